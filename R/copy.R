@@ -1,0 +1,88 @@
+#' Copy and set memory
+#'
+#' `cudaMemcpy()` copies between an R vector and a buffer, or between two buffers, on one device or
+#' two. `cudaMemset()` sets bytes, as CUDA's does: a `value` of 1 makes an `"int"` 16843009.
+#'
+#' When `dst` is an R vector, the caller's variable changes and nothing else does: the vector is
+#' written in place if nothing else refers to it, and is otherwise replaced by a filled copy. `dst`
+#' may be a variable or a part of one, such as `l$a`.
+#'
+#' Values from an R vector are converted to the buffer's type, and refused if one would change
+#' (2.5 as an `"int"`); only rounding to `"float"` is allowed. A `size` other than the buffer's own
+#' moves bytes as C would, with a warning.
+#'
+#' The asynchronous forms return once the work is queued in `stream`. A copy to or from an R
+#' vector, or between two devices, is always complete on return. To overlap copies with other work
+#' or to capture them, use memory from [cudaMallocHost()].
+#'
+#' @param dst,src A buffer, and a buffer or an R vector.
+#' @param count Number of elements. By default the whole of `src` or `dev_ptr`.
+#' @param size The element type. By default the buffer's.
+#' @param kind `"hosttodevice"`, `"devicetohost"`, `"devicetodevice"` or `"hosttohost"`, in any
+#'   case. It is only checked, since the arguments imply it. Pinned memory counts as the host.
+#' @param dst_offset,src_offset Elements to skip at the start of each.
+#' @param dev_ptr A buffer.
+#' @param value A byte, from 0 to 255.
+#' @param stream A [stream][streams], or `NULL` for the current one.
+#' @return The copies return the filled `dst`, and the others `NULL`, invisibly.
+#' @examples
+#' b <- integer(10)
+#' x <- cudaMalloc(10, "int")
+#' cudaMemcpy(x, 1:10, 10, "int", "hosttodevice")
+#' cudaMemset(x, 0, 4, "int")
+#' cudaMemcpy(b, x)
+#' b
+#'
+#' stream <- cudaStreamCreate()
+#' pinned <- cudaMallocHost(10, "int")
+#' cudaMemsetAsync(x, 0, 8, stream = stream)
+#' cudaMemcpyAsync(pinned, x, stream = stream)
+#' to_host(pinned)
+#' @export
+cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
+                       dst_offset = 0, src_offset = 0) {
+  if (missing(dst) || missing(src)) stop_no_ends()
+  extent <- list(count, size, kind, dst_offset, src_offset)
+  src
+  in_place <- is_unshared(substitute(dst), sys.call(), parent.frame())
+  invisible(copy(dst, src, extent, NULL, in_place, substitute(dst), sys.nframe()))
+}
+
+#' @rdname cudaMemcpy
+#' @export
+cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, stream = NULL,
+                            dst_offset = 0, src_offset = 0) {
+  if (missing(dst) || missing(src)) stop_no_ends()
+  extent <- list(count, size, kind, dst_offset, src_offset)
+  stream <- list(stream)
+  src
+  in_place <- is_unshared(substitute(dst), sys.call(), parent.frame())
+  invisible(copy(dst, src, extent, stream, in_place, substitute(dst), sys.nframe()))
+}
+
+stop_no_ends <- function() cur_abort("argument", "A copy needs both `dst` and `src`.")
+
+# Every argument but `dst` was forced before `in_place` was found, as one might have aliased it.
+copy <- function(dst, src, extent, stream, in_place, target, frame) {
+  filled <- native(C_copy, dst, src, extent, stream, in_place)
+  if (is.null(filled) || in_place) {
+    return(dst)
+  }
+  if (inherits(dst, "float32")) {
+    filled <- `attr<-`(dst, "Data", filled)
+  }
+  rebind(target, writer_of(target, frame), filled)
+  filled
+}
+
+#' @rdname cudaMemcpy
+#' @export
+cudaMemset <- function(dev_ptr, value, count = NULL, size = NULL) {
+  invisible(native(C_fill, given(dev_ptr), given(value), count, size, NULL))
+}
+
+#' @rdname cudaMemcpy
+#' @export
+cudaMemsetAsync <- function(dev_ptr, value, count = NULL, size = NULL, stream = NULL) {
+  invisible(native(C_fill, given(dev_ptr), given(value), count, size, stream))
+}

@@ -1,0 +1,56 @@
+#' cur: CUDA for R
+#'
+#' Moves R vectors to and from NVIDIA GPUs, and runs kernels on them. Start with [smi()],
+#' [to_device()] and [cuda_function()].
+#'
+#' @section The CPU device:
+#' With no NVIDIA driver or no card, everything runs on a built-in CPU device, numbered -1, and cur
+#' says so once. It follows the same rules as a GPU: its memory is finite (half the machine's) and
+#' not zero when fresh, and work in a stream runs only once something waits for it. A driver that
+#' is present but broken is an error, never a silent switch to the CPU.
+#'
+#' @section Settings:
+#' Each is an option, or else an environment variable.
+#'
+#' | Option | Variable | Meaning |
+#' |---|---|---|
+#' | `cur.device` | `CUR_DEVICE` | `"auto"`, `"cpu"`, a device's number, or `"gpu"` to insist |
+#' | `cur.memory_limit` | `CUR_MEMORY_LIMIT` | Most that buffers hold on a device: bytes, `"8GiB"` |
+#' | `cur.threads` | `CUR_THREADS` | Threads for copies and for the CPU device |
+#' | `cur.nvrtc` | `CUR_NVRTC` | Path of the NVRTC library |
+#' | `cur.cache_dir` | `CUR_CACHE_DIR` | Folder for compiled kernels |
+#'
+#' `cur.device` is read at first use; after that, call [cudaSetDevice()]. `cur.threads` defaults
+#' to what the affinity mask and the cgroup's quota allow.
+#'
+#' @section Errors:
+#' Every error inherits from `cur_error` and from one of these classes.
+#'
+#' | Class | Cause |
+#' |---|---|
+#' | `cur_argument_error` | A bad argument or setting. Nothing was changed. |
+#' | `cur_handle_error` | A freed, destroyed, restored or foreign handle. |
+#' | `cur_memory_error` | Out of memory. Fields `requested`, `free` and `held` are in bytes. |
+#' | `cur_compile_error` | A kernel did not compile. |
+#' | `cur_capture_error` | Something that a graph cannot hold. The capture stays open. |
+#' | `cur_driver_error` | The driver failed. Field `status` is its code, where it gave one. |
+#' | `cur_fault_error` | A kernel crashed. The device is lost until R restarts. |
+#' | `cur_fork_error` | A forked child used a GPU after its parent had started CUDA. |
+#' | `cur_unsupported_error` | Something that cur, or this device, cannot run. |
+#' | `cur_internal_error` | A bug in cur. |
+#'
+#' @examples
+#' x <- to_device(c(a = 1, b = 2, c = 3))
+#' to_host(x)
+#' tryCatch(cudaMalloc(-1, "int"), cur_argument_error = conditionMessage)
+#' @useDynLib cur, .registration = TRUE, .fixes = "C_"
+"_PACKAGE"
+
+.onLoad <- function(libname, pkgname) {
+  native(C_learn_sequences, list(seq_len(2), as.double(seq_len(2)), 2^31:(2^31 + 1)))
+}
+
+.onUnload <- function(libpath) {
+  # The library itself stays loaded, since live handles need its finalizers.
+  native(C_devices_trim)
+}

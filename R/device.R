@@ -1,0 +1,58 @@
+#' Choose and inspect devices
+#'
+#' Devices are numbered as in CUDA: GPUs from 0, and the CPU device is -1. New buffers and streams
+#' go on the current device and stay there. Work runs where its buffers are.
+#'
+#' `cudaDeviceReset()` gives back everything that cur holds on the current device, after which its
+#' old buffers, streams, events and graphs are errors to use. Other packages that share the card's
+#' context are not disturbed. On a GPU it waits for running kernels; on the CPU device it stops
+#' them.
+#'
+#' @param device A GPU's number, or -1 or `"cpu"` for the CPU device.
+#' @return
+#' * `cudaGetDeviceCount()`: the number of GPUs, 0 without one.
+#' * `cudaGetDevice()`: the current device's number.
+#' * `cudaGetDeviceProperties()`: a list, named as in CUDA's `cudaDeviceProp`, with `NA` for what
+#'   the device does not have.
+#' * `cuda_available()`: `TRUE` if a GPU can be used. It never fails.
+#' * The others: `NULL`, invisibly.
+#' @examples
+#' cuda_available()
+#' cudaGetDeviceCount()
+#' cudaSetDevice(cudaGetDevice())
+#' cudaGetDeviceProperties()$name
+#' cudaDeviceSynchronize()
+#' cudaDeviceReset()
+#' @name devices
+NULL
+
+#' @rdname devices
+#' @export
+cudaGetDeviceCount <- function() native(C_device_count)
+
+#' @rdname devices
+#' @export
+cudaGetDevice <- function() native(C_device_current)
+
+#' @rdname devices
+#' @export
+cudaSetDevice <- function(device) {
+  native(C_device_set, given(device))
+  invisible()
+}
+
+#' @rdname devices
+#' @export
+cudaGetDeviceProperties <- function(device = cudaGetDevice()) native(C_device_properties, device)
+
+#' @rdname devices
+#' @export
+cudaDeviceSynchronize <- function() invisible(native(C_device_synchronize))
+
+#' @rdname devices
+#' @export
+cudaDeviceReset <- function() invisible(native(C_device_reset))
+
+#' @rdname devices
+#' @export
+cuda_available <- function() tryCatch(cudaGetDeviceCount() > 0L, cur_error = function(e) FALSE)

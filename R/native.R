@@ -1,0 +1,40 @@
+# Every call into Rust goes through this file. A routine never raises: it returns a failure, or a
+# value with notices, inside a call object.
+
+native <- function(routine, ...) {
+  result <- .Call(routine, ...)
+  if (is.call(result)) settle(result[[1L]], routine, ...) else result
+}
+
+settle <- function(report, routine, ...) {
+  for (text in report$messages) cur_inform(text)
+  if (is.null(report$kind)) {
+    for (text in report$warnings) cur_warn(text)
+    return(report$value)
+  }
+  switch(report$kind,
+    collect_minor = collect_and_retry(FALSE, routine, ...),
+    collect_full = collect_and_retry(TRUE, routine, ...),
+    interrupt = {
+      .Call(C_check_interrupt)
+      # A calling handler resumed. An interrupted call is safe to make again.
+      native(routine, ...)
+    },
+    raise(report$kind, report$message, report$fields)
+  )
+}
+
+collect_and_retry <- function(full, routine, ...) {
+  on.exit(.Call(C_end_retries))
+  start <- clock()
+  gc(verbose = FALSE, full = full)
+  .Call(C_note_collection, full, clock() - start)
+  native(routine, ...)
+}
+
+# Seconds since an arbitrary moment.
+clock <- function() .Call(C_clock)
+
+# Whether `target` names a variable that can be written in place. Call it before the promise that
+# `target` came from is forced, which would count as a second reference.
+is_unshared <- function(target, call, env) .Call(C_is_unshared, target, call, env)

@@ -1,0 +1,55 @@
+#' Streams
+#'
+#' A stream is a queue of copies and kernels that run in order. Streams run independently of each
+#' other, so use an [event][events] where one must follow another.
+#'
+#' A `stream` of `NULL` is the current stream: the one being [captured][graphs], if any, and
+#' otherwise the default stream. As in CUDA, work in the default stream waits for all other
+#' streams, and they wait for it.
+#'
+#' Queued work keeps its buffers and kernels alive, and goes on after its stream is destroyed.
+#' Ctrl-C ends a wait, but not the work waited for.
+#'
+#' @param stream A stream, or `NULL` for the current one.
+#' @param event An event. Later work in `stream` waits for its latest record.
+#' @return `cudaStreamCreate()` returns a stream on the current device, and `cudaStreamQuery()`
+#'   whether all its work is done. The others return `NULL`, invisibly.
+#' @examples
+#' first <- cudaStreamCreate()
+#' second <- cudaStreamCreate()
+#' x <- to_device(1:4)
+#' y <- int_cuda(4)
+#'
+#' cudaMemsetAsync(x, 0, 2, stream = first)
+#' cleared <- cudaEventCreate()
+#' cudaEventRecord(cleared, first)
+#' cudaStreamWaitEvent(second, cleared)
+#' cudaMemcpyAsync(y, x, stream = second)
+#' cudaStreamSynchronize(second)
+#' cudaStreamQuery(second)
+#' to_host(y)
+#' cudaStreamDestroy(first)
+#' @name streams
+NULL
+
+#' @rdname streams
+#' @export
+cudaStreamCreate <- function() native(C_stream_create)
+
+#' @rdname streams
+#' @export
+cudaStreamSynchronize <- function(stream = NULL) invisible(native(C_stream_synchronize, stream))
+
+#' @rdname streams
+#' @export
+cudaStreamQuery <- function(stream = NULL) native(C_stream_query, stream)
+
+#' @rdname streams
+#' @export
+cudaStreamWaitEvent <- function(stream = NULL, event) {
+  invisible(native(C_stream_wait_event, stream, given(event)))
+}
+
+#' @rdname streams
+#' @export
+cudaStreamDestroy <- function(stream) invisible(native(C_stream_destroy, given(stream)))

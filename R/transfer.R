@@ -1,0 +1,70 @@
+#' Move a vector to a device and back
+#'
+#' `to_host(to_device(x))` is identical to `x`, attributes included. Both run near the speed of the
+#' link on ordinary R vectors, and neither makes a second copy on the host.
+#'
+#' Values are converted to `type`, and refused if one would change; only rounding to `"float"` is
+#' allowed. `NA` stays apart from `NaN` in every type. A `"float"` or `"int64"` buffer comes back
+#' as doubles, the latter with a warning past 2^53, unless it was made from a `float::float32` or
+#' `bit64::integer64` object, whose bits are kept.
+#'
+#' @param x For `to_device()`, an integer, double, logical or raw vector, matrix or array. For
+#'   `to_host()`, a buffer; it waits for pending work on any stream.
+#' @param type The buffer's type, as in [cudaMalloc()]. By default that of `x`.
+#' @return A [buffer][buffers] on the current device, or an R vector.
+#' @examples
+#' x <- to_device(matrix(1:6, 2))
+#' to_host(x)
+#' to_host(to_device(c(pi, NA, NaN), "float"))
+#' @export
+to_device <- function(x, type = NULL) {
+  if (missing(x)) x <- NULL
+  buffer <- native(C_upload, x, type)
+  if (!is.null(attributes(x))) {
+    native(C_buffer_set_shape, buffer, shape_of(x, buffer_info(buffer)$type))
+  }
+  buffer
+}
+
+#' @rdname to_device
+#' @export
+to_host <- function(x) {
+  if (missing(x)) x <- NULL
+  shape <- native(C_buffer_shape, x)
+  if (is.null(shape)) {
+    return(native(C_download, x, NULL, FALSE))
+  }
+  values <- native(C_download, x, NULL, isTRUE(shape$bits))
+  attributes(values) <- shape$attributes
+  wrap_values(values, shape)
+}
+
+layout_attributes <- c("names", "dim", "dimnames")
+
+# What R keeps with a buffer to give `x` back:
+# * attributes: those of the vector that holds the values;
+# * bits: whether that vector holds floats or int64 unconverted;
+# * s4, and shell: an object to put that vector into.
+shape_of <- function(x, type) {
+  if (inherits(x, "float32")) {
+    data <- attributes(attr(x, "Data"))
+    shell <- if (type == "float") `attr<-`(x, "Data", integer())
+    return(list(attributes = data, bits = type == "float", shell = shell))
+  }
+  kept <- attributes(x)
+  needs <- if (is.factor(x)) "int" else if (inherits(x, "integer64")) "int64" else type
+  if (needs != type) {
+    return(list(attributes = kept[names(kept) %in% layout_attributes]))
+  }
+  list(attributes = kept, bits = inherits(x, "integer64"), s4 = isS4(x))
+}
+
+wrap_values <- function(values, shape) {
+  if (!is.null(shape$shell)) {
+    `attr<-`(shape$shell, "Data", values)
+  } else if (isTRUE(shape$s4)) {
+    asS4(values)
+  } else {
+    values
+  }
+}

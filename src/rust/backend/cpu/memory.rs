@@ -1,0 +1,68 @@
+//! The CPU device's memory: finite, and not zero when fresh, like a card's.
+
+use crate::backend::{Address, MemoryInfo, Space, host, process};
+use crate::error::{Error, Result};
+use std::alloc::{Layout, alloc, dealloc};
+use std::collections::HashMap;
+
+/// As on a GPU.
+const ALIGNMENT: usize = 256;
+
+/// Marking all of a large block would commit memory that may never be used.
+const MARKED_BYTES: usize = 1 << 20;
+const MARK: u8 = 0xA5;
+
+/// Half the machine, which leaves R room for the same data.
+pub fn total() -> usize {
+    process::memory_size() / 2
+}
+
+#[derive(Default)]
+pub struct Memory {
+    blocks: HashMap<Address, (Layout, Space)>,
+    used: usize,
+}
+
+impl Memory {
+    pub fn info(&self) -> MemoryInfo {
+        MemoryInfo {
+            free: total() - self.used,
+            total: total(),
+        }
+    }
+
+    pub fn allocate(&mut self, bytes: usize, space: Space) -> Result<Address> {
+        let no_room = || Error::memory("The CPU device has no room. Free some of its buffers.");
+        if space == Space::Device && bytes > self.info().free {
+            return Err(no_room());
+        }
+        let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).map_err(|_| no_room())?;
+        // SAFETY: the size is not zero.
+        let start = unsafe { alloc(layout) };
+        if start.is_null() {
+            return Err(no_room());
+        }
+        host::prefer_huge_pages(start, bytes);
+        // SAFETY: inside the block.
+        unsafe { start.write_bytes(MARK, bytes.min(MARKED_BYTES)) };
+        self.used += if space == Space::Device {
+            layout.size()
+        } else {
+            0
+        };
+        self.blocks.insert(start as Address, (layout, space));
+        Ok(start as Address)
+    }
+
+    pub fn free(&mut self, address: Address) {
+        if let Some((layout, space)) = self.blocks.remove(&address) {
+            self.used -= if space == Space::Device {
+                layout.size()
+            } else {
+                0
+            };
+            // SAFETY: allocated above with this layout, and no longer in the table.
+            unsafe { dealloc(address as *mut u8, layout) };
+        }
+    }
+}

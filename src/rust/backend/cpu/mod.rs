@@ -1,0 +1,233 @@
+//! The CPU device: the same memory, streams, events, graphs and kernels, without a card.
+
+mod executor;
+mod kernel;
+mod memory;
+mod pipeline;
+mod streams;
+
+use super::host::{Plain, Sink, Source};
+use super::workers::{self, Workers};
+use super::{
+    Address, Backend, Code, Function, Handle, Marker, MemoryInfo, Node, Op, Pipeline, Properties,
+    Resource, Space, Span, process,
+};
+use crate::element::Type;
+use crate::error::{Error, Result};
+use executor::{Executor, Work};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::sync::Arc;
+
+/// A stream with this much work held back runs it, as a GPU's full queue makes the host wait.
+const MOST_BACKLOG: usize = 1024;
+
+/// The launch limits are a GPU's, so that what runs here also runs there.
+pub fn properties() -> Properties {
+    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = info
+        .lines()
+        .find(|line| line.starts_with("model name"))
+        .and_then(|line| line.split_once(':'));
+    Properties {
+        name: format!(
+            "CPU device ({})",
+            model.map_or(std::env::consts::ARCH, |(_, name)| name.trim())
+        ),
+        uuid: None,
+        pci_bus_id: None,
+        total_memory: memory::total(),
+        compute_capability: None,
+        multiprocessors: workers::threads() as u32,
+        max_threads: 1024,
+        max_block: [1024, 1024, 64],
+        max_grid: [i32::MAX as u32, 65535, 65535],
+        shared_per_block: 48 << 10,
+        shared_opt_in: 48 << 10,
+        details: super::cuda::driver::DETAILS
+            .map(|(name, _)| (name, (name == "warpSize").then_some(32)))
+            .into(),
+    }
+}
+
+#[derive(Default)]
+pub struct Cpu {
+    memory: RefCell<memory::Memory>,
+    streams: RefCell<streams::Streams>,
+    /// Graphs and their instances. Nodes are stored in an order that respects their dependencies.
+    graphs: RefCell<HashMap<Handle, Rc<[Op]>>>,
+    executor: Arc<Executor>,
+    workers: Workers,
+    last_handle: Cell<Handle>,
+    process: Cell<u32>,
+}
+
+impl Cpu {
+    fn new_handle(&self) -> Handle {
+        self.last_handle.update(|last| last + 1);
+        self.last_handle.get()
+    }
+
+    fn executor(&self) -> Result<&Arc<Executor>> {
+        if self.process.get() != process::identity() && !self.executor.is_at_rest() {
+            return Err(Error::fork(
+                "The CPU device was running a kernel when this process was forked. Call \
+                 cudaDeviceSynchronize() before mclapply(), or use parallel::makeCluster().",
+            ));
+        }
+        self.process.set(process::identity());
+        Ok(&self.executor)
+    }
+
+    /// Sets the work up to `marker` going, and gives its ticket.
+    fn release(&self, marker: Marker) -> Result<u64> {
+        let executor = self.executor()?;
+        let ticket = self.streams.borrow_mut().release(marker, executor);
+        executor.start(|| self.workers.pool())?;
+        Ok(ticket)
+    }
+
+    fn keep_graph(&self, ops: Rc<[Op]>) -> Handle {
+        let handle = self.new_handle();
+        self.graphs.borrow_mut().insert(handle, ops);
+        handle
+    }
+}
+
+impl Backend for Cpu {
+    fn memory_info(&self) -> Result<MemoryInfo> {
+        Ok(self.memory.borrow().info())
+    }
+
+    fn allocate(&self, bytes: usize, space: Space) -> Result<Address> {
+        self.memory.borrow_mut().allocate(bytes, space)
+    }
+
+    fn create_stream(&self) -> Result<Handle> {
+        Ok(self.new_handle())
+    }
+
+    fn create_event(&self, _timed: bool) -> Result<Handle> {
+        Ok(self.new_handle())
+    }
+
+    fn load(&self, code: &Code) -> Result<Function> {
+        kernel::load(code)
+    }
+
+    fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {
+        Ok(self.keep_graph(nodes.iter().map(|node| node.op.clone()).collect()))
+    }
+
+    fn instantiate(&self, graph: Handle) -> Result<Handle> {
+        let ops = self.graphs.borrow()[&graph].clone();
+        Ok(self.keep_graph(ops))
+    }
+
+    fn destroy(&self, resource: Resource) {
+        let Ok(executor) = self.executor() else {
+            return;
+        };
+        match resource {
+            Resource::Instance(graph) | Resource::Graph(graph) => {
+                _ = self.graphs.borrow_mut().remove(&graph)
+            }
+            Resource::Event(event) => self.streams.borrow_mut().forget_event(event),
+            Resource::Stream(stream) => self.streams.borrow_mut().retire(stream, executor),
+            // SAFETY: the runtime destroys a module once, when no work uses it.
+            Resource::Module(module) => unsafe { kernel::unload(module) },
+            Resource::Memory(address) | Resource::Pinned(address) => {
+                self.memory.borrow_mut().free(address)
+            }
+        }
+    }
+
+    fn submit(&self, stream: Handle, op: Op) -> Result<()> {
+        // Events never wait, because finalizers submit them.
+        let is_work = !matches!(op, Op::Record(_) | Op::Await(_));
+        if is_work && self.streams.borrow().backlog(stream) >= MOST_BACKLOG {
+            self.wait(Marker::Stream(stream))?;
+        }
+        let mut streams = self.streams.borrow_mut();
+        match op {
+            Op::Record(event) => streams.record(stream, event),
+            Op::Await(event) => streams.await_event(stream, event),
+            Op::Replay(graph) => {
+                self.graphs.borrow()[&graph]
+                    .iter()
+                    .for_each(|op| streams.push(stream, Work::Op(op.clone())));
+            }
+            op => streams.push(stream, Work::Op(op)),
+        }
+        Ok(())
+    }
+
+    fn start(&self, marker: Marker) -> Result<()> {
+        self.release(marker).map(drop)
+    }
+
+    fn is_done(&self, marker: Marker) -> Result<bool> {
+        let executor = self.executor()?;
+        self.streams
+            .borrow()
+            .ticket(marker)
+            .map_or(Ok(false), |ticket| executor.has_finished(ticket))
+    }
+
+    fn wait(&self, marker: Marker) -> Result<()> {
+        self.executor.wait(self.release(marker)?)
+    }
+
+    fn cancel(&self) {
+        if let Ok(executor) = self.executor() {
+            self.streams.take();
+            executor.cancel();
+        }
+    }
+
+    fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64> {
+        let streams = self.streams.borrow();
+        let time = |event| streams.stamp(event).and_then(|stamp| stamp.get().copied());
+        let (start, end) = time(start)
+            .zip(time(end))
+            .ok_or_else(|| Error::internal("an event has no time"))?;
+        Ok(((end - start).as_secs_f64() - (start - end).as_secs_f64()) * 1e3)
+    }
+
+    // SAFETY, in the next three: the range is in a live block, which no queued work is using.
+
+    fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
+        self.wait(Marker::Stream(stream))?;
+        Sink::new(ty, unsafe {
+            from_raw_parts_mut(dst as *mut u8, source.len * ty.size())
+        })
+        .fill(source)
+    }
+
+    fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
+        self.wait(Marker::Stream(stream))?;
+        sink.fill(&Source::new(ty, unsafe {
+            from_raw_parts(src as *const u8, sink.len * ty.size())
+        }))
+    }
+
+    fn plain_copy(&self, stream: Handle, device: Address, host: Plain) -> Result<()> {
+        self.wait(Marker::Stream(stream))?;
+        match host {
+            Plain::From(data) => unsafe {
+                (device as *mut u8).copy_from(data.as_ptr(), data.len())
+            },
+            Plain::Into(data) => unsafe {
+                data.as_mut_ptr().copy_from(device as *const u8, data.len())
+            },
+        }
+        Ok(())
+    }
+
+    fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>> {
+        self.wait(Marker::Stream(stream))?;
+        pipeline::run(job, &self.workers, &self.executor.runners)
+    }
+}

@@ -1,0 +1,65 @@
+//! Loading a kernel onto a card.
+
+use super::api::answer;
+use super::context::Current;
+use crate::backend::{Code, Function, Handle, Resource};
+use crate::error::{Error, Result};
+use cudarc::driver::sys::{CUfunction_attribute::*, CUmodule};
+use std::ffi::CString;
+
+/// Larger blocks reach no better occupancy, and leave small problems on few multiprocessors.
+const AUTOMATIC_BLOCK_LIMIT: i32 = 256;
+
+pub fn load(current: &Current, code: &Code, shared_opt_in: u32) -> Result<Function> {
+    let (bytes, entry) = match *code {
+        Code::Builtin(builtin) => (builtin.ptx.as_bytes(), builtin.name),
+        Code::Image { bytes, entry } => (bytes, entry),
+    };
+    let entry = CString::new(entry).map_err(Error::internal)?;
+    let image = [bytes, &[0]].concat();
+    // SAFETY: the image is a whole cubin, or PTX that ends in the zero added above.
+    let module = answer(|out| unsafe { current.api.cuModuleLoadData(out, image.as_ptr().cast()) })?;
+    describe(current, module, &entry, shared_opt_in)
+        .inspect_err(|_| current.destroy(Resource::Module(module as Handle)))
+}
+
+fn describe(
+    current: &Current,
+    module: CUmodule,
+    entry: &CString,
+    shared_opt_in: u32,
+) -> Result<Function> {
+    let api = current.api;
+    // SAFETY: the module is loaded, and each answer goes to memory of its size.
+    unsafe {
+        let function = answer(|out| api.cuModuleGetFunction(out, module, entry.as_ptr()))?;
+        let attribute =
+            |which| answer(|out| api.cuFuncGetAttribute(out, which, function)).map(|n| n as u32);
+        let static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        // Without this, a launch may ask for only 48 KiB.
+        let dynamic_shared = shared_opt_in.saturating_sub(static_shared) as i32;
+        api.cuFuncSetAttribute(
+            function,
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            dynamic_shared,
+        )?;
+        let best_threads = answer(|out| {
+            api.cuOccupancyMaxPotentialBlockSize(
+                &mut 0,
+                out,
+                function,
+                None,
+                0,
+                AUTOMATIC_BLOCK_LIMIT,
+            )
+        })?;
+        Ok(Function {
+            module: module as Handle,
+            handle: function as Handle,
+            registers: Some(attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)?),
+            static_shared: Some(static_shared),
+            max_threads: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            best_threads: best_threads.max(1) as u32,
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! Facts about this process: Ctrl-C, forks, and the memory it may use.
+
+use crate::error::{Error, Kind, Result};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::Relaxed};
+
+static PENDING: OnceLock<&AtomicI32> = OnceLock::new();
+static INTERRUPTIBLE: AtomicBool = AtomicBool::new(true);
+static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// Takes R's flag for a pending Ctrl-C, which any thread may read, whereas only R may act on it.
+pub fn watch(pending: &'static AtomicI32) {
+    extern "C" fn count_fork() {
+        FORKS.fetch_add(1, Relaxed);
+    }
+    if PENDING.set(pending).is_ok() {
+        // SAFETY: the library is never unloaded, so the handler stays valid.
+        unsafe { libc::pthread_atfork(None, None, Some(count_fork)) };
+    }
+}
+
+/// False while R code has suspended interrupts. Gives the earlier value.
+pub fn set_interruptible(interruptible: bool) -> bool {
+    INTERRUPTIBLE.swap(interruptible, Relaxed)
+}
+
+pub fn check_interrupt() -> Result<()> {
+    if PENDING
+        .get()
+        .is_some_and(|pending| pending.load(Relaxed) != 0)
+        && INTERRUPTIBLE.load(Relaxed)
+    {
+        return Err(Error::new(Kind::Interrupt, "The call was interrupted."));
+    }
+    Ok(())
+}
+
+/// Differs between a process and its forked child, and costs no system call.
+pub fn identity() -> u32 {
+    FORKS.load(Relaxed)
+}
+
+/// Physical memory, or the least limit among this process's control groups.
+pub fn memory_size() -> usize {
+    static SIZE: OnceLock<usize> = OnceLock::new();
+    *SIZE.get_or_init(|| {
+        // SAFETY: sysconf has no preconditions.
+        let physical =
+            unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
+        cgroup_limits()
+            .into_iter()
+            .fold(physical as usize, usize::min)
+    })
+}
+
+fn cgroup_limits() -> Vec<usize> {
+    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let mut limits = Vec::new();
+    for line in groups.lines() {
+        let (root, file, path) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
+            [_, "", path] => ("/sys/fs/cgroup", "memory.max", path),
+            [_, "memory", path] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", path),
+            _ => continue,
+        };
+        for group in std::path::Path::new(path).ancestors() {
+            let text = std::fs::read_to_string(format!("{root}{}/{file}", group.display()));
+            limits.extend(text.ok().and_then(|text| text.trim().parse::<usize>().ok()));
+        }
+    }
+    limits
+}

@@ -1,0 +1,267 @@
+//! Element types, their missing values, and conversion between them.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Int,
+    Float,
+    Double,
+    Int64,
+    Logical,
+    Raw,
+}
+
+/// R marks NA by this payload in a NaN.
+const NA_PAYLOAD: u32 = 1954;
+pub const NA_DOUBLE: f64 = f64::from_bits(0x7FF0_0000_0000_0000 | NA_PAYLOAD as u64);
+pub const NA_FLOAT: f32 = f32::from_bits(0x7FC0_0000 | NA_PAYLOAD);
+
+#[inline]
+pub fn is_na(value: f64) -> bool {
+    value.is_nan() && value.to_bits() as u32 == NA_PAYLOAD
+}
+
+/// Every conversion goes through a double, which holds all but the largest `int64`.
+trait Element: Copy {
+    fn read(bytes: &[u8]) -> Self;
+    fn write(self, bytes: &mut [u8]);
+    fn widen(self) -> f64;
+    fn narrow(value: f64) -> Self;
+    /// Whether `narrow` keeps the value, rounding to a float aside.
+    fn holds(value: f64) -> bool;
+    fn widens_exactly(self) -> bool {
+        true
+    }
+}
+
+macro_rules! native_bytes {
+    () => {
+        #[inline]
+        fn read(bytes: &[u8]) -> Self {
+            Self::from_ne_bytes(bytes.try_into().expect("one element"))
+        }
+        #[inline]
+        fn write(self, bytes: &mut [u8]) {
+            bytes.copy_from_slice(&self.to_ne_bytes());
+        }
+    };
+}
+
+/// R's integers and bit64's both spend their least value on NA.
+macro_rules! integer_with_na {
+    ($int:ty) => {
+        impl Element for $int {
+            native_bytes!();
+            #[inline]
+            fn widen(self) -> f64 {
+                if self == Self::MIN {
+                    NA_DOUBLE
+                } else {
+                    self as f64
+                }
+            }
+            #[inline]
+            fn narrow(value: f64) -> Self {
+                if value.is_nan() {
+                    Self::MIN
+                } else {
+                    value as Self
+                }
+            }
+            #[inline]
+            fn holds(value: f64) -> bool {
+                (value.abs() < -(Self::MIN as f64) && value as Self as f64 == value) || is_na(value)
+            }
+            #[inline]
+            fn widens_exactly(self) -> bool {
+                self == Self::MIN || i64::from(self).unsigned_abs() <= 1 << 53
+            }
+        }
+    };
+}
+integer_with_na!(i32);
+integer_with_na!(i64);
+
+impl Element for f64 {
+    native_bytes!();
+    fn widen(self) -> f64 {
+        self
+    }
+    fn narrow(value: f64) -> Self {
+        value
+    }
+    fn holds(_: f64) -> bool {
+        true
+    }
+}
+
+impl Element for f32 {
+    native_bytes!();
+    #[inline]
+    fn widen(self) -> f64 {
+        if self.to_bits() & 0x7FBF_FFFF == 0x7F80_0000 | NA_PAYLOAD {
+            NA_DOUBLE
+        } else {
+            self.into()
+        }
+    }
+    #[inline]
+    fn narrow(value: f64) -> Self {
+        if is_na(value) { NA_FLOAT } else { value as f32 }
+    }
+    #[inline]
+    fn holds(value: f64) -> bool {
+        (value as f32).is_finite() == value.is_finite()
+    }
+}
+
+impl Element for u8 {
+    native_bytes!();
+    fn widen(self) -> f64 {
+        self.into()
+    }
+    fn narrow(value: f64) -> Self {
+        value as u8
+    }
+    fn holds(value: f64) -> bool {
+        f64::from(value as u8) == value
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Logical(i32);
+
+impl Element for Logical {
+    fn read(bytes: &[u8]) -> Self {
+        Self(i32::read(bytes))
+    }
+    fn write(self, bytes: &mut [u8]) {
+        self.0.write(bytes);
+    }
+    fn widen(self) -> f64 {
+        self.0.widen()
+    }
+    fn narrow(value: f64) -> Self {
+        Self(if value.is_nan() {
+            i32::MIN
+        } else {
+            (value != 0.0).into()
+        })
+    }
+    fn holds(value: f64) -> bool {
+        value == 0.0 || value == 1.0 || is_na(value)
+    }
+}
+
+/// Evaluates `$body` with `$alias` as the Rust type of `$ty`.
+macro_rules! with_element {
+    ($ty:expr, $alias:ident => $body:expr) => {
+        with_element!(@ $ty, $alias, $body, Int i32, Float f32, Double f64, Int64 i64, Logical Logical, Raw u8)
+    };
+    (@ $ty:expr, $alias:ident, $body:expr, $($variant:ident $rust:ty),*) => {
+        match $ty {
+            $(Type::$variant => {
+                type $alias = $rust;
+                $body
+            })*
+        }
+    };
+}
+
+impl Type {
+    /// In the order of the discriminants, which built-in kernels also use.
+    pub const ALL: [Self; 6] = [
+        Self::Int,
+        Self::Float,
+        Self::Double,
+        Self::Int64,
+        Self::Logical,
+        Self::Raw,
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["int", "float", "double", "int64", "logical", "raw"][self as usize]
+    }
+
+    pub fn size(self) -> usize {
+        with_element!(self, T => size_of::<T>())
+    }
+
+    /// Whether every value of this type is also one of `to`, rounding to a float aside.
+    pub fn always_fits(self, to: Self) -> bool {
+        use Type::{Double, Float, Int, Int64, Logical, Raw};
+        self == to
+            || matches!(
+                (self, to),
+                (Logical | Raw, Int | Int64 | Float | Double)
+                    | (Int, Int64 | Float | Double)
+                    | (Int64, Float)
+                    | (Float, Double)
+            )
+    }
+
+    /// The first element of `bytes`, as a double.
+    pub fn read(self, bytes: &[u8]) -> f64 {
+        with_element!(self, T => T::read(&bytes[..size_of::<T>()]).widen())
+    }
+
+    /// Fills `out` with `value(0)`, `value(1)` and so on.
+    pub fn generate(self, out: &mut [u8], value: impl Fn(usize) -> f64) {
+        with_element!(self, T => {
+            for (index, bytes) in out.chunks_exact_mut(size_of::<T>()).enumerate() {
+                T::narrow(value(index)).write(bytes);
+            }
+        });
+    }
+
+    pub fn holds(self, value: f64) -> bool {
+        with_element!(self, T => T::holds(value))
+    }
+}
+
+/// Converts as many elements as both slices hold. False if an `int64` past 2^53 was among them.
+pub fn convert(from: Type, source: &[u8], to: Type, out: &mut [u8]) -> bool {
+    with_element!(from, A => with_element!(to, B => {
+        let mut exact = true;
+        for (a, b) in source.chunks_exact(size_of::<A>()).zip(out.chunks_exact_mut(size_of::<B>())) {
+            let value = A::read(a);
+            exact &= value.widens_exactly();
+            B::narrow(value.widen()).write(b);
+        }
+        exact
+    }))
+}
+
+/// The position of the first element whose value `convert` would change.
+pub fn first_misfit(from: Type, source: &[u8], to: Type) -> Option<usize> {
+    with_element!(from, A => with_element!(to, B => {
+        let mut values = source.chunks_exact(size_of::<A>()).map(A::read);
+        values.position(|value| !(value.widens_exactly() && B::holds(value.widen())))
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn na_and_nan_stay_apart_through_float() {
+        assert!(is_na(f32::narrow(NA_DOUBLE).widen()));
+        let nan = f32::narrow(f64::NAN).widen();
+        assert!(nan.is_nan() && !is_na(nan));
+    }
+
+    #[test]
+    fn integers_hold_only_their_own_values() {
+        assert!(i32::holds(2_147_483_647.0) && i32::holds(NA_DOUBLE));
+        for value in [
+            2.5,
+            2_147_483_648.0,
+            -2_147_483_648.0,
+            f64::NAN,
+            f64::INFINITY,
+        ] {
+            assert!(!i32::holds(value), "{value}");
+        }
+        assert!(!i64::holds(2f64.powi(63)));
+    }
+}

@@ -1,0 +1,130 @@
+//! The devices that this process has open, and which of them is current.
+
+use super::device::Device;
+use crate::backend::cuda::driver::{self, Driver, State};
+use crate::backend::{Backend, CPU, Properties, cpu, cuda};
+use crate::error::{Error, Result};
+use crate::notice;
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::rc::Rc;
+
+/// The `cur.device` setting.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    Auto,
+    Gpu,
+    Ordinal(i32),
+}
+
+thread_local! {
+    // Never dropped: at exit the driver may already have shut down.
+    static OPEN: ManuallyDrop<RefCell<Vec<Rc<Device>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+    static CURRENT: Cell<Option<i32>> = const { Cell::new(None) };
+}
+
+/// The driver, or why there is no GPU.
+fn gpu_driver() -> Result<std::result::Result<&'static Driver, &'static str>> {
+    match driver::state() {
+        State::Ready(driver) => driver.check_process().map(|()| Ok(&**driver)),
+        State::Absent(reason) => Ok(Err(reason)),
+        State::Broken(error) => Err(error.clone()),
+    }
+}
+
+pub fn gpu_count() -> Result<i32> {
+    Ok(gpu_driver()?.map_or(0, |driver| driver.device_count))
+}
+
+/// The driver, if it has a card with this number.
+fn driver_for(ordinal: i32) -> Result<&'static Driver> {
+    match gpu_driver()? {
+        Ok(driver) if (0..driver.device_count).contains(&ordinal) => Ok(driver),
+        Ok(driver) => Err(Error::argument(format!(
+            "There is no device {ordinal}. Use 0 to {}, as smi() lists them, or \"cpu\".",
+            driver.device_count - 1
+        ))),
+        Err(reason) => Err(Error::argument(format!(
+            "There is no device {ordinal}: {reason}. Use \"cpu\"."
+        ))),
+    }
+}
+
+/// Opens no context.
+pub fn properties(ordinal: i32) -> Result<Properties> {
+    if ordinal == CPU {
+        Ok(cpu::properties())
+    } else {
+        driver_for(ordinal)?.properties(ordinal)
+    }
+}
+
+/// The current device's number, if one has been chosen yet.
+pub fn current_ordinal() -> Option<i32> {
+    CURRENT.get()
+}
+
+/// Makes a device current. It is opened when it is first needed.
+pub fn choose(choice: Choice) -> Result<i32> {
+    let ordinal = match choice {
+        Choice::Ordinal(CPU) => CPU,
+        Choice::Ordinal(ordinal) => driver_for(ordinal).map(|_| ordinal)?,
+        Choice::Auto | Choice::Gpu => match gpu_driver()? {
+            Ok(_) => 0,
+            Err(reason) if choice == Choice::Gpu => {
+                return Err(Error::driver(format!(
+                    "`cur.device` asks for a GPU, but {reason}. Run cuda_sitrep() for details, or \
+                     set it to \"auto\" to use the CPU device."
+                )));
+            }
+            Err(reason) => {
+                notice::inform(format!("cur is using its CPU device, because {reason}."));
+                CPU
+            }
+        },
+    };
+    CURRENT.set(Some(ordinal));
+    Ok(ordinal)
+}
+
+pub fn find_open(ordinal: i32) -> Option<Rc<Device>> {
+    OPEN.with(|open| {
+        open.borrow()
+            .iter()
+            .find(|device| device.ordinal == ordinal)
+            .cloned()
+    })
+}
+
+pub fn all_open() -> Vec<Rc<Device>> {
+    OPEN.with(|open| open.borrow().clone())
+}
+
+pub fn device(ordinal: i32) -> Result<Rc<Device>> {
+    if let Some(device) = find_open(ordinal) {
+        return device.check().map(|()| device);
+    }
+    let properties = properties(ordinal)?;
+    let backend: Box<dyn Backend> = match ordinal {
+        CPU => Box::new(cpu::Cpu::default()),
+        _ => Box::new(cuda::Gpu::open(driver_for(ordinal)?, ordinal, &properties)?),
+    };
+    let device = Device::new(ordinal, properties, backend)?;
+    OPEN.with(|open| open.borrow_mut().push(device.clone()));
+    Ok(device)
+}
+
+/// Gives back everything that cur holds on a device. Old handles keep the closed `Device`, so
+/// they can never touch an address that the next one is given.
+pub fn reset(ordinal: i32) -> Result<()> {
+    let Some(device) = find_open(ordinal) else {
+        return if ordinal == CPU {
+            Ok(())
+        } else {
+            driver_for(ordinal).map(drop)
+        };
+    };
+    device.close()?;
+    OPEN.with(|open| open.borrow_mut().retain(|other| other.ordinal != ordinal));
+    Ok(())
+}

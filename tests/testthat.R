@@ -1,0 +1,4 @@
+library(testthat)
+library(cur)
+
+test_check("cur")
