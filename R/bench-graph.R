@@ -1,0 +1,126 @@
+#' Measure what CUDA graphs cost and save
+#'
+#' Captures `kernels` launches of a kernel that adds to 1,024 `"int64"` counts, instantiates the
+#' graph `instances` times, and reads the device's memory along the way. It then times a replay
+#' against the same launches made one by one, verifies the counts, and destroys everything.
+#'
+#' The memory that a node takes depends on the driver, which reports memory in steps of 2 MiB and
+#' for the whole card: other processes disturb the figure. On the CPU device graphs take no device
+#' memory.
+#'
+#' @param kernels Launches in the graph.
+#' @param instances How many times to instantiate it.
+#' @param increments What each launch adds to each count.
+#' @param x,object A result.
+#' @param ... Ignored, or for `plot()` passed to [plot.default()].
+#' @return A data frame with a row for each reading: `host`, `device`, `driver`, `instances`, and
+#'   the `bytes` that they take. Every row repeats `kernels`; `retained_bytes`, still taken after
+#'   clean-up; `replay_s` and `launches_s`, the time of one replay and of the plain launches; and
+#'   `verified`. `summary()` gives one row for each run, with `kib_per_node` and `speedup`.
+#' @examples
+#' result <- bench_graph(kernels = 16, instances = 32)
+#' result
+#' summary(result)
+#' plot(result)
+#' @export
+bench_graph <- function(kernels = 128, instances = 128, increments = 1000) {
+  kernels <- check_count(kernels, "kernels", least = 1, most = 1e5)
+  instances <- check_count(instances, "instances", least = 1, most = 1e5)
+  increments <- check_count(increments, "increments", most = 1e9)
+  counts <- to_device(numeric(1024), "int64")
+  on.exit(cudaFree(counts))
+  # Built in, so that this benchmark needs no NVRTC.
+  launch_all <- function() for (i in seq_len(kernels)) native(C_increment, counts, increments)
+  reps <- 9
+  launches_s <- stats::median(time_calls(launch_all, reps)$wall_s)
+
+  stream <- cudaStreamCreate()
+  on.exit(cudaStreamDestroy(stream), add = TRUE)
+  cudaStreamBeginCapture(stream)
+  launch_all()
+  graph <- cudaStreamEndCapture(stream)
+
+  used <- function() -native(C_memory_info, FALSE)$free
+  before <- used()
+  execs <- list()
+  steps <- unique(c(1, ceiling(instances * seq_len(8) / 8)))
+  readings <- measure_each(steps, "Instantiating graphs", function(count) {
+    while (length(execs) < count) execs[[length(execs) + 1L]] <<- cudaGraphInstantiate(graph)
+    data.frame(instances = count, bytes = used() - before)
+  })
+
+  replay_s <- stats::median(time_calls(function() cudaGraphLaunch(execs[[1L]]), reps)$wall_s)
+  cudaGraphLaunch(execs[[instances]], stream)
+  passes <- 2 * (reps + 1) + 1
+  verified <- all(to_host(counts) == passes * kernels * increments)
+
+  lapply(execs, cudaGraphExecDestroy)
+  cudaGraphDestroy(graph)
+  cudaDeviceSynchronize()
+  run <- data.frame(kernels, retained_bytes = used() - before, replay_s, launches_s, verified)
+  new_benchmark(cbind(readings, run), "cuda_bench_graph")
+}
+
+graph_run_columns <- c(
+  "host", "device", "driver", "kernels", "retained_bytes", "replay_s", "launches_s", "verified"
+)
+graph_columns <- c(graph_run_columns, "instances", "bytes")
+
+#' @rdname bench_graph
+#' @export
+summary.cuda_bench_graph <- function(object, ...) {
+  if (!is_whole(object, graph_columns)) {
+    return(NextMethod())
+  }
+  by_group(object, graph_run_columns, function(rows) {
+    last <- rows[which.max(rows$instances), ]
+    list(
+      instances = last$instances, bytes = last$bytes,
+      kib_per_node = last$bytes / 1024 / (last$instances * last$kernels),
+      speedup = last$launches_s / last$replay_s
+    )
+  })
+}
+
+#' @rdname bench_graph
+#' @export
+print.cuda_bench_graph <- function(x, ...) {
+  if (!is_whole(x, graph_columns)) {
+    return(NextMethod())
+  }
+  print_by_origin(x, "Graphs", function(rows) {
+    for (run in split_by(rows, graph_run_columns)) {
+      total <- summary.cuda_bench_graph(run)
+      print_table(instances = run$instances, memory = format_bytes(run$bytes))
+      cat(sprintf(
+        "%.1f KiB a node; %s still taken after clean-up.\n",
+        total$kib_per_node, format_bytes(total$retained_bytes)
+      ))
+      cat(sprintf(
+        "%s kernels take %s as a graph, and %s as plain launches.\n",
+        format_count(total$kernels), format_seconds(total$replay_s), format_seconds(total$launches_s)
+      ))
+    }
+  })
+}
+
+#' @rdname bench_graph
+#' @export
+plot.cuda_bench_graph <- function(x, ...) {
+  check_whole(x, graph_columns)
+  runs <- split_by(x, graph_run_columns)
+  total <- summary(x)
+  old <- graphics::par(mar = c(4.5, 4.5, 5, 1.5))
+  on.exit(graphics::par(old))
+  frame <- list(
+    xlim = c(0, max(x$instances)), ylim = range(0, 2, x$bytes / 2^20),
+    xlab = "Instances", ylab = "Device memory, MiB"
+  )
+  open_plot(frame, plot_title(x), ...)
+  ruled_axis(1L)
+  ruled_axis(2L)
+  draw_series(lapply(runs, function(run) list(x = run$instances, y = run$bytes / 2^20)))
+  labels <- sprintf("%s kernels: %.1f KiB a node", format_count(total$kernels), total$kib_per_node)
+  top_legend(labels, col = series_colours(length(runs)), lwd = 2)
+  invisible(x)
+}

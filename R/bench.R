@@ -1,0 +1,69 @@
+# What the three benchmarks share.
+
+origin_columns <- c("host", "device", "driver")
+
+# Where a figure comes from. `device` is text, so that a CPU's figure cannot pass for a GPU's.
+bench_origin <- function() {
+  properties <- cudaGetDeviceProperties()
+  on_gpu <- properties$device >= 0L
+  data.frame(
+    host = Sys.info()[["nodename"]],
+    device = if (on_gpu) paste0(properties$device, ": ", properties$name) else properties$name,
+    driver = if (on_gpu) driver_label() else "none"
+  )
+}
+
+# Such as "580.82.07 (CUDA 13.0)", or "CUDA 13.0" where the kernel module does not say.
+driver_label <- function() {
+  version <- native(C_driver_state)$version
+  cuda <- sprintf("CUDA %d.%d", version %/% 1000L, version %% 1000L %/% 10L)
+  file <- "/proc/driver/nvidia/version"
+  line <- if (file.access(file, 4L) == 0L) readLines(file, 1L) else character()
+  release <- regmatches(line, regexpr("[0-9]{3,}\\.[0-9.]+", line))
+  if (length(release) == 1L) sprintf("%s (%s)", release, cuda) else cuda
+}
+
+new_benchmark <- function(rows, class) {
+  stamp_format(data.frame(bench_origin(), rows, row.names = NULL), class)
+}
+
+# The rows that `measure` gives for each of `cases`, under a progress bar.
+measure_each <- function(cases, name, measure) {
+  cli::cli_progress_bar(name, total = length(cases))
+  rows <- lapply(cases, function(case) NULL)
+  for (i in seq_along(cases)) {
+    rows[[i]] <- measure(cases[[i]])
+    cli::cli_progress_update()
+  }
+  do.call(rbind, rows)
+}
+
+describe_origin <- function(rows) {
+  driver <- if (!rows$driver[[1L]] %in% c("none", NA)) paste0(", driver ", rows$driver[[1L]])
+  device <- sub("^([0-9]+:)", "device \\1", rows$device[[1L]])
+  paste0(device, " on ", rows$host[[1L]], driver)
+}
+
+# Prints a heading and then `show(rows)` for each card in a benchmark.
+print_by_origin <- function(x, title, show) {
+  for (rows in split_by(x, origin_columns)) {
+    cat(title, ", ", describe_origin(rows), "\n", sep = "")
+    show(rows)
+    if (any(!rows$verified, na.rm = TRUE)) cat("NOT VERIFIED: some results above were wrong.\n")
+  }
+  invisible(x)
+}
+
+plot_title <- function(x) {
+  origins <- split_by(x, origin_columns)
+  if (length(origins) == 1L) describe_origin(x) else paste(length(origins), "devices")
+}
+
+# How much a benchmark may take of the device, and of the host. The CPU device's is the host's.
+bench_room <- function() {
+  host <- cudaGetDeviceProperties("cpu")$totalGlobalMem
+  available <- grep("^MemAvailable", readLines("/proc/meminfo"), value = TRUE)
+  host <- min(host, as.numeric(gsub("\\D", "", available)) * 1024 / 2)
+  device <- 0.9 * cudaMemGetInfo()$free
+  if (cudaGetDevice() < 0L) list(device = min(device, host / 2), host = host / 2) else list(device = device, host = host)
+}

@@ -1,0 +1,56 @@
+# Measures cur beside its peers on this machine's GPU, and prints each ratio beside its target.
+#
+#   Rscript bench/run.R [suite ...]
+#
+# Needs cur installed, nvcc, and a python3 with CuPy and PyTorch.
+
+library(cur)
+
+bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+suites <- commandArgs(trailingOnly = TRUE)
+if (length(suites) == 0) suites <- c("transfer", "graph", "kernels", "options", "functions")
+
+# Runs a .py or .cu program from this folder, and gives the numbers it printed as `name value`.
+peer <- function(program, args = character()) {
+  path <- file.path(bench_dir, program)
+  if (endsWith(program, ".cu")) {
+    command <- tempfile()
+    built <- system2("nvcc", c("-O3", "-arch=native", shQuote(path), "-o", command))
+    if (built != 0) stop("nvcc could not build ", program)
+  } else {
+    command <- "python3"
+    args <- c(shQuote(path), args)
+  }
+  lines <- system2(command, args, stdout = TRUE)
+  if (!is.null(attr(lines, "status"))) stop(program, " failed")
+  values <- utils::read.table(text = grep("^\\S+ \\S+$", lines, value = TRUE))
+  stats::setNames(values[[2]], values[[1]])
+}
+
+# The median time of `run` after one call to warm up, from an idle device to an idle device.
+median_seconds <- function(run, reps = 5) {
+  stats::median(cur:::time_calls(run, reps, prepare = gc)$wall_s)
+}
+
+result_row <- function(label, value, unit = "", goal = "", verdict = "") {
+  data.frame(label, value = unname(value), unit, goal, verdict)
+}
+
+figure <- function(label, value, unit) result_row(label, value, unit)
+
+target <- function(label, ratio, at_least = NULL, at_most = NULL) {
+  met <- if (is.null(at_most)) ratio >= at_least else ratio <= at_most
+  goal <- if (is.null(at_most)) paste(">=", at_least) else paste("<=", at_most)
+  result_row(label, ratio, goal = goal, verdict = if (isTRUE(met)) "met" else "MISSED")
+}
+
+origin <- cur:::bench_origin()
+cat(sprintf("%s, driver %s, R %s\n", origin$device, origin$driver, getRversion()))
+for (suite in suites) {
+  rows <- source(file.path(bench_dir, paste0(suite, ".R")), local = new.env())$value
+  value <- formatC(rows$value, digits = 3, format = "fg", width = 8)
+  cat("\n", suite, "\n", sep = "")
+  writeLines(paste(" ", format(rows$label), value, format(rows$unit), format(rows$goal), rows$verdict))
+  gc()
+  cudaMemGetInfo()
+}

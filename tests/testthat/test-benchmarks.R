@@ -1,0 +1,67 @@
+expect_benchmark <- function(result, heading, drawn) {
+  expect_true(all(result$verified))
+  expect_identical(grepl("CPU", result$device), rep(!on_gpu(), nrow(result)))
+  expect_identical(attr(result, "cur_format"), 1L)
+  expect_output(print(result), heading)
+  expect_true(all(drawn %in% plotted_text(result)))
+  expect_output(print(result[c("host", "verified")]), "verified")
+
+  other <- result
+  other$host <- "elsewhere"
+  both <- rbind(result, other)
+  expect_identical(nrow(summary(both)), 2L * nrow(summary(result)))
+  expect_output(print(both), "elsewhere")
+  expect_true("2 devices" %in% plotted_text(both))
+  file <- withr::local_tempfile()
+  utils::write.csv(both, file, row.names = FALSE)
+  expect_identical(dim(utils::read.csv(file)), dim(both))
+}
+
+test_that("bench_bandwidth() measures each direction and memory", {
+  withr::local_seed(1)
+  seed <- .Random.seed
+  result <- bench_bandwidth(c(1001, 2^20), reps = 2)
+  expect_identical(.Random.seed, seed)
+  expect_setequal(paste(result$direction, result$memory), c(
+    outer(c("h2d", "d2h"), c("r", "r_new", "pageable", "pinned"), paste), "both pinned", "d2d device"
+  ))
+  one_way <- result[result$direction != "both", ]
+  expect_equal(one_way$gb_per_s, one_way$bytes / one_way$median_s / 1e9)
+  expect_true(all(result$min_s <= result$median_s & result$median_s <= result$max_s))
+  expect_identical(unique(summary(result)$bytes), 2^20)
+  expect_benchmark(result, "GB/s.*1 MiB", c("pinned", "1 MiB"))
+  result$verified[[1]] <- FALSE
+  expect_output(print(result), "NOT VERIFIED")
+})
+
+test_that("bench_graph() reads memory as instances are made, and verifies the counts", {
+  result <- bench_graph(kernels = 8, instances = 16, increments = 3)
+  expect_identical(result$instances, c(1, seq(2, 16, by = 2)))
+  total <- summary(result)
+  expect_identical(total$kib_per_node, result$bytes[[9]] / 1024 / 128)
+  expect_true(total$replay_s > 0 && total$launches_s > 0)
+  expect_benchmark(result, "KiB a node", "Instances")
+})
+
+test_that("bench_black_scholes() times each step, and checks against base R", {
+  result <- bench_black_scholes(c(16, 5001), c("double", "F"), reps = 1, base_r_max = 1000)
+  expect_identical(result$precision, rep(c("double", "float"), 2))
+  expect_identical(result$base_r_scaled, c(FALSE, FALSE, TRUE, TRUE))
+  expect_true(all(result[c("upload_s", "kernel_s", "download_s", "total_s", "base_r_s")] > 0))
+  expect_benchmark(result, "base R.*5,001", c("kernel", "base R"))
+})
+
+test_that("default runs fit the memory there is", {
+  gc()
+  withr::local_options(cur.memory_limit = "3MiB")
+  expect_identical(max(bench_bandwidth(reps = 1)$bytes), 2^20)
+  expect_identical(max(bench_black_scholes(reps = 1)$n), 2^15)
+})
+
+test_that("bad arguments are refused", {
+  expect_cur_error(bench_bandwidth(0), "argument", "`bytes`")
+  expect_cur_error(bench_graph(kernels = NA), "argument", "`kernels`")
+  expect_cur_error(bench_black_scholes(16, "half"), "argument", "`precision`")
+})
+
+check_no_leaks()
