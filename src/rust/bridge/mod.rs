@@ -12,6 +12,7 @@ mod devices;
 mod handle;
 mod kernels;
 mod memory;
+mod options;
 mod r;
 mod settings;
 mod streams;
@@ -96,6 +97,9 @@ fn routines() -> Vec<CallMethod> {
         kernels::kernel_launch(kernel, arguments, n, grid, block, shared, stream);
         kernels::kernel_map(kernel, inputs, n, per_thread, types, resident);
         kernels::increment(counts, times);
+
+        options::black_scholes(inputs, greeks, precision);
+        options::implied_vol(inputs, codes, is_call, status);
 
         timing::clock();
         timing::profile_begin();

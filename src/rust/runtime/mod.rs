@@ -14,6 +14,7 @@ pub mod index;
 pub mod kernel;
 pub mod map;
 pub mod memory;
+pub mod options;
 pub mod parameter;
 mod pool;
 pub mod pressure;

@@ -3,6 +3,7 @@
 mod executor;
 mod kernel;
 mod memory;
+pub mod options;
 mod pipeline;
 mod streams;
 
