@@ -1,5 +1,5 @@
 bandwidth_columns <- c(
-  "host", "device", "driver", "direction", "memory", "bytes", "gb_per_s", "verified"
+  "host", "device", "driver", "direction", "memory", "bytes", "gb_per_s", "verified", "error"
 )
 directions <- c("h2d", "d2h", "both", "d2d")
 memories <- c("r", "r_new", "pageable", "pinned", "device")
@@ -15,6 +15,11 @@ print.cuda_bench_bandwidth <- function(x, ...) {
     return(NextMethod())
   }
   print_by_origin(x, "Bandwidth in GB/s", function(rows) {
+    writeLines(sprintf("FAILED: %s", rows$error[!is.na(rows$error)]))
+    rows <- rows[is.na(rows$error), ]
+    if (nrow(rows) == 0L) {
+      return()
+    }
     sizes <- sort(unique(rows$bytes))
     table <- by_group(in_reading_order(rows), c("direction", "memory"), function(rows) {
       rates <- tapply(rows$gb_per_s, factor(rows$bytes, sizes), stats::median)
@@ -31,13 +36,14 @@ summary.cuda_bench_bandwidth <- function(object, ...) {
     return(NextMethod())
   }
   cards <- lapply(split_by(object, origin_columns), in_reading_order)
-  by_group(do.call(rbind, cards), c(origin_columns, "direction", "memory"), function(rows) {
+  keys <- c(origin_columns, "direction", "memory")
+  mark_slow_cards(by_group(do.call(rbind, cards), keys, function(rows) {
     largest <- rows[rows$bytes %in% max(rows$bytes), ]
     list(
       bytes = largest$bytes[[1L]], gb_per_s = stats::median(largest$gb_per_s),
-      verified = all(rows$verified)
+      verified = all(rows$verified), error = rows$error[[1L]]
     )
-  })
+  }))
 }
 
 #' @rdname bench_bandwidth

@@ -23,7 +23,12 @@
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
 #' @return A data frame with `host`, `device`, `driver`, `direction` (`"h2d"`, `"d2h"`, `"d2d"` or
 #'   `"both"`), `memory`, `bytes`, the `median_s`, `min_s` and `max_s` of one copy, `gb_per_s` in
-#'   decimal gigabytes, and `verified`. `summary()` gives the rates at each card's largest size.
+#'   decimal gigabytes, and `verified`. `error` is `NA`, except in the one row that stands for a
+#'   cluster's failed worker or card.
+#'
+#'   `summary()` gives the rates at each card's largest size. Its `of_peers` is the ratio to the
+#'   median of the other cards of that model, and `slow` marks a `"pinned"` or `"device"` rate
+#'   below 0.75 of theirs.
 #' @examples
 #' result <- bench_bandwidth(bytes = 2^c(12, 16, 20), reps = 3)
 #' result
@@ -44,7 +49,7 @@ bench_bandwidth <- function(bytes = NULL, reps = 5, cl = NULL) {
   rows <- measure_each(bytes, "Measuring bandwidth", function(size) {
     rbind(measure_vectors(size, reps), measure_buffers(size, reps))
   })
-  new_benchmark(rows, "cuda_bench_bandwidth")
+  new_benchmark(cbind(rows, error = NA_character_), "cuda_bench_bandwidth")
 }
 
 # Bytes that repeat with a prime period, so that a misplaced piece shows. R's generator is not
@@ -60,7 +65,7 @@ same_bytes <- function(a, b) identical(a, b, num.eq = FALSE)
 batch_size <- function(bytes, most) max(1, min(most, 2^24 %/% bytes))
 
 bandwidth_row <- function(direction, memory, bytes, seconds, verified) {
-  moved <- if (direction == "both") 2 * bytes else bytes
+  moved <- if (direction %in% "both") 2 * bytes else bytes
   data.frame(
     direction, memory, bytes,
     median_s = stats::median(seconds), min_s = min(seconds), max_s = max(seconds),

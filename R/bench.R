@@ -8,15 +8,18 @@ bench_origin <- function() {
   on_gpu <- properties$device >= 0L
   data.frame(
     host = Sys.info()[["nodename"]],
-    device = if (on_gpu) paste0(properties$device, ": ", properties$name) else properties$name,
+    device = device_label(properties$device, properties$name),
     driver = if (on_gpu) driver_label() else "none"
   )
 }
 
+device_label <- function(device, name) ifelse(device >= 0L, paste0(device, ": ", name), name)
+
+cuda_label <- function(version) sprintf("CUDA %d.%d", version %/% 1000L, version %% 1000L %/% 10L)
+
 # Such as "580.82.07 (CUDA 13.0)", or "CUDA 13.0" where the kernel module does not say.
 driver_label <- function() {
-  version <- native(C_driver_state)$version
-  cuda <- sprintf("CUDA %d.%d", version %/% 1000L, version %% 1000L %/% 10L)
+  cuda <- cuda_label(native(C_driver_state)$version)
   file <- "/proc/driver/nvidia/version"
   line <- if (file.access(file, 4L) == 0L) readLines(file, 1L) else character()
   release <- regmatches(line, regexpr("[0-9]{3,}\\.[0-9.]+", line))

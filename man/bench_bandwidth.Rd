@@ -30,7 +30,12 @@ twice its bytes on the device and three times on the host.}
 \value{
 A data frame with \code{host}, \code{device}, \code{driver}, \code{direction} (\code{"h2d"}, \code{"d2h"}, \code{"d2d"} or
 \code{"both"}), \code{memory}, \code{bytes}, the \code{median_s}, \code{min_s} and \code{max_s} of one copy, \code{gb_per_s} in
-decimal gigabytes, and \code{verified}. \code{summary()} gives the rates at each card's largest size.
+decimal gigabytes, and \code{verified}. \code{error} is \code{NA}, except in the one row that stands for a
+cluster's failed worker or card.
+
+\code{summary()} gives the rates at each card's largest size. Its \code{of_peers} is the ratio to the
+median of the other cards of that model, and \code{slow} marks a \code{"pinned"} or \code{"device"} rate
+below 0.75 of theirs.
 }
 \description{
 Measures how fast data moves to, from and within the current device, for each kind of memory.

@@ -12,6 +12,7 @@ mod devices;
 mod handle;
 mod kernels;
 mod memory;
+mod monitor;
 mod options;
 mod r;
 mod settings;
@@ -53,6 +54,13 @@ fn routines() -> Vec<CallMethod> {
         devices::driver_state();
         devices::driver_started();
         devices::thread_count();
+
+        monitor::nvml_state();
+        monitor::nvml_cards();
+        monitor::nvml_processes();
+        monitor::cpu_reading();
+        monitor::sampler_start(interval, cpu);
+        monitor::sampler_stop(depth);
 
         memory::allocate(count, size, pinned, shape);
         memory::free(dev_ptr);

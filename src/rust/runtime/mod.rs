@@ -19,5 +19,6 @@ pub mod parameter;
 mod pool;
 pub mod pressure;
 pub mod profile;
+pub mod sampler;
 pub mod session;
 pub mod stream;

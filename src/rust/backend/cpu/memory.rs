@@ -4,6 +4,7 @@ use crate::backend::{Address, MemoryInfo, Space, host, process};
 use crate::error::{Error, Result};
 use std::alloc::{Layout, alloc, dealloc};
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// As on a GPU.
 const ALIGNMENT: usize = 256;
@@ -17,16 +18,22 @@ pub fn total() -> usize {
     process::memory_size() / 2
 }
 
+/// Not a field of `Memory`, because `smi_trace()` reads it from another thread.
+static USED: AtomicUsize = AtomicUsize::new(0);
+
+pub fn used() -> usize {
+    USED.load(Relaxed)
+}
+
 #[derive(Default)]
 pub struct Memory {
     blocks: HashMap<Address, (Layout, Space)>,
-    used: usize,
 }
 
 impl Memory {
     pub fn info(&self) -> MemoryInfo {
         MemoryInfo {
-            free: total() - self.used,
+            free: total() - used(),
             total: total(),
         }
     }
@@ -45,22 +52,18 @@ impl Memory {
         host::prefer_huge_pages(start, bytes);
         // SAFETY: inside the block.
         unsafe { start.write_bytes(MARK, bytes.min(MARKED_BYTES)) };
-        self.used += if space == Space::Device {
-            layout.size()
-        } else {
-            0
-        };
+        if space == Space::Device {
+            USED.fetch_add(layout.size(), Relaxed);
+        }
         self.blocks.insert(start as Address, (layout, space));
         Ok(start as Address)
     }
 
     pub fn free(&mut self, address: Address) {
         if let Some((layout, space)) = self.blocks.remove(&address) {
-            self.used -= if space == Space::Device {
-                layout.size()
-            } else {
-                0
-            };
+            if space == Space::Device {
+                USED.fetch_sub(layout.size(), Relaxed);
+            }
             // SAFETY: allocated above with this layout, and no longer in the table.
             unsafe { dealloc(address as *mut u8, layout) };
         }

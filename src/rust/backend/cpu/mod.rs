@@ -5,6 +5,7 @@ mod kernel;
 mod memory;
 pub mod options;
 mod pipeline;
+pub mod sensors;
 mod streams;
 
 use super::host::{Plain, Sink, Source};

@@ -5,6 +5,7 @@ mod context;
 pub mod driver;
 mod graph;
 mod module;
+pub mod nvml;
 mod pipeline;
 mod staging;
 

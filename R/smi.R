@@ -1,0 +1,180 @@
+#' List the GPUs, and the processes that use them
+#'
+#' `smi()` reads the state of every card from NVIDIA's management library, NVML, as `nvidia-smi`
+#' does. `smi_processes()` lists who is using the cards. Neither starts CUDA, so you can look for
+#' a free card first and set `CUDA_VISIBLE_DEVICES` afterwards.
+#'
+#' A field that cannot be read is `NA`. Without NVML, `smi()` asks the driver, which does start
+#' CUDA and knows only each visible card's name, identity and size; `smi_processes()` then warns
+#' that it can see nothing. With no GPU, `smi()` lists the CPU device, as device -1.
+#'
+#' @section Device numbers:
+#' `device` is the number that [cudaSetDevice()] takes, and `index` is the one that `nvidia-smi`
+#' shows. `device` is `NA` for a card that `CUDA_VISIBLE_DEVICES` hides. Until CUDA starts, it is
+#' also `NA` where the order cannot be foretold: among cards of different models, and beside a
+#' card partitioned by MIG. [cudaGetDeviceCount()] starts CUDA.
+#'
+#' @return `smi()` gives a data frame with a row for each card:
+#'   * `device`, `index`: see above.
+#'   * `name`, `uuid`, `pci_bus_id`.
+#'   * `memory_used`, `memory_total`: bytes, over all processes.
+#'   * `utilization`: the percentage of recent time in which a kernel ran.
+#'   * `temperature`: degrees Celsius.
+#'   * `power`, `power_limit`: watts.
+#'   * `mig`: whether the card is partitioned.
+#'   * `problem`: why the card cannot be read, or `NA`.
+#'
+#'   `smi_processes()` gives a data frame with a row for each process on each card: `device`,
+#'   `pid`, `user`, `command`, `memory_used` (bytes) and `index`. `user` and `command` are `NA`
+#'   for a process outside the container that R runs in.
+#' @seealso [smi_trace()] to sample over time, [cuda_sitrep()] if a card is missing.
+#' @examples
+#' smi()
+#' as.data.frame(smi())
+#' smi_processes()
+#' @export
+smi <- function() {
+  cards <- nvml_cards()
+  if (is.null(cards)) {
+    cards <- driver_cards()
+  }
+  if (nrow(cards) == 0) {
+    cards <- cpu_card()
+  }
+  stamp_format(cards, "cuda_smi")
+}
+
+#' @rdname smi
+#' @export
+smi_processes <- function() {
+  cards <- nvml_cards()
+  if (is.null(cards) && nrow(driver_cards()) > 0) {
+    cur_warn("Processes cannot be listed, because NVML is not working. See cuda_sitrep().")
+  }
+  found <- native(C_nvml_processes)
+  folders <- sprintf("/proc/%d", found$pid)
+  processes <- data.frame(
+    device = as.integer(cards$device[match(found$index, cards$index)]),
+    pid = found$pid,
+    user = file.info(folders)$uname,
+    command = vapply(folders, process_command, "", USE.NAMES = FALSE),
+    memory_used = found$memory_used,
+    index = found$index
+  )
+  stamp_format(processes, "cuda_smi_processes")
+}
+
+# The columns of smi(), for sources that know only some of them.
+card_table <- function(known) {
+  blank <- list(
+    device = NA_integer_, name = NA_character_, uuid = NA_character_,
+    memory_used = NA_real_, memory_total = NA_real_, utilization = NA_real_,
+    temperature = NA_real_, power = NA_real_, power_limit = NA_real_, index = NA_integer_,
+    pci_bus_id = NA_character_, mig = NA, problem = NA_character_
+  )
+  list2DF(utils::modifyList(lapply(blank, rep, length(known$name)), known))
+}
+
+# NULL if NVML does not work, or sees no card.
+nvml_cards <- function() {
+  cards <- card_table(native(C_nvml_cards))
+  if (nrow(cards) == 0) {
+    return(NULL)
+  }
+  cards$device <- if (native(C_driver_started)) actual_ordinals(cards) else predict_ordinals(cards)
+  cards
+}
+
+actual_ordinals <- function(cards) {
+  # A driver that has failed can use no card, and that is when NVML's view is needed most.
+  usable <- tryCatch(driver_cards(), cur_error = function(error) card_table(list()))
+  by_uuid <- match(cards$uuid, usable$uuid, incomparables = NA)
+  # A partition has a UUID of its own, but shares its card's place on the bus.
+  by_bus <- match(cards$pci_bus_id, usable$pci_bus_id, incomparables = NA)
+  usable$device[as.integer(ifelse(is.na(by_uuid), by_bus, by_uuid))]
+}
+
+# The cards that CUDA can use. This starts CUDA, but opens no context.
+driver_cards <- function() {
+  device_table(seq_len(cudaGetDeviceCount()) - 1L)
+}
+
+cpu_card <- function() {
+  utils::modifyList(device_table(-1L), native(C_cpu_reading))
+}
+
+device_table <- function(devices) {
+  properties <- lapply(devices, cudaGetDeviceProperties)
+  column <- function(name, type) vapply(properties, `[[`, type, name)
+  card_table(list(
+    device = devices, name = column("name", ""), uuid = column("uuid", ""),
+    memory_total = column("totalGlobalMem", 0), pci_bus_id = column("pciBusId", "")
+  ))
+}
+
+process_command <- function(folder) {
+  unreadable <- function(condition) raw()
+  bytes <- tryCatch(
+    readBin(file.path(folder, "cmdline"), "raw", 4096),
+    warning = unreadable, error = unreadable
+  )
+  if (length(bytes) == 0) {
+    return(NA_character_)
+  }
+  bytes[bytes == 0] <- charToRaw(" ")
+  trimws(iconv(rawToChar(bytes), "UTF-8", "UTF-8", sub = "byte"))
+}
+
+#' @export
+print.cuda_smi <- function(x, ...) {
+  if (!is_whole(x, names(card_table(list())))) {
+    return(NextMethod())
+  }
+  limit <- reading("/%.0f", x$power_limit)
+  fields <- list(
+    format(sprintf("Device %2d (%.2f/%.2f MiB)", x$device, x$memory_used / 2^20,
+                   x$memory_total / 2^20)),
+    format(reading("%s", x$name)),
+    format(reading("%.0f%% load", x$utilization), justify = "right"),
+    format(reading("%.0f C", x$temperature), justify = "right"),
+    format(ifelse(is.na(x$power), "", sprintf("%.0f%s W", x$power, limit)), justify = "right"),
+    card_notes(x)
+  )
+  fields <- Filter(function(field) any(nzchar(field)), fields)
+  writeLines(trimws(do.call(paste, c(fields, sep = "  ")), "right"))
+  invisible(x)
+}
+
+reading <- function(format, value) {
+  ifelse(is.na(value), "", sprintf(format, value))
+}
+
+card_notes <- function(cards) {
+  renumbered <- !is.na(cards$index) & (is.na(cards$device) | cards$device != cards$index)
+  notes <- cbind(
+    ifelse(renumbered, paste("index", cards$index), NA),
+    ifelse(cards$mig, "MIG", NA),
+    cards$problem
+  )
+  text <- apply(notes, 1, function(row) paste(row[!is.na(row)], collapse = ", "))
+  ifelse(nzchar(text), paste0("[", text, "]"), "")
+}
+
+#' @export
+print.cuda_smi_processes <- function(x, ...) {
+  if (!all(c("device", "pid", "user", "command", "memory_used") %in% names(x))) {
+    return(NextMethod())
+  }
+  if (nrow(x) == 0) {
+    writeLines("No process is seen using a GPU.")
+    return(invisible(x))
+  }
+  column <- function(title, values) format(c(title, paste(values)), justify = "right")
+  lines <- paste(
+    column("device", x$device), column("pid", x$pid), column("user", x$user),
+    column("MiB", sprintf("%.0f", x$memory_used / 2^20)), c("command", encodeString(x$command)),
+    sep = "  "
+  )
+  writeLines(strtrim(lines, getOption("width")))
+  invisible(x)
+}

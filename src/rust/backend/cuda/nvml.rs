@@ -1,0 +1,158 @@
+//! NVIDIA's management library, which reads the cards without starting CUDA.
+
+use nvml_wrapper::enum_wrappers::device::TemperatureSensor;
+use nvml_wrapper::enums::device::UsedGpuMemory;
+use nvml_wrapper::error::NvmlError;
+use nvml_wrapper::{Device, Nvml};
+use std::sync::OnceLock;
+
+pub struct Monitor(Nvml);
+
+/// Why there is no `Monitor`.
+pub struct Unavailable {
+    /// Whether the library exists at all.
+    pub installed: bool,
+    pub cause: String,
+}
+
+/// What changes from moment to moment. Here and below, `None` could not be read.
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    pub memory_used: Option<f64>,
+    pub memory_total: Option<f64>,
+    pub utilization: Option<f64>,
+    pub temperature: Option<f64>,
+    pub power: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Card {
+    pub name: Option<String>,
+    pub uuid: Option<String>,
+    pub pci_bus_id: Option<String>,
+    pub power_limit: Option<f64>,
+    pub mig: bool,
+    pub reading: Reading,
+    /// Set for a card that is out of order, not for one that merely lacks a sensor.
+    pub problem: Option<String>,
+}
+
+pub struct Process {
+    pub index: u32,
+    pub pid: u32,
+    pub memory_used: Option<f64>,
+}
+
+/// Starting NVML can take seconds on an idle node, so it is kept. A failure is tried again.
+pub fn monitor() -> Result<&'static Monitor, Unavailable> {
+    static MONITOR: OnceLock<Monitor> = OnceLock::new();
+    if let Some(monitor) = MONITOR.get() {
+        return Ok(monitor);
+    }
+    let nvml = Nvml::init().map_err(|error| {
+        let cause = describe(&error);
+        // The loader's text starts with the bare name only when it found no such file.
+        Unavailable {
+            installed: !cause.starts_with("libnvidia-ml.so.1: "),
+            cause,
+        }
+    })?;
+    Ok(MONITOR.get_or_init(|| Monitor(nvml)))
+}
+
+impl Monitor {
+    pub fn driver_version(&self) -> Option<String> {
+        self.0.sys_driver_version().ok()
+    }
+
+    /// In the order of NVML's indices.
+    fn devices(&self) -> impl Iterator<Item = Result<Device<'_>, NvmlError>> {
+        (0..self.0.device_count().unwrap_or(0)).map(|index| self.0.device_by_index(index))
+    }
+
+    pub fn cards(&self) -> Vec<Card> {
+        let unreadable = |error| Card {
+            problem: Some(describe(&error)),
+            ..Card::default()
+        };
+        self.devices()
+            .map(|device| device.map_or_else(unreadable, |device| card(&device)))
+            .collect()
+    }
+
+    pub fn readings(&self) -> Vec<Reading> {
+        self.devices()
+            .map(|device| device.map(|device| read(&device)).unwrap_or_default())
+            .collect()
+    }
+
+    pub fn processes(&self) -> Vec<Process> {
+        let mut processes = Vec::new();
+        for (index, device) in (0..).zip(self.devices()) {
+            let Ok(device) = device else { continue };
+            let lists = [
+                device.running_compute_processes(),
+                device.running_graphics_processes(),
+            ];
+            processes.extend(lists.into_iter().flatten().flatten().map(|found| Process {
+                index,
+                pid: found.pid,
+                memory_used: match found.used_gpu_memory {
+                    UsedGpuMemory::Used(bytes) => Some(bytes as f64),
+                    UsedGpuMemory::Unavailable => None,
+                },
+            }));
+        }
+        // A process that both computes and draws is on both lists.
+        processes.sort_by_key(|process| (process.index, process.pid));
+        processes.dedup_by_key(|process| (process.index, process.pid));
+        processes
+    }
+}
+
+fn card(device: &Device) -> Card {
+    let failure = device.memory_info().err().filter(|error| {
+        use NvmlError::*;
+        !matches!(error, NotSupported | NoPermission | FailedToLoadSymbol(_))
+    });
+    Card {
+        name: device.name().ok(),
+        uuid: device.uuid().ok(),
+        pci_bus_id: device.pci_info().ok().map(|pci| pci.bus_id),
+        power_limit: device.enforced_power_limit().ok().map(watts),
+        mig: device.mig_mode().is_ok_and(|mode| mode.current != 0),
+        reading: read(device),
+        problem: failure.as_ref().map(describe),
+    }
+}
+
+fn read(device: &Device) -> Reading {
+    let memory = device.memory_info().ok();
+    Reading {
+        memory_used: memory.as_ref().map(|memory| memory.used as f64),
+        memory_total: memory.as_ref().map(|memory| memory.total as f64),
+        utilization: device
+            .utilization_rates()
+            .ok()
+            .map(|rates| rates.gpu.into()),
+        temperature: device
+            .temperature(TemperatureSensor::Gpu)
+            .ok()
+            .map(f64::from),
+        power: device.power_usage().ok().map(watts),
+    }
+}
+
+fn watts(milliwatts: u32) -> f64 {
+    f64::from(milliwatts) / 1000.0
+}
+
+fn describe(error: &NvmlError) -> String {
+    match error {
+        NvmlError::LibloadingError(cause) => cause.to_string(),
+        NvmlError::GpuLost => "the card has fallen off the bus".into(),
+        NvmlError::LibRmVersionMismatch => "its version differs from the kernel module's".into(),
+        NvmlError::UnexpectedVariant(status) => format!("status {status}"),
+        other => other.to_string(),
+    }
+}

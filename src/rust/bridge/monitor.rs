@@ -1,0 +1,103 @@
+//! Routines behind `smi()`. Tables go to R as lists of columns, with NA for what is unknown.
+
+use super::value::Value;
+use crate::backend::cpu::sensors::Sensors;
+use crate::backend::cuda::nvml::{self, Monitor, Reading};
+use crate::error::Result;
+use crate::runtime::sampler;
+use extendr_api::{List, Robj, RobjItertools, ToVectorValue, list};
+use std::time::Duration;
+
+fn column<'a, Row, T: ToVectorValue>(rows: &'a [Row], field: impl Fn(&'a Row) -> T) -> Robj {
+    rows.iter().map(field).collect_robj()
+}
+
+fn text_column<Row>(rows: &[Row], field: impl Fn(&Row) -> &Option<String>) -> Robj {
+    column(rows, |row| field(row).as_deref())
+}
+
+/// `columns`, and then those of each row's reading.
+fn with_readings<Row>(
+    mut columns: Vec<(&str, Robj)>,
+    rows: &[Row],
+    reading: impl Fn(&Row) -> Reading,
+) -> List {
+    columns.extend([
+        ("memory_used", column(rows, |row| reading(row).memory_used)),
+        (
+            "memory_total",
+            column(rows, |row| reading(row).memory_total),
+        ),
+        ("utilization", column(rows, |row| reading(row).utilization)),
+        ("temperature", column(rows, |row| reading(row).temperature)),
+        ("power", column(rows, |row| reading(row).power)),
+    ]);
+    List::from_pairs(columns)
+}
+
+pub fn nvml_state() -> Result<List> {
+    Ok(match nvml::monitor() {
+        Ok(monitor) => list!(state = "ready", version = monitor.driver_version()),
+        Err(failure) => {
+            let state = if failure.installed {
+                "broken"
+            } else {
+                "absent"
+            };
+            list!(state = state, reason = failure.cause)
+        }
+    })
+}
+
+/// No rows without NVML.
+pub fn nvml_cards() -> Result<List> {
+    let cards = nvml::monitor().map(Monitor::cards).unwrap_or_default();
+    let columns = vec![
+        ("index", (0..cards.len() as i32).collect_robj()),
+        ("name", text_column(&cards, |card| &card.name)),
+        ("uuid", text_column(&cards, |card| &card.uuid)),
+        ("pci_bus_id", text_column(&cards, |card| &card.pci_bus_id)),
+        ("problem", text_column(&cards, |card| &card.problem)),
+        ("power_limit", column(&cards, |card| card.power_limit)),
+        ("mig", column(&cards, |card| card.mig)),
+    ];
+    Ok(with_readings(columns, &cards, |card| card.reading))
+}
+
+pub fn nvml_processes() -> Result<List> {
+    let processes = nvml::monitor().map(Monitor::processes).unwrap_or_default();
+    Ok(list!(
+        index = column(&processes, |process| process.index as i32),
+        pid = column(&processes, |process| process.pid as i32),
+        memory_used = column(&processes, |process| process.memory_used)
+    ))
+}
+
+pub fn cpu_reading() -> Result<List> {
+    Ok(with_readings(
+        Vec::new(),
+        &[Sensors::default().read()],
+        |reading| *reading,
+    ))
+}
+
+pub fn sampler_start(interval: Value, cpu: Value) -> Result<i32> {
+    let seconds = interval
+        .as_number()
+        .filter(|seconds| (0.001..=3600.0).contains(seconds));
+    let refuse = || interval.refuse("interval", "a number of seconds from 0.001 to 3600");
+    let interval = Duration::from_secs_f64(seconds.ok_or_else(refuse)?);
+    sampler::start(interval, cpu.flag("cpu")?).map(|depth| depth as i32)
+}
+
+pub fn sampler_stop(depth: Value) -> Result<List> {
+    let samples = sampler::stop(depth.count("depth")?);
+    let columns = vec![
+        ("time_s", column(&samples, |sample| sample.seconds)),
+        (
+            "index",
+            column(&samples, |sample| sample.index.map(|index| index as i32)),
+        ),
+    ];
+    Ok(with_readings(columns, &samples, |sample| sample.reading))
+}

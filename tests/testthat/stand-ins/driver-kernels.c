@@ -1,0 +1,90 @@
+/* Modules. Their code is ignored: a few kernels are known by name, and no other can be launched. */
+#include "driver.h"
+
+/* A module is its one kernel. */
+int cuModuleLoadData(Kernel **module, const void *image) {
+  ENTER();
+  if (!image) return INVALID_VALUE;
+  *module = calloc(1, sizeof **module);
+  (*module)->context = current();
+  return SUCCESS;
+}
+
+int cuModuleUnload(Kernel *module) {
+  ENTER();
+  finish_all_streams();
+  free(module);
+  return SUCCESS;
+}
+
+int cuModuleGetFunction(Kernel **kernel, Kernel *module, const char *name) {
+  ENTER();
+  snprintf(module->name, sizeof module->name, "%s", name);
+  *kernel = module;
+  return SUCCESS;
+}
+
+int cuFuncGetAttribute(int *value, int attribute) {
+  enum { MAX_THREADS = 0, REGISTERS = 4 };
+  *value = attribute == MAX_THREADS ? 1024 : attribute == REGISTERS ? 16 : 0;
+  return SUCCESS;
+}
+
+int cuFuncSetAttribute(void) { return SUCCESS; }
+
+int cuOccupancyMaxPotentialBlockSize(int *grid, int *block) {
+  *grid = 4;
+  *block = 256;
+  return SUCCESS;
+}
+
+static int is(const Kernel *kernel, const char *name) { return strcmp(kernel->name, name) == 0; }
+
+int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL_WORDS]) {
+  if (is(kernel, "gather") || is(kernel, "increment")) {
+    memcpy(words, arguments[0], (is(kernel, "gather") ? 5 : 3) * sizeof *words);
+  } else if (is(kernel, "twice")) {
+    for (int i = 0; i < 4; i++) memcpy(&words[i], arguments[i], sizeof *words);
+  } else {
+    return NOT_SUPPORTED;
+  }
+  return SUCCESS;
+}
+
+/* The built-in behind x[positions]. */
+static int gather(const Context *context, const uint64_t *words) {
+  size_t n = words[0], size = words[1];
+  const int64_t *positions = (int64_t *)resolve(words[2], n * sizeof *positions, context);
+  char *packed = resolve(words[4], n * size, context);
+  if (!positions || !packed) return ILLEGAL_ADDRESS;
+  for (size_t i = 0; i < n; i++) {
+    const char *element = resolve(words[3] + (positions[i] - 1) * size, size, context);
+    if (!element) return ILLEGAL_ADDRESS;
+    memcpy(packed + i * size, element, size);
+  }
+  return SUCCESS;
+}
+
+/* The built-in behind bench_graph(). */
+static int increment(const Context *context, const uint64_t *words) {
+  int64_t *counts = (int64_t *)resolve(words[0], words[1] * sizeof *counts, context);
+  if (!counts) return ILLEGAL_ADDRESS;
+  for (size_t i = 0; i < words[1]; i++) counts[i] += words[2];
+  return SUCCESS;
+}
+
+/* twice(long long n, long long offset, const double *x, double *out), for the tests. */
+static int twice(const Context *context, const uint64_t *words) {
+  const double *x = (double *)resolve(words[2], words[0] * sizeof *x, context);
+  double *out = (double *)resolve(words[3], words[0] * sizeof *out, context);
+  if (!x || !out) return ILLEGAL_ADDRESS;
+  for (size_t i = 0; i < words[0]; i++) out[i] = 2 * x[i];
+  return SUCCESS;
+}
+
+int run_kernel(const Kernel *kernel, const uint64_t words[KERNEL_WORDS]) {
+  const char *faulty = getenv("STAND_IN_FAULTY");
+  if (faulty && is(kernel, faulty)) return ILLEGAL_ADDRESS;
+  if (is(kernel, "gather")) return gather(kernel->context, words);
+  return (is(kernel, "increment") ? increment : twice)(kernel->context, words);
+}

@@ -1,0 +1,66 @@
+/* A stand-in for libcuda.so.1 over host memory, made of the driver-*.c files. See node.h for its
+ * settings. With -DOLD_DRIVER it lacks what CUDA 11.4 added.
+ *
+ * It is strict where a real driver would hide a mistake: work runs only when something waits for
+ * it, the host cannot dereference a device address, and every range and context is checked.
+ */
+#ifndef STAND_IN_DRIVER_H
+#define STAND_IN_DRIVER_H
+
+#include <stdint.h>
+
+#include "node.h"
+
+enum {
+  SUCCESS = 0,
+  INVALID_VALUE = 1,
+  OUT_OF_MEMORY = 2,
+  NOT_INITIALIZED = 3,
+  DEVICE_UNAVAILABLE = 46,
+  NO_DEVICE = 100,
+  INVALID_DEVICE = 101,
+  INVALID_CONTEXT = 201,
+  INVALID_HANDLE = 400,
+  NOT_READY = 600,
+  ILLEGAL_ADDRESS = 700,
+  NOT_SUPPORTED = 801,
+  SYSTEM_DRIVER_MISMATCH = 803
+};
+
+typedef uint64_t Address;
+
+typedef struct {
+  int card;
+  /* Sticky, as a real fault is. */
+  int fault;
+  size_t used;
+} Context;
+
+typedef struct {
+  Context *context;
+  char name[128];
+} Kernel;
+
+#define KERNEL_WORDS 6
+
+/* Begins a call that needs a context: takes the one lock until the function returns. */
+#define ENTER()                                                 \
+  __attribute__((cleanup(leave))) int entry_status = enter();   \
+  if (entry_status != SUCCESS) return entry_status
+
+int enter(void);
+void leave(int *status);
+Context *current(void);
+
+/* Where the host can reach a range, or NULL if it is out of bounds. A `user` can reach pinned
+ * memory and its own. Without one, as for a copy, any memory will do. */
+char *resolve(Address address, size_t bytes, const Context *user);
+int is_pageable(Address address);
+int is_on_card(Address address);
+
+void finish_all_streams(void);
+
+int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL_WORDS]);
+int run_kernel(const Kernel *kernel, const uint64_t words[KERNEL_WORDS]);
+
+#endif
