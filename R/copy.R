@@ -42,10 +42,12 @@
 cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
                        dst_offset = 0, src_offset = 0) {
   if (missing(dst) || missing(src)) stop_no_ends()
-  extent <- list(count, size, kind, dst_offset, src_offset)
-  src
-  in_place <- is_unshared(substitute(dst), sys.call(), parent.frame())
-  invisible(copy(dst, src, extent, NULL, in_place, substitute(dst), sys.nframe()))
+  extent <- if (nargs() > 2L) list(count, size, kind, dst_offset, src_offset)
+  # Every other argument has been forced by now, as one of them might make an alias of `dst`.
+  own <- if (!is.atomic(src)) .Call(C_unshared_address, substitute(dst), parent.frame())
+  filled <- .Call(C_copy, dst, src, extent, NULL, own)
+  if (is.call(filled)) filled <- settle(filled[[1L]], C_copy, dst, src, extent, NULL, NULL)
+  invisible(if (is.null(filled)) dst else rebind(dst, filled, substitute(dst), sys.nframe()))
 }
 
 #' @rdname cudaMemcpy
@@ -55,25 +57,12 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
   if (missing(dst) || missing(src)) stop_no_ends()
   extent <- list(count, size, kind, dst_offset, src_offset)
   stream <- list(stream)
-  src
-  in_place <- is_unshared(substitute(dst), sys.call(), parent.frame())
-  invisible(copy(dst, src, extent, stream, in_place, substitute(dst), sys.nframe()))
+  own <- if (!is.atomic(src)) .Call(C_unshared_address, substitute(dst), parent.frame())
+  filled <- native(C_copy, dst, src, extent, stream, own)
+  invisible(if (is.null(filled)) dst else rebind(dst, filled, substitute(dst), sys.nframe()))
 }
 
 stop_no_ends <- function() cur_abort("argument", "A copy needs both `dst` and `src`.")
-
-# Every argument but `dst` was forced before `in_place` was found, as one might have aliased it.
-copy <- function(dst, src, extent, stream, in_place, target, frame) {
-  filled <- native(C_copy, dst, src, extent, stream, in_place)
-  if (is.null(filled) || in_place) {
-    return(dst)
-  }
-  if (inherits(dst, "float32")) {
-    filled <- `attr<-`(dst, "Data", filled)
-  }
-  rebind(target, writer_of(target, frame), filled)
-  filled
-}
 
 #' @rdname cudaMemcpy
 #' @export

@@ -1,5 +1,6 @@
-# Every call into Rust goes through this file. A routine never raises: it returns a failure, or a
-# value with notices, inside a call object.
+# Calls into Rust. A routine never raises: it returns a failure, or a value with notices, inside a
+# call object, for `settle()` to act on. Calling `native()` costs about a microsecond, so the few
+# functions for which that matters spell out its two lines.
 
 native <- function(routine, ...) {
   result <- .Call(routine, ...)
@@ -34,7 +35,3 @@ collect_and_retry <- function(full, routine, ...) {
 
 # Seconds since an arbitrary moment.
 clock <- function() .Call(C_clock)
-
-# Whether `target` names a variable that can be written in place. Call it before the promise that
-# `target` came from is forced, which would count as a second reference.
-is_unshared <- function(target, call, env) .Call(C_is_unshared, target, call, env)

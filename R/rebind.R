@@ -1,5 +1,12 @@
 # Replacing the caller's variable, for a download that cannot be written in place.
 
+# Gives `filled` to the variable that the call in `frame` passed as `target`, and returns it.
+rebind <- function(dst, filled, target, frame) {
+  if (inherits(dst, "float32")) filled <- `attr<-`(dst, "Data", filled)
+  assign_to(target, writer_of(target, frame), filled)
+  filled
+}
+
 # The environment in which the argument `target` of the call in `frame` was written. That is the
 # caller's, unless the argument was handed on through `...`.
 writer_of <- function(target, frame) {
@@ -34,7 +41,7 @@ root_of <- function(target) {
 
 part_operators <- c("$", "[[", "[", "@")
 
-rebind <- function(target, env, value) {
+assign_to <- function(target, env, value) {
   root <- root_of(target)
   if (is.null(root)) {
     return(invisible())

@@ -30,10 +30,12 @@ to_device <- function(x, type = NULL) {
 #' @export
 to_host <- function(x) {
   if (missing(x)) x <- NULL
-  shape <- native(C_buffer_shape, x)
-  if (is.null(shape)) {
-    return(native(C_download, x, NULL, FALSE))
+  values <- .Call(C_download_bare, x)
+  if (is.call(values)) values <- settle(values[[1L]], C_download_bare, x)
+  if (!is.null(values)) {
+    return(values)
   }
+  shape <- native(C_buffer_shape, x)
   values <- native(C_download, x, NULL, isTRUE(shape$bits))
   attributes(values) <- shape$attributes
   wrap_values(values, shape)

@@ -10,9 +10,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 /// Elements that a thread converts or checks at a time.
 const PIECE: usize = 1 << 17;
 
-/// A destination this large will have left the cache before anything reads it.
-const UNCACHED_BYTES: usize = 16 << 20;
-
 pub fn tune(name: &str, default: usize) -> usize {
     std::env::var(name)
         .ok()
@@ -132,7 +129,8 @@ pub struct Sink<'a> {
     pub len: usize,
     data: *mut u8,
     rounded: AtomicBool,
-    streaming: bool,
+    /// Whether its pages have yet to be touched.
+    pub fresh: bool,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
@@ -146,8 +144,15 @@ impl<'a> Sink<'a> {
             len: bytes.len() / ty.size(),
             data: bytes.as_mut_ptr(),
             rounded: AtomicBool::new(false),
-            streaming: bytes.len() >= UNCACHED_BYTES && tune("T_NT", 1) == 1,
+            fresh: false,
             borrow: PhantomData,
+        }
+    }
+
+    pub fn fresh(ty: Type, bytes: &'a mut [u8]) -> Self {
+        Self {
+            fresh: true,
+            ..Self::new(ty, bytes)
         }
     }
 
@@ -175,7 +180,6 @@ impl<'a> Sink<'a> {
                 self.rounded
                     .fetch_or(!element::convert(source.ty, bytes, self.ty, out), Relaxed);
             }
-            Some(bytes) if self.streaming => copy_past_cache(bytes, out),
             _ => source.write(self.ty, out),
         }
     }
@@ -197,32 +201,6 @@ impl<'a> Sink<'a> {
 pub enum Plain<'a> {
     From(&'a [u8]),
     Into(&'a mut [u8]),
-}
-
-/// An ordinary store first reads the line that it overwrites; a streaming one does not. The C
-/// library streams only copies far larger than our pieces.
-#[cfg(target_arch = "x86_64")]
-pub fn copy_past_cache(source: &[u8], out: &mut [u8]) {
-    use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
-    const LINE: usize = 64;
-    assert_eq!(source.len(), out.len());
-    let head = out.as_ptr().align_offset(LINE).min(out.len());
-    let tail = head + (out.len() - head) / LINE * LINE;
-    out[..head].copy_from_slice(&source[..head]);
-    out[tail..].copy_from_slice(&source[tail..]);
-    // SAFETY: SSE2 is part of x86-64, `head..tail` is inside both slices, and it is aligned in `out`.
-    unsafe {
-        for offset in (head..tail).step_by(16) {
-            let value = _mm_loadu_si128(source.as_ptr().add(offset).cast());
-            _mm_stream_si128(out.as_mut_ptr().add(offset).cast(), value);
-        }
-        _mm_sfence();
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-pub fn copy_past_cache(source: &[u8], out: &mut [u8]) {
-    out.copy_from_slice(source);
 }
 
 /// Asks for huge pages under memory that is about to be touched for the first time. Faulting it

@@ -237,7 +237,8 @@ pub trait Backend {
     fn cancel(&self) {}
     fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64>;
 
-    // These four are ordered in `stream`, and are done with the host's memory when they return.
+    // These four take the default stream, which follows all other work. They are done with
+    // the host's memory when they return.
 
     /// Writes `source`, converted to `ty`.
     fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()>;

@@ -101,17 +101,25 @@ impl Extent {
     }
 }
 
-/// `extent` is `list(count, size, kind, dst_offset, src_offset)`. `stream` is `list(stream)`, or NULL for a copy that
-/// is complete on return. Gives the filled vector, if `dst` is one.
+/// `extent` is `list(count, size, kind, dst_offset, src_offset)`, or NULL for their defaults.
+/// `stream` is `list(stream)`, or NULL for a copy that is complete on return. A vector at the
+/// address `unshared` is written in place; for any other, this gives a filled copy.
 pub fn copy(
     dst: Value,
     src: Value,
     extent: Value,
     stream: Value,
-    in_place: Value,
+    unshared: Value,
 ) -> Result<Option<Robj>> {
-    let [count, size, kind, dst_offset, src_offset] = extent.items().collect::<Vec<_>>()[..] else {
-        return Err(Error::internal("a copy's extent has five parts"));
+    let mut parts = extent.items();
+    let [count, size, kind, dst_offset, src_offset] =
+        std::array::from_fn(|_| parts.next().unwrap_or(Value::null()));
+    let offset = |value: Value, name| {
+        if extent.is_null() {
+            Ok(0)
+        } else {
+            value.count(name)
+        }
     };
     let (to, from) = (dst.operand("dst")?, src.operand("src")?);
     let waits = stream.items().len() == 0;
@@ -121,8 +129,8 @@ pub fn copy(
         .map_or(Ok(None), |stream| stream.optional_stream("stream"))?;
     let foreign = foreign_size(size, &[to.buffer(), from.buffer()])?;
     let (dst_offset, src_offset) = (
-        dst_offset.count("dst_offset")?,
-        src_offset.count("src_offset")?,
+        offset(dst_offset, "dst_offset")?,
+        offset(src_offset, "src_offset")?,
     );
     let available = foreign.map_or(from.len(), |ty| from.len() * from.ty().size() / ty.size());
     let count = count
@@ -139,15 +147,22 @@ pub fn copy(
     if to.buffer().or(from.buffer()).is_some() {
         check_kind(kind, &to, &from)?;
     }
-    settings::refresh()?;
+    // Reading the settings would be a good part of a small copy, which none of them affects.
+    if count > 4096 {
+        settings::refresh()?;
+    }
     match (&to, &from) {
         (Operand::Buffer(to), Operand::Buffer(from)) => {
             between_buffers(to, from, &extent, stream.as_deref(), waits).map(|()| None)
         }
         (Operand::Buffer(to), Operand::Host(from)) => from_vector(to, from, &extent).map(|()| None),
-        (Operand::Host(old), Operand::Buffer(from)) => {
-            into_vector(dst, old, from, &extent, in_place.flag("in_place")?).map(Some)
-        }
+        (Operand::Host(old), Operand::Buffer(from)) => into_vector(
+            dst,
+            old,
+            from,
+            &extent,
+            unshared.as_number() == Some(dst.0 as usize as f64),
+        ),
         _ => Err(Error::argument(
             "Neither `dst` nor `src` is a buffer. To copy between R vectors, use `[<-`.",
         )),
@@ -205,7 +220,7 @@ fn into_vector(
     from: &Rc<Buffer>,
     extent: &Extent,
     in_place: bool,
-) -> Result<Robj> {
+) -> Result<Option<Robj>> {
     let src = extent.view("src", from, extent.src_offset)?;
     let ty = extent.foreign.unwrap_or(old.ty);
     let keeps_values = src.ty.always_fits(ty)
@@ -234,7 +249,7 @@ fn into_vector(
             ty,
             &mut unsafe { vector.bytes_mut(old.ty) }[range],
         ))?;
-        return Ok(vector.into());
+        return Ok(None);
     }
     let mut fresh = NewVector::new(old.ty, old.len)?;
     if range.len() < fresh.bytes().len() {
@@ -242,7 +257,7 @@ fn into_vector(
     }
     src.download(&Sink::new(ty, &mut fresh.bytes()[range]))?;
     fresh.copy_attributes(vector);
-    Ok(fresh.finish())
+    Ok(Some(fresh.finish()))
 }
 
 pub fn fill(dev_ptr: Value, value: Value, count: Value, size: Value, stream: Value) -> Result<()> {

@@ -43,12 +43,16 @@ pub fn upload(x: Value, ty: Value) -> Result<Value> {
 
 /// All elements, or those at `positions`. With `bits`, floats and `int64` are not converted.
 pub fn download(x: Value, positions: Value, bits: Value) -> Result<Robj> {
+    read(x, positions, bits.flag("bits")?)
+}
+
+fn read(x: Value, positions: Value, bits: bool) -> Result<Robj> {
     let (buffer, positions) = (
         x.buffer("x")?,
         positions.given().map(|i| i.source("i")).transpose()?,
     );
     settings::refresh()?;
-    let ty = if bits.flag("bits")? {
+    let ty = if bits {
         buffer.ty
     } else {
         host_type(buffer.ty)
@@ -59,6 +63,14 @@ pub fn download(x: Value, positions: Value, bits: Value) -> Result<Robj> {
         None => View::whole(&buffer)?.download(&vector.sink()),
     }?;
     Ok(vector.finish())
+}
+
+/// All elements, or NULL if there are attributes to restore.
+pub fn download_bare(x: Value) -> Result<Option<Robj>> {
+    x.shape()
+        .is_null()
+        .then(|| read(x, Value::null(), false))
+        .transpose()
 }
 
 pub fn assign(x: Value, positions: Value, value: Value) -> Result<()> {

@@ -66,6 +66,7 @@ fn routines() -> Vec<CallMethod> {
         memory::free(dev_ptr);
         memory::upload(x, ty);
         memory::download(x, positions, bits);
+        memory::download_bare(x);
         memory::assign(x, positions, value);
         memory::handle_info(x);
         memory::buffer_check(x, name);
@@ -77,7 +78,7 @@ fn routines() -> Vec<CallMethod> {
         memory::note_collection(full, seconds);
         memory::end_retries();
 
-        copy::copy(dst, src, extent, stream, in_place);
+        copy::copy(dst, src, extent, stream, unshared);
         copy::fill(dev_ptr, value, count, size, stream);
         copy::plain_copy(buffer, vector, upload);
 
@@ -126,9 +127,9 @@ pub unsafe extern "C" fn cur_register_routines(dll: *mut DllInfo) {
     let mut methods = routines();
     methods.extend([
         CallMethod {
-            name: c"is_unshared".as_ptr(),
-            function: r::cur_is_unshared as *const _,
-            arguments: 3,
+            name: c"unshared_address".as_ptr(),
+            function: r::cur_unshared_address as *const _,
+            arguments: 2,
         },
         CallMethod {
             name: c"check_interrupt".as_ptr(),

@@ -88,6 +88,6 @@ unsafe extern "C" {
     pub fn R_useDynamicSymbols(dll: *mut DllInfo, allowed: c_int) -> c_int;
 
     // In src/entrypoint.c.
-    pub fn cur_is_unshared(target: SEXP, call: SEXP, env: SEXP) -> SEXP;
+    pub fn cur_unshared_address(target: SEXP, env: SEXP) -> SEXP;
     pub fn cur_check_interrupt() -> SEXP;
 }

@@ -189,7 +189,7 @@ impl NewVector {
     }
 
     pub fn sink(&mut self) -> Sink<'_> {
-        Sink::new(self.ty, self.bytes())
+        Sink::fresh(self.ty, self.bytes())
     }
 
     /// `other` must be a vector of the same length.

@@ -20,17 +20,31 @@ use api::answer;
 use context::Context;
 use driver::Driver;
 use staging::Staging;
-use std::cell::RefCell;
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
 
-/// Up to this size the driver's own copy is quicker than staging.
+/// Up to this size the driver's own upload is quicker than waking threads.
 fn direct_bytes() -> usize {
-    tune("T_DIRECT", 64 << 10)
+    tune("T_DIRECT", 4 << 20)
+}
+/// Up to this size a download is not worth cutting into pieces.
+const SMALL_BYTES: usize = 128 << 10;
+
+/// What may still be running. Asking the driver would be a good part of a small transfer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Backlog {
+    Empty,
+    SmallUploads,
+    Unknown,
 }
 
 pub struct Gpu {
     context: Context,
     staging: RefCell<Staging>,
     shared_opt_in: u32,
+    backlog: Cell<Backlog>,
+    /// The card can read ordinary memory itself, so the driver need not take a copy.
+    reads_host: bool,
 }
 
 impl Gpu {
@@ -39,14 +53,17 @@ impl Gpu {
             context: Context::retain(driver, ordinal)?,
             staging: RefCell::new(Staging::new(driver.device_count as usize)),
             shared_opt_in: properties.shared_opt_in,
+            backlog: Cell::new(Backlog::Empty),
+            reads_host: driver.reads_host_memory(ordinal),
         })
     }
 
-    /// Waits for earlier work where Ctrl-C is heard, which it is not inside a copy.
-    fn settle(&self, stream: Handle) -> Result<context::Current> {
+    /// Waits, unless no more than `tolerated` is running. Ctrl-C is heard here, and not in a copy.
+    fn settle(&self, stream: Handle, tolerated: Backlog) -> Result<context::Current> {
         let current = self.context.enter()?;
-        if !current.is_done(Marker::Stream(stream))? {
+        if self.backlog.get() > tolerated {
             current.wait(Marker::Stream(stream))?;
+            self.backlog.set(Backlog::Empty);
         }
         Ok(current)
     }
@@ -105,6 +122,7 @@ impl Backend for Gpu {
     }
 
     fn submit(&self, stream: Handle, op: Op) -> Result<()> {
+        self.backlog.set(Backlog::Unknown);
         self.context.enter()?.submit(stream, &op)
     }
 
@@ -121,44 +139,64 @@ impl Backend for Gpu {
     }
 
     fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
-        let (current, bytes) = (self.settle(stream)?, source.len * ty.size());
-        if bytes > direct_bytes() {
+        let bytes = source.len * ty.size();
+        let as_stored = source.bytes().filter(|_| source.ty == ty);
+        if bytes > as_stored.map_or(SMALL_BYTES, |_| direct_bytes()) {
+            self.settle(stream, Backlog::Empty)?;
             return self
                 .staging
                 .borrow_mut()
                 .upload(&self.context, dst, ty, source);
         }
+        let current = self.settle(stream, Backlog::SmallUploads)?;
+        let data = as_stored.map_or_else(|| Cow::Owned(source.to_vec(ty)), Cow::Borrowed);
+        let src = data.as_ptr() as Address;
+        self.backlog.set(Backlog::SmallUploads);
         // The driver takes its own copy of ordinary memory before it returns.
-        let send = |data: &[u8]| {
-            current.submit(
-                stream,
-                &Op::Copy {
-                    dst,
-                    src: data.as_ptr() as Address,
-                    bytes,
-                },
-            )
-        };
-        match source.bytes() {
-            Some(data) if source.ty == ty => send(data),
-            _ => send(&source.to_vec(ty)),
+        current.submit(stream, &Op::Copy { dst, src, bytes })?;
+        if self.reads_host {
+            current.block_on(Marker::Stream(stream))
+        } else {
+            Ok(())
         }
     }
 
     fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
-        self.settle(stream)?;
-        self.staging
-            .borrow_mut()
-            .download(&self.context, src, ty, sink)
+        let (bytes, mut staging) = (sink.len * ty.size(), self.staging.borrow_mut());
+        if bytes > SMALL_BYTES {
+            self.settle(stream, Backlog::Empty)?;
+            return staging.download(&self.context, src, ty, sink);
+        }
+        let current = self.context.enter()?;
+        staging.reserve(&current, 1)?;
+        let (slot, marker) = (staging.lanes[0].slots[0], Marker::Stream(stream));
+        current.submit(
+            stream,
+            &Op::Copy {
+                dst: slot.pinned,
+                src,
+                bytes,
+            },
+        )?;
+        if self.backlog.get() == Backlog::Unknown {
+            current.wait(marker)
+        } else {
+            current.block_on(marker)
+        }?;
+        self.backlog.set(Backlog::Empty);
+        // SAFETY: the copy has landed, and no other thread is at work.
+        unsafe { sink.store(0, &Source::new(ty, slot.bytes(0..bytes))) };
+        Ok(())
     }
 
     fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>> {
-        self.settle(stream)?;
+        self.settle(stream, Backlog::Empty)?;
         pipeline::run(&self.context, &mut self.staging.borrow_mut(), stream, job)
+            .inspect_err(|_| self.backlog.set(Backlog::Unknown))
     }
 
     fn plain_copy(&self, stream: Handle, device: Address, host: Plain) -> Result<()> {
-        let current = self.settle(stream)?;
+        let current = self.settle(stream, Backlog::Empty)?;
         let (dst, src, bytes) = match host {
             Plain::From(data) => (device, data.as_ptr() as Address, data.len()),
             Plain::Into(data) => (data.as_mut_ptr() as Address, device, data.len()),

@@ -67,7 +67,13 @@ pub fn run(
         .iter()
         .map(|input| input.1)
         .chain(job.outputs.iter().map(|output| output.1));
-    let shares = staging.divide(&current, job.len, types.map(|ty| ty.size()).sum(), true)?;
+    let shares = staging.divide(
+        &current,
+        job.len,
+        types.map(|ty| ty.size()).sum(),
+        crate::backend::host::tune("T_PIPE", SLOT_BYTES),
+    )?;
+    staging.mirror(&current, shares.lanes())?;
     let mut scratch = Scratch::new(&current);
     let mut trace = None;
     if job.traced {
@@ -92,9 +98,10 @@ pub fn run(
     });
     if outcome.is_err() {
         // An interrupted kernel runs on. Whatever uses the lanes next first waits for `stream`.
-        for lane in lanes {
-            let _ = current.submit(lane.stream, &Op::Record(lane.slots[0].done));
-            let _ = current.submit(stream, &Op::Await(lane.slots[0].done));
+        let last = scratch.event(false)?;
+        for slot in lanes.iter().flat_map(|lane| lane.slots) {
+            current.submit(slot.stream, &Op::Record(last))?;
+            current.submit(stream, &Op::Await(last))?;
         }
     }
     outcome.map(|()| trace.map_or(Vec::new(), |trace| trace.spans.into_inner()))
@@ -156,19 +163,19 @@ fn run_lane(
             },
         ];
         let mut stamps = stamps_of(side).iter().map(|&event| Op::Record(event));
-        for step in steps.into_iter().chain([Op::Record(slot.done)]) {
+        for step in steps {
             stamps
                 .next()
                 .into_iter()
                 .chain([step])
-                .try_for_each(|op| current.submit(lane.stream, &op))?;
+                .try_for_each(|op| current.submit(slot.stream, &op))?;
         }
-        Ok(())
+        stamps.try_for_each(|op| current.submit(slot.stream, &op))
     };
 
     let collect = |side: usize, piece: &Range<usize>| {
         let (slot, layout) = (lane.slots[side], Layout::new(job, piece.len()));
-        current.wait(Marker::Event(slot.done))?;
+        current.wait(Marker::Stream(slot.stream))?;
         for ((sink, ty), place) in job.outputs.iter().zip(&layout.outputs) {
             // SAFETY: the download has landed, and each piece goes to one lane.
             unsafe { sink.store(piece.start, &Source::new(*ty, slot.bytes(place.clone()))) };
@@ -193,7 +200,7 @@ fn run_lane(
             spans.lock().push(Span {
                 activity,
                 bytes,
-                lane: index,
+                lane: 2 * index + side,
                 start,
                 duration,
             });

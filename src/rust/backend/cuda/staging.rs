@@ -1,11 +1,11 @@
 //! Moving ordinary memory at the speed of the link.
 //!
 //! The card reads only pinned memory at full speed, and pinning costs more than copying. One
-//! thread cannot copy as fast as the link, so each of several lanes has a stream and two small
-//! pinned slots, and fills one while the card empties the other.
+//! thread cannot copy as fast as the link, so each of several lanes has two small pinned slots,
+//! and fills one while the card empties the other.
 
 use super::context::{Context, Current, Scratch};
-use crate::backend::host::{Sink, Source, copy_past_cache, tune};
+use crate::backend::host::{Sink, Source, tune};
 use crate::backend::workers::{self, Shares};
 use crate::backend::{Address, Handle, Marker, Op, Resource, Space};
 use crate::element::Type;
@@ -17,11 +17,11 @@ const MOST_LANES: usize = 16;
 /// Pinned memory for the lanes of all cards together.
 const BUDGET_BYTES: usize = 256 << 20;
 
+/// Each slot has its own stream. Waiting for that saves an event for each piece.
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub pinned: Address,
-    /// Recorded after the slot's last copy.
-    pub done: Handle,
+    pub stream: Handle,
 }
 
 impl Slot {
@@ -37,7 +37,6 @@ impl Slot {
 }
 
 pub struct Lane {
-    pub stream: Handle,
     pub slots: [Slot; 2],
     /// The card's side of both slots, which only pipelines need.
     pub mirror: Option<Address>,
@@ -67,66 +66,78 @@ impl Staging {
     }
 
     /// Divides `len` elements of `size` bytes among lanes, and makes those lanes exist.
-    /// Small transfers get small pieces, so that copying and sending still overlap.
+    ///
+    /// Lanes queue for the driver, so their pieces are large. A lone lane's are small, so that its
+    /// copying still overlaps the card's.
     pub fn divide(
         &mut self,
         current: &Current,
         len: usize,
         size: usize,
-        mirrored: bool,
+        largest: usize,
     ) -> Result<Shares> {
         let bytes = len * size;
-        let lanes = (bytes / tune("T_PER_LANE", 512 << 10))
-            .clamp(1, self.most_lanes.min(workers::threads()));
-        let piece = (bytes / (tune("T_SPLIT", 4) * lanes))
-            .clamp(tune("T_MIN", 128 << 10), tune("T_MAX", 2 << 20));
+        let lanes =
+            (bytes / tune("T_PER_LANE", 1 << 20)).clamp(1, self.most_lanes.min(workers::threads()));
+        let smallest = if lanes == 1 {
+            tune("T_LONE", 128 << 10)
+        } else {
+            tune("T_MIN", 1 << 20)
+        };
+        let piece = (bytes / (4 * lanes)).max(smallest).min(largest);
         // Whole multiples of 64 elements keep every array in a slot aligned.
         let shares = Shares::new(len, (piece / size / 64).max(1) * 64, lanes);
-        while self.lanes.len() < shares.lanes() {
-            self.add_lane(current)?;
+        self.reserve(current, shares.lanes()).map(|()| shares)
+    }
+
+    pub fn reserve(&mut self, current: &Current, lanes: usize) -> Result<()> {
+        while self.lanes.len() < lanes {
+            let mut scratch = Scratch::new(current);
+            let streams = [scratch.stream()?, scratch.stream()?];
+            let pinned = current.allocate(2 * SLOT_BYTES, Space::Pinned)?;
+            self.resources
+                .extend(scratch.keep().into_iter().chain([Resource::Pinned(pinned)]));
+            let slots = [0, 1].map(|side| Slot {
+                pinned: pinned + (side * SLOT_BYTES) as u64,
+                stream: streams[side],
+            });
+            self.lanes.push(Lane {
+                slots,
+                mirror: None,
+            });
         }
-        for lane in self.lanes[..shares.lanes()]
+        Ok(())
+    }
+
+    pub fn mirror(&mut self, current: &Current, lanes: usize) -> Result<()> {
+        for lane in self.lanes[..lanes]
             .iter_mut()
-            .filter(|lane| mirrored && lane.mirror.is_none())
+            .filter(|lane| lane.mirror.is_none())
         {
             let mirror = current.allocate(2 * SLOT_BYTES, Space::Device)?;
             self.resources.push(Resource::Memory(mirror));
             lane.mirror = Some(mirror);
         }
-        Ok(shares)
-    }
-
-    fn add_lane(&mut self, current: &Current) -> Result<()> {
-        let mut scratch = Scratch::new(current);
-        let (stream, events) = (
-            scratch.stream()?,
-            [scratch.event(false)?, scratch.event(false)?],
-        );
-        let pinned = current.allocate(2 * SLOT_BYTES, Space::Pinned)?;
-        self.resources
-            .extend(scratch.keep().into_iter().chain([Resource::Pinned(pinned)]));
-        let slots = [0, 1].map(|side| Slot {
-            pinned: pinned + (side * SLOT_BYTES) as u64,
-            done: events[side],
-        });
-        self.lanes.push(Lane {
-            stream,
-            slots,
-            mirror: None,
-        });
         Ok(())
     }
 
-    /// Runs `work` on each lane, and leaves every lane idle even if one fails.
+    /// Takes each lane's pieces through its slots. `landed` runs once the card is done with one.
     fn run(
         &self,
         context: &Context,
         shares: &Shares,
-        work: impl Fn(&Current, &Lane) -> Result<()> + Sync,
+        request: impl Fn(Slot, &Range<usize>) -> Op + Sync,
+        landed: impl Fn(Slot, &Range<usize>) + Sync,
     ) -> Result<()> {
         shares.run(|index| {
-            let (current, lane) = (context.enter()?, &self.lanes[index]);
-            work(&current, lane).and(current.block_on(Marker::Stream(lane.stream)))
+            let (current, slots) = (context.enter()?, self.lanes[index].slots);
+            let settle = |side: usize| current.block_on(Marker::Stream(slots[side].stream));
+            alternate(
+                shares,
+                |side, piece| current.submit(slots[side].stream, &request(slots[side], piece)),
+                |side, piece| settle(side).map(|()| landed(slots[side], piece)),
+            )
+            .inspect_err(|_| _ = [0, 1].map(settle))
         })
     }
 
@@ -137,37 +148,25 @@ impl Staging {
         ty: Type,
         source: &Source,
     ) -> Result<()> {
-        let shares = self.divide(&context.enter()?, source.len, ty.size(), false)?;
-        let nt = tune("T_UPNT", 0) == 1;
-        self.run(context, &shares, |current, lane| {
-            for (turn, piece) in shares.pieces().enumerate() {
-                let (slot, bytes) = (lane.slots[turn % 2], piece.len() * ty.size());
-                let dst = dst + (piece.start * ty.size()) as u64;
-                if turn >= 2 {
-                    current.block_on(Marker::Event(slot.done))?;
-                }
-                // SAFETY: the slot's last copy has been waited for.
-                if nt {
-                    copy_past_cache(source.slice(piece).bytes().unwrap(), unsafe {
-                        slot.bytes(0..bytes)
-                    })
-                } else {
-                    source
-                        .slice(piece)
-                        .write(ty, unsafe { slot.bytes(0..bytes) });
-                }
-                current.submit(
-                    lane.stream,
-                    &Op::Copy {
-                        dst,
-                        src: slot.pinned,
-                        bytes,
-                    },
-                )?;
-                current.submit(lane.stream, &Op::Record(slot.done))?;
+        let shares = self.divide(
+            &context.enter()?,
+            source.len,
+            ty.size(),
+            tune("T_MAX", 2 << 20),
+        )?;
+        let request = |slot: Slot, piece: &Range<usize>| {
+            let bytes = piece.len() * ty.size();
+            // SAFETY: the slot's last piece has landed.
+            source
+                .slice(piece.clone())
+                .write(ty, unsafe { slot.bytes(0..bytes) });
+            Op::Copy {
+                dst: dst + (piece.start * ty.size()) as u64,
+                src: slot.pinned,
+                bytes,
             }
-            Ok(())
-        })
+        };
+        self.run(context, &shares, request, |_, _| ())
     }
 
     pub fn download(
@@ -177,35 +176,28 @@ impl Staging {
         ty: Type,
         sink: &Sink,
     ) -> Result<()> {
-        let shares = self.divide(&context.enter()?, sink.len, ty.size(), false)?;
-        self.run(context, &shares, |current, lane| {
-            let request = |side: usize, piece: &Range<usize>| {
-                let (slot, bytes) = (lane.slots[side], piece.len() * ty.size());
-                let src = src + (piece.start * ty.size()) as u64;
-                current.submit(
-                    lane.stream,
-                    &Op::Copy {
-                        dst: slot.pinned,
-                        src,
-                        bytes,
-                    },
-                )?;
-                current.submit(lane.stream, &Op::Record(slot.done))
-            };
-            let collect = |side: usize, piece: &Range<usize>| {
-                let slot = lane.slots[side];
-                current.block_on(Marker::Event(slot.done))?;
-                // SAFETY: the copy has landed, and each piece goes to one lane.
-                unsafe {
-                    sink.store(
-                        piece.start,
-                        &Source::new(ty, slot.bytes(0..piece.len() * ty.size())),
-                    )
-                };
-                Ok(())
-            };
-            alternate(&shares, request, collect)
-        })
+        let largest = if sink.fresh {
+            tune("T_FRESH", 1 << 20)
+        } else {
+            tune("T_MAX", 2 << 20)
+        };
+        let shares = self.divide(&context.enter()?, sink.len, ty.size(), largest)?;
+        let request = |slot: Slot, piece: &Range<usize>| {
+            let src = src + (piece.start * ty.size()) as u64;
+            Op::Copy {
+                dst: slot.pinned,
+                src,
+                bytes: piece.len() * ty.size(),
+            }
+        };
+        // SAFETY: the copy has landed, and each piece goes to one lane.
+        let landed = |slot: Slot, piece: &Range<usize>| unsafe {
+            sink.store(
+                piece.start,
+                &Source::new(ty, slot.bytes(0..piece.len() * ty.size())),
+            );
+        };
+        self.run(context, &shares, request, landed)
     }
 }
 
