@@ -87,6 +87,44 @@ fn extent(value: Value, name: &str) -> Result<Option<Extent>> {
     Ok(Some(extent))
 }
 
+fn request(n: Value, grid: Value, block: Value, shared: Value) -> Result<Request> {
+    let shared = shared
+        .given()
+        .map_or(Ok(0), |shared| shared.count(".shared"))?;
+    Ok(Request {
+        n: extent(n, ".n")?,
+        grid: extent(grid, ".grid")?,
+        block: extent(block, ".block")?,
+        shared,
+    })
+}
+
+/// The grid, block and shared memory that a launch would have on a device where the kernel is
+/// loaded. The grid is 0 if nothing would be launched.
+pub fn kernel_geometry(
+    kernel: Value,
+    device: Value,
+    n: Value,
+    grid: Value,
+    block: Value,
+    shared: Value,
+) -> Result<List> {
+    let device = session::device(device.number("device")? as i32)?;
+    let module = kernel.kernel("kernel")?.module_on(&device);
+    let module = module.ok_or_else(|| Error::internal("the kernel is not loaded"))?;
+    let geometry =
+        request(n, grid, block, shared)?.resolve(&module.function, &device.properties)?;
+    let (grid, block, shared) = geometry.map_or(([0; 3], [1; 3], 0), |found| {
+        (found.grid, found.block, found.shared)
+    });
+    let sizes = |extent: [u32; 3]| extent.map(f64::from).to_vec();
+    Ok(list!(
+        grid = sizes(grid),
+        block = sizes(block),
+        shared = f64::from(shared)
+    ))
+}
+
 fn operands<'a>(parameters: &[Parameter], arguments: Value) -> Result<Vec<Operand<'a>>> {
     if arguments.items().len() != parameters.len() {
         return Err(Error::argument(format!(
@@ -118,15 +156,7 @@ pub fn kernel_launch(
         operands(&kernel.parameters, arguments)?,
         stream.optional_stream(".stream")?,
     );
-    let shared = shared
-        .given()
-        .map_or(Ok(0), |shared| shared.count(".shared"))?;
-    let request = Request {
-        n: extent(n, ".n")?,
-        grid: extent(grid, ".grid")?,
-        block: extent(block, ".block")?,
-        shared,
-    };
+    let request = request(n, grid, block, shared)?;
     let pairs = || kernel.parameters.iter().zip(&arguments);
     let buffers = pairs()
         .filter_map(|(parameter, argument)| Some((&*parameter.name, &argument.buffer()?.device)));

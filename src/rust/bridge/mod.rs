@@ -7,6 +7,7 @@
 //! a kernel launch would notice.
 
 mod answer;
+mod compile;
 mod copy;
 mod devices;
 mod handle;
@@ -105,10 +106,14 @@ fn routines() -> Vec<CallMethod> {
         kernels::kernel_load(kernel, device, image, entry);
         kernels::kernel_launch(kernel, arguments, n, grid, block, shared, stream);
         kernels::kernel_map(kernel, inputs, n, per_thread, types, resident);
+        kernels::kernel_geometry(kernel, device, n, grid, block, shared);
         kernels::increment(counts, times);
 
         options::black_scholes(inputs, greeks, precision);
         options::implied_vol(inputs, codes, is_call, status);
+        compile::nvrtc_open(path);
+        compile::nvrtc_compile(path, source, headers, options, kernel);
+        compile::checksum(bytes);
 
         timing::clock();
         timing::profile_begin();

@@ -6,6 +6,7 @@ pub mod driver;
 mod graph;
 mod module;
 pub mod nvml;
+pub mod nvrtc;
 mod pipeline;
 mod staging;
 

@@ -1,0 +1,140 @@
+# Compiling CUDA source for the CPU device, with R's C++ compiler and the headers in
+# inst/include/cur/cpu. NVRTC is not involved.
+
+# Kernels wrap on overflow and pun types freely on a GPU. The stack and control-flow guards are
+# off because fibers move frames about. There is no -march: the cache may serve unlike machines.
+cpu_flags <- c(
+  "-O3", "-fPIC", "-shared", "-pipe", "-w", "-fvisibility=hidden", "-fwrapv",
+  "-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off", "-fno-exceptions", "-fno-rtti",
+  "-fno-stack-protector", "-fcf-protection=none", "-Wl,-z,defs", "-Wl,--as-needed"
+)
+
+compile_for_cpu <- function(program, target) {
+  compiler <- require_compiler()
+  standard <- cpu_standard(program$options)
+  folder <- tempfile("cur-compile", tempdir(check = TRUE))
+  dir.create(folder)
+  on.exit(unlink(folder, recursive = TRUE))
+  run <- function(code, input, flags) {
+    write_text(code, file.path(folder, input))
+    run_compiler(compiler, c(standard, flags), file.path(folder, input), program)
+  }
+  headers <- program_headers(program)
+  for (name in names(headers)) write_text(headers[[name]], file.path(folder, name))
+  includes <- paste0("-I", c(package_include("cur", "std"), package_include()))
+  unit <- rawToChar(run(translation_unit(program), "unit.cpp", c(
+    "-E", "-w", "-nostdinc", "-DCUR_CPU", includes
+  )))
+  users_part <- sub('(?s)^.*?\n# \\d+ "<options>"', "", unit, perl = TRUE, useBytes = TRUE)
+  tokens <- code_tokens(users_part)
+  check_cpu_can_run(tokens)
+  unit <- replace_cuda_keywords(unit)
+  check_source <- function() run(unit, "unit.ii", c("-S", "-w"))
+  kernel <- choose_kernel(find_kernels(tokens), program$name, check_source)
+  image <- run(paste0(unit, cpu_entry(kernel$expression, tokens)), "unit.ii", cpu_flags)
+  list(
+    image = image, entry = "cur_entry", name = kernel$expression,
+    parameters = kernel_parameters(image, kernel), compiler = compiler$path
+  )
+}
+
+# Returns what the compiler wrote.
+run_compiler <- function(compiler, flags, input, program) {
+  output <- paste0(input, ".out")
+  log <- paste0(input, ".log")
+  arguments <- c(compiler$arguments, shQuote(c(input, flags, "-o", output)))
+  status <- suppressWarnings(
+    system2(compiler$path, arguments, stdout = log, stderr = log, env = "LC_ALL=C")
+  )
+  if (status != 0L) {
+    log <- rawToChar(read_bytes(log))
+    if (needs_gpu(log)) {
+      abort_compilation(log, program, "unsupported", paste(
+        "The CPU device does not have this part of CUDA.", gpu_only_remedy
+      ))
+    }
+    abort_compilation(log, program)
+  }
+  read_bytes(output)
+}
+
+gpu_only_remedy <- "Run the kernel on a GPU, or put that code under #ifdef __CUDA_ARCH__."
+
+# Whether the compiler failed for want of a header or a name that CUDA has.
+needs_gpu <- function(log) {
+  headers <- "(cuda[_/]|cub/|thrust/|cooperative_groups|mma[.]h|curand|cuComplex|nv/)[\\w./]*"
+  names <- paste0(
+    "__(shfl|ballot|any|all|activemask|match_|reduce_|half|nv_|(float|double|u?int|u?ll)2|",
+    "[fd](add|sub|mul|div|rcp|sqrt)_r|fmaf?_r|v[a-z]+[24]|dp[24]a|byte_perm|funnelshift|u?mul24|",
+    "u?sad|u?r?hadd|nanosleep|ld(ca|cg|cv|lu)|st(wb|cg|wt)|is[A-Z]|cvta|brkpt|pipeline|",
+    "cluster)\\w*|",
+    "(tex[123]D|surf[123]D|cuda[A-Z]|cyl_bessel_|r?norm[34]d)\\w*|",
+    "(clock|clock64|half|half2|nvcuda|rhypotf?|r?normf?|[jy]nf?|remquof?|atomicCAS_\\w+)"
+  )
+  pattern <- paste0(
+    "error: '?", headers, "(: No such file|' file not found)|",
+    "error: [^\n']*(to|identifier|name)? ?'(", names, ")'",
+    "( (was|has) not| does not name| that depend|\n|;)"
+  )
+  grepl(pattern, log, perl = TRUE, useBytes = TRUE)
+}
+
+# Refuses what a host compiler would accept, but with another meaning.
+check_cpu_can_run <- function(tokens) {
+  refuse <- function(...) cur_abort("unsupported", paste(...))
+  if (any(tokens %in% c("asm", "__asm", "__asm__"))) {
+    refuse("The CPU device cannot run inline PTX (`asm`).", gpu_only_remedy)
+  }
+  if (all(c("volatile", "__shared__") %in% tokens) && !"__syncwarp" %in% tokens) {
+    refuse(
+      "The source uses `volatile` with `__shared__` memory, which relies on the threads of a warp",
+      "running in step. They do not on the CPU device, and need not on recent GPUs.",
+      "Separate the reads and writes with __syncwarp() or __syncthreads(), and drop `volatile`."
+    )
+  }
+}
+
+# Each CPU thread runs one block at a time, so shared memory is thread-local memory.
+replace_cuda_keywords <- function(code) {
+  replace <- function(code, pattern, replacement) {
+    pattern <- paste0('"(?:[^"\\\\\n]++|\\\\.)*+"(*SKIP)(*F)|', pattern)
+    gsub(pattern, replacement, code, perl = TRUE, useBytes = TRUE)
+  }
+  dynamic <- paste0(
+    "\\b(?|extern\\b([^;{}]*?)\\b__shared__|__shared__\\b([^;{}]*?)\\bextern)\\b",
+    "([^;{}]*?)\\b(\\w+)\\s*\\[\\s*\\]([^;{}]*);"
+  )
+  code <- replace(code, dynamic, "thread_local \\1 \\2 (*const \\3)\\4 = cur_cpu::DynamicShared();")
+  code <- replace(code, "\\b__shared__\\b", "thread_local")
+  replace(code, "\\b__global__\\b", "")
+}
+
+cpu_entry <- function(expression, tokens) {
+  waits <- any(grepl("^__(syncthreads|syncwarp|(shfl\\w*|ballot|any|all)_sync)", tokens))
+  exported <- '__attribute__((visibility("default")))'
+  paste0(
+    '\n# 1 "<name>"\n', signature_definition(expression, exported), "\n",
+    'extern "C" ', exported, " int cur_entry(const cur_launch* launch, ",
+    "unsigned long long first, unsigned long long end) {\n",
+    "  return cur_cpu::enter<cur_cpu::run_", if (waits) "cooperating" else "independent",
+    "_threads<decltype(&::", expression, "), &::", expression, ">, ", tolower("printf" %in% tokens),
+    ">(launch, first, end);\n}\n"
+  )
+}
+
+# Options that only tune a GPU's code are ignored. An unknown one might change the meaning.
+cpu_standard <- function(options) {
+  tuning <- paste0(
+    "^--?(I.*|O[0-3]|G|w|std|use_fast_math|lineinfo|generate-line-info|device-debug|dopt|arch|",
+    "gpu-architecture|maxrregcount|fmad|ftz|prec-div|prec-sqrt|restrict|disable-warnings|",
+    "extra-device-vectorization|(device-as-)?default-(device|execution-space)|device-int128|",
+    "diag-\\w+|Xptxas|ptxas-options)([= ].*)?$"
+  )
+  unknown <- grep(tuning, options, value = TRUE, invert = TRUE)
+  if (length(unknown) > 0L) {
+    cur_abort("unsupported", paste0(
+      "The CPU device does not know the option `", unknown[[1L]], "`. Check it, or leave it out."
+    ))
+  }
+  if (any(grepl("^--?std[= ]c\\+\\+20$", options))) "-std=c++2a" else "-std=c++17"
+}

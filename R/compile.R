@@ -1,0 +1,63 @@
+# From a program to code for one device.
+
+# Returns the `image` and `entry` that C_kernel_load takes, the `parameters` that C_kernel_new
+# takes, the kernel's C++ `name`, and for a GPU its `ptx`.
+compile_program <- function(program, target) {
+  compile <- if (is.null(target$arch)) compile_for_cpu else compile_for_gpu
+  cached_compilation(list(program, target), function() compile(program, target))
+}
+
+cpu_target <- function() list(platform = R.version$platform)
+
+# `arch` is the compute capability times ten, and `driver` the major CUDA version that the driver
+# supports. With `arch = NA` the result is PTX for the oldest card that NVRTC knows.
+gpu_target <- function(arch = NA_integer_, driver = NA_integer_) {
+  list(arch = as.integer(arch), driver = as.integer(driver), nvrtc = setting("nvrtc"))
+}
+
+device_target <- function(device) {
+  if (device < 0L) {
+    return(cpu_target())
+  }
+  properties <- cudaGetDeviceProperties(device)
+  gpu_target(10L * properties$major + properties$minor, native(C_driver_state)$version %/% 1000L)
+}
+
+# Raises the compiler's complaint, with the `file` and `line` of its first error as fields.
+abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
+  log <- iconv(log, "UTF-8", "UTF-8", sub = "byte")
+  log <- gsub(' in the compilation of "/dev/null/kernel.cu"', "", log, fixed = TRUE)
+  lines <- strsplit(log, "\n", fixed = TRUE)[[1L]]
+  place <- "^(.+?)(?:\\((\\d+)\\)|:(\\d+):\\d+): (?:catastrophic |fatal )?error"
+  first <- grep(place, lines, perl = TRUE)[1L]
+  file <- NA_character_
+  line <- NA_integer_
+  where <- program$label
+  if (!is.na(first)) {
+    parts <- regmatches(lines[[first]], regexec(place, lines[[first]], perl = TRUE))[[1L]]
+    file <- parts[[2L]]
+    line <- as.integer(paste0(parts[[3L]], parts[[4L]]))
+    where <- paste0(file, ", line ", line)
+    lines <- append(lines, missing_excerpt(program, file, line, log), first)
+  }
+  if (identical(file, "<name>")) {
+    where <- "the kernel that `name` picks"
+    advice <- "Check the template arguments, and that no other function has the same name."
+  }
+  lines <- lines[nzchar(lines)]
+  if (length(lines) > 30L) lines <- c(lines[1:30], "(The condition's `log` holds the rest.)")
+  message <- c(paste0("Cannot compile ", where, ":"), strtrim_long(lines), advice)
+  cur_abort(kind, paste(message, collapse = "\n"), file = file, line = line, log = log)
+}
+
+strtrim_long <- function(lines) {
+  ifelse(nchar(lines) > 500L, paste(substr(lines, 1L, 500L), "..."), lines)
+}
+
+# Some compilers quote the offending line only if they can read it from a file.
+missing_excerpt <- function(program, file, line, log) {
+  code <- if (identical(file, program$label)) strsplit(program$text, "\n", fixed = TRUE)[[1L]][line]
+  if (length(code) == 1L && !is.na(code) && !grepl(trimws(code), log, fixed = TRUE)) {
+    paste0("  ", code)
+  }
+}

@@ -1,0 +1,176 @@
+# Writes the folder of an export from its plan (see export_plan()).
+
+export_marker <- "// Written by cur::cuda_export()."
+
+buffer_c_types <- c(
+  int = "int", logical = "int", float = "float", double = "double", int64 = "long long",
+  raw = "unsigned char"
+)
+
+check_export_folder <- function(dir) {
+  if (!is_string(dir) || !nzchar(dir) || nchar(dir, "bytes") > 900L) {
+    cur_abort("argument", "`dir` must be the path of a folder to write.")
+  }
+  in_use <- is_file(dir) || length(list.files(dir, all.files = TRUE, no.. = TRUE)) > 0L
+  if (in_use && is.null(earlier_export(dir))) {
+    cur_abort("argument", paste0(
+      encodeString(dir, quote = '"'), " already holds something other than an export. ",
+      "Give `dir` a new or empty folder."
+    ))
+  }
+}
+
+# The data files that an earlier export in `dir` reads, or NULL if there is no export.
+earlier_export <- function(dir) {
+  lines <- quietly(readLines(file.path(dir, "main.cu")))
+  if (identical(lines[1L], export_marker)) {
+    file.path(dir, regmatches(lines, regexpr("(input|expected)/\\w+[.]bin", lines)))
+  }
+}
+
+write_export <- function(plan, dir) {
+  program <- plan$program
+  files <- c(
+    main.cu = export_main(plan), kernel.cu = program$code,
+    rerun.cuh = read_source(system.file("export", "rerun.cuh", package = "cur")),
+    vapply(program$headers, `[[`, "", "code")
+  )
+  failure <- tryCatch(
+    write_export_files(files, plan$buffers, dir),
+    warning = identity, error = identity
+  )
+  if (inherits(failure, "condition")) {
+    cur_abort("argument", paste0(
+      "Cannot write the export: ", conditionMessage(failure), ". Check `dir` and its free space."
+    ))
+  }
+  normalizePath(dir)
+}
+
+write_export_files <- function(files, buffers, dir) {
+  file.remove(Filter(is_file, as.character(earlier_export(dir))))
+  if (!dir.exists(dir)) dir.create(dir, recursive = TRUE)
+  for (name in names(files)) write_text(files[[name]], file.path(dir, name))
+  for (part in c("input", "expected")) {
+    dir.create(file.path(dir, part), showWarnings = FALSE)
+    for (name in names(buffers)) {
+      bytes <- buffers[[name]][[part]]
+      if (!is.null(bytes)) write_bytes(bytes, file.path(dir, part, paste0(name, ".bin")))
+    }
+  }
+}
+
+write_bytes <- function(bytes, path) {
+  connection <- file(path, "wb", raw = TRUE)
+  on.exit(close(connection))
+  writeBin(bytes, connection)
+}
+
+export_main <- function(plan) {
+  names <- as.character(names(plan$buffers))
+  field <- function(get, template) vapply(plan$buffers, get, template, USE.NAMES = FALSE)
+  source <- ifelse(
+    field(function(buffer) is.null(buffer$input), NA), "", sprintf(', "input/%s.bin"', names)
+  )
+  checked <- names[!field(function(buffer) is.null(buffer$expected), NA)]
+  dimensions <- function(sizes) paste0("dim3(", toString(sprintf("%.0f", sizes)), ")")
+  body <- c(
+    sprintf(
+      'rerun::Buffer<%s> %s("%s", %.0f%s);',
+      buffer_c_types[field(function(buffer) buffer$type, "")], export_variable(names), names,
+      field(function(buffer) buffer$length, 0), source
+    ),
+    plan$values,
+    paste0("void* arguments[] = {", toString(c(sprintf("&%s", plan$arguments), "nullptr")), "};"),
+    sprintf(
+      "rerun::launch(&::%s, %s, %s, %.0f, arguments);",
+      plan$name, dimensions(plan$grid), dimensions(plan$block), plan$shared
+    ),
+    plan$after,
+    "bool all_match = true;",
+    sprintf('all_match &= %s.matches("expected/%s.bin");', export_variable(checked), checked),
+    "return rerun::verdict(all_match);"
+  )
+  paste0(c(
+    export_marker,
+    "// Reruns one call of the kernel in kernel.cu, and checks it against what cur computed:",
+    "//   nvcc main.cu -o main && ./main",
+    "// For the code that cur would run, and to profile it:",
+    paste(c(
+      "//   nvcc -arch=native -lineinfo", plan$program$options, "main.cu -o main && ncu ./main"
+    ), collapse = " "),
+    '#include "rerun.cuh"', "", plan$program$macros, '#include "kernel.cu"', "",
+    "int main() {", paste0("  ", body), "}"
+  ), "\n", collapse = "")
+}
+
+# Keeps a parameter's name apart from macros and from main.cu's own variables.
+export_variable <- function(name) sprintf("%s_arg", name)
+
+# One buffer of a plan. `input` is a buffer, or NULL to start from zeros. `expected` is a buffer
+# to compare with afterwards, or NULL.
+export_buffer <- function(input, expected = NULL) {
+  info <- buffer_info(if (is.null(input)) expected else input)
+  list(
+    type = info$type, length = as.double(info$length),
+    input = if (!is.null(input)) buffer_bits(input),
+    expected = if (!is.null(expected)) buffer_bits(expected)
+  )
+}
+
+# `inputs` and `expected` have one element for each of the kernel's parameters: a number for a
+# scalar, and for a pointer what export_buffer() takes. Parameters that share a buffer still do.
+launch_plan <- function(kernel, inputs, expected, grid, block, shared = 0) {
+  parameters <- kernel$parameters
+  plan <- list(
+    program = kernel$program, name = kernel$name, buffers = list(), values = character(),
+    arguments = export_variable(parameters$name), grid = grid, block = block, shared = shared
+  )
+  owner <- first_uses(inputs)
+  for (i in seq_along(parameters$name)) {
+    if (!parameters$pointer[[i]]) {
+      value <- declare_scalar(plan$arguments[[i]], inputs[[i]], parameters$type[[i]])
+      plan$values <- c(plan$values, value)
+      next
+    }
+    name <- parameters$name[[owner[[i]]]]
+    plan$arguments[[i]] <- paste0(export_variable(name), ".device")
+    if (is.null(plan$buffers[[name]]) || !is.null(expected[[i]])) {
+      plan$buffers[[name]] <- export_buffer(inputs[[i]], expected[[i]])
+    }
+  }
+  plan
+}
+
+# For each buffer, the first position at which it occurs; for anything else, its own position.
+first_uses <- function(values) {
+  vapply(seq_along(values), function(i) {
+    same <- function(other) identical(other, values[[i]])
+    if (is_buffer(values[[i]])) Position(same, values) else i
+  }, 0L)
+}
+
+# A literal where one is exact and readable, and otherwise the bytes that the kernel gets.
+declare_scalar <- function(variable, value, type) {
+  bytes <- function(raw) toString(as.integer(raw))
+  if (type == "other") {
+    return(sprintf("alignas(16) unsigned char %s[] = {%s};", variable, bytes(value)))
+  }
+  if (!is.raw(value) && !is.finite(value)) {
+    bits <- writeBin(buffer_bits(as_argument_buffer(value, type)), raw())
+    return(sprintf(
+      "%1$s %2$s = rerun::from_bytes<%1$s>({%3$s});", c_type_names[[type]], variable, bytes(bits)
+    ))
+  }
+  literal <- if (inherits(value, "integer64")) {
+    as.character(value)
+  } else if (type %in% c("f32", "f64")) {
+    sub("^(-?[0-9]+)$", "\\1.0", sprintf("%.17g", as.double(value)))
+  } else {
+    sprintf(if (type == "u64") "%.0fULL" else "%.0f", as.double(value))
+  }
+  sprintf("%s %s = %s;", c_type_names[[type]], variable, literal)
+}
+
+# An R vector with the buffer's own bits.
+buffer_bits <- function(buffer) native(C_download, buffer, NULL, TRUE)

@@ -1,0 +1,143 @@
+#' Export a call as a stand-alone CUDA program
+#'
+#' Runs one call of a kernel, and writes a folder from which it can be run again without R: the
+#' kernel and its headers, a `main.cu`, the call's inputs, and the results that cur computed.
+#' There, `nvcc main.cu -o main && ./main` launches the kernel once and compares, and `ncu ./main`
+#' profiles it. An export made on the CPU device runs on a GPU.
+#'
+#' The call runs on copies, so the buffers that you pass keep their values. Integers must match
+#' exactly. Floats may differ by 1e-4 and doubles by 1e-10, relative to the element's size plus
+#' the buffer's median size. The program exits with 1 on a larger difference.
+#'
+#' @param k A kernel from [cuda_kernel()], a function from `cuda_function()`, or
+#'   `"black_scholes"`.
+#' @param dir A folder that is new, empty, or holds an earlier export, which is replaced.
+#' @param ... The arguments of the call. Give `k` and `dir` first and unnamed, and the kernel's
+#'   parameters may then have any names, `k` and `d` included.
+#' @return The folder's path, invisibly.
+#' @seealso [kernel_source()], [cuda_profile()]
+#' @examples
+#' scale <- cuda_kernel("
+#'   __global__ void scale(float* x, float a, int n) {
+#'     int i = blockIdx.x * blockDim.x + threadIdx.x;
+#'     if (i < n) x[i] *= a;
+#'   }")
+#' folder <- cuda_export(scale, tempfile(), to_device(1:100, "float"), a = 2, n = 100, .n = 100)
+#' list.files(folder, recursive = TRUE)
+#' @export
+cuda_export <- function(k, dir, ...) {
+  # R would take a kernel's `k = ` or `d = ` for this function's own, so the call is matched anew.
+  supplied <- sys.call()
+  supplied[[1L]] <- list
+  call <- split_export_call(eval(supplied, parent.frame()))
+  check_export_folder(call$dir)
+  invisible(write_export(export_plan(call$k, call$arguments), call$dir))
+}
+
+split_export_call <- function(values) {
+  names <- if (is.null(names(values))) character(length(values)) else names(values)
+  is_kernel <- function(x) is.function(x) || is.character(x)
+  named_k <- which(names == "k" & vapply(values, is_kernel, NA))
+  k <- c(named_k, which(names == ""))[1L]
+  if (is.na(k)) refuse_non_kernel()
+  named_dir <- which(names %in% c("dir", "di", "d") & vapply(values, is.character, NA))
+  dir <- setdiff(c(named_dir, which(names == "")), k)[1L]
+  if (is.na(dir)) check_export_folder(NULL)
+  list(k = values[[k]], dir = values[[dir]], arguments = values[-c(k, dir)])
+}
+
+# Runs the call that the list `arguments` makes, and describes it for write_export():
+#   program    its kernel_program(), and `name`, the kernel's name in C++
+#   buffers    a list of export_buffer(), named as in C++
+#   values     C++ statements that declare the other arguments
+#   arguments  for each parameter, the C++ variable that holds it
+#   grid, block, shared    the launch
+#   after      optionally, C++ statements to run between the launch and the comparison
+# launch_plan() does this for a kernel whose parameters are plain buffers and numbers.
+export_plan <- function(k, arguments) UseMethod("export_plan")
+
+#' @export
+export_plan.default <- function(k, arguments) refuse_non_kernel()
+
+#' @export
+export_plan.character <- function(k, arguments) {
+  choose_string(k, "black_scholes", "k")
+  black_scholes_plan(arguments)
+}
+
+#' @export
+export_plan.cuda_kernel <- function(k, arguments) {
+  kernel <- kernel_of(k)
+  parameters <- kernel$parameters
+  call <- matched_launch(kernel, arguments)
+  launch <- function(arguments, n, grid, block, shared) {
+    kernel_call(C_kernel_launch, kernel, arguments, n, grid, block, shared, NULL)
+  }
+  # With nothing to launch, this only checks the arguments.
+  launch(call$arguments, 0, NULL, NULL, 0)
+  device <- device_of_values(call$arguments)
+  shape <- native(
+    C_kernel_geometry, kernel$handle, device, call$n, call$grid, call$block, call$shared
+  )
+  inputs <- call$arguments
+  copies <- with_device(device, {
+    for (i in which(parameters$pointer)) {
+      inputs[[i]] <- as_argument_buffer(inputs[[i]], parameters$type[[i]])
+    }
+    copy_buffers(inputs)
+  })
+  on.exit(for (copy in unique(Filter(is_buffer, copies))) cudaFree(copy))
+  launch(copies, call$n, call$grid, call$block, call$shared)
+  written <- replace(copies, !parameters$pointer | parameters$const, list(NULL))
+  launch_plan(kernel, inputs, written, shape$grid, shape$block, shape$shared)
+}
+
+# Matches the arguments as the kernel's own function does.
+matched_launch <- function(kernel, arguments) {
+  matcher <- with_kernel_formals(kernel, bquote(.arguments(
+    arguments = .(arguments_call(kernel)), n = .n, grid = .grid, block = .block, shared = .shared
+  )))
+  call <- do.call(matcher, arguments, quote = TRUE)
+  check_no_extras(kernel, call$arguments)
+  call
+}
+
+device_of_values <- function(values) {
+  buffer <- Find(is_buffer, values)
+  if (is.null(buffer)) cudaGetDevice() else buffer_info(buffer)$device
+}
+
+with_device <- function(device, expr) {
+  current <- cudaGetDevice()
+  if (device != current) {
+    cudaSetDevice(device)
+    on.exit(cudaSetDevice(current))
+  }
+  expr
+}
+
+# The buffer type for each type of element that has one.
+element_buffer_types <- c(
+  bool = "raw", i8 = "raw", u8 = "raw", i32 = "int", u32 = "int", i64 = "int64", u64 = "int64",
+  f32 = "float", f64 = "double"
+)
+
+# An R vector as the launch would upload it.
+as_argument_buffer <- function(value, type) {
+  if (is_buffer(value)) {
+    return(value)
+  }
+  to_device(value, if (type %in% names(element_buffer_types)) element_buffer_types[[type]])
+}
+
+# A buffer that occurs twice is copied once.
+copy_buffers <- function(values) {
+  owner <- first_uses(values)
+  for (i in which(vapply(values, is_buffer, NA) & owner == seq_along(values))) {
+    info <- buffer_info(values[[i]])
+    copy <- cudaMalloc(info$length, info$type)
+    cudaMemcpy(copy, values[[i]])
+    values[[i]] <- copy
+  }
+  values[owner]
+}

@@ -1,0 +1,167 @@
+# Finds the kernels in preprocessed C++, and what their parameters are called.
+# Only names are read from the text. Types come from the compiler (kernel-signature.R).
+
+literal_pattern <- paste0(
+  'R"([^ ()\\\\]{0,16})\\((?s:.*?)\\)\\1"|',
+  '"(?:[^"\\\\\n]++|\\\\.)*+"|',
+  "(?<![0-9A-Fa-f])'(?:[^'\\\\\n]|\\\\.){1,8}'"
+)
+
+# ASCII code with continued lines joined, no comments, and every literal emptied.
+bare_code <- function(code) {
+  code <- gsub("[\\x80-\\xff]", "_", code, perl = TRUE, useBytes = TRUE)
+  code <- gsub("\\\\[ \t]*\n", "", code, perl = TRUE)
+  comment <- "//[^\n]*+|/\\*(?:[^*]++|\\*(?!/))*+\\*/"
+  code <- gsub(paste0("(?:", literal_pattern, ")(*SKIP)(*F)|", comment), " ", code, perl = TRUE)
+  include <- "(?m:^[ \t]*#[^\n]*+)(*SKIP)(*F)|"
+  gsub(paste0(include, literal_pattern), '""', code, perl = TRUE)
+}
+
+code_tokens <- function(code) {
+  code <- gsub("(?m)^[ \t]*#[^\n]*+", "", bare_code(code), perl = TRUE)
+  regmatches(code, gregexpr("[A-Za-z0-9_$]++|::|\\S", code, perl = TRUE))[[1L]]
+}
+
+is_identifier <- function(token) grepl("^[A-Za-z_$]", token)
+
+# How many brackets enclose each token. A bracket counts as inside itself.
+nesting <- function(tokens, open, close) {
+  closes <- tokens %in% close
+  cumsum(tokens %in% open) - cumsum(closes) + closes
+}
+
+# Removes __attribute__((...)), __launch_bounds__(...), [[...]] and the like.
+drop_attributes <- function(tokens) {
+  following <- c(tokens[-1L], "")
+  starts <- which(
+    grepl("^(__\\w+__|alignas|_Pragma)$", tokens) & tokens != "__global__" & following == "(" |
+      tokens == "[" & following == "["
+  )
+  level <- cumsum(tokens %in% c("(", "[")) - cumsum(tokens %in% c(")", "]"))
+  keep <- rep(TRUE, length(tokens))
+  for (start in starts) {
+    span <- seq.int(start, min(start + 200L, length(tokens)))[-1L]
+    end <- span[match(level[[start]] - (tokens[[start]] == "["), level[span])]
+    if (!is.na(end)) keep[start:end] <- FALSE
+  }
+  tokens[keep]
+}
+
+# A list with one element for each kernel: its qualified `name`, whether it is a `template`,
+# and the tokens of its `parameters`.
+find_kernels <- function(tokens) {
+  tokens <- drop_attributes(tokens)
+  stops <- c(0L, which(tokens %in% c(";", "{", "}")), length(tokens) + 1L)
+  marks <- which(tokens == "__global__")
+  depth <- nesting(tokens, "{", "}")
+  kernels <- lapply(marks, function(mark) {
+    at <- findInterval(mark, stops)
+    kernel <- read_declaration(tokens[seq.int(stops[[at]] + 1L, stops[[at + 1L]] - 1L)])
+    if (!is.null(kernel)) {
+      scopes <- enclosing_namespaces(tokens, depth, stops, mark)
+      kernel$name <- paste(c(scopes, kernel$name), collapse = "::")
+      kernel$defined <- identical(tokens[stops[[at + 1L]]], "{")
+    }
+    kernel
+  })
+  # Prototypes and explicit instantiations repeat a name, perhaps without parameter names.
+  kernels <- Filter(Negate(is.null), kernels)
+  kernels <- kernels[order(!vapply(kernels, `[[`, NA, "defined"))]
+  kernels[!duplicated(vapply(kernels, `[[`, "", "name"))]
+}
+
+read_declaration <- function(tokens) {
+  after <- tokens[-seq_len(match("__global__", tokens))]
+  outside <- nesting(after, "<", ">") == 0L
+  open <- match(TRUE, after == "(" & outside)
+  if (is.na(open)) {
+    return(NULL)
+  }
+  before <- paste(after[seq_along(after) < open & outside], collapse = " ")
+  name <- regmatches(before, regexpr("([[:alnum:]_$]+ :: )*[[:alnum:]_$]+$", before))
+  inside <- after[-seq_len(open)]
+  close <- match(-1L, cumsum(inside == "(") - cumsum(inside == ")"), length(inside) + 1L)
+  if (length(name) == 1L) {
+    list(
+      name = gsub(" ", "", name, fixed = TRUE), template = "template" %in% tokens,
+      parameters = inside[seq_len(close - 1L)]
+    )
+  }
+}
+
+enclosing_namespaces <- function(tokens, depth, stops, position) {
+  scopes <- lapply(seq_len(max(depth[[position]], 0L)), function(level) {
+    brace <- max(0L, which(tokens == "{" & depth == level & seq_along(tokens) < position))
+    start <- stops[max(1L, match(brace, stops) - 1L)] + 1L
+    heading <- tokens[seq_len(max(brace - start, 0L)) + start - 1L]
+    if ("namespace" %in% heading) heading[!heading %in% c("inline", "namespace", "::")]
+  })
+  unlist(scopes)
+}
+
+qualifier_words <- c(
+  "const", "volatile", "__restrict__", "__restrict", "__grid_constant__", "struct", "enum",
+  "class", "typename"
+)
+builtin_type_words <- c(
+  "void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"
+)
+
+# The `name` and `declared` type of each parameter; the name is NA where there is none.
+read_parameters <- function(tokens) {
+  if (identical(tokens, "void")) tokens <- character()
+  comma <- tokens == "," & nesting(tokens, c("(", "[", "<"), c(")", "]", ">")) == 0L
+  parameters <- lapply(unname(split(tokens[!comma], cumsum(comma)[!comma])), read_parameter)
+  list(
+    name = vapply(parameters, `[[`, "", "name"),
+    declared = vapply(parameters, `[[`, "", "declared")
+  )
+}
+
+read_parameter <- function(tokens) {
+  tokens <- tokens[cumsum(tokens == "=") == 0L]
+  words <- which(
+    is_identifier(tokens) & !tokens %in% qualifier_words &
+      nesting(tokens, c("[", "<"), c("]", ">")) == 0L
+  )
+  last <- words[length(words)]
+  named <- length(words) > 1L && !tokens[[last]] %in% builtin_type_words &&
+    tokens[[last - 1L]] != "::"
+  type <- if (named) tokens[-last] else tokens
+  type <- paste(type[!grepl("^__(restrict|grid_constant)", type)], collapse = " ")
+  list(
+    name = if (named) tokens[[last]] else NA_character_,
+    declared = gsub(" (?=[][*&<>),]|::)|(?<=[[(<]|::) ", "", type, perl = TRUE)
+  )
+}
+
+# The kernel that `name` picks, with the C++ `expression` for it. When there is none, the source
+# may simply be broken, so `check_source()` first gets the chance to say so.
+choose_kernel <- function(kernels, name, check_source) {
+  refuse <- function(...) {
+    check_source()
+    cur_abort("argument", paste0(...))
+  }
+  known <- vapply(kernels, `[[`, "", "name")
+  listing <- paste0('"', known, '"', collapse = ", ")
+  if (length(known) == 0L) {
+    refuse("The source has no kernel. Declare one as `__global__ void name(...)`.")
+  }
+  if (is.null(name) && length(known) > 1L) {
+    refuse("The source has several kernels. Choose one with `name`: ", listing, ".")
+  }
+  name <- if (is.null(name)) known else sub("^::", "", trimws(name))
+  plain <- sub(" *<.*", "", name)
+  hits <- which(if (plain %in% known) known == plain else endsWith(known, paste0("::", plain)))
+  if (length(hits) != 1L) {
+    refuse('The source has no single kernel called "', plain, '". It has ', listing, ".")
+  }
+  kernel <- kernels[[hits]]
+  if (kernel$template && plain == name) {
+    refuse(
+      "`", plain, "` is a template. Give its arguments in `name`, as in \"", plain, "<float>\"."
+    )
+  }
+  kernel$expression <- paste0(kernel$name, substring(name, nchar(plain) + 1L))
+  kernel
+}

@@ -1,0 +1,72 @@
+#' Show a kernel's source or PTX
+#'
+#' @param k A kernel from [cuda_kernel()], a function from `cuda_function()`, or the name of a
+#'   built-in kernel: `"black_scholes"` or `"implied_vol"`.
+#' @param format `"cuda"` for the source, or `"ptx"` for what NVRTC makes of it. The PTX is for the
+#'   current GPU; on the CPU device it is for the oldest card that NVRTC supports. A built-in's PTX
+#'   is the one that ships with cur, and needs no NVRTC.
+#' @param ... Passed to methods.
+#' @return One string, which prints as it would read in a file. A built-in's source has its
+#'   headers written in, so that it compiles by itself.
+#' @seealso [cuda_export()]
+#' @examples
+#' fill <- cuda_kernel("__global__ void fill(int* x) { x[threadIdx.x] = 1; }")
+#' kernel_source(fill)
+#' substr(as.character(kernel_source("black_scholes", "ptx")), 1, 200)
+#' @export
+kernel_source <- function(k, format = c("cuda", "ptx"), ...) {
+  if (missing(k)) refuse_non_kernel()
+  UseMethod("kernel_source")
+}
+
+#' @export
+kernel_source.default <- function(k, format = c("cuda", "ptx"), ...) refuse_non_kernel()
+
+#' @export
+kernel_source.cuda_kernel <- function(k, format = c("cuda", "ptx"), ...) {
+  program_source(kernel_of(k)$program, format)
+}
+
+#' @export
+kernel_source.character <- function(k, format = c("cuda", "ptx"), ...) {
+  name <- builtin_name(k)
+  as_source(if (source_format(format) == "ptx") builtin_ptx(name) else builtin_source(name))
+}
+
+refuse_non_kernel <- function() {
+  cur_abort("argument", paste(
+    "`k` must come from cuda_kernel() or cuda_function(),",
+    'or be the name of a built-in kernel, such as "black_scholes".'
+  ))
+}
+
+program_source <- function(program, format) {
+  check_program_version(program)
+  if (source_format(format) == "cuda") {
+    return(as_source(program$text))
+  }
+  device <- cudaGetDevice()
+  as_source(compile_program(program, if (device < 0L) gpu_target() else device_target(device))$ptx)
+}
+
+source_format <- function(format) {
+  choices <- c("cuda", "ptx")
+  if (identical(format, choices)) "cuda" else choose_string(format, choices, "format")
+}
+
+choose_string <- function(value, choices, argument) {
+  choice <- if (is_string(value)) choices[pmatch(tolower(value), choices)] else NA
+  if (is.na(choice)) {
+    listing <- paste0('"', choices, '"', collapse = " or ")
+    cur_abort("argument", paste0("`", argument, "` must be ", listing, "."))
+  }
+  choice
+}
+
+as_source <- function(text) structure(text, class = c("cuda_source", "character"))
+
+#' @export
+print.cuda_source <- function(x, ...) {
+  writeLines(sub("\n$", "", as.character(x)))
+  invisible(x)
+}

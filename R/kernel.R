@@ -1,0 +1,219 @@
+#' Compile a CUDA kernel into an R function
+#'
+#' Compiles CUDA C++ for the current device: with NVRTC for a GPU, and with R's C++ compiler for
+#' the CPU device. The result is a function with the kernel's parameters, whose arguments are
+#' checked against the types that the compiler reports. Compiled code is cached in memory and on
+#' disk.
+#'
+#' A kernel is trusted native code. Its arguments are checked, but what it does with them is not:
+#' an index out of bounds can corrupt other buffers, and on the CPU device R itself.
+#'
+#' @section Calling a kernel:
+#' A number is converted to its parameter's type, or refused if the type cannot hold it. A pointer
+#' takes a buffer of its type; a pointer to `const` also takes an R vector, which is uploaded.
+#' The call queues the launch and returns `NULL` invisibly. Five more arguments shape the launch:
+#' \describe{
+#'   \item{`.n`}{Threads wanted, in one to three dimensions. The block is picked by occupancy and
+#'     the grid rounded up, so the kernel must check its index. 0 launches nothing.}
+#'   \item{`.grid`, `.block`}{As in `<<<grid, block>>>`. `.block` may also go with `.n`.}
+#'   \item{`.shared`}{Bytes of dynamic shared memory.}
+#'   \item{`.stream`}{By default cur's current stream.}
+#' }
+#'
+#' @section The source:
+#' It is C++17 with device code only, and `extern "C"` is optional. Local headers are sought beside
+#' the file that includes them (for text, in the working directory) and in each `-I` folder. They
+#' are read once and kept in the kernel, which therefore survives [saveRDS()] and the trip to a
+#' worker. `<stdint.h>`, `<math.h>`, `<limits.h>`, `<float.h>` and the like work. The source and
+#' its local headers may hold 4 MiB in all.
+#'
+#' The CPU device defines `CUR_CPU`. It has thread indices, maths, atomics, shared memory,
+#' barriers, and the `_sync` shuffles and votes. The rest of CUDA, such as inline PTX and half
+#' precision, is a `cur_unsupported_error` there.
+#'
+#' A source that does not compile is a `cur_compile_error` with the fields `file`, `line` and `log`.
+#'
+#' @param source CUDA C++, as a string or a vector of lines.
+#' @param file The path of a file to read the source from instead.
+#' @param name The kernel, with any namespace and template arguments, as in `"scale<float>"`.
+#'   The only kernel of a source needs none.
+#' @param options NVRTC options, such as `c("-DTILE=16", "-Iinclude", "--use_fast_math")`.
+#'   The CPU device applies `-D`, `-U` and `-I`, and ignores those that only tune GPU code.
+#' @return A function of class `cuda_kernel`. Printing it shows its signature, and on a GPU its
+#'   registers and shared memory.
+#' @seealso [kernel_source()], [cuda_export()], [cuda_time()]
+#' @examples
+#' scale <- cuda_kernel("
+#'   __global__ void scale(float* x, float a, int n) {
+#'     int i = blockIdx.x * blockDim.x + threadIdx.x;
+#'     if (i < n) x[i] *= a;
+#'   }")
+#' scale
+#' x <- to_device(1:5, "float")
+#' scale(x, a = 2, n = length(x), .n = length(x))
+#' to_host(x)
+#' @export
+cuda_kernel <- function(source = NULL, file = NULL, name = NULL, options = NULL) {
+  kernel_function(new_kernel(kernel_program(source, file, name, options)))
+}
+
+# A program with its native `handle`, loaded on the current device. It is also the environment
+# of the kernel's function, which knows the two as `.kernel` and `.handle`, and is saved with it.
+new_kernel <- function(program) {
+  kernel <- new.env(parent = topenv())
+  kernel$.kernel <- kernel
+  kernel$program <- program
+  load_kernel(kernel)
+}
+
+# `device` is what a launch answered: where the kernel is wanted, or NA if its handle is dead.
+load_kernel <- function(kernel, device = NA) {
+  check_program_version(kernel$program)
+  dead <- is.na(device)
+  if (dead) device <- cudaGetDevice()
+  compiled <- compile_program(kernel$program, device_target(device))
+  if (!is.null(kernel$parameters) && !identical(kernel$parameters$name, compiled$parameters$name)) {
+    cur_abort("compile", paste0(
+      "On this device `", kernel$name, "` has other parameters than where it was made. ",
+      "Call cuda_kernel() again here."
+    ))
+  }
+  if (dead || !identical(kernel$parameters, compiled$parameters)) {
+    kernel$handle <- native(C_kernel_new, compiled$name, compiled$parameters)
+    kernel$.handle <- kernel$handle
+    kernel$name <- compiled$name
+    kernel$parameters <- compiled$parameters
+  }
+  load <- function(image) native(C_kernel_load, kernel$handle, device, image, compiled$entry)
+  resources <- tryCatch(load(compiled$image), cur_driver_error = function(refusal) {
+    if (is.null(compiled$ptx)) stop(refusal)
+    load(charToRaw(compiled$ptx))
+  })
+  kernel$resources <- c(resources, device = device)
+  kernel
+}
+
+# Calls a routine that takes the kernel's handle first, and that answers with a single integer
+# when the kernel has to be loaded before it can go on.
+kernel_call <- function(routine, kernel, ...) {
+  while (is.integer(answer <- native(routine, kernel$handle, ...))) load_kernel(kernel, answer)
+  answer
+}
+
+check_program_version <- function(program) {
+  if (!identical(program$version, program_version)) {
+    cur_abort("unsupported", paste(
+      "This kernel was saved by a later version of cur.",
+      "Update cur, or call cuda_kernel() on its source again."
+    ))
+  }
+}
+
+# Going through native() or any other closure would double the cost of a launch, so the body
+# calls the routine itself. Its names have dots, so that no C++ parameter can hide them.
+# The body is saved with the kernel: what it calls must keep its name and arguments.
+kernel_function <- function(kernel) {
+  launch <- list(
+    arguments_call(kernel), quote(.n), quote(.grid), quote(.block), quote(.shared), quote(.stream)
+  )
+  routine <- quote(C_kernel_launch)
+  if ("C_kernel_launch" %in% kernel$parameters$name) routine <- call(":::", quote(cur), routine)
+  body <- bquote(
+    if (!is.null(.answer <- .Call(.(routine), .handle, ..(launch))))
+      .finish_launch(.answer, .kernel, ..(launch)),
+    splice = TRUE
+  )
+  structure(with_kernel_formals(kernel, body), class = c("cuda_kernel", "function"))
+}
+
+with_kernel_formals <- function(kernel, body) {
+  required <- lapply(kernel$parameters$name, function(name) call(".required", name))
+  names(required) <- kernel$parameters$name
+  launch <- formals(
+    function(..., .n = NULL, .grid = NULL, .block = NULL, .shared = 0, .stream = NULL) NULL
+  )
+  as.function(c(required, launch, body), kernel)
+}
+
+# Extra arguments are passed on, for the routine to refuse by their number.
+arguments_call <- function(kernel) {
+  as.call(lapply(c(".arguments", kernel$parameters$name, "..."), as.name))
+}
+
+.arguments <- list
+
+.required <- function(name) {
+  kernel <- parent.env(parent.frame())$.kernel
+  cur_abort("argument", paste0(
+    "`", name, "` is missing. The kernel is ", kernel_signature(kernel), "."
+  ), parameter = name)
+}
+
+# For a launch that failed, has something to say, or needs the kernel loaded.
+.finish_launch <- function(answer, kernel, arguments, ...) {
+  check_no_extras(kernel, arguments)
+  if (is.call(answer)) {
+    answer <- settle(answer[[1L]], C_kernel_launch, kernel$handle, arguments, ...)
+  }
+  if (!is.null(answer)) kernel_call(C_kernel_launch, load_kernel(kernel, answer), arguments, ...)
+  invisible()
+}
+
+check_no_extras <- function(kernel, arguments) {
+  expected <- length(kernel$parameters$name)
+  if (length(arguments) == expected) {
+    return()
+  }
+  unknown <- setdiff(names(arguments), "")
+  cause <- if (length(unknown) == 0L) {
+    sprintf("Too many arguments: %d for %d parameters.", length(arguments), expected)
+  } else {
+    paste0("There is no parameter `", encodeString(unknown[[1L]]), "`.")
+  }
+  cur_abort("argument", paste0(
+    cause, " The kernel is ", kernel_signature(kernel), ". The launch is given by name, with ",
+    ".n, .grid, .block, .shared and .stream."
+  ))
+}
+
+kernel_of <- function(k) {
+  kernel <- if (is.function(k)) environment(k)$.kernel
+  if (!is.environment(kernel) || is.null(kernel$program)) {
+    cur_abort("argument", "`k` must come from cuda_kernel().")
+  }
+  kernel
+}
+
+kernel_signature <- function(kernel) {
+  declared <- kernel$parameters$declared
+  # The name of an array, or of a pointer to one, goes in the middle of its type.
+  at <- regexpr("[)[]|$", declared)
+  parameters <- sprintf(
+    "%s %s%s", substr(declared, 1L, at - 1L), kernel$parameters$name, substring(declared, at)
+  )
+  paste0(kernel$name, "(", toString(parameters), ")")
+}
+
+#' @export
+format.cuda_kernel <- function(x, ...) paste("<cuda_kernel>", kernel_signature(kernel_of(x)))
+
+#' @export
+print.cuda_kernel <- function(x, ...) {
+  cat(format(x), kernel_resources(kernel_of(x)), sep = "\n")
+  invisible(x)
+}
+
+# On the device where the kernel was last loaded. Touches no device, and compiles nothing.
+kernel_resources <- function(kernel) {
+  used <- kernel$resources
+  if (native(C_handle_info, kernel$handle)$state != "live") {
+    "Restored; it is compiled at its next call."
+  } else if (used$device < 0L) {
+    "Compiled for the CPU device; registers and shared memory are counted only on a GPU."
+  } else {
+    sprintf(
+      "On device %d: %d registers, %d bytes of static shared memory, up to %d threads a block.",
+      used$device, used$registers, used$shared, used$max_threads
+    )
+  }
+}

@@ -1,0 +1,1 @@
+// The part of this header that a kernel can use is always declared.

@@ -1,0 +1,249 @@
+//! NVRTC 11 to 13, opened by path. R decides where to look and what to compile.
+//!
+//! cudarc's binding is not used: it looks for one version only, and cannot return a cubin.
+
+use crate::error::{Error, Result};
+use libloading::Library;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::path::{Path, PathBuf};
+use std::ptr;
+
+const INVALID_OPTION: c_int = 5;
+const COMPILATION_FAILED: c_int = 6;
+
+/// What versions before 11.2, which cannot be asked, support.
+const EARLY_ARCHS: [i32; 11] = [35, 37, 50, 52, 53, 60, 61, 70, 72, 75, 80];
+
+type Program = *mut c_void;
+type Text = *const c_char;
+
+/// Calls an NVRTC function, given as a C signature with its arguments, and yields its status.
+macro_rules! call {
+    ($library:expr, $name:expr, $($value:expr => $ty:ty),*) => {
+        symbol::<unsafe extern "C" fn($($ty),*) -> c_int>($library, $name)
+            .map(|function| function($($value),*))
+    };
+}
+
+pub struct Nvrtc {
+    /// Never closed: it would only be opened again, and the loader then shares the one copy.
+    library: ManuallyDrop<Library>,
+    pub path: PathBuf,
+    pub version: (i32, i32),
+}
+
+pub struct Request<'a> {
+    pub source: &'a str,
+    /// Names and texts.
+    pub headers: &'a [(String, String)],
+    pub options: &'a [String],
+    /// The address of a kernel in C++, such as `&scale<float>`.
+    pub kernel: Option<&'a str>,
+}
+
+/// After an error in the source or the options, only `log` is filled.
+#[derive(Default)]
+pub struct Output {
+    pub ok: bool,
+    pub log: String,
+    pub ptx: String,
+    /// Empty unless the options name a real architecture.
+    pub cubin: Vec<u8>,
+    /// The mangled name of the requested kernel.
+    pub entry: String,
+}
+
+impl Nvrtc {
+    /// Opens a path, or a bare name that the loader searches for.
+    pub fn open(name: &str) -> Result<Self> {
+        // SAFETY: the user vouches for the library by installing or naming it, and the
+        // signature is NVRTC's own.
+        unsafe {
+            let library = Library::new(name).map_err(|error| {
+                let cause = std::error::Error::source(&error).map(ToString::to_string);
+                Error::compile(cause.unwrap_or_else(|| error.to_string()))
+            })?;
+            let (mut major, mut minor) = (0, 0);
+            check(
+                call!(&library, "nvrtcVersion", &mut major => *mut c_int, &mut minor => *mut c_int),
+            )?;
+            let path = file_of(symbol(&library, "nvrtcVersion")?).unwrap_or_else(|| name.into());
+            open_builtins(&path, (major, minor));
+            Ok(Self {
+                library: ManuallyDrop::new(library),
+                path,
+                version: (major, minor),
+            })
+        }
+    }
+
+    /// Compute capabilities, times ten.
+    pub fn archs(&self) -> Vec<i32> {
+        // SAFETY: the second call writes as many numbers as the first one counts.
+        let ask = || unsafe {
+            let mut count = 0;
+            check(call!(&self.library, "nvrtcGetNumSupportedArchs", &mut count => *mut c_int))?;
+            let mut archs = vec![0; count as usize];
+            check(
+                call!(&self.library, "nvrtcGetSupportedArchs", archs.as_mut_ptr() => *mut c_int),
+            )?;
+            Ok::<_, Error>(archs)
+        };
+        ask().unwrap_or_else(|_| EARLY_ARCHS.to_vec())
+    }
+
+    pub fn has_cubin(&self) -> bool {
+        self.version >= (11, 1)
+    }
+
+    pub fn compile(&self, request: &Request) -> Result<Output> {
+        let source = c_string(request.source)?;
+        let names = Texts::new(request.headers.iter().map(|header| &header.0))?;
+        let headers = Texts::new(request.headers.iter().map(|header| &header.1))?;
+        let mut program = ptr::null_mut();
+        // SAFETY: the arrays have the stated length, and the program is destroyed after its last use.
+        unsafe {
+            // NVRTC looks for headers beside this name, and must not find the working directory's.
+            let name = c"/dev/null/kernel.cu";
+            check(call!(&self.library, "nvrtcCreateProgram",
+                &mut program => *mut Program, source.as_ptr() => Text, name.as_ptr() => Text,
+                names.len() => c_int, headers.as_ptr() => *const Text, names.as_ptr() => *const Text))?;
+            let output = self.build(program, request);
+            check(call!(&self.library, "nvrtcDestroyProgram", &mut program => *mut Program))?;
+            output
+        }
+    }
+
+    /// # Safety
+    /// `program` must be new, and made by this library.
+    unsafe fn build(&self, program: Program, request: &Request) -> Result<Output> {
+        let library = &self.library;
+        let options = Texts::new(request.options.iter())?;
+        let kernel = request.kernel.map(c_string).transpose()?;
+        unsafe {
+            if let Some(kernel) = &kernel {
+                check(
+                    call!(library, "nvrtcAddNameExpression", program => Program, kernel.as_ptr() => Text),
+                )?;
+            }
+            let status = call!(library, "nvrtcCompileProgram",
+                program => Program, options.len() => c_int, options.as_ptr() => *const Text)?;
+            let mut output = Output {
+                log: text(self.fetch(program, "ProgramLog")?),
+                ..Output::default()
+            };
+            if status == INVALID_OPTION || status == COMPILATION_FAILED {
+                return Ok(output);
+            }
+            check(Ok(status))
+                .map_err(|error| Error::compile(format!("{} {}", error.message, output.log)))?;
+            output.ok = true;
+            output.ptx = text(self.fetch(program, "PTX")?);
+            if self.has_cubin() {
+                output.cubin = self.fetch(program, "CUBIN")?;
+            }
+            if let Some(kernel) = &kernel {
+                let mut entry = ptr::null();
+                check(call!(library, "nvrtcGetLoweredName",
+                    program => Program, kernel.as_ptr() => Text, &mut entry => *mut Text))?;
+                output.entry = CStr::from_ptr(entry).to_string_lossy().into_owned();
+            }
+            Ok(output)
+        }
+    }
+
+    /// Reads one of the results that come as `nvrtcGet<what>Size` and `nvrtcGet<what>`.
+    ///
+    /// # Safety
+    /// `program` must be alive, and made by this library.
+    unsafe fn fetch(&self, program: Program, what: &str) -> Result<Vec<u8>> {
+        let (library, getter) = (&self.library, format!("nvrtcGet{what}"));
+        let mut size = 0;
+        unsafe {
+            check(
+                call!(library, &format!("{getter}Size"), program => Program, &mut size => *mut usize),
+            )?;
+            let mut bytes = vec![0; size];
+            if size > 0 {
+                check(call!(library, &getter, program => Program, bytes.as_mut_ptr() => *mut u8))?;
+            }
+            Ok(bytes)
+        }
+    }
+}
+
+/// NVRTC opens its second half by name, which the loader cannot find in a pip wheel or an R
+/// package unless it is loaded already. If it is missing, compiling says so.
+fn open_builtins(nvrtc: &Path, (major, minor): (i32, i32)) {
+    let path = nvrtc.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}"));
+    // SAFETY: it is part of the NVRTC that has just been opened.
+    std::mem::forget(unsafe { Library::new(&path) });
+}
+
+/// # Safety
+/// `T` must be the symbol's type, and must not be used once the library is closed.
+unsafe fn symbol<T: Copy>(library: &Library, name: &str) -> Result<T> {
+    let symbol = unsafe { library.get::<T>(name) };
+    symbol
+        .map(|symbol| *symbol)
+        .map_err(|_| Error::compile(format!("it is not NVRTC: it lacks {name}")))
+}
+
+/// The library that holds `address`.
+fn file_of(address: *const c_void) -> Option<PathBuf> {
+    let mut info = MaybeUninit::uninit();
+    // SAFETY: `dladdr` fills `info` when it succeeds, with a string that the loader keeps.
+    unsafe {
+        (libc::dladdr(address, info.as_mut_ptr()) != 0).then(|| {
+            CStr::from_ptr(info.assume_init().dli_fname)
+                .to_string_lossy()
+                .as_ref()
+                .into()
+        })
+    }
+}
+
+fn check(status: Result<c_int>) -> Result<()> {
+    match status? {
+        0 => Ok(()),
+        status => Err(Error::compile(format!(
+            "NVRTC failed with status {status}. Check its installation with cuda_sitrep()."
+        ))
+        .with("status", status.into())),
+    }
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8_lossy(&bytes).replace('\0', "")
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(Error::internal)
+}
+
+/// An array of C strings.
+struct Texts {
+    pointers: Vec<Text>,
+    _owners: Vec<CString>,
+}
+
+impl Texts {
+    fn new<'a>(texts: impl Iterator<Item = &'a String>) -> Result<Self> {
+        let owners = texts
+            .map(|text| c_string(text))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Self {
+            pointers: owners.iter().map(|text| text.as_ptr()).collect(),
+            _owners: owners,
+        })
+    }
+
+    fn len(&self) -> c_int {
+        self.pointers.len() as c_int
+    }
+
+    fn as_ptr(&self) -> *const Text {
+        self.pointers.as_ptr()
+    }
+}

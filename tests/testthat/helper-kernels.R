@@ -1,0 +1,36 @@
+# Tests leave the user's cache alone. Their subprocesses inherit this one.
+Sys.setenv(CUR_CACHE_DIR = file.path(tempdir(), "kernel-cache"))
+
+# The text of a kernel whose body runs once for each `i` below `n`.
+elementwise <- function(name, parameters, body) {
+  sprintf("__global__ void %s(%s) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) { %s }
+  }", name, parameters, body)
+}
+
+scale_source <- elementwise("scale", "float* x, float a, int n", "x[i] *= a;")
+
+# Writes the named texts into a folder that lasts as long as the calling test.
+local_sources <- function(..., envir = parent.frame()) {
+  folder <- normalizePath(withr::local_tempdir(.local_envir = envir))
+  files <- list(...)
+  for (name in names(files)) {
+    path <- file.path(folder, name)
+    dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
+    writeBin(if (is.raw(files[[name]])) files[[name]] else charToRaw(files[[name]]), path)
+  }
+  folder
+}
+
+# The value that a kernel of the form `(int* out)` stores.
+stored_by <- function(kernel) {
+  out <- int_cuda(1)
+  kernel(out, .grid = 1, .block = 1)
+  to_host(out)
+}
+
+# Both compilers are tested on any machine, since NVRTC needs no GPU.
+both_targets <- function() list(cpu = cpu_target(), gpu = gpu_target())
+
+compile_for <- function(target, ...) compile_program(kernel_program(...), target)

@@ -1,0 +1,85 @@
+test_that("the status of both compilers says what was found", {
+  for (status in list(nvrtc_status(), compiler_status())) {
+    expect_named(status, c("found", "path", "version", "sought", "remedy"))
+    expect_true(status$found)
+    expect_true(file.exists(status$path))
+    expect_match(status$version, "[0-9]+[.][0-9]+")
+  }
+})
+
+test_that("NVRTC is found in each usual layout", {
+  real <- nvrtc_status()$path
+  root <- withr::local_tempdir()
+  layouts <- c(
+    "CUDA_HOME and CUDA_PATH" = "toolkit/lib64", "the loader's path" = "loader",
+    conda = "conda/lib",
+    "pip wheels" = "venv/lib/python3.11/site-packages/nvidia/cuda_nvrtc/lib",
+    "pip wheels" = "user/lib/python3.13/site-packages/nvidia/cu13/lib",
+    "R packages such as cuda12.8" = "library/cuda12.8/lib"
+  )
+  withr::local_envvar(
+    CUDA_HOME = file.path(root, "toolkit"), LD_LIBRARY_PATH = file.path(root, "loader"),
+    CONDA_PREFIX = file.path(root, "conda"), VIRTUAL_ENV = file.path(root, "venv"),
+    PYTHONUSERBASE = file.path(root, "user")
+  )
+  for (folder in file.path(root, layouts)) dir.create(folder, recursive = TRUE)
+  withr::local_libpaths(file.path(root, "library"), action = "prefix")
+  for (i in seq_along(layouts)) {
+    library <- file.path(normalizePath(root), layouts[[i]], "libnvrtc.so.12")
+    file.create(library)
+    place <- nvrtc_places(NULL)[[names(layouts)[[i]]]]
+    expect_true(library %in% place())
+  }
+
+  # The empty file under CUDA_HOME is passed over, and a real library there is used.
+  search <- find_nvrtc(list(arch = NA, driver = NA))
+  expect_match(search$problems[[1]], "toolkit/lib64/libnvrtc.so.12", fixed = TRUE)
+  file.symlink(real, file.path(root, "toolkit/lib64/libnvrtc.so.13"))
+  expect_equal(find_nvrtc(list(arch = NA, driver = NA))$nvrtc$path, real)
+})
+
+test_that("the setting may name the library or its folder", {
+  real <- nvrtc_status()$path
+  withr::local_options(cur.nvrtc = dirname(real))
+  expect_equal(nvrtc_status()$path, real)
+})
+
+test_that("without NVRTC, the error gives one command that gets it", {
+  for (path in c("/nowhere/libnvrtc.so.12", "libm.so.6")) {
+    withr::local_options(cur.nvrtc = path)
+    error <- expect_error(compile_for(gpu_target(), scale_source), class = "cur_compile_error")
+    expect_match(conditionMessage(error), path, fixed = TRUE)
+    expect_match(conditionMessage(error), "pip install .* nvidia-cuda-nvrtc-cu12")
+    expect_false(nvrtc_status()$found)
+  }
+  expect_true(own_wheel_folder() %in% python_libraries())
+})
+
+test_that("a card that NVRTC knows gets a cubin, and a later one PTX", {
+  known <- compile_for(gpu_target(arch = 80), scale_source)
+  expect_equal(known$image[1:4], as.raw(c(0x7f, 0x45, 0x4c, 0x46)))
+  expect_match(known$ptx, ".target sm_80", fixed = TRUE)
+  later <- compile_for(gpu_target(arch = 990), scale_source)
+  expect_equal(rawToChar(later$image), later$ptx)
+})
+
+test_that("an NVRTC that suits neither the driver nor the card is not used", {
+  unsuitable <- function(target, pattern) {
+    expect_error(compile_for(target, scale_source), pattern, class = "cur_compile_error")
+  }
+  unsuitable(gpu_target(arch = 80, driver = 10), "newer than the driver")
+  unsuitable(gpu_target(arch = 20, driver = 13), "no longer supports compute capability 2")
+})
+
+test_that("without a C++ compiler, the error says how to get one", {
+  find_compiler()
+  withr::local_envvar(PATH = "")
+  configured <- compiler_state$configured
+  withr::defer(compiler_state$configured <- configured)
+  compiler_state$configured <- "g++"
+  expect_false(compiler_status()$found)
+  expect_error(
+    compile_for(cpu_target(), "__global__ void uncompiled() {}"), "apt-get install",
+    class = "cur_compile_error"
+  )
+})
