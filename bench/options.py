@@ -1,5 +1,6 @@
 """What cur's Black-Scholes is held against. Prints seconds for 2^25 options, as `name value`."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -66,7 +67,9 @@ def report(name: str, work: Callable[[], object], calls: int = LAUNCHES) -> None
 
 
 def main() -> None:
-    compiled = torch.compile(textbook)
+    # Starting a pool of compilers takes longer than the one kernel does.
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+    compiled = torch.compile(textbook, dynamic=False)
     for name, dtype in (("float", cp.float32), ("double", cp.float64)):
         columns = [cp.random.uniform(low, high, N).astype(dtype) for low, high in RANGES]
         arrays = (*columns, cp.empty(N, dtype), cp.empty(N, dtype))

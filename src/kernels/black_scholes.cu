@@ -1,4 +1,4 @@
-// Black-Scholes prices and Greeks. Launch blocks of 256 threads. A thread takes one or two packs,
+// Black-Scholes prices and Greeks. Launch blocks of 256 threads. A thread takes as many packs
 // as the list of kernels below says. A pack is 16 bytes of a column: 2 doubles or 4 floats.
 #include "option_price.cuh"
 
@@ -110,12 +110,12 @@ __device__ __noinline__ void price_rows(Pricing<T> p, int columns, int packs) {
     if (!(whole && price_packs<columns, packs, flat>(p))) price_rows(p, columns, packs);      \
   }
 
-KERNEL(black_scholes_f64, double, 2, 1, false, 3)
+KERNEL(black_scholes_f64, double, 2, 1, false, 4)
 KERNEL(black_scholes_f32, float, 2, 1, false, 6)
 KERNEL(black_scholes_greeks_f64, double, COLUMNS, 1, false, 2)
 KERNEL(black_scholes_greeks_f32, float, COLUMNS, 1, false, 2)
 
 // The commonest call has the fewest bytes to hide its arithmetic behind, so it has kernels of its
 // own: spot, strike and time must be columns, rate and vol values, and the dividend 0.
-KERNEL(black_scholes_flat_f64, double, 2, 2, true, 3)
+KERNEL(black_scholes_flat_f64, double, 2, 4, true, 3)
 KERNEL(black_scholes_flat_f32, float, 2, 1, true, 8)

@@ -121,7 +121,7 @@ impl Book<'_> {
             (Type::Float, false, true) => (&kernels::FLAT_F32, 4),
             (Type::Float, false, false) => (&kernels::PRICES_F32, 4),
             (_, true, _) => (&kernels::GREEKS_F64, 2),
-            (_, false, true) => (&kernels::FLAT_F64, 4),
+            (_, false, true) => (&kernels::FLAT_F64, 8),
             (_, false, false) => (&kernels::PRICES_F64, 2),
         };
         let job = Job {
