@@ -1,6 +1,6 @@
 //! Moves rows between a kernel's columns and batches of doubles.
 
-use super::vector::Lanes;
+use super::vector::{BATCH, Lanes};
 use crate::element::{self, NA_DOUBLE, NA_FLOAT};
 
 /// What a column holds. Floats are widened, so only their storage is in single precision.
@@ -84,6 +84,7 @@ impl<T: Element> Input<T> {
             for (lane, &row) in lanes.iter_mut().zip(rows) {
                 *lane = row.into();
             }
+            prefetch(self.address.wrapping_add(first + BATCH));
         }
     }
 }
@@ -96,4 +97,18 @@ pub unsafe fn store<T: Element>(lanes: &[f64], column: *mut T) {
         // SAFETY: as the caller promises.
         unsafe { column.add(i).write(T::narrow(lane)) };
     }
+    prefetch(column.wrapping_add(BATCH));
+}
+
+/// Starts fetching the next batch of a column, so that the wait overlaps this batch's arithmetic.
+#[inline(always)]
+fn prefetch<T>(batch: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..BATCH * size_of::<T>()).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch is a hint, and any address will do.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(batch.cast::<i8>().wrapping_add(offset)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = batch;
 }

@@ -26,10 +26,14 @@ pub struct Forward<T = f64> {
     pub moneyness: T,
 }
 
-/// The moneyness to more than a double's precision: `octaves log(2) + rest`.
-pub struct Split {
+/// What passes between the loops over a batch. It is reused, since clearing or copying this much
+/// for each batch would add a tenth to the time.
+pub struct Workspace {
+    pub forwards: Forward<Lanes>,
+    /// With `rest`, the moneyness to more than a double's precision: `octaves log(2) + rest`.
     pub octaves: Lanes,
     pub rest: Lanes,
+    pub spare: [Lanes; 9],
 }
 
 /// Within this of the money, `asset - cash` would cancel.
@@ -113,6 +117,24 @@ impl Contract<Lanes> {
     }
 }
 
+impl Workspace {
+    #[inline(always)]
+    pub fn new() -> Self {
+        let zeros = [0.0; BATCH];
+        Self {
+            forwards: Forward {
+                asset: zeros,
+                cash: zeros,
+                surplus: zeros,
+                moneyness: zeros,
+            },
+            octaves: zeros,
+            rest: zeros,
+            spare: [zeros; 9],
+        }
+    }
+}
+
 impl Forward<Lanes> {
     #[inline(always)]
     pub fn row(&self, i: usize) -> Forward {
@@ -126,10 +148,16 @@ impl Forward<Lanes> {
 }
 
 impl<const FMA: bool> Math<FMA> {
-    /// The forwards of a batch. Rows that are not ordinary get meaningless values.
+    /// Fills in the forwards of a batch. Rows that are not ordinary get meaningless values.
     #[inline(always)]
-    pub fn forward(contracts: &Contract<Lanes>) -> (Forward<Lanes>, Split) {
-        let [mut octaves, mut rest, mut moneyness, mut cash, mut surplus] = [[0.0; BATCH]; 5];
+    pub fn forward(contracts: &Contract<Lanes>, work: &mut Workspace) {
+        let Forward {
+            asset,
+            cash,
+            surplus,
+            moneyness,
+        } = &mut work.forwards;
+        let (octaves, rest) = (&mut work.octaves, &mut work.rest);
         for i in 0..BATCH {
             let c = contracts.row(i);
             let ratio = Self::log_ratio(c.spot, c.strike);
@@ -143,7 +171,7 @@ impl<const FMA: bool> Math<FMA> {
             moneyness[i] = Self::fused(ratio.octaves, LN_2, rest[i]);
         }
 
-        let mut asset = contracts.spot;
+        *asset = contracts.spot;
         if contracts
             .dividend
             .iter()
@@ -165,14 +193,5 @@ impl<const FMA: bool> Math<FMA> {
             cash[i] = Self::madd(base, e.fraction, base);
             surplus[i] = Self::madd(-base, e.fraction, asset[i] - base);
         }
-        (
-            Forward {
-                asset,
-                cash,
-                surplus,
-                moneyness,
-            },
-            Split { octaves, rest },
-        )
     }
 }

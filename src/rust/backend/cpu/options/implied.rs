@@ -1,7 +1,7 @@
 //! Implied volatility, as in `src/kernels/option_implied.cuh`. `docs/options.md` derives it.
 
 use super::column::Element;
-use super::forward::{Contract, Forward, is_moderate};
+use super::forward::{Contract, Forward, Workspace, is_moderate};
 use super::math::{DNORM_0, Math, at_least};
 use super::vector::{BATCH, Lanes};
 
@@ -124,8 +124,8 @@ impl<const FMA: bool> Math<FMA> {
 
     /// For each row, the `s = vol sqrt(time)` that meets its goal. `side` is -1 where that is high.
     #[inline(always)]
-    fn solve(distance: &Lanes, share: &Lanes, side: &Lanes) -> Lanes {
-        let [mut s, mut middle, mut weight, mut miss] = [[0.0; BATCH]; 4];
+    fn solve(distance: &Lanes, share: &Lanes, side: &Lanes, work: &mut Workspace) -> Lanes {
+        let [s, middle, weight, miss, ..] = &mut work.spare;
         for i in 0..BATCH {
             let high = side[i] < 0.0;
             s[i] = Self::first_guess(Goal {
@@ -159,7 +159,7 @@ impl<const FMA: bool> Math<FMA> {
                 break;
             }
         }
-        s
+        *s
     }
 
     /// The volatility and status of each row. `call` is `None` where the type is missing.
@@ -168,14 +168,15 @@ impl<const FMA: bool> Math<FMA> {
         contracts: &Contract<Lanes>,
         price: &Lanes,
         call: &[Option<bool>; BATCH],
+        work: &mut Workspace,
     ) -> (Lanes, [Status; BATCH]) {
-        let (forwards, _) = Self::forward(contracts);
+        Self::forward(contracts, work);
         let mut settled = [None; BATCH];
         // Rows that are settled already ride along with an easy goal.
         let (mut distance, mut share, mut side) = ([1.0; BATCH], [0.1 * UNIT; BATCH], [1.0; BATCH]);
         for i in 0..BATCH {
             let goal = match call[i] {
-                Some(call) => classify(&contracts.row(i), forwards.row(i), price[i], call),
+                Some(call) => classify(&contracts.row(i), work.forwards.row(i), price[i], call),
                 None => Err(Status::Missing),
             };
             match goal {
@@ -186,7 +187,7 @@ impl<const FMA: bool> Math<FMA> {
                 Err(status) => settled[i] = Some(status),
             }
         }
-        let mut vol = Self::solve(&distance, &share, &side);
+        let mut vol = Self::solve(&distance, &share, &side, work);
         for (vol, time) in vol.iter_mut().zip(&contracts.time) {
             *vol /= time.sqrt();
         }

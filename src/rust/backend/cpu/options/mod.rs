@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::backend::Builtin;
 use crate::backend::builtins::tile;
 use column::{Element, Input, store};
-use forward::Contract;
+use forward::{Contract, Workspace};
 use implied::Status;
 use math::Math;
 pub use price::COLUMNS;
@@ -161,7 +161,7 @@ impl<T: Element> Job for Tile<'_, Pricing<T>> {
         let p = self.params;
         let greeks = !p.output[2].is_null();
         let (mut contracts, mut vol, mut values) = (PADDING, [1.0; BATCH], [[0.0; BATCH]; COLUMNS]);
-        let mut invalid = 0;
+        let (mut work, mut invalid) = (Workspace::new(), 0);
         for first in self.rows.clone().step_by(BATCH) {
             let len = BATCH.min(self.rows.end - first);
             // SAFETY: the rows are in the tile.
@@ -169,7 +169,7 @@ impl<T: Element> Job for Tile<'_, Pricing<T>> {
                 p.contract.load(first, len, &mut contracts);
                 p.vol.load(first, len, &mut vol);
             }
-            let ordinary = Math::<FMA>::value(&contracts, &vol, greeks, &mut values);
+            let ordinary = Math::<FMA>::value(&contracts, &vol, greeks, &mut work, &mut values);
             for (column, lanes) in p.output.iter().zip(&values).filter(|(c, _)| !c.is_null()) {
                 // SAFETY: the rows are in the tile.
                 unsafe { store(&lanes[..len], column.add(first)) };
@@ -198,7 +198,7 @@ impl Job for Tile<'_, Inversion> {
     fn run<const FMA: bool>(&self) {
         let p = self.params;
         let (mut contracts, mut price) = (PADDING, [0.0; BATCH]);
-        let mut failures = [0; 3];
+        let (mut work, mut failures) = (Workspace::new(), [0; 3]);
         for first in self.rows.clone().step_by(BATCH) {
             let len = BATCH.min(self.rows.end - first);
             let mut call = [None; BATCH];
@@ -210,7 +210,7 @@ impl Job for Tile<'_, Inversion> {
                     *call = p.is_call(p.kind.element(first + i).unwrap_or(p.kind.value as i32));
                 }
             }
-            let (vol, statuses) = Math::<FMA>::implied(&contracts, &price, &call);
+            let (vol, statuses) = Math::<FMA>::implied(&contracts, &price, &call, &mut work);
             // SAFETY: the rows are in the tile.
             unsafe { store(&vol[..len], p.vol.add(first)) };
             for (i, &status) in statuses[..len].iter().enumerate() {

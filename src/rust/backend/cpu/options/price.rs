@@ -5,7 +5,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::forward::{Contract, Forward, is_moderate, times};
+use super::forward::{Contract, Forward, Workspace, is_moderate, times};
 use super::math::{DNORM_0, LN_2_ERROR, Math, Mills, at_least, scale};
 use super::vector::{BATCH, Lanes};
 
@@ -124,11 +124,23 @@ impl<const FMA: bool> Math<FMA> {
         contracts: &Contract<Lanes>,
         vol: &Lanes,
         greeks: bool,
+        work: &mut Workspace,
         out: &mut [Lanes; COLUMNS],
     ) -> [bool; BATCH] {
-        let (forwards, split) = Self::forward(contracts);
+        Self::forward(contracts, work);
+        let forwards = &work.forwards;
         let mut ordinary = [false; BATCH];
-        let [mut s, mut inverse_s, mut middle, mut near] = [[0.0; BATCH]; 4];
+        let [
+            s,
+            inverse_s,
+            middle,
+            near,
+            exponent,
+            error,
+            density,
+            drop,
+            far,
+        ] = &mut work.spare;
         for i in 0..BATCH {
             let c = contracts.row(i);
             s[i] = (vol[i] * vol[i] * c.time).sqrt();
@@ -142,14 +154,13 @@ impl<const FMA: bool> Math<FMA> {
                 & (near[i] < 32768.0);
         }
 
-        let [mut exponent, mut error, mut density, mut drop, mut far] = [[0.0; BATCH]; 5];
         for i in 0..BATCH {
             let side = if forwards.moneyness[i] < 0.0 {
                 0.5
             } else {
                 -0.5
             };
-            let (octaves, rest, time) = (split.octaves[i], split.rest[i], contracts.time[i]);
+            let (octaves, rest, time) = (work.octaves[i], work.rest[i], contracts.time[i]);
             (exponent[i], error[i]) =
                 Self::exponent(octaves, rest, side, vol[i], time, inverse_s[i]);
         }
