@@ -56,7 +56,7 @@ pricing_plan <- function(inputs, prices, type) {
   columns <- names(prices)
   greeks <- length(columns) > 2L
   flat <- !greeks && all(is_column[1:3], is_value[4:6]) && isTRUE(inputs$dividend == 0)
-  per_thread <- if (flat || type == "float") 4 else 2
+  per_thread <- if (type == "float") 4 else if (flat) 8 else 2
   n <- length(prices$call)
 
   fields <- sprintf("{%s.device, %d, 0}", export_variable(names(inputs)), is_column)
