@@ -90,7 +90,7 @@ preprocess_with_nvrtc <- function(program, run) {
   )), headers)
   # A source that fails here is probably broken, which the real compilation will report.
   if (!result$ok) {
-    return(paste(c(vapply(program$headers, `[[`, "", "code"), program$code), collapse = "\n"))
+    return(paste(program_code(program), collapse = "\n"))
   }
   bytes <- ptx_variable(result$ptx, "cur_text")
   text <- rawToChar(bytes[bytes != as.raw(0L)])

@@ -4,7 +4,21 @@
 # takes, the kernel's C++ `name`, and for a GPU its `ptx`.
 compile_program <- function(program, target) {
   compile <- if (is.null(target$arch)) compile_for_cpu else compile_for_gpu
-  cached_compilation(list(program, target), function() compile(program, target))
+  cached_compilation(list(program, target), function() {
+    for (code in program_code(program)) check_source_nesting(code)
+    compile(program, target)
+  })
+}
+
+# Compilers recurse on brackets, and NVRTC would take R down with it.
+check_source_nesting <- function(code) {
+  characters <- utf8ToInt(bare_code(code))
+  steps <- (characters %in% utf8ToInt("([{")) - (characters %in% utf8ToInt(")]}"))
+  if (max(0L, cumsum(steps)) > nesting_limit) {
+    cur_abort("argument", paste(
+      "The source nests brackets past the limit of", nesting_limit, "deep. Split the expression."
+    ))
+  }
 }
 
 cpu_target <- function() list(platform = R.version$platform)

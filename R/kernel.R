@@ -25,7 +25,7 @@
 #' the file that includes them (for text, in the working directory) and in each `-I` folder. They
 #' are read once and kept in the kernel, which therefore survives [saveRDS()] and the trip to a
 #' worker. `<stdint.h>`, `<math.h>`, `<limits.h>`, `<float.h>` and the like work. The source and
-#' its local headers may hold 4 MiB in all.
+#' its local headers may hold 4 MiB in all, with brackets nested at most 5,000 deep.
 #'
 #' The CPU device defines `CUR_CPU`. It has thread indices, maths, atomics, shared memory,
 #' barriers, and the `_sync` shuffles and votes. The rest of CUDA, such as inline PTX and half

@@ -67,6 +67,8 @@ with_line_marker <- function(code, label) {
   paste0('#line 1 "', label, '"\n', code)
 }
 
+program_code <- function(program) c(vapply(program$headers, `[[`, "", "code"), program$code)
+
 program_headers <- function(program) {
   vapply(program$headers, function(header) with_line_marker(header$code, header$label), "")
 }
@@ -74,9 +76,8 @@ program_headers <- function(program) {
 # The user's source as a compiler gets it, after cur's prelude and before `ending`.
 translation_unit <- function(program, ending = NULL, code = program$code) {
   own_stdint <- "typedef[^;]{1,80}\\bu?int64_t\\s*;|using\\s+u?int64_t\\s*="
-  all_code <- c(program$code, vapply(program$headers, `[[`, "", "code"))
   paste(c(
-    if (any(grepl(own_stdint, all_code, perl = TRUE))) "#define CUR_OWN_STDINT",
+    if (any(grepl(own_stdint, program_code(program), perl = TRUE))) "#define CUR_OWN_STDINT",
     grep("^#define NDEBUG ", program$macros, value = TRUE),
     "#include <cur/prelude.h>",
     with_line_marker("", "<options>"), program$macros,

@@ -6,6 +6,7 @@ program_version <- 1L
 
 # Of a source and its local headers together.
 source_limit <- 4 * 2^20
+nesting_limit <- 5000L
 
 # `source` is text or `file` a path. `label` stands for a text source in the compiler's messages.
 kernel_program <- function(source = NULL, file = NULL, name = NULL, options = NULL,

@@ -51,7 +51,7 @@ It is C++17 with device code only, and \verb{extern "C"} is optional. Local head
 the file that includes them (for text, in the working directory) and in each \code{-I} folder. They
 are read once and kept in the kernel, which therefore survives \code{\link[=saveRDS]{saveRDS()}} and the trip to a
 worker. \verb{<stdint.h>}, \verb{<math.h>}, \verb{<limits.h>}, \verb{<float.h>} and the like work. The source and
-its local headers may hold 4 MiB in all.
+its local headers may hold 4 MiB in all, with brackets nested at most 5,000 deep.
 
 The CPU device defines \code{CUR_CPU}. It has thread indices, maths, atomics, shared memory,
 barriers, and the \verb{_sync} shuffles and votes. The rest of CUDA, such as inline PTX and half

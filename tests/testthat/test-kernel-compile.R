@@ -156,6 +156,16 @@ test_that("a source past the limit is refused before any compiler runs", {
   }
 })
 
+test_that("brackets may nest up to the limit, and no further", {
+  nested <- function(depth) {
+    sprintf("__global__ void k(int* x) { *x = %s1%s; }", strrep("(", depth), strrep(")", depth))
+  }
+  for (target in both_targets()) {
+    expect_cur_error(compile_for(target, nested(1e6)), "argument", "limit of 5000")
+  }
+  expect_equal(compile_for(gpu_target(), nested(nesting_limit - 1))$name, "k")
+})
+
 test_that("bad arguments to cuda_kernel() are classed errors", {
   refused <- function(call, pattern) expect_error(call, pattern, class = "cur_argument_error")
   folder <- local_sources(binary.cu = as.raw(c(127, 69, 0, 1)))

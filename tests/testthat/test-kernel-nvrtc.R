@@ -55,6 +55,14 @@ test_that("without NVRTC, the error gives one command that gets it", {
   expect_true(own_wheel_folder() %in% python_libraries())
 })
 
+test_that("compiling leaves R's locale alone", {
+  codeset <- in_new_session(env = c(LC_ALL = "C.UTF-8"), function() {
+    cur:::compile_for_gpu(cur:::kernel_program("__global__ void k() {}"), cur:::gpu_target())
+    l10n_info()$codeset
+  })
+  expect_equal(codeset, "UTF-8")
+})
+
 test_that("a card that NVRTC knows gets a cubin, and a later one PTX", {
   known <- compile_for(gpu_target(arch = 80), scale_source)
   expect_equal(known$image[1:4], as.raw(c(0x7f, 0x45, 0x4c, 0x46)))

@@ -7,10 +7,13 @@ use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::path::{Path, PathBuf};
-use std::ptr;
+use std::{ptr, thread};
 
 const INVALID_OPTION: c_int = 5;
 const COMPILATION_FAILED: c_int = 6;
+
+/// Address space only: pages are taken as they are touched.
+const STACK_BYTES: usize = 1 << 30;
 
 /// What versions before 11.2, which cannot be asked, support.
 const EARLY_ARCHS: [i32; 11] = [35, 37, 50, 52, 53, 60, 61, 70, 72, 75, 80];
@@ -97,7 +100,25 @@ impl Nvrtc {
         self.version >= (11, 1)
     }
 
+    /// Works on a thread of its own, because NVRTC 11 leaves its thread in the "C" locale, and
+    /// because a long expression needs more stack than R has.
     pub fn compile(&self, request: &Request) -> Result<Output> {
+        thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            let compiler = builder
+                .spawn_scoped(scope, || self.compile_here(request))
+                .map_err(|error| {
+                    Error::memory(format!(
+                        "Cannot start a thread for NVRTC: {error}. Check `ulimit`."
+                    ))
+                })?;
+            compiler
+                .join()
+                .map_err(|_| Error::internal("a panic while compiling"))?
+        })
+    }
+
+    fn compile_here(&self, request: &Request) -> Result<Output> {
         let source = c_string(request.source)?;
         let names = Texts::new(request.headers.iter().map(|header| &header.0))?;
         let headers = Texts::new(request.headers.iter().map(|header| &header.1))?;
