@@ -14,8 +14,12 @@
 #endif
 
 void cur_register_routines(DllInfo *dll);
+void cur_register_anchor(DllInfo *dll);
 
-void R_init_cur(DllInfo *dll) { cur_register_routines(dll); }
+void R_init_cur(DllInfo *dll) {
+  cur_register_routines(dll);
+  cur_register_anchor(dll);
+}
 
 /* If `target` names a variable whose value nothing else refers to, so that writing into it changes
  * that variable alone: the value's address, as a double. The value itself would then count as a

@@ -8,6 +8,8 @@ pub mod cpu;
 pub mod cuda;
 pub mod host;
 pub mod process;
+pub mod random;
+pub mod reduce;
 pub mod workers;
 
 use crate::element::Type;

@@ -10,10 +10,12 @@ mod answer;
 mod compile;
 mod copy;
 mod devices;
+mod functions;
 mod handle;
 mod kernels;
 mod memory;
 mod monitor;
+mod operators;
 mod options;
 mod r;
 mod settings;
@@ -114,6 +116,15 @@ fn routines() -> Vec<CallMethod> {
         compile::nvrtc_open(path);
         compile::nvrtc_compile(path, source, headers, options, kernel);
         compile::checksum(bytes);
+        operators::operator_keep(name, key, kernel, layout);
+        operators::operator_run(name, inputs);
+        functions::function_key(inputs);
+        functions::function_map(kernel, inputs, n, layout, resident);
+        functions::function_reduce(kernel, inputs, n, layout, statistic);
+        functions::reduce(x, statistic);
+        functions::draw_uniform(n, min, max, ty, seed);
+        functions::draw_normal(n, mean, sd, ty, seed);
+        functions::buffer_beside(x, count, ty);
 
         timing::clock();
         timing::profile_begin();
@@ -140,6 +151,16 @@ pub unsafe extern "C" fn cur_register_routines(dll: *mut DllInfo) {
             name: c"check_interrupt".as_ptr(),
             function: r::cur_check_interrupt as *const _,
             arguments: 0,
+        },
+        CallMethod {
+            name: c"anchor_new".as_ptr(),
+            function: r::cur_anchor_new as *const _,
+            arguments: 1,
+        },
+        CallMethod {
+            name: c"anchor_env".as_ptr(),
+            function: r::cur_anchor_env as *const _,
+            arguments: 1,
         },
         CallMethod {
             name: null(),

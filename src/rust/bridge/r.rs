@@ -45,6 +45,7 @@ unsafe extern "C" {
     pub fn Rf_ScalarInteger(value: c_int) -> SEXP;
     pub fn Rf_ScalarLogical(value: c_int) -> SEXP;
     pub fn Rf_ScalarReal(value: f64) -> SEXP;
+    pub fn Rf_ScalarString(string: SEXP) -> SEXP;
     pub fn Rf_mkCharLenCE(text: *const c_char, len: c_int, encoding: c_int) -> SEXP;
     pub fn Rf_lang1(head: SEXP) -> SEXP;
     pub fn Rf_protect(x: SEXP) -> SEXP;
@@ -90,4 +91,8 @@ unsafe extern "C" {
     // In src/entrypoint.c.
     pub fn cur_unshared_address(target: SEXP, env: SEXP) -> SEXP;
     pub fn cur_check_interrupt() -> SEXP;
+
+    // In src/anchor.c.
+    pub fn cur_anchor_new(env: SEXP) -> SEXP;
+    pub fn cur_anchor_env(anchor: SEXP) -> SEXP;
 }

@@ -1,0 +1,94 @@
+#' Arithmetic on buffers
+#'
+#' R's operators, the [Math][S3groupGeneric] group, `is.na()`, `is.nan()`, `is.finite()` and
+#' `is.infinite()` work on buffers. Each queues one kernel and returns a new buffer of the type that
+#' R would give, with the same dimensions and names. The kernel is compiled on first use, and
+#' follows the rules in [cuda_function()], which also fuses a whole formula into one pass.
+#'
+#' Float buffers give float results, unless a double or int64 buffer takes part. Raw buffers, and
+#' those with a class such as factor or Date, are refused.
+#'
+#' @param e1,e2 Buffers, or a buffer and an R vector, of one length or of length 1.
+#' @param x A buffer.
+#' @param ... `digits` for `round()` and `signif()`, or `base` for `log()`.
+#' @return A buffer.
+#' @seealso [buffer_reductions]
+#' @examples
+#' x <- to_device(c(1.5, NA, -4))
+#' to_host(2 * abs(x) + 1)
+#' to_host(is.na(x) | x > 0)
+#' to_host(cumsum(to_device(1:4)))
+#' @name buffer_arithmetic
+NULL
+
+utils::globalVariables(".Generic")
+
+# By operator and key.
+operator_plans <- new.env(parent = emptyenv())
+
+operator_labels <- c(
+  "+" = "add", "-" = "subtract", "*" = "multiply", "/" = "divide", "^" = "power", "%%" = "modulo",
+  "%/%" = "floor_divide", "==" = "equal", "!=" = "unequal", "<" = "less", "<=" = "at_most",
+  ">" = "greater", ">=" = "at_least", "&" = "and", "|" = "or", "!" = "not"
+)
+
+#' @rdname buffer_arithmetic
+#' @export
+Ops.cuda_device_memory <- function(e1, e2) {
+  apply_operator(.Generic, if (missing(e2)) list(e1 = e1) else list(e1 = e1, e2 = e2))
+}
+
+#' @rdname buffer_arithmetic
+#' @export
+Math.cuda_device_memory <- function(x, ...) {
+  if (startsWith(.Generic, "cum")) {
+    return(scan_buffer(.Generic, x))
+  }
+  operands <- c("x", switch(.Generic, log = "base", round = , signif = "digits"))
+  inputs <- list(x, ...)
+  given <- as.character(names(inputs)[-1L])
+  if (length(inputs) > length(operands) || !all(startsWith(operands[2L], given))) {
+    takes <- paste0("`", operands, "`", collapse = " and ")
+    cur_abort("argument", paste0(.Generic, "() of a buffer takes only ", takes, "."))
+  }
+  apply_operator(.Generic, `names<-`(inputs, operands[seq_along(inputs)]))
+}
+
+#' @rdname buffer_arithmetic
+#' @export
+is.na.cuda_device_memory <- function(x) apply_operator("is.na", list(x = x))
+
+#' @export
+is.nan.cuda_device_memory <- function(x) apply_operator("is.nan", list(x = x))
+
+#' @export
+is.finite.cuda_device_memory <- function(x) apply_operator("is.finite", list(x = x))
+
+#' @export
+is.infinite.cuda_device_memory <- function(x) apply_operator("is.infinite", list(x = x))
+
+apply_operator <- function(name, inputs) {
+  # Not through native(), whose call would be a good part of a small sum's time.
+  result <- .Call(C_operator_run, name, inputs)
+  if (is.call(result)) result <- settle(result[[1L]], C_operator_run, name, inputs)
+  if (!is.null(result)) {
+    return(result)
+  }
+  run_call(inputs, function(inputs, key) {
+    list(plan = operator_plan(name, names(inputs), key), inputs = inputs)
+  })
+}
+
+operator_plan <- function(name, operands, key) {
+  entry <- paste(name, key)
+  if (is.null(operator_plans[[entry]])) {
+    parameters <- stats::setNames(rep(as.list(formals(identity)), length(operands)), operands)
+    body <- as.call(lapply(c(name, operands), as.name))
+    label <- if (name %in% names(operator_labels)) operator_labels[[name]] else name
+    plan <- new_plan(as.function(c(parameters, body), baseenv()), label, operands, key)
+    # Attributes need R, so only calls without any are left to the native side.
+    if (startsWith(key, "=")) native(C_operator_keep, name, key, plan$kernel$handle, plan$layout)
+    operator_plans[[entry]] <- plan
+  }
+  operator_plans[[entry]]
+}

@@ -1,0 +1,151 @@
+#' Run an R function of scalars on every element, in one kernel
+#'
+#' Translates `f` into CUDA, and returns a function that applies it across vectors on the current
+#' device. The result is that of calling `f` on each element. The kernel is compiled on first use
+#' for each combination of argument types, by NVRTC for a GPU and by R's C++ compiler for the CPU
+#' device.
+#'
+#' @section Calling the result:
+#' Each argument is a logical, integer or double vector, or a buffer. All have one length, or
+#' length 1; `.n` gives the length when no argument does. R vectors give R vectors, and any buffer
+#' among the arguments gives buffers. With a float buffer, and no double or int64 one, the
+#' computation is in float.
+#'
+#' If `f` returns a list, so does the call. If `sum()`, `mean()`, `min()` or `max()` encloses its
+#' result, the call reduces over all elements and returns one R number.
+#'
+#' @section What `f` may contain:
+#' * Arithmetic, comparison and logic, local variables, and default arguments.
+#' * `if`, `ifelse()`, `while`, `repeat`, `break`, `next`, `return()`, and `for` over `from:to`,
+#'   `seq_len()`, `seq(from, to, by)` or `c()`.
+#' * The [Math][S3groupGeneric] group but for its cumulative members; `atan2()`, `factorial()`,
+#'   `lfactorial()`, `pmin()`, `pmax()`, and `min()` and `max()` of several values.
+#' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `isTRUE()`, `isFALSE()`, `xor()`,
+#'   `as.logical()`, `as.integer()`, `as.double()` and `as.numeric()`.
+#' * `dnorm()`, `pnorm()`, `qnorm()`, `plogis()` and `qlogis()`.
+#' * `runif(1)` and `rnorm(1)`, which [set.seed()] repeats: see [cuda_runif()].
+#' * Calls to your own functions, and single numbers from outside, such as `rate`, `model$rate` or
+#'   `theta[2]`. Both are looked up at every call, and a changed number needs no compilation.
+#'
+#' Anything else is a `cur_unsupported_error` whose field `expression` holds the offending code.
+#' That includes recursion, a reduction such as `mean(x)` anywhere but round the result, and any of
+#' the functions above that you have redefined. With those that it calls, `f` may nest calls 100
+#' deep, hold 20,000 calls, names and constants, and have 256 arguments, captured numbers and
+#' results.
+#'
+#' @section Differences from R:
+#' * Where R would stop on an NA condition or an invalid `for` sequence, that element's results are
+#'   NA. No warnings are raised.
+#' * A value whose type depends on the path taken always has the widest of those types. `from:to`
+#'   is of doubles if `from` is a double variable.
+#' * Transcendental functions may differ in the last digits, and `%%` is exact for any quotient.
+#' * Arguments of your own functions are evaluated even if unused, so they must end.
+#' * On a GPU, float arithmetic turns NA into NaN. A NaN result is NA if any input of that element
+#'   was.
+#' * Ctrl-C cannot stop a loop that never ends.
+#'
+#' @section Saving:
+#' The result survives [saveRDS()] and the trip to a worker, and compiles again there. It takes
+#' along the functions and numbers that it uses from the global environment, as they are when it is
+#' saved, and the restored copy keeps using those.
+#'
+#' @param f An R function of scalars.
+#' @return A function of class `cuda_function`, with the arguments of `f` and `.n`.
+#' @seealso [kernel_source()], [cuda_export()], and [buffer_arithmetic] for operators on buffers.
+#' @examples
+#' decay <- cuda_function(function(x, rate = 2) if (x < 0) 0 else rate * exp(-rate * x))
+#' decay(c(-1, 0, 1))
+#' decay(to_device(c(-1, 0, 1)), rate = 3)
+#'
+#' in_circle <- cuda_function(function() mean(runif(1)^2 + runif(1)^2 < 1))
+#' 4 * in_circle(.n = 1e5)
+#' @export
+cuda_function <- function(f) {
+  label <- if (is.symbol(substitute(f))) symbol_text(substitute(f)) else "function"
+  if (missing(f) || typeof(f) != "closure") {
+    cur_abort("argument", "`f` must be an R function, such as `function(x) sqrt(x)`.")
+  }
+  if (inherits(f, "cuda_function")) {
+    return(f)
+  }
+  if (any(c("...", ".n") %in% names(formals(f)))) {
+    cur_abort("argument", "`f` cannot take `...` or `.n`. Give each argument a name of its own.")
+  }
+  home <- new_function_home(f, label)
+  # Refuses what cannot be translated now, and not at the first call.
+  keep_globals(home$.record$saved, list(default_translation(function_session(home))))
+  extras <- formals(function(..., .n = NULL) NULL)
+  wrapper <- as.function(c(formals(f), extras, quote(.run_function())), home)
+  structure(wrapper, class = c("cuda_function", "function"))
+}
+
+# The body of every cuda_function. That is saved with it, so this name must stay.
+.run_function <- function() {
+  frame <- parent.frame()
+  session <- function_session(parent.env(frame))
+  call <- supplied_arguments(session, frame)
+  run_call(call$inputs, function(inputs, key) prepare_call(session, inputs, key), call$n)
+}
+
+supplied_arguments <- function(session, frame) {
+  absent <- eval(session$count_absent, frame)
+  if (absent[[1L]] > 0L) {
+    cur_abort("argument", paste0(
+      "An argument is unused. The function takes (", toString(c(session$names, ".n")), ")."
+    ))
+  }
+  list(inputs = mget(session$names[absent[-1L] == 0L], frame), n = frame$.n)
+}
+
+# The plan that serves these inputs, and the inputs with the captured numbers and seed added.
+prepare_call <- function(session, inputs, types = native(C_function_key, inputs)) {
+  given <- if (length(inputs) < length(session$names)) match(names(inputs), session$names)
+  key <- if (is.null(given)) types else paste(c(types, given), collapse = " ")
+  plan <- session$plans[[key]]
+  captures <- if (!is.null(plan)) current_captures(plan$translation)
+  if (is.null(captures)) {
+    plan <- new_plan(session$definition, session$label, names(inputs), types, session$saved)
+    session$plans[[key]] <- plan
+    captures <- current_captures(plan$translation)
+    if (is.null(captures)) {
+      cur_abort("unsupported", "A name that the function uses changes each time that it is read.")
+    }
+  }
+  session$latest <- plan
+  list(plan = plan, inputs = c(inputs, captures, if (plan$translation$random) list(cuda_seed())))
+}
+
+# For double vectors: as every argument, or as those that have no default.
+default_translation <- function(session, names = session$names) {
+  key <- paste0("=", strrep("3v", length(names)))
+  translate_for_key(session$definition, session$label, names, key, session$saved)
+}
+
+session_of <- function(f) {
+  if (typeof(f) != "closure" || !is.list(environment(f)$.record)) refuse_non_kernel()
+  function_session(environment(f))
+}
+
+#' @export
+print.cuda_function <- function(x, ...) {
+  cat("<cuda_function>\n")
+  definition <- session_of(x)$definition
+  source <- attr(definition, "srcref")
+  writeLines(if (is.null(source)) deparse(definition) else as.character(source))
+  invisible(x)
+}
+
+#' @export
+kernel_source.cuda_function <- function(k, # nolint: object_name_linter.
+                                        format = c("cuda", "ptx"), ...) {
+  session <- session_of(k)
+  plan <- session$latest
+  translation <- if (is.null(plan)) {
+    default_translation(session)
+  } else if (is.null(current_captures(plan$translation))) {
+    translate_for_key(session$definition, session$label, plan$names, plan$key, session$saved)
+  } else {
+    plan$translation
+  }
+  program_source(translated_program(translation), format)
+}

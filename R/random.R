@@ -1,0 +1,42 @@
+#' Random numbers on the device
+#'
+#' `cuda_runif()` and `cuda_rnorm()` fill a new buffer, and need no compiler. `cuda_seed()` draws
+#' the key that a kernel of your own needs to use the same generator.
+#'
+#' The generator is Philox4x32-10. Each call takes its key from R's generator, so [set.seed()]
+#' repeats it, and each element has its own stream, so the draws do not depend on the block size or
+#' the number of threads. Uniforms have the same bits on a GPU and on the CPU device; normals agree
+#' to rounding. A captured graph keeps its key, and draws the same numbers at every launch.
+#'
+#' In a [cuda_function()], `runif(1)` and `rnorm(1)` use this generator, and take parameters that
+#' vary by element. In a [cuda_kernel()], include `<cur/random.cuh>`, make a
+#' `cur::rng rng(seed, element)`, and call `rng.uniform()`, `rng.normal()`, their `<float>` forms,
+#' or `rng.bits()`.
+#'
+#' @param n How many numbers to draw.
+#' @param min,max,mean,sd Single finite numbers.
+#' @param type `"double"` or `"float"`.
+#' @return A buffer. For `cuda_seed()`, a whole number below 2^52, for a parameter of type
+#'   `unsigned long long`.
+#' @examples
+#' set.seed(1)
+#' cuda_runif(5)
+#' mean(cuda_rnorm(1e5, mean = 3, type = "float"))
+#' cuda_seed()
+#' @export
+cuda_runif <- function(n, min = 0, max = 1, type = "double") {
+  native(C_draw_uniform, given(n), min, max, type, cuda_seed())
+}
+
+#' @rdname cuda_runif
+#' @export
+cuda_rnorm <- function(n, mean = 0, sd = 1, type = "double") {
+  native(C_draw_normal, given(n), mean, sd, type, cuda_seed())
+}
+
+#' @rdname cuda_runif
+#' @export
+cuda_seed <- function() {
+  # Every one of R's generators gives at least 26 random bits a draw.
+  sum(floor(stats::runif(2L) * 2^26) * c(2^26, 1))
+}

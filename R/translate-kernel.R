@@ -1,0 +1,139 @@
+# Wraps a translated function in the kernel that applies it to every element.
+
+# How each type of buffer is stored, and how a translated function sees it.
+storage_types <- c(
+  logical = "int", int = "int", int64 = "long long", float = "float", double = "double"
+)
+translated_types <- c(
+  logical = "logical", int = "integer", int64 = "integer64", float = "real", double = "real"
+)
+
+buffer_type_of <- function(types, precision) {
+  unname(c(logical = "logical", integer = "int", integer64 = "int64", real = precision)[types])
+}
+
+# Translates `definition` for the arguments that `inputs` describes: their `names`, buffer `types`,
+# and `shapes`, each "vector", "scalar" (passed as a double) or "single" (a buffer of length one).
+translate_kernel <- function(definition, label, inputs, precision = "double", saved = NULL) {
+  unit <- new_unit()
+  types <- stats::setNames(translated_types[inputs$types], inputs$names)
+  result <- tryCatch(
+    translate_function(unit, definition, label, types, saved, outermost = TRUE),
+    stackOverflowError = function(error) refuse_past_limit("nesting")
+  )
+  if (length(types) + length(unit$captures) + result$n > translation_limits[["parameters"]]) {
+    refuse_past_limit("parameters")
+  }
+  outputs <- buffer_type_of(result$types, precision)
+  # A thread takes 16 bytes of its widest vector, unless loops give it enough to do as it is.
+  wide <- any(c(inputs$types[inputs$shapes == "vector"], outputs) %in% c("double", "int64"))
+  width <- if (unit$loops) 1L else if (wide) 2L else 4L
+  name <- paste0("r_", name_stem(label))
+  list(
+    name = name,
+    source = paste0(c(
+      kernel_preamble(unit, precision, result),
+      kernel_entry(unit, name, inputs, result, outputs, width)
+    ), "\n", collapse = ""),
+    width = width, random = unit$random, outputs = outputs,
+    is_list = result$is_list, labels = result$labels, reduction = result$reduction,
+    captures = unit$captures, capture_types = vapply(unit$captures, `[[`, "", "type"),
+    bindings = unit$bindings, checks = binding_checks(unit$bindings)
+  )
+}
+
+kernel_preamble <- function(unit, precision, result) {
+  c(
+    "// Translated from R by cur. Its types and operators follow R's rules, NA included.",
+    paste("#define CUR_REAL", precision),
+    sprintf("#include <cur/r/%s.cuh>", sort(unit$headers)),
+    if (!is.null(result$reduction)) "#include <cur/summary.cuh>",
+    "", "namespace cur {", "namespace r {", "",
+    "struct context : element {",
+    "  using element::element;",
+    vapply(unit$captures, function(one) sprintf("  %s %s;", one$type, one$member), ""),
+    "};", "",
+    unit$definitions,
+    "}  // namespace r", "}  // namespace cur", ""
+  )
+}
+
+kernel_entry <- function(unit, name, inputs, result, outputs, width) {
+  owner <- new.env()
+  unique_names <- function(names, suffix) {
+    vapply(names, new_name, "", owner = owner, suffix = suffix, USE.NAMES = FALSE)
+  }
+  input <- kernel_inputs(inputs, unique_names(inputs$names, "_in"))
+  members <- vapply(unit$captures, `[[`, "", "member")
+  captured <- unique_names(members, "_captured")
+  output <- if (is.null(result$reduction)) {
+    stems <- if (result$is_list) result$members else "result"
+    stored_outputs(result, outputs, unique_names(stems, "_out"))
+  } else {
+    reduced_output(result$reduction$name)
+  }
+  parameters <- c(
+    "long long n", "long long offset", input$parameters, sprintf("double %s", captured),
+    if (unit$random) "double seed", output$parameters
+  )
+  element <- c(
+    sprintf("context e(offset + at.index(k)%s);", if (unit$random) ", seed" else ""),
+    sprintf("e.%s = e.read<%s>(%s);", members, vapply(unit$captures, `[[`, "", "type"), captured),
+    sprintf("const auto result = %s(%s);", result$name, toString(c("e", input$values))),
+    output$element
+  )
+  group <- c(
+    input$loads, output$packs,
+    "#pragma unroll", "for (int k = 0; k < width; k++) {", indent_lines(element), "}",
+    output$stores
+  )
+  c(
+    sprintf("extern \"C\" __global__ void %s(", name),
+    paste0("    ", parameters, c(rep(",", length(parameters) - 1L), ") {")),
+    indent_lines(c(
+      "using namespace cur::r;",
+      sprintf("constexpr int width = groups<%d>::width;", width),
+      output$before,
+      sprintf("for (groups<%d> at(n); at.more(); at.next()) {", width), indent_lines(group), "}",
+      output$after
+    )),
+    "}"
+  )
+}
+
+kernel_inputs <- function(inputs, names) {
+  is_vector <- inputs$shapes == "vector"
+  is_scalar <- inputs$shapes == "scalar"
+  pointers <- sprintf("const %s* __restrict__ %s", storage_types[inputs$types], names)
+  stored <- sprintf(c(vector = "%ss.item[k]", single = "*%s", scalar = "%s")[inputs$shapes], names)
+  list(
+    parameters = ifelse(is_scalar, paste("double", names), pointers),
+    loads = sprintf("const auto %1$ss = at.load(%1$s);", names[is_vector]),
+    values = sprintf("e.read<%s>(%s)", translated_types[inputs$types], stored)
+  )
+}
+
+stored_outputs <- function(result, outputs, names) {
+  storage <- storage_types[outputs]
+  values <- if (result$is_list) paste0("result.", result$members) else "result"
+  list(
+    parameters = sprintf("%s* __restrict__ %s", storage, names),
+    packs = sprintf("cur::pack<%s, width> %ss;", storage, names),
+    element = sprintf("%ss.item[k] = e.write(%s);", names, values),
+    stores = sprintf("at.store(%1$s, %1$ss);", names)
+  )
+}
+
+reduction_method <- function(name) {
+  if (name %in% c("sum", "mean")) "cur::summing" else "cur::ranging"
+}
+
+reduced_output <- function(reduction) {
+  method <- reduction_method(reduction)
+  list(
+    parameters = "void* summaries",
+    before = sprintf("cur::summary total = %s::empty();", method),
+    element = sprintf("if (at.has(k)) cur::accumulate<%s>(total, e.write(result));", method),
+    after = sprintf("cur::write_summary<%s>(total, static_cast<cur::summary*>(summaries));", method)
+  )
+}

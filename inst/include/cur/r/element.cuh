@@ -1,0 +1,174 @@
+// The evaluation of an R function on one element, and the loop over all of them.
+#ifndef CUR_R_ELEMENT_CUH
+#define CUR_R_ELEMENT_CUH
+
+#include "../random.cuh"
+#include "types.cuh"
+
+namespace cur {
+namespace r {
+
+// The values of a `for` loop: from, from + by, ..., none of them past `limit`.
+template <class T>
+struct sequence {
+  T from, by;
+  long long count, taken;
+  number limit;
+};
+
+CUR_INLINE real term(const sequence<real>& s) {
+  const real x = s.from + s.by * static_cast<number>(s.taken);
+  return (s.by.value > 0 ? x.value > s.limit : x.value < s.limit) ? real(s.limit) : x;
+}
+CUR_INLINE integer term(const sequence<integer>& s) {
+  return integer(static_cast<int>(s.from.value + s.by.value * s.taken));
+}
+
+// Where R would stop with an error, as on an NA condition, the element is marked as failed. Its
+// evaluation runs on, leaving every loop, and its results become NA.
+class element {
+ public:
+  CUR_INLINE element(long long index, unsigned long long seed = 0) : random_(seed, index) {}
+
+  CUR_INLINE bool ok() const { return !failed_; }
+
+  CUR_INLINE bool test(logical condition) {
+    failed_ |= missing(condition);
+    return is_true(condition);
+  }
+
+  // R evaluates an argument on first use. Here it is computed at once, between suspend() and
+  // resume(), and a failure inside it counts only when it passes through use().
+  CUR_INLINE bool suspend() { return resume(false); }
+  CUR_INLINE bool resume(bool before) {
+    const bool failed = failed_;
+    failed_ = before;
+    return failed;
+  }
+  template <class T>
+  CUR_INLINE T use(T argument, bool failed) {
+    failed_ |= failed;
+    return argument;
+  }
+
+  // from:to, which counts down if it must. The allowance for rounding is R's.
+  template <class From, class To>
+  CUR_INLINE sequence<From> colon(From from, To to) {
+    const double distance = exactly(to) - exactly(from);
+    const From by = From(static_cast<decltype(from.value)>(distance < 0 ? -1 : 1));
+    return checked(from, by, libm::floor(libm::fabs(distance) + 1.1920929e-7) + 1);
+  }
+  template <class T, class To>
+  CUR_INLINE sequence<T> seq(T from, To to, T by) {
+    const double distance = exactly(to) - exactly(from);
+    const double steps = distance == 0 ? 0 : distance / exactly(by);
+    const double allowance = sizeof(number) == sizeof(float) ? 2e-7 * steps : 1e-10;
+    return checked(from, by, steps < 0 ? -1 : libm::floor(steps + allowance) + 1, exactly(to));
+  }
+  template <class T>
+  CUR_INLINE sequence<integer> seq_len(T length) {
+    return checked(integer(1), integer(1), libm::floor(exactly(length)));
+  }
+
+  CUR_INLINE real runif(real min = 0.0, real max = 1.0) {
+    if (!bounded(min.value) || !bounded(max.value) || max.value < min.value) return not_a_number();
+    return min + (max - min) * random_.uniform<number>();
+  }
+  CUR_INLINE real rnorm(real mean = 0.0, real sd = 1.0) {
+    if (missing(mean) || !bounded(sd.value) || sd.value < 0) return not_a_number();
+    return mean + sd * random_.normal<number>();
+  }
+
+  // An input, from a vector or from a scalar parameter.
+  template <class T, class Stored>
+  CUR_INLINE T read(Stored x) {
+    saw_na_ |= holds_na(x);
+    return holds_na(x) && sizeof(x) != sizeof(T) ? T() : from_stored(x, T());
+  }
+
+  // A result, as it is stored.
+  template <class T>
+  CUR_INLINE auto write(T x) const -> decltype(x.value) {
+    return failed_ || lost_na(x.value) ? T().value : x.value;
+  }
+
+ private:
+  template <class T>
+  static CUR_INLINE double exactly(T x) {
+    return missing(x) ? not_a_number() : static_cast<double>(x.value);
+  }
+
+  template <class T>
+  CUR_INLINE sequence<T> checked(T from, T by, double count, double limit = not_a_number()) {
+    const bool is_integer = static_cast<decltype(from.value)>(0.5) == 0;
+    const double last = exactly(from) + exactly(by) * (count - 1);
+    failed_ |= !(count >= 0 && count < 4.5e15) || (is_integer && libm::fabs(last) > 2147483647);
+    return {from, by, failed_ ? 0 : static_cast<long long>(count), 0, static_cast<number>(limit)};
+  }
+
+  template <class Stored, class T>
+  static CUR_INLINE T from_stored(Stored x, T na) {
+    return T(static_cast<decltype(na.value)>(x));
+  }
+
+  // A GPU's float arithmetic turns every NaN into this one, and so forgets which were NA.
+  CUR_INLINE bool lost_na(float x) const { return saw_na_ && bit_cast<int>(x) == 0x7FFFFFFF; }
+  template <class T>
+  CUR_INLINE bool lost_na(T) const { return false; }
+
+  rng random_;
+  bool failed_ = false, saw_na_ = false;
+};
+
+// The groups of neighbouring elements that fall to this thread. On a GPU a group is one wide load,
+// and a short last group repeats its first element. On the CPU device, where a block is a single
+// thread, groups are single elements and each block takes one stretch of them.
+template <int GpuWidth>
+class groups {
+ public:
+#ifdef __CUDA_ARCH__
+  static constexpr int width = GpuWidth;
+  CUR_INLINE explicit groups(long long n)
+      : first_((blockIdx.x * static_cast<long long>(blockDim.x) + threadIdx.x) * width), end_(n) {}
+  CUR_INLINE void next() { first_ += gridDim.x * static_cast<long long>(blockDim.x) * width; }
+#else
+  static constexpr int width = 1;
+  CUR_INLINE explicit groups(long long n) {
+    const long long stretch = (n + gridDim.x - 1) / gridDim.x;
+    first_ = blockIdx.x * stretch;
+    end_ = first_ + stretch < n ? first_ + stretch : n;
+  }
+  CUR_INLINE void next() { first_++; }
+#endif
+
+  CUR_INLINE bool more() const { return first_ < end_; }
+  CUR_INLINE bool has(int k) const { return k == 0 || first_ + k < end_; }
+  CUR_INLINE long long index(int k) const { return has(k) ? first_ + k : first_; }
+
+  template <class T>
+  CUR_INLINE pack<T, width> load(const T* from) const {
+    if (has(width - 1)) return *reinterpret_cast<const pack<T, width>*>(from + first_);
+    pack<T, width> group;
+    for (int k = 0; k < width; k++) group.item[k] = from[index(k)];
+    return group;
+  }
+
+  template <class T>
+  CUR_INLINE void store(T* to, const pack<T, width>& group) const {
+    if (has(width - 1)) {
+      *reinterpret_cast<pack<T, width>*>(to + first_) = group;
+      return;
+    }
+    for (int k = 0; k < width; k++) {
+      if (has(k)) to[first_ + k] = group.item[k];
+    }
+  }
+
+ private:
+  long long first_, end_;
+};
+
+}  // namespace r
+}  // namespace cur
+
+#endif

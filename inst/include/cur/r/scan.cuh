@@ -1,0 +1,122 @@
+// cumsum(), cumprod(), cummin() and cummax(). The kernel runs twice: first each block totals its
+// stretch of the input, then it starts from the totals before it and writes its results.
+#ifndef CUR_R_SCAN_CUH
+#define CUR_R_SCAN_CUH
+
+#include "../summary.cuh"
+
+namespace cur {
+namespace r {
+
+// A run of elements. Here `saw_na` describes its first missing value, which all that follow take.
+struct run : summary {
+  double lowest, highest;  // of its running sums, for integer overflow
+};
+
+struct cumsum : summing {
+  static CUR_INLINE double value(const run& s) { return bounded(s.a) ? s.a + s.b : s.a; }
+};
+struct cumprod : multiplying {
+  static CUR_INLINE double value(const run& s) {
+    return CUR_LIBM(ldexp)(s.a, s.b > 4000 ? 4000 : s.b < -4000 ? -4000 : static_cast<int>(s.b));
+  }
+};
+struct cummin : ranging {
+  static CUR_INLINE double value(const run& s) { return s.a; }
+};
+struct cummax : ranging {
+  static CUR_INLINE double value(const run& s) { return s.b; }
+};
+
+template <class Method, bool CanOverflow>
+struct scanner {
+  static constexpr int per_thread = 8;
+
+  static CUR_INLINE run empty() {
+    run s;
+    static_cast<summary&>(s) = Method::empty();
+    s.lowest = s.highest = 0;
+    return s;
+  }
+
+  template <class T>
+  static CUR_INLINE void extend(run& s, T x) {
+    if (s.skipped) return;
+    accumulate<Method>(s, x);
+    if (CanOverflow) reach(s, s.a, s.a);
+  }
+
+  static CUR_INLINE run join(run left, const run& right) {
+    if (left.skipped) return left;
+    if (CanOverflow) reach(left, left.a + right.lowest, left.a + right.highest);
+    combine<Method>(left, right);
+    return left;
+  }
+
+  static CUR_INLINE void reach(run& s, double low, double high) {
+    if (low < s.lowest) s.lowest = low;
+    if (high > s.highest) s.highest = high;
+  }
+
+  template <class Out>
+  static CUR_INLINE Out result(const run& s) {
+    if (s.saw_na || s.lowest < -2147483647 || s.highest > 2147483647) return na_value<Out>();
+    return static_cast<Out>(s.skipped ? not_a_number() : Method::value(s));
+  }
+
+  // Returns `carry` joined to the runs of the threads before this one, then joins all to `carry`.
+  static CUR_INLINE run across_block(run mine, run& carry) {
+    run before = carry;
+#ifdef __CUDA_ARCH__
+    __shared__ run shared[256];
+    shared[threadIdx.x] = mine;
+    __syncthreads();
+    for (unsigned step = 1; step < 256; step *= 2) {
+      if (threadIdx.x >= step) mine = join(shared[threadIdx.x - step], mine);
+      __syncthreads();
+      shared[threadIdx.x] = mine;
+      __syncthreads();
+    }
+    if (threadIdx.x > 0) before = join(carry, shared[threadIdx.x - 1]);
+    mine = shared[255];
+    __syncthreads();
+#endif
+    carry = join(carry, mine);
+    return before;
+  }
+
+  template <class In, class Out>
+  static CUR_INLINE void pass(long long n, const In* x, Out* out, run* totals, bool writing) {
+    const long long tile = blockDim.x * per_thread;
+    const long long stretch = (n + gridDim.x * tile - 1) / (gridDim.x * tile) * tile;
+    const long long first = blockIdx.x * stretch, end = first + stretch < n ? first + stretch : n;
+    run carry = empty();
+    for (unsigned base = 0; writing && base < blockIdx.x; base += blockDim.x) {
+      across_block(base + threadIdx.x < blockIdx.x ? totals[base + threadIdx.x] : empty(), carry);
+    }
+    for (long long base = first; base < end; base += tile) {
+      const long long start = base + threadIdx.x * per_thread;
+      In values[per_thread];
+      run mine = empty();
+#pragma unroll
+      for (int k = 0; k < per_thread; k++) values[k] = start + k < end ? x[start + k] : In();
+#pragma unroll
+      for (int k = 0; k < per_thread; k++) {
+        if (start + k < end) extend(mine, values[k]);
+      }
+      run so_far = across_block(mine, carry);
+      if (!writing) continue;
+#pragma unroll
+      for (int k = 0; k < per_thread; k++) {
+        extend(so_far, values[k]);
+        if (start + k < end) out[start + k] = result<Out>(so_far);
+      }
+    }
+    if (!writing && threadIdx.x == 0) totals[blockIdx.x] = carry;
+  }
+};
+
+}  // namespace r
+}  // namespace cur
+
+#endif
