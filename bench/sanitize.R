@@ -1,0 +1,45 @@
+# Runs the built-in and generated kernels at awkward sizes, for compute-sanitizer to watch:
+#
+#   CUR_DEVICE=gpu compute-sanitizer --target-processes all --error-exitcode 1 \
+#     Rscript bench/sanitize.R
+#
+# Add `--tool racecheck`, `synccheck` or `initcheck` for the other checks. Inputs come from
+# cudaMalloc(), which takes no more than it is asked for, so a read past their end is caught.
+
+library(cur)
+
+exactly <- function(values, type) {
+  buffer <- cudaMalloc(length(values), type)
+  cudaMemcpy(buffer, values)
+  buffer
+}
+
+mapped <- cuda_function(function(x, i, one) list(x * one + rnorm(1), i %/% 2L, x > i))
+looped <- cuda_function(function(x, i) {
+  for (k in seq_len(i)) x <- x + runif(1)
+  x
+})
+reduced <- cuda_function(function(x, i) sum(x * i))
+
+for (n in c(1, 2, 3, 5, 255, 257, 1023, 1025, 2049, 4097, 8193, 70001)) {
+  counts <- rep_len(c(1L, 2L, 3L), n)
+  i <- exactly(counts, "int")
+  for (type in c("int", "int64", "float", "double")) {
+    x <- exactly(counts, type)
+    stopifnot(sum(x) == sum(counts), max(x) == max(counts), all(x), prod(x) >= 1)
+    x[c(n, 1)] <- x[c(n, 1)]
+  }
+  for (type in c("float", "double")) {
+    x <- exactly(counts, type)
+    stopifnot(
+      cumsum(x)[n] == sum(counts), reduced(x, i) == sum(counts^2), all(looped(x, i) > x),
+      !any(mapped(x, i, exactly(1, type))[[3]]), max(cuda_runif(n, type = type)) < 1,
+      !anyNA(cuda_rnorm(n, type = type))
+    )
+    options <- black_scholes(x, 2, x, 0.01, 0.3, greeks = TRUE)
+    stopifnot(!anyNA(options$call), length(implied_vol(options$call, x, 2, x, 0.01)) == n)
+  }
+  stopifnot(cumsum(i)[n] == sum(counts), length(mapped(counts / 2, counts, 1)[[1]]) == n)
+}
+stopifnot(summary(bench_graph(kernels = 3, instances = 2, increments = 5))$verified)
+cat("Ran every kernel.\n")
