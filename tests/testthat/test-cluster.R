@@ -79,3 +79,21 @@ test_that("futures run on the devices that their workers were given", {
   })
   expect_identical(future::value(futures), list(c(0L, 1L), c(1L, 2L)))
 })
+
+test_that("the code of docs/clusters.md prices its book", {
+  skip_if_not_installed("future")
+  page <- test_path("..", "..", "docs", "clusters.md")
+  skip_if_not(file.exists(page), "a built package has no docs/")
+  lines <- readLines(page)
+  fence <- cummax(seq_along(lines) * startsWith(lines, "```"))
+  code <- lines[c("", lines)[fence + 1] == "```r" & !startsWith(lines, "```")]
+  seen <- in_new_session(code = code, function(code) {
+    eval(parse(text = code), globalenv())
+    mget(c("book", "prices", "future_prices", "stressed", "rates"), globalenv())
+  })
+  expected <- black_scholes(seen$book$spot, seen$book$strike, seen$book$time, 0.02, 0.3)
+  expect_equal(seen$prices, expected)
+  expect_equal(seen$future_prices, expected)
+  expect_equal(seen$stressed[[2]], sum(expected$call))
+  expect_true(all(seen$rates$verified))
+})
