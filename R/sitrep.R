@@ -97,7 +97,7 @@ nvml_status <- function() {
     return(part_status(TRUE, loaded_library("libnvidia-ml"), nvml$version, sought))
   }
   cause <- if (nvml$state == "absent") {
-    "It comes with NVIDIA's driver."
+    "It is part of NVIDIA's driver, and is not installed."
   } else {
     paste0("It failed to start: ", nvml$reason, ". Reboot, or reinstall the driver.")
   }

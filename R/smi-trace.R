@@ -65,7 +65,10 @@ print.cuda_smi_trace <- function(x, ...) {
       if (all(is.na(values))) NA_real_ else round(statistic(values, na.rm = TRUE) / scale)
     }, numeric(1))
   }
-  cat(sprintf("%d samples over %.2f s\n", length(unique(x$time_s)), diff(range(x$time_s))))
+  cat(sprintf(
+    "%d samples over %.2f s; as.data.frame() lists them.\n",
+    length(unique(x$time_s)), diff(range(x$time_s))
+  ))
   print(data.frame(
     name = vapply(cards, function(card) card$name[1], ""),
     `mean load %` = over_time("utilization", mean),

@@ -34,6 +34,8 @@
 #' smi_processes()
 #' @export
 smi <- function() {
+  # Memory that cur keeps only for reuse would count as used.
+  native(C_devices_trim)
   cards <- nvml_cards()
   if (is.null(cards)) {
     cards <- driver_cards()

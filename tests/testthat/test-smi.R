@@ -33,6 +33,7 @@ test_that("smi() and smi_processes() agree with nvidia-smi", {
       na.strings = c("[N/A]", "[Not Supported]", "[Insufficient Permissions]")
     )
   }
+  gc()
   cudaDeviceSynchronize()
   before <- smi()
   theirs <- query("gpu", c(
@@ -201,6 +202,7 @@ test_that("smi_trace() samples every card while R is busy", {
 
 test_that("smi_trace() sees memory that `expr` takes, and does not wait out its interval", {
   skip_if(cudaGetDevice() == -1 && cuda_available(), "The cards are traced, but the CPU is in use")
+  gc()
   cudaDeviceSynchronize()
   trace <- smi_trace(x <- cudaMalloc(256 * mib, "raw"), interval = 3600)
   cudaFree(x)
