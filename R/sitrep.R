@@ -165,7 +165,11 @@ print_part <- function(label, part) {
   print_entry(label, c(lines, wrap_entry(part$notes)))
 }
 
-wrap_entry <- function(text) strwrap(text, max(getOption("width") - 10, 40))
+# A closing command stays on one line, so that it can be copied.
+wrap_entry <- function(text) {
+  command <- sub(".*run: ", "  ", grep("run: ", text, value = TRUE))
+  c(strwrap(sub("run: .*", "run:", text), max(getOption("width") - 10, 40)), command)
+}
 
 print_entry <- function(label, lines) {
   writeLines(paste0(formatC(c(label, character(length(lines) - 1)), width = -10), lines))

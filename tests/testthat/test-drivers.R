@@ -49,6 +49,8 @@ test_that("cuda_sitrep() reports bad settings, and does not fail on them", {
   expect_match(report$device, "`cur.threads` must be")
   expect_false(report$nvrtc$found)
   expect_output(print(report), "cur.threads = \"%s\"")
+  report$nvrtc$remedy <- paste("To get it, run:", strrep("word ", 30))
+  expect_output(print(report), paste0("run:\n +", strrep("word ", 30)))
 })
 
 test_that("library(cur) is silent and loads nothing of NVIDIA's", {
