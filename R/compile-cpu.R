@@ -97,7 +97,7 @@ check_cpu_can_run <- function(tokens) {
 # Each CPU thread runs one block at a time, so shared memory is thread-local memory.
 replace_cuda_keywords <- function(code) {
   replace <- function(code, pattern, replacement) {
-    pattern <- paste0('"(?:[^"\\\\\n]++|\\\\.)*+"(*SKIP)(*F)|', pattern)
+    pattern <- paste0(r"{(?:'\\?"'|"(?:[^"\\\n]++|\\.)*+"?)(*SKIP)(*F)|}", pattern)
     gsub(pattern, replacement, code, perl = TRUE, useBytes = TRUE)
   }
   dynamic <- paste0(

@@ -58,7 +58,7 @@ abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
     where <- "the kernel that `name` picks"
     advice <- "Check the template arguments, and that no other function has the same name."
   }
-  lines <- lines[nzchar(lines)]
+  lines <- lines[nzchar(lines) & !startsWith(lines, "nvrtc: warning")]
   if (length(lines) > 30L) lines <- c(lines[1:30], "(The condition's `log` holds the rest.)")
   message <- c(paste0("Cannot compile ", where, ":"), strtrim_long(lines), advice)
   cur_abort(kind, paste(message, collapse = "\n"), file = file, line = line, log = log)

@@ -1,9 +1,10 @@
 # Finds the kernels in preprocessed C++, and what their parameters are called.
 # Only names are read from the text. Types come from the compiler (kernel-signature.R).
 
+# An unfinished literal or comment matches too, or broken source would take quadratic time.
 literal_pattern <- paste0(
-  'R"([^ ()\\\\]{0,16})\\((?s:.*?)\\)\\1"|',
-  '"(?:[^"\\\\\n]++|\\\\.)*+"|',
+  'R"([^ ()\\\\]{0,16})\\((?s:.*?)(?:\\)\\1"|\\z)|',
+  '"(?:[^"\\\\\n]++|\\\\.)*+"?|',
   "(?<![0-9A-Fa-f])'(?:[^'\\\\\n]|\\\\.){1,8}'"
 )
 
@@ -11,7 +12,7 @@ literal_pattern <- paste0(
 bare_code <- function(code) {
   code <- gsub("[\\x80-\\xff]", "_", code, perl = TRUE, useBytes = TRUE)
   code <- gsub("\\\\[ \t]*\n", "", code, perl = TRUE)
-  comment <- "//[^\n]*+|/\\*(?:[^*]++|\\*(?!/))*+\\*/"
+  comment <- "//[^\n]*+|/\\*(?:[^*]++|\\*(?!/))*+(?:\\*/)?"
   code <- gsub(paste0("(?:", literal_pattern, ")(*SKIP)(*F)|", comment), " ", code, perl = TRUE)
   include <- "(?m:^[ \t]*#[^\n]*+)(*SKIP)(*F)|"
   gsub(paste0(include, literal_pattern), '""', code, perl = TRUE)
@@ -143,7 +144,7 @@ choose_kernel <- function(kernels, name, check_source) {
     cur_abort("argument", paste0(...))
   }
   known <- vapply(kernels, `[[`, "", "name")
-  listing <- paste0('"', known, '"', collapse = ", ")
+  listing <- strtrim_long(paste0('"', known, '"', collapse = ", "))
   if (length(known) == 0L) {
     refuse("The source has no kernel. Declare one as `__global__ void name(...)`.")
   }
