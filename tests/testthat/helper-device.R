@@ -33,3 +33,12 @@ in_new_session <- function(fn, ..., env = character(), timeout = 120) {
     env = c(callr::rcmd_safe_env(), env), timeout = timeout
   )
 }
+
+# Runs `code` as a script with cur attached, and gives how it ended and what it wrote.
+run_script <- function(code) {
+  script <- withr::local_tempfile(fileext = ".R")
+  start <- c("library(cur)", "invisible(suppressMessages(cudaGetDevice()))")
+  writeLines(c(start, deparse(call("invisible", code))), script)
+  run <- callr::rscript(script, show = FALSE, fail_on_status = FALSE, timeout = 120)
+  run[c("status", "stdout", "stderr")]
+}

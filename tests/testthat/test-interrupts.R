@@ -1,0 +1,86 @@
+# In a fresh session, runs `prepare`, presses Ctrl-C during each of `tasks`, and then runs `after`.
+# Gives the seconds that each took to stop, and the value of `after`.
+interrupt_each <- function(prepare, tasks, after, env = character()) {
+  in_new_session(env = env, prepare, tasks, after, fn = function(prepare, tasks, after) {
+    eval(prepare, globalenv())
+    seconds <- vapply(tasks, FUN.VALUE = 0, function(task) {
+      system(sprintf("(sleep 0.4; kill -INT %d) &", Sys.getpid()))
+      start <- Sys.time()
+      tryCatch(eval(task, globalenv()), interrupt = function(condition) NULL)
+      as.numeric(Sys.time() - start, units = "secs") - 0.4
+    })
+    list(seconds = seconds, after = eval(after, globalenv()))
+  })
+}
+
+ledger <- quote({
+  gc()
+  cuda_memory()$buffers
+})
+
+test_that("Ctrl-C stops copies and benchmarks, and leaks nothing", {
+  seen <- interrupt_each(
+    quote({
+      x <- numeric(2^24)
+      buffer <- to_device(x)
+    }),
+    expression(
+      repeat to_device(x), repeat to_host(buffer), repeat cudaMemcpy(buffer, seq_len(2^24)),
+      bench_bandwidth(2^22, reps = 1e6), repeat bench_graph(), repeat black_scholes(x, 1, 1, 0, 1)
+    ),
+    bquote(list(.(ledger), to_host(to_device(1:3))))
+  )
+  expect_true(all(seen$seconds > -0.1 & seen$seconds < 1), label = toString(seen$seconds))
+  expect_identical(seen$after, list(1, 1:3))
+})
+
+test_that("Ctrl-C ends each kind of wait, while the kernel runs on", {
+  seen <- interrupt_each(
+    quote({
+      spin <- cuda_kernel("__global__ void spin(volatile int *go, int *out) {
+        while (!*go) {}
+        *out = 7;
+      }")
+      # Nothing can set the flag while the kernel runs, so it is set by a stream beside it.
+      go <- cudaMallocHost(1, "int")
+      go[1] <- 0L
+      out <- int_cuda(1)
+      stream <- cudaStreamCreate()
+      event <- cudaEventCreate()
+      beside <- cudaStreamCreate()
+      one <- to_device(1L)
+      spin(go, out, .grid = 1, .block = 1, .stream = stream)
+      cudaEventRecord(event, stream)
+    }),
+    expression(cudaStreamSynchronize(stream), cudaEventSynchronize(event)),
+    quote({
+      running <- !cudaStreamQuery(stream)
+      if (cudaGetDevice() >= 0) cudaMemcpyAsync(go, one, stream = beside)
+      cudaDeviceReset()
+      list(running, to_host(to_device(1:3)))
+    })
+  )
+  expect_true(all(seen$seconds > -0.1 & seen$seconds < 1), label = toString(seen$seconds))
+  expect_identical(seen$after, list(TRUE, 1:3))
+})
+
+test_that("Ctrl-C stops an endless computation on the CPU device", {
+  seen <- interrupt_each(
+    env = c(CUR_DEVICE = "cpu"),
+    quote({
+      f <- cuda_function(function(x) {
+        while (x > 0) x <- x + 1
+        x
+      })
+      f(c(-1, -2))
+      f(to_device(c(-1, -2)))
+    }),
+    expression(f(c(1, 2)), to_host(f(to_device(c(1, 2)))), cudaDeviceSynchronize()),
+    quote({
+      cudaDeviceReset()
+      f(c(-1, -2))
+    })
+  )
+  expect_true(all(seen$seconds > -0.1 & seen$seconds < 1), label = toString(seen$seconds))
+  expect_identical(seen$after, c(-1, -2))
+})
