@@ -22,7 +22,7 @@
 #'   case. It is only checked, since the arguments imply it. Pinned memory counts as the host.
 #' @param dst_offset,src_offset Elements to skip at the start of each.
 #' @param dev_ptr A buffer.
-#' @param value A byte, from 0 to 255.
+#' @param value A byte, from 0 to 255. Of a larger integer the lowest byte is used, with a warning.
 #' @param stream A [stream][streams], or `NULL` for the current one.
 #' @return The copies return the filled `dst`, and the others `NULL`, invisibly.
 #' @examples

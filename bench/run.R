@@ -28,8 +28,8 @@ peer <- function(program, args = character()) {
 }
 
 # The median time of `run` after one call to warm up, from an idle device to an idle device.
-median_seconds <- function(run, reps = 5) {
-  stats::median(cur:::time_calls(run, reps, prepare = gc)$wall_s)
+median_seconds <- function(run, reps = 5, prepare = gc) {
+  stats::median(cur:::time_calls(run, reps, prepare)$wall_s)
 }
 
 result_row <- function(label, value, unit = "", goal = "", verdict = "") {

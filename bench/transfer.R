@@ -1,6 +1,6 @@
 # Transfers of ordinary R vectors, beside CuPy, PyTorch and pinned memory in CUDA C.
 
-sizes <- 2^c(3, 10, 14, 16, 17, 18, 20, 22, 24, 27, 30, 33)
+sizes <- 2^c(3, 10, 14, 16, 17, 18, 20, 22, 23, 24, 27, 30, 33)
 gib <- 2^30
 limit <- peer("transfer.cu")
 python <- peer("transfer.py", format(sizes, scientific = FALSE))
@@ -8,8 +8,9 @@ python <- peer("transfer.py", format(sizes, scientific = FALSE))
 # Seconds a call, each in a batch as long as transfer.py's.
 measure <- function(bytes) {
   batch <- max(1, min(1000, 2^24 %/% bytes))
-  each <- function(call) {
-    median_seconds(function() for (i in seq_len(batch)) call(), if (bytes > gib) 2 else 7) / batch
+  reps <- if (bytes > gib) 2 else if (bytes == gib) 5 else 9
+  each <- function(call, prepare = function() NULL) {
+    median_seconds(function() for (i in seq_len(batch)) call(), reps, prepare) / batch
   }
   x <- rep_len(runif(min(bytes / 8, 65521)), bytes / 8)
   back <- numeric(bytes / 8)
@@ -19,7 +20,8 @@ measure <- function(bytes) {
     up = each(function() cudaMemcpy(buffer, x)),
     up_new = each(function() cudaFree(to_device(x))),
     down = each(function() cudaMemcpy(back, buffer)),
-    down_new = each(function() to_host(buffer))
+    # Both sides drop the last batch's results outside the timing.
+    down_new = each(function() to_host(buffer), prepare = gc)
   )
   stopifnot(identical(back, x))
   seconds

@@ -16,7 +16,7 @@ def report(name: str, size: int, call: Callable[[], object]) -> None:
     """Print the median time of one call, from batches that end with an idle device."""
     batch = max(1, min(1000, (1 << 24) // size))
     times = []
-    for _ in range(3 if size > GIB else 8):
+    for _ in range(3 if size > GIB else 4 if size == GIB else 10):
         start = time.perf_counter()
         for _ in range(batch):
             result = call()

@@ -105,7 +105,9 @@ test_that("cudaMemset() sets bytes", {
   expect_identical(to_host(x), c(16843009L, 16843009L, 0L))
   cudaMemset(x, -1)
   expect_identical(to_host(x), rep(-1L, 3))
-  for (value in list(256, 0.5, NA, 1:2, "a")) expect_cur_error(cudaMemset(x, value), "argument")
+  expect_warning(cudaMemset(x, 256), "acts as 0", class = "cur_warning")
+  expect_identical(to_host(x), integer(3))
+  for (value in list(2^31, 0.5, NA, 1:2, "a")) expect_cur_error(cudaMemset(x, value), "argument")
 })
 
 test_that("a foreign size moves bytes, within bounds, with a warning", {

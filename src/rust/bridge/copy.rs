@@ -270,21 +270,21 @@ pub fn fill(dev_ptr: Value, value: Value, count: Value, size: Value, stream: Val
         .ok()
         .filter(|source| source.len == 1)
         .map(|source| source.get(0));
-    let byte = number
-        .filter(|number| number.fract() == 0.0 && (-128.0..=255.0).contains(number))
-        .ok_or_else(|| {
-            let error = value.refuse("value", "a byte, from 0 to 255");
-            Error::argument(
-                error.message + " cudaMemset() sets bytes; to set elements, use `x[] <- value`.",
-            )
-        })?;
+    let whole = number.filter(|&number| Type::Int.holds(number) && !number.is_nan());
+    let number = whole.ok_or_else(|| value.refuse("value", "a byte, from 0 to 255"))? as i32;
+    if !(-128..=255).contains(&number) {
+        notice::warn(format!(
+            "cudaMemset() sets bytes, so {number} acts as {}. To set elements, use `x[] <- value`.",
+            number as u8
+        ));
+    }
     let ty = foreign_size(size, &[Some(&buffer)])?.unwrap_or(buffer.ty);
     let count = count
         .given()
         .map_or(Ok(buffer.bytes() / ty.size()), |count| count.count("count"))?;
     settings::refresh()?;
     View::new("dev_ptr", &buffer, ty, 0, count)?
-        .fill(queue_for(&buffer, stream.as_deref())?, byte as i32 as u8)
+        .fill(queue_for(&buffer, stream.as_deref())?, number as u8)
 }
 
 /// The driver's own copy between a whole buffer and `vector`, which a download overwrites.
