@@ -10,13 +10,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 /// Elements that a thread converts or checks at a time.
 const PIECE: usize = 1 << 17;
 
-pub fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name)
-        .ok()
-        .and_then(|v| v.parse().ok())
-        .unwrap_or(default)
-}
-
 #[derive(Clone, Copy)]
 enum Values<'a> {
     Stored(&'a [u8]),
@@ -212,5 +205,29 @@ pub fn prefer_huge_pages(start: *mut u8, bytes: usize) {
     if first < end {
         // SAFETY: this advice never changes what memory holds.
         unsafe { libc::madvise(first as *mut _, end - first, libc::MADV_HUGEPAGE) };
+    }
+}
+
+/// Maps the pages of a new vector in one call, if it is too small for huge pages and threads, yet
+/// large enough for a fault on each page to show.
+pub fn populate(memory: &mut [u8]) {
+    const PAGE: usize = 4096;
+    if !(32 << 10..2 << 20).contains(&memory.len()) {
+        return;
+    }
+    let skip = memory.as_ptr().align_offset(PAGE);
+    let (start, bytes) = (
+        memory[skip..].as_mut_ptr(),
+        (memory.len() - skip) / PAGE * PAGE,
+    );
+    let mut resident = 0;
+    // SAFETY: the range is ours, and keeps its contents. Linux before 5.14 declines the advice.
+    unsafe {
+        // Reused memory is mapped already, and then the advice only costs.
+        if libc::mincore(start.add(bytes - PAGE).cast(), PAGE, &mut resident) == 0
+            && resident & 1 == 0
+        {
+            libc::madvise(start.cast(), bytes, libc::MADV_POPULATE_WRITE);
+        }
     }
 }

@@ -189,6 +189,7 @@ impl NewVector {
     }
 
     pub fn sink(&mut self) -> Sink<'_> {
+        host::populate(self.bytes());
         Sink::fresh(self.ty, self.bytes())
     }
 

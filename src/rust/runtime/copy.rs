@@ -188,7 +188,7 @@ impl<'a> View<'a> {
     pub fn copy_from(&self, src: &View, queue: Queue) -> Result<()> {
         let bytes = self.bytes();
         assert_eq!(bytes, src.bytes());
-        if bytes == 0 || (Rc::ptr_eq(self.buffer, src.buffer) && self.address == src.address) {
+        if bytes == 0 {
             return Ok(());
         }
         if !Rc::ptr_eq(self.device(), src.device()) {

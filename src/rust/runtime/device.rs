@@ -169,10 +169,11 @@ impl Device {
     }
 
     fn destroy(&self, resource: Resource) {
-        if let Some(backend) = self.backend.borrow().as_ref().filter(|_| self.is_usable()) {
-            if self.live.borrow_mut().remove(&resource) {
-                backend.destroy(resource);
-            }
+        if self.is_usable() && self.live.borrow_mut().remove(&resource) {
+            self.backend
+                .borrow()
+                .iter()
+                .for_each(|backend| backend.destroy(resource));
         }
     }
 

@@ -10,7 +10,7 @@ pub mod nvrtc;
 mod pipeline;
 mod staging;
 
-use super::host::{Plain, Sink, Source, tune};
+use super::host::{Plain, Sink, Source};
 use super::{
     Address, Backend, Code, Function, Handle, Marker, MemoryInfo, Node, Op, Pipeline, Properties,
     Resource, Space, Span,
@@ -20,15 +20,11 @@ use crate::error::Result;
 use api::answer;
 use context::Context;
 use driver::Driver;
-use staging::Staging;
+use staging::{Staging, THREADED_BYTES};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
-/// Up to this size the driver's own upload is quicker than waking threads.
-fn direct_bytes() -> usize {
-    tune("T_DIRECT", 4 << 20)
-}
-/// Up to this size a download is not worth cutting into pieces.
+/// Up to this size a transfer is not worth cutting into pieces.
 const SMALL_BYTES: usize = 128 << 10;
 
 /// What may still be running. Asking the driver would be a good part of a small transfer.
@@ -142,7 +138,7 @@ impl Backend for Gpu {
     fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
         let bytes = source.len * ty.size();
         let as_stored = source.bytes().filter(|_| source.ty == ty);
-        if bytes > as_stored.map_or(SMALL_BYTES, |_| direct_bytes()) {
+        if bytes >= as_stored.map_or(SMALL_BYTES, |_| THREADED_BYTES) {
             self.settle(stream, Backlog::Empty)?;
             return self
                 .staging
@@ -151,10 +147,13 @@ impl Backend for Gpu {
         }
         let current = self.settle(stream, Backlog::SmallUploads)?;
         let data = as_stored.map_or_else(|| Cow::Owned(source.to_vec(ty)), Cow::Borrowed);
-        let src = data.as_ptr() as Address;
         self.backlog.set(Backlog::SmallUploads);
-        // The driver takes its own copy of ordinary memory before it returns.
-        current.submit(stream, &Op::Copy { dst, src, bytes })?;
+        // SAFETY: the driver takes its own copy of ordinary memory before it returns, or is waited for.
+        unsafe {
+            current
+                .api
+                .cuMemcpyHtoDAsync_v2(dst, data.as_ptr().cast(), bytes, stream as _)
+        }?;
         if self.reads_host {
             current.block_on(Marker::Stream(stream))
         } else {

@@ -13,6 +13,9 @@ use parking_lot::Mutex;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+/// Of all arrays together. The outputs are new vectors, which favour small pieces.
+const CHUNK_BYTES: usize = 2 << 20;
+
 const STEPS: [Activity; 3] = [Activity::Upload, Activity::Kernel, Activity::Download];
 
 /// Where each array of a chunk lies in a slot.
@@ -71,7 +74,7 @@ pub fn run(
         &current,
         job.len,
         types.map(|ty| ty.size()).sum(),
-        crate::backend::host::tune("T_PIPE", SLOT_BYTES),
+        CHUNK_BYTES,
     )?;
     staging.mirror(&current, shares.lanes())?;
     let mut scratch = Scratch::new(&current);

@@ -5,7 +5,7 @@
 //! and fills one while the card empties the other.
 
 use super::context::{Context, Current, Scratch};
-use crate::backend::host::{Sink, Source, tune};
+use crate::backend::host::{Sink, Source};
 use crate::backend::workers::{self, Shares};
 use crate::backend::{Address, Handle, Marker, Op, Resource, Space};
 use crate::element::Type;
@@ -13,6 +13,10 @@ use crate::error::Result;
 use std::ops::Range;
 
 pub const SLOT_BYTES: usize = 4 << 20;
+/// Clearing a new vector's pages is slower than the link, and quickest in pieces that stay in cache.
+const FRESH_PIECE_BYTES: usize = 1 << 20;
+/// Below this, waking threads takes longer than the copy.
+pub const THREADED_BYTES: usize = 2 << 20;
 const MOST_LANES: usize = 16;
 /// Pinned memory for the lanes of all cards together.
 const BUDGET_BYTES: usize = 256 << 20;
@@ -67,8 +71,8 @@ impl Staging {
 
     /// Divides `len` elements of `size` bytes among lanes, and makes those lanes exist.
     ///
-    /// Lanes queue for the driver, so their pieces are large. A lone lane's are small, so that its
-    /// copying still overlaps the card's.
+    /// The link idles for some 8 microseconds between pieces, so they are as large as still lets
+    /// the host's copying overlap the card's.
     pub fn divide(
         &mut self,
         current: &Current,
@@ -77,14 +81,14 @@ impl Staging {
         largest: usize,
     ) -> Result<Shares> {
         let bytes = len * size;
-        let lanes =
-            (bytes / tune("T_PER_LANE", 1 << 20)).clamp(1, self.most_lanes.min(workers::threads()));
-        let smallest = if lanes == 1 {
-            tune("T_LONE", 128 << 10)
+        let smallest = (bytes / 4).clamp(128 << 10, 1 << 20);
+        let most_lanes = if bytes < THREADED_BYTES {
+            1
         } else {
-            tune("T_MIN", 1 << 20)
+            self.most_lanes.min(workers::threads())
         };
-        let piece = (bytes / (4 * lanes)).max(smallest).min(largest);
+        let lanes = (bytes / smallest).clamp(1, most_lanes);
+        let piece = (bytes / (4 * lanes)).clamp(smallest, largest);
         // Whole multiples of 64 elements keep every array in a slot aligned.
         let shares = Shares::new(len, (piece / size / 64).max(1) * 64, lanes);
         self.reserve(current, shares.lanes()).map(|()| shares)
@@ -148,12 +152,7 @@ impl Staging {
         ty: Type,
         source: &Source,
     ) -> Result<()> {
-        let shares = self.divide(
-            &context.enter()?,
-            source.len,
-            ty.size(),
-            tune("T_MAX", 2 << 20),
-        )?;
+        let shares = self.divide(&context.enter()?, source.len, ty.size(), SLOT_BYTES)?;
         let request = |slot: Slot, piece: &Range<usize>| {
             let bytes = piece.len() * ty.size();
             // SAFETY: the slot's last piece has landed.
@@ -177,9 +176,9 @@ impl Staging {
         sink: &Sink,
     ) -> Result<()> {
         let largest = if sink.fresh {
-            tune("T_FRESH", 1 << 20)
+            FRESH_PIECE_BYTES
         } else {
-            tune("T_MAX", 2 << 20)
+            SLOT_BYTES
         };
         let shares = self.divide(&context.enter()?, sink.len, ty.size(), largest)?;
         let request = |slot: Slot, piece: &Range<usize>| {
