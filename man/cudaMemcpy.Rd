@@ -48,7 +48,7 @@ case. It is only checked, since the arguments imply it. Pinned memory counts as 
 
 \item{dev_ptr}{A buffer.}
 
-\item{value}{A byte, from 0 to 255.}
+\item{value}{A byte, from 0 to 255. Of a larger integer the lowest byte is used, with a warning.}
 }
 \value{
 The copies return the filled \code{dst}, and the others \code{NULL}, invisibly.
