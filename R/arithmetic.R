@@ -38,6 +38,11 @@ Ops.cuda_device_memory <- function(e1, e2) {
   apply_operator(.Generic, if (missing(e2)) list(e1 = e1) else list(e1 = e1, e2 = e2))
 }
 
+# Beside a factor or a date, cur's method is the one that explains the refusal.
+#' @rawNamespace if (getRversion() >= "4.3")
+#'   S3method(chooseOpsMethod, cuda_device_memory, prefer_ours)
+prefer_ours <- function(x, y, mx, my, cl, reverse) TRUE
+
 #' @rdname buffer_arithmetic
 #' @export
 Math.cuda_device_memory <- function(x, ...) {

@@ -1,6 +1,6 @@
 # Valid arguments for every export. Each is replaced in turn, so that the rest cannot mask it.
 valid_calls <- function() {
-  source <- "__global__ void twice(double *x, int n) { if (threadIdx.x < n) x[threadIdx.x] *= 2; }"
+  source <- "__global__ void twice(double *x, int n) { if (threadIdx.x == 0 && n > 0) *x *= 2; }"
   buffer <- quote(to_device(c(1, 2, 3)))
   stream <- quote(cudaStreamCreate())
   event <- quote(recorded())
@@ -75,16 +75,18 @@ try_hostile <- function(calls) {
   cudaFree(freed)
   hostile <- list(
     NULL, NA, NA_integer_, NA_character_, NaN, -1, 0.5, Inf, 1e300, c(1, 2), numeric(), character(),
-    "", "%s%n%s", "\xff\xfe", c("a", "b"), 1i, as.raw(1), factor("a"), list(), list(1, "a"),
-    quote(x), quote(f(x)), sum, globalenv(), data.frame(a = 1), Sys.Date(),
+    "", "%s%n%s", "\xff\xfe", c("a", "b"), 1i, as.raw(1), list(), list(1, "a"),
+    quote(x), quote(f(x)), sum, globalenv(),
     attr(file(""), "conn_id"), freed, unserialize(serialize(freed, NULL)), cudaEventCreate()
   )
+  with_operators <- list(factor("a"), data.frame(a = 1), Sys.Date())
   problems <- character()
   for (name in names(calls)) {
     # Without a buffer in first place these would be R's own functions.
     is_method <- name %in% c("[", "[<-", "head", "+", "sum")
     for (slot in setdiff(seq_along(calls[[name]]), if (is_method) 1)) {
-      for (value in hostile) {
+      # Before 4.3, R itself refuses an operator whose two sides both have a method.
+      for (value in c(hostile, if (name != "+" || getRversion() >= "4.3") with_operators)) {
         arguments <- calls[[name]]
         arguments[slot] <- list(call("quote", value))
         outcome <- tryCatch(eval(as.call(c(as.name(name), arguments))), error = identity)

@@ -118,6 +118,18 @@ test_that("a fault names its kernel, is pointed back to, and lets R exit", {
   expect_identical(run[c("status", "stderr")], list(status = 0L, stderr = ""))
 })
 
+test_that("a kernel with no bounds check does not reach R's heap on the CPU device", {
+  sums <- in_new_session(env = c(CUR_DEVICE = "cpu"), function() {
+    k <- cuda_kernel("__global__ void fill(double *x) { x[threadIdx.x] = 1; }")
+    buffers <- replicate(50, cudaMalloc(3, "double"))
+    for (x in buffers) k(x, .grid = 1, .block = 1024)
+    sums <- vapply(buffers, function(x) sum(to_host(x)), 0)
+    lapply(buffers, cudaFree)
+    sums
+  })
+  expect_identical(sums, rep(3, 50))
+})
+
 test_that("the core survives gctorture()", {
   seen <- in_new_session(function() {
     compiler::enableJIT(0)

@@ -9,6 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// As on a GPU.
 const ALIGNMENT: usize = 256;
 
+/// A kernel with no bounds check overruns by less than a block of threads. A card shrugs that off,
+/// and here it must not reach R's heap.
+const SLACK: usize = 1024 * size_of::<f64>();
+
 /// Marking all of a large block would commit memory that may never be used.
 const MARKED_BYTES: usize = 1 << 20;
 const MARK: u8 = 0xA5;
@@ -43,7 +47,7 @@ impl Memory {
         if space == Space::Device && bytes > self.info().free {
             return Err(no_room());
         }
-        let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).map_err(|_| no_room())?;
+        let layout = Layout::from_size_align(bytes + SLACK, ALIGNMENT).map_err(|_| no_room())?;
         // SAFETY: the size is not zero.
         let start = unsafe { alloc(layout) };
         if start.is_null() {
@@ -53,7 +57,7 @@ impl Memory {
         // SAFETY: inside the block.
         unsafe { start.write_bytes(MARK, bytes.min(MARKED_BYTES)) };
         if space == Space::Device {
-            USED.fetch_add(layout.size(), Relaxed);
+            USED.fetch_add(bytes, Relaxed);
         }
         self.blocks.insert(start as Address, (layout, space));
         Ok(start as Address)
@@ -62,7 +66,7 @@ impl Memory {
     pub fn free(&mut self, address: Address) {
         if let Some((layout, space)) = self.blocks.remove(&address) {
             if space == Space::Device {
-                USED.fetch_sub(layout.size(), Relaxed);
+                USED.fetch_sub(layout.size() - SLACK, Relaxed);
             }
             // SAFETY: allocated above with this layout, and no longer in the table.
             unsafe { dealloc(address as *mut u8, layout) };
