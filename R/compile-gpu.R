@@ -38,8 +38,10 @@ nvrtc_flags <- function(program, nvrtc, target) {
     if (!given("^(-arch|--gpu-architecture)")) paste0("--gpu-architecture=", arch),
     if (!given("^--?std")) "--std=c++17",
     "--disable-warnings",
+    # NVRTC's own cache would start CUDA, and so keep this process's forks from using it.
+    if (nvrtc$major * 100L + nvrtc$minor >= 1209L) "--no-cache",
     paste0("-I", c(package_include("cur", "std"), package_include())),
-    setdiff(program$options, c("-w", "--disable-warnings", "-O2", "-O3")),
+    setdiff(program$options, c("-w", "--disable-warnings", "--no-cache", "-O2", "-O3")),
     sprintf("-I%s", toolkit_includes(nvrtc$path))
   )
 }

@@ -54,7 +54,8 @@
 #' to_host(x)
 #' @export
 cuda_kernel <- function(source = NULL, file = NULL, name = NULL, options = NULL) {
-  kernel_function(new_kernel(kernel_program(source, file, name, options)))
+  kernel <- new_kernel(kernel_program(source, file, name, options))
+  kernel_function(kernel)
 }
 
 # A program with its native `handle`, loaded on the current device. It is also the environment
@@ -123,7 +124,15 @@ kernel_function <- function(kernel) {
       .finish_launch(.answer, .kernel, ..(launch)),
     splice = TRUE
   )
-  structure(with_kernel_formals(kernel, body), class = c("cuda_kernel", "function"))
+  structure(with_kernel_formals(kernel, byte_code(body)), class = c("cuda_kernel", "function"))
+}
+
+# R's JIT passes over so small a body, though byte code takes a sixth off the cost of a launch.
+# Making it is slower than loading a kernel from disk, so it is cached too.
+byte_code <- function(body) {
+  cached_compilation(body, function() {
+    list(code = compiler::compile(body, topenv()), compiler = system.file(package = "compiler"))
+  })$code
 }
 
 with_kernel_formals <- function(kernel, body) {
@@ -132,7 +141,7 @@ with_kernel_formals <- function(kernel, body) {
   launch <- formals(
     function(..., .n = NULL, .grid = NULL, .block = NULL, .shared = 0, .stream = NULL) NULL
   )
-  as.function(c(required, launch, body), kernel)
+  as.function(c(required, launch, list(body)), kernel)
 }
 
 # Extra arguments are passed on, for the routine to refuse by their number.

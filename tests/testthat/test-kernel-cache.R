@@ -113,7 +113,8 @@ test_that("processes share a cache safely, and a later one needs no compiler", {
     worker$wait()
     expect_equal(worker$get_result(), c(2, 4, 6))
   }
-  expect_length(list.files(folder), 1)
+  # The kernel, and the byte code of its function.
+  expect_length(list.files(folder), 2)
   target <- device_target(cudaGetDevice())
   cached <- cached_compilation(list(kernel_program(scale_source), target), compile = stop)
   expect_equal(cached$name, "scale")

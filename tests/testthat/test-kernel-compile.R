@@ -63,6 +63,14 @@ test_that("every stand-in header compiles, whatever the user's macros are called
   }
 })
 
+test_that("the stand-ins agree with NVIDIA's headers, where those came with NVRTC", {
+  folders <- toolkit_includes(nvrtc_status()$path)
+  headers <- c("cuda_fp16.h", "cooperative_groups.h", "cuda/std/cstdint", "cuda/std/limits")
+  present <- Filter(function(header) any(file.exists(file.path(folders, header))), headers)
+  source <- c(sprintf("#include <%s>", c("cstdint", present)), "__global__ void k(uint64_t n) {}")
+  expect_equal(compile_for(gpu_target(), source)$parameters$type, "u64")
+})
+
 test_that("a source may define the fixed-width types itself", {
   for (target in both_targets()) {
     compiled <- compile_for(target, "typedef long int64_t; __global__ void k(int64_t n) {}")

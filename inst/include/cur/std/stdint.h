@@ -1,4 +1,5 @@
 // The 64-bit types are `long long`, as in NVIDIA's own headers for NVRTC.
+// The int_fast types are left out, since those headers define them differently by version.
 #pragma once
 
 typedef signed char int8_t;
@@ -17,14 +18,6 @@ typedef int int_least32_t;
 typedef unsigned int uint_least32_t;
 typedef long long int_least64_t;
 typedef unsigned long long uint_least64_t;
-typedef signed char int_fast8_t;
-typedef unsigned char uint_fast8_t;
-typedef int int_fast16_t;
-typedef unsigned int uint_fast16_t;
-typedef int int_fast32_t;
-typedef unsigned int uint_fast32_t;
-typedef long long int_fast64_t;
-typedef unsigned long long uint_fast64_t;
 typedef long long intptr_t;
 typedef unsigned long long uintptr_t;
 typedef long long intmax_t;
