@@ -31,6 +31,8 @@ cuda_export <- function(k, dir, ...) {
   supplied[[1L]] <- list
   call <- split_export_call(eval(supplied, parent.frame()))
   check_export_folder(call$dir)
+  # Refuses inside a capture, before anything is recorded into it.
+  cudaDeviceSynchronize()
   invisible(write_export(export_plan(call$k, call$arguments), call$dir))
 }
 

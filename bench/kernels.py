@@ -7,7 +7,6 @@ import tempfile
 import time
 
 import cupy
-import numpy as np
 
 SOURCE = """
 extern "C" __global__ void scale(float* x, float a, int n) {
@@ -19,9 +18,9 @@ LAUNCHES = 20_000
 
 def launch_seconds() -> float:
     scale = cupy.RawKernel(SOURCE % 0, "scale")
-    x = cupy.zeros(1024, dtype=np.float32)
+    x = cupy.zeros(1024, dtype=cupy.float32)
     # Converted once, outside the loop, which is CuPy at its quickest.
-    a, n = np.float32(1), np.int32(1024)
+    a, n = cupy.float32(1), cupy.int32(1024)
     samples = []
     for _ in range(8):
         start = time.perf_counter()

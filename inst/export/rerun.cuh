@@ -96,7 +96,8 @@ template <class Element> struct Buffer {
   bool matches(const char* path) const {
     Element* expected = read_array<Element>(path, length);
     Element* actual = host_array<Element>(length);
-    require(cudaMemcpy(actual, device, length * sizeof(Element), cudaMemcpyDeviceToHost), "download");
+    const size_t bytes = length * sizeof(Element);
+    require(cudaMemcpy(actual, device, bytes, cudaMemcpyDeviceToHost), "download");
     const double allowed = tolerance(Element()), median = median_size(expected, length);
     size_t wrong = 0;
     double worst = 0;
@@ -118,15 +119,15 @@ template <class Element> struct Buffer {
 
 // Launches the kernel once, so that a profiler sees exactly the call that was exported.
 template <class Kernel>
-void launch(Kernel* kernel, dim3 grid, dim3 block, size_t shared_bytes, void** arguments) {
+void launch(Kernel* kernel, dim3 grid, dim3 block, int shared, void** arguments) {
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
-  require(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared_bytes)),
+  require(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared),
           "load the kernel");
   cudaEvent_t start, end;
   require(cudaEventCreate(&start), "create an event");
   require(cudaEventCreate(&end), "create an event");
   require(cudaEventRecord(start), "record an event");
-  require(cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes), "launch the kernel");
+  require(cudaLaunchKernel(kernel, grid, block, arguments, shared), "launch the kernel");
   require(cudaEventRecord(end), "record an event");
   require(cudaEventSynchronize(end), "run the kernel");
   float milliseconds;

@@ -93,6 +93,17 @@ test_that("a bad export is a classed error, and writes nothing", {
   expect_false(file.exists(folder))
 })
 
+test_that("an export inside a capture is refused, and leaves the capture whole", {
+  scale <- cuda_kernel(scale_source)
+  x <- to_device(1:4, "float")
+  graph <- cuda_capture({
+    scale(x, 2, 4, .n = 4)
+    expect_cur_error(cuda_export(scale, tempfile(), x, 5, 4, .n = 4), "capture")
+  })
+  cudaGraphLaunch(graph)
+  expect_equal(to_host(x), c(2, 4, 6, 8))
+})
+
 test_that("a built-in's source compiles by itself, to the entries of its PTX", {
   for (name in c("black_scholes", "implied_vol")) {
     entry <- paste0(name, "_f64")

@@ -68,6 +68,26 @@ test_that("a kernel follows the current device", {
   expect_equal(to_host(x), c(2, 4, 6))
 })
 
+test_that("a kernel loads itself on each card that it is used on, and again after a reset", {
+  seen <- on_stand_in(cards = 2, CUR_NVRTC = nvrtc_status()$path, {
+    twice <- cuda_kernel('extern "C"
+      __global__ void twice(long long n, long long offset, const double* x, double* out) {
+        if (threadIdx.x < n) out[threadIdx.x] = 2 * x[threadIdx.x];
+      }')
+    run_on <- function(device) {
+      cudaSetDevice(device)
+      out <- double_cuda(3)
+      twice(3, 0, 1:3, out, .n = 3)
+      to_host(out)
+    }
+    before <- lapply(c(0, 1, -1, 1), run_on)
+    cudaDeviceReset()
+    list(values = c(before, list(run_on(1))), printed = utils::capture.output(twice)[[2]])
+  })
+  expect_equal(seen$values, rep(list(c(2, 4, 6)), 5))
+  expect_match(seen$printed, "On device 1: 16 registers")
+})
+
 test_that("a saved kernel takes its headers to another process", {
   folder <- local_sources(
     k.cu = '#include "value.h"\n__global__ void k(int* out) { *out = VALUE + MORE; }',
@@ -112,12 +132,7 @@ test_that("kernel_source() gives the source and the PTX", {
 })
 
 test_that("the code of docs/kernels.md runs", {
-  page <- test_path("..", "..", "docs", "kernels.md")
-  skip_if_not(file.exists(page), "a built package has no docs/")
-  lines <- readLines(page)
-  fences <- which(startsWith(lines, "```"))
-  starts <- which(lines == "```r")
-  code <- unlist(lapply(starts, function(at) lines[(at + 1):(min(fences[fences > at]) - 1)]))
+  code <- page_code(file.path("docs", "kernels.md"))
   withr::local_pdf(NULL)
   page <- new.env(parent = globalenv())
   expect_output(source(exprs = parse(text = code), local = page, print.eval = TRUE), "axpy")

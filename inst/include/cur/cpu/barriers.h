@@ -53,7 +53,8 @@ template <class T> T __shfl_up_sync(unsigned lanes, T value, unsigned delta, int
 template <class T> T __shfl_down_sync(unsigned lanes, T value, unsigned delta, int width = 32) {
   unsigned lane = cur_cpu::block.lane();
   delta %= 32;
-  return cur_cpu::shuffle(lanes, value, lane % width + delta < unsigned(width) ? lane + delta : lane);
+  bool inside = lane % width + delta < unsigned(width);
+  return cur_cpu::shuffle(lanes, value, inside ? lane + delta : lane);
 }
 
 // A lane may read from an earlier segment of `width` lanes, but not from a later one.

@@ -88,9 +88,8 @@ impl Nvrtc {
             let mut count = 0;
             check(call!(&self.library, "nvrtcGetNumSupportedArchs", &mut count => *mut c_int))?;
             let mut archs = vec![0; count as usize];
-            check(
-                call!(&self.library, "nvrtcGetSupportedArchs", archs.as_mut_ptr() => *mut c_int),
-            )?;
+            check(call!(&self.library, "nvrtcGetSupportedArchs",
+                    archs.as_mut_ptr() => *mut c_int))?;
             Ok::<_, Error>(archs)
         };
         ask().unwrap_or_else(|_| EARLY_ARCHS.to_vec())
@@ -123,13 +122,14 @@ impl Nvrtc {
         let names = Texts::new(request.headers.iter().map(|header| &header.0))?;
         let headers = Texts::new(request.headers.iter().map(|header| &header.1))?;
         let mut program = ptr::null_mut();
-        // SAFETY: the arrays have the stated length, and the program is destroyed after its last use.
+        // SAFETY: the arrays have the stated length, and the program is destroyed last.
         unsafe {
             // NVRTC looks for headers beside this name, and must not find the working directory's.
             let name = c"/dev/null/kernel.cu";
             check(call!(&self.library, "nvrtcCreateProgram",
                 &mut program => *mut Program, source.as_ptr() => Text, name.as_ptr() => Text,
-                names.len() => c_int, headers.as_ptr() => *const Text, names.as_ptr() => *const Text))?;
+                names.len() => c_int, headers.as_ptr() => *const Text,
+                names.as_ptr() => *const Text))?;
             let output = self.build(program, request);
             check(call!(&self.library, "nvrtcDestroyProgram", &mut program => *mut Program))?;
             output
@@ -144,9 +144,8 @@ impl Nvrtc {
         let kernel = request.kernel.map(c_string).transpose()?;
         unsafe {
             if let Some(kernel) = &kernel {
-                check(
-                    call!(library, "nvrtcAddNameExpression", program => Program, kernel.as_ptr() => Text),
-                )?;
+                check(call!(library, "nvrtcAddNameExpression",
+                    program => Program, kernel.as_ptr() => Text))?;
             }
             let status = call!(library, "nvrtcCompileProgram",
                 program => Program, options.len() => c_int, options.as_ptr() => *const Text)?;
