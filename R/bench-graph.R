@@ -8,15 +8,20 @@
 #' for the whole card: other processes disturb the figure. On the CPU device graphs take no device
 #' memory.
 #'
+#' A driver may keep the memory of destroyed graphs for later ones, until memory runs short or the
+#' device is reset. So any such spare memory is filled before the readings start, and after
+#' clean-up all instances are made a second time, to show that their memory had been returned.
+#'
 #' @param kernels Launches in the graph.
 #' @param instances How many times to instantiate it.
 #' @param increments What each launch adds to each count.
 #' @param x,object A result.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
 #' @return A data frame with a row for each reading: `host`, `device`, `driver`, `instances`, and
-#'   the `bytes` that they take. Every row repeats `kernels`; `retained_bytes`, still taken after
-#'   clean-up; `replay_s` and `launches_s`, the time of one replay and of the plain launches; and
-#'   `verified`. `summary()` gives one row for each run, with `kib_per_node` and `speedup`.
+#'   the `bytes` that they take. Every row repeats `kernels`; `retained_bytes`, which the driver
+#'   kept after clean-up; `leaked_bytes`, what the second round took beyond the first; `replay_s`
+#'   and `launches_s`, the time of one replay and of the plain launches; and `verified`.
+#'   `summary()` gives one row for each run, with `kib_per_node` and `speedup`.
 #' @examples
 #' result <- bench_graph(kernels = 16, instances = 32)
 #' result
@@ -40,13 +45,21 @@ bench_graph <- function(kernels = 128, instances = 128, increments = 1000) {
   launch_all()
   graph <- cudaStreamEndCapture(stream)
 
-  used <- function() -native(C_memory_info, FALSE)$free
-  before <- used()
+  start <- fill_spare_graph_memory(graph, kernels)
   execs <- list()
+  grow_to <- function(count) {
+    while (length(execs) < count) execs[[length(execs) + 1L]] <<- cudaGraphInstantiate(graph)
+    device_bytes_used() - start$used
+  }
+  clean_up <- function() {
+    lapply(execs, cudaGraphExecDestroy)
+    execs <<- list()
+    cudaDeviceSynchronize()
+    device_bytes_used() - start$used
+  }
   steps <- unique(c(1, ceiling(instances * seq_len(8) / 8)))
   readings <- measure_each(steps, "Instantiating graphs", function(count) {
-    while (length(execs) < count) execs[[length(execs) + 1L]] <<- cudaGraphInstantiate(graph)
-    data.frame(instances = count, bytes = used() - before)
+    data.frame(instances = count, bytes = grow_to(count))
   })
 
   replay_s <- stats::median(time_calls(function() cudaGraphLaunch(execs[[1L]]), reps)$wall_s)
@@ -54,15 +67,38 @@ bench_graph <- function(kernels = 128, instances = 128, increments = 1000) {
   passes <- 2 * (reps + 1) + 1
   verified <- all(to_host(counts) == passes * kernels * increments)
 
-  lapply(execs, cudaGraphExecDestroy)
+  first_round <- grow_to(instances)
+  retained_bytes <- clean_up()
+  leaked_bytes <- max(0, grow_to(instances) - first_round)
+  clean_up()
+  lapply(start$fillers, cudaGraphExecDestroy)
   cudaGraphDestroy(graph)
-  cudaDeviceSynchronize()
-  run <- data.frame(kernels, retained_bytes = used() - before, replay_s, launches_s, verified)
+  run <- data.frame(kernels, retained_bytes, leaked_bytes, replay_s, launches_s, verified)
   new_benchmark(cbind(readings, run), "cuda_bench_graph")
 }
 
+# Up to a constant, which the differences cancel.
+device_bytes_used <- function() -native(C_memory_info, FALSE)$free
+
+# Makes instances for as long as they fit in memory that the driver already has, or up to a quarter
+# of a million nodes. Gives them, and the reading from before the one that did not fit.
+fill_spare_graph_memory <- function(graph, kernels) {
+  fillers <- list()
+  used <- device_bytes_used()
+  while (cudaGetDevice() >= 0L && length(fillers) < min(2^18 / kernels, 2^14)) {
+    filler <- cudaGraphInstantiate(graph)
+    if (device_bytes_used() > used) {
+      cudaGraphExecDestroy(filler)
+      break
+    }
+    fillers[[length(fillers) + 1L]] <- filler
+  }
+  list(fillers = fillers, used = used)
+}
+
 graph_run_columns <- c(
-  "host", "device", "driver", "kernels", "retained_bytes", "replay_s", "launches_s", "verified"
+  "host", "device", "driver", "kernels", "retained_bytes", "leaked_bytes", "replay_s", "launches_s",
+  "verified"
 )
 graph_columns <- c(graph_run_columns, "instances", "bytes")
 
@@ -93,8 +129,8 @@ print.cuda_bench_graph <- function(x, ...) {
       total <- summary.cuda_bench_graph(run)
       print_table(instances = run$instances, memory = format_bytes(run$bytes))
       cat(sprintf(
-        "%.1f KiB a node; %s still taken after clean-up.\n",
-        total$kib_per_node, format_bytes(total$retained_bytes)
+        "%.1f KiB a node. After clean-up the driver kept %s for reuse, and %s had leaked.\n",
+        total$kib_per_node, format_bytes(total$retained_bytes), format_bytes(total$leaked_bytes)
       ))
       cat(sprintf(
         "%s kernels take %s as a graph, and %s as plain launches.\n",

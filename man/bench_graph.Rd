@@ -28,9 +28,10 @@ bench_graph(kernels = 128, instances = 128, increments = 1000)
 }
 \value{
 A data frame with a row for each reading: \code{host}, \code{device}, \code{driver}, \code{instances}, and
-the \code{bytes} that they take. Every row repeats \code{kernels}; \code{retained_bytes}, still taken after
-clean-up; \code{replay_s} and \code{launches_s}, the time of one replay and of the plain launches; and
-\code{verified}. \code{summary()} gives one row for each run, with \code{kib_per_node} and \code{speedup}.
+the \code{bytes} that they take. Every row repeats \code{kernels}; \code{retained_bytes}, which the driver
+kept after clean-up; \code{leaked_bytes}, what the second round took beyond the first; \code{replay_s}
+and \code{launches_s}, the time of one replay and of the plain launches; and \code{verified}.
+\code{summary()} gives one row for each run, with \code{kib_per_node} and \code{speedup}.
 }
 \description{
 Captures \code{kernels} launches of a kernel that adds to 1,024 \code{"int64"} counts, instantiates the
@@ -41,6 +42,10 @@ against the same launches made one by one, verifies the counts, and destroys eve
 The memory that a node takes depends on the driver, which reports memory in steps of 2 MiB and
 for the whole card: other processes disturb the figure. On the CPU device graphs take no device
 memory.
+
+A driver may keep the memory of destroyed graphs for later ones, until memory runs short or the
+device is reset. So any such spare memory is filled before the readings start, and after
+clean-up all instances are made a second time, to show that their memory had been returned.
 }
 \examples{
 result <- bench_graph(kernels = 16, instances = 32)
