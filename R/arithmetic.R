@@ -32,10 +32,22 @@ operator_labels <- c(
   ">" = "greater", ">=" = "at_least", "&" = "and", "|" = "or", "!" = "not"
 )
 
+# R looks for an operator's own method along the whole search path before it tries the group's.
+# Registering the commonest operators by name spares them that.
+
 #' @rdname buffer_arithmetic
+#' @rawNamespace S3method("+", cuda_device_memory, Ops.cuda_device_memory)
+#' @rawNamespace S3method("-", cuda_device_memory, Ops.cuda_device_memory)
+#' @rawNamespace S3method("*", cuda_device_memory, Ops.cuda_device_memory)
+#' @rawNamespace S3method("/", cuda_device_memory, Ops.cuda_device_memory)
 #' @export
 Ops.cuda_device_memory <- function(e1, e2) {
-  apply_operator(.Generic, if (missing(e2)) list(e1 = e1) else list(e1 = e1, e2 = e2))
+  if (missing(e2)) {
+    return(apply_operator(.Generic, list(e1 = e1)))
+  }
+  # A small sum costs about as much as a few R calls, so this path makes none that it can avoid.
+  result <- .Call(C_operator_run, .Generic, 2L, e1, e2)
+  if (is.object(result)) result else apply_operator(.Generic, list(e1 = e1, e2 = e2), result)
 }
 
 # Beside a factor or a date, cur's method is the one that explains the refusal.
@@ -72,10 +84,14 @@ is.finite.cuda_device_memory <- function(x) apply_operator("is.finite", list(x =
 #' @export
 is.infinite.cuda_device_memory <- function(x) apply_operator("is.infinite", list(x = x))
 
-apply_operator <- function(name, inputs) {
-  # Not through native(), whose call would be a good part of a small sum's time.
-  result <- .Call(C_operator_run, name, inputs)
-  if (is.call(result)) result <- settle(result[[1L]], C_operator_run, name, inputs)
+# `tried` is what a call of C_operator_run made by the caller gave instead of a buffer.
+apply_operator <- function(name, inputs, tried = NULL) {
+  count <- length(inputs)
+  result <- if (is.call(tried)) {
+    settle(tried[[1L]], C_operator_run, name, count, inputs[[1L]], inputs[[count]])
+  } else {
+    native(C_operator_run, name, count, inputs[[1L]], inputs[[count]])
+  }
   if (!is.null(result)) {
     return(result)
   }

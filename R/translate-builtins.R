@@ -88,8 +88,28 @@ operator_value <- function(scope, name, values) {
   if (length(values) == 1L) {
     return(if (name == "+") left else signed_value(name, left))
   }
+  if (name %in% c("+", "-") && scope$unit$precision == "float") values <- allow_fusing(values)
+  binary_value(scope, name, values)
+}
+
+# In float there are no bits of R's to match, and a constant plus a product of two variables comes
+# nearer to R's answer with one rounding. Other sums stay unfused, so that x * y - y * x is zero.
+allow_fusing <- function(terms) {
+  is_constant <- function(value) !is.null(value$constant)
+  if (!any(vapply(terms, is_constant, NA))) {
+    return(terms)
+  }
+  lapply(terms, function(term) {
+    fusible <- length(term$factors) > 0L && !any(vapply(term$factors, is_constant, NA))
+    if (fusible && term$type == "real") call_value("fusible", term$factors, "real") else term
+  })
+}
+
+binary_value <- function(scope, name, values) {
+  left <- values[[1L]]
   type <- if (name %in% comparison_operators) "logical" else left$type
   switch(name,
+    "*" = c(infix_value(name, left, values[[2L]], type), list(factors = values)),
     "%%" = call_value("modulo", values, left$type),
     "%/%" = call_value("floor_divide", values, left$type),
     "^" = {

@@ -84,7 +84,7 @@ convert_paths <- function(scope, paths, types) {
     for (name in intersect(names(path$types), names(types))) {
       from <- path$types[[name]]
       to <- types[[name]]
-      if (from != to && from != "unset" && to != "unset") {
+      if (all(from != to, c(from, to) != "unset")) {
         value <- convert_value(code_value(variable_name(scope, name, from), from), to)
         add_to_block(path$block, sprintf("%s = %s;", variable_name(scope, name, to), value$code))
       }
@@ -96,14 +96,8 @@ convert_paths <- function(scope, paths, types) {
 # An arm is an expression, a function that returns its value, or NULL for none.
 translate_arms <- function(scope, conditions, arms, mode) {
   outer <- mget(c("block", "types", "statements"), scope)
-  blocks <- paths <- list()
-  for (arm in arms) {
-    scope$block <- new_block(indent = TRUE)
-    scope$types <- outer$types
-    blocks <- c(blocks, scope$block)
-    value <- translate_arm(scope, arm, mode)
-    if (is_reachable(scope)) paths <- c(paths, list(c(end_path(scope), list(value = value))))
-  }
+  translated <- lapply(arms, translate_arm, scope = scope, types = outer$types, mode = mode)
+  paths <- Filter(function(arm) !is.null(arm$types), translated)
   scope$block <- outer$block
   scope$types <- if (length(paths) > 0L) merge_types(paths)
   convert_paths(scope, paths, scope$types)
@@ -116,12 +110,16 @@ translate_arms <- function(scope, conditions, arms, mode) {
     }
     result <- arms_result(scope, paths, values)
   }
-  emit_arms(scope, conditions, blocks)
+  emit_arms(scope, conditions, lapply(translated, `[[`, "body"))
   result
 }
 
-translate_arm <- function(scope, arm, mode) {
-  if (is.function(arm)) arm() else if (!is.null(arm)) translate(scope, arm, mode)
+# The arm's `body` and `value`, and the end of its path unless it jumps away.
+translate_arm <- function(arm, scope, types, mode) {
+  body <- scope$block <- new_block(indent = TRUE)
+  scope$types <- types
+  value <- if (is.function(arm)) arm() else if (!is.null(arm)) translate(scope, arm, mode)
+  c(list(body = body, value = value), end_path(scope))
 }
 
 # A variable that each of `paths` sets to its value.

@@ -15,7 +15,7 @@ buffer_type_of <- function(types, precision) {
 # Translates `definition` for the arguments that `inputs` describes: their `names`, buffer `types`,
 # and `shapes`, each "vector", "scalar" (passed as a double) or "single" (a buffer of length one).
 translate_kernel <- function(definition, label, inputs, precision = "double", saved = NULL) {
-  unit <- new_unit()
+  unit <- new_unit(precision)
   types <- stats::setNames(translated_types[inputs$types], inputs$names)
   result <- tryCatch(
     translate_function(unit, definition, label, types, saved, outermost = TRUE),
@@ -25,14 +25,12 @@ translate_kernel <- function(definition, label, inputs, precision = "double", sa
     refuse_past_limit("parameters")
   }
   outputs <- buffer_type_of(result$types, precision)
-  # A thread takes 16 bytes of its widest vector, unless loops give it enough to do as it is.
-  wide <- any(c(inputs$types[inputs$shapes == "vector"], outputs) %in% c("double", "int64"))
-  width <- if (unit$loops) 1L else if (wide) 2L else 4L
+  width <- group_width(unit, c(inputs$types[inputs$shapes == "vector"], outputs))
   name <- paste0("r_", name_stem(label))
   list(
     name = name,
     source = paste0(c(
-      kernel_preamble(unit, precision, result),
+      kernel_preamble(unit, result),
       kernel_entry(unit, name, inputs, result, outputs, width)
     ), "\n", collapse = ""),
     width = width, random = unit$random, outputs = outputs,
@@ -42,10 +40,17 @@ translate_kernel <- function(definition, label, inputs, precision = "double", sa
   )
 }
 
-kernel_preamble <- function(unit, precision, result) {
+# Elements for each GPU thread: 16 bytes of the widest vector, unless loops give it enough to do as
+# it is. A formula with some maths is bound by arithmetic, and gains from four doubles at a time.
+group_width <- function(unit, types) {
+  is_formula <- length(unit$headers) > 1L && unit$size >= 40L && unit$size <= 400L
+  if (unit$loops) 1L else if (is_formula || !any(types %in% c("double", "int64"))) 4L else 2L
+}
+
+kernel_preamble <- function(unit, result) {
   c(
     "// Translated from R by cur. Its types and operators follow R's rules, NA included.",
-    paste("#define CUR_REAL", precision),
+    paste("#define CUR_REAL", unit$precision),
     sprintf("#include <cur/r/%s.cuh>", sort(unit$headers)),
     if (!is.null(result$reduction)) "#include <cur/summary.cuh>",
     "", "namespace cur {", "namespace r {", "",
@@ -66,12 +71,15 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
   input <- kernel_inputs(inputs, unique_names(inputs$names, "_in"))
   members <- vapply(unit$captures, `[[`, "", "member")
   captured <- unique_names(members, "_captured")
+  names <- unique_names(if (result$is_list) result$members else "result", "_out")
   output <- if (is.null(result$reduction)) {
-    stems <- if (result$is_list) result$members else "result"
-    stored_outputs(result, outputs, unique_names(stems, "_out"))
+    stored_outputs(outputs, names)
   } else {
-    reduced_output(result$reduction$name)
+    reduced_output(result$reduction$name, names)
   }
+  values <- if (result$is_list) paste0("result.", result$members) else "result"
+  sources <- c(input$sources, captured)
+  floats <- if (length(sources) > 0L) names[outputs == "float"]
   parameters <- c(
     "long long n", "long long offset", input$parameters, sprintf("double %s", captured),
     if (unit$random) "double seed", output$parameters
@@ -80,21 +88,22 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
     sprintf("context e(offset + at.index(k)%s);", if (unit$random) ", seed" else ""),
     sprintf("e.%s = e.read<%s>(%s);", members, vapply(unit$captures, `[[`, "", "type"), captured),
     sprintf("const auto result = %s(%s);", result$name, toString(c("e", input$values))),
-    output$element
+    sprintf("%ss.item[k] = e.write(%s);", names, values)
   )
   group <- c(
-    input$loads, output$packs,
+    input$loads, sprintf("cur::pack<%s, width> %ss;", storage_types[outputs], names),
     "#pragma unroll", "for (int k = 0; k < width; k++) {", indent_lines(element), "}",
-    output$stores
+    sprintf("restore_na(%ss, %s);", floats, toString(sources)), output$stores
   )
   c(
     sprintf("extern \"C\" __global__ void %s(", name),
     paste0("    ", parameters, c(rep(",", length(parameters) - 1L), ") {")),
     indent_lines(c(
       "using namespace cur::r;",
-      sprintf("constexpr int width = groups<%d>::width;", width),
+      sprintf("using mine = groups<%d%s>;", width, if (is.null(result$reduction)) "" else ", true"),
+      "constexpr int width = mine::width;",
       output$before,
-      sprintf("for (groups<%d> at(n); at.more(); at.next()) {", width), indent_lines(group), "}",
+      "for (mine at(n); at.more(); at.next()) {", indent_lines(group), "}",
       output$after
     )),
     "}"
@@ -109,17 +118,14 @@ kernel_inputs <- function(inputs, names) {
   list(
     parameters = ifelse(is_scalar, paste("double", names), pointers),
     loads = sprintf("const auto %1$ss = at.load(%1$s);", names[is_vector]),
+    sources = sub(".item[k]", "", stored, fixed = TRUE),
     values = sprintf("e.read<%s>(%s)", translated_types[inputs$types], stored)
   )
 }
 
-stored_outputs <- function(result, outputs, names) {
-  storage <- storage_types[outputs]
-  values <- if (result$is_list) paste0("result.", result$members) else "result"
+stored_outputs <- function(outputs, names) {
   list(
-    parameters = sprintf("%s* __restrict__ %s", storage, names),
-    packs = sprintf("cur::pack<%s, width> %ss;", storage, names),
-    element = sprintf("%ss.item[k] = e.write(%s);", names, values),
+    parameters = sprintf("%s* __restrict__ %s", storage_types[outputs], names),
     stores = sprintf("at.store(%1$s, %1$ss);", names)
   )
 }
@@ -128,12 +134,16 @@ reduction_method <- function(name) {
   if (name %in% c("sum", "mean")) "cur::summing" else "cur::ranging"
 }
 
-reduced_output <- function(reduction) {
+reduced_output <- function(reduction, name) {
   method <- reduction_method(reduction)
   list(
     parameters = "void* summaries",
     before = sprintf("cur::summary total = %s::empty();", method),
-    element = sprintf("if (at.has(k)) cur::accumulate<%s>(total, e.write(result));", method),
+    stores = c(
+      "for (int k = 0; k < width; k++) {",
+      sprintf("  if (at.has(k)) cur::accumulate<%s>(total, %ss.item[k]);", method, name),
+      "}"
+    ),
     after = sprintf("cur::write_summary<%s>(total, static_cast<cur::summary*>(summaries));", method)
   )
 }

@@ -7,8 +7,9 @@
 
 translation_limits <- c(nesting = 100L, size = 20000L, parameters = 256L)
 
-new_unit <- function() {
+new_unit <- function(precision) {
   list2env(list(
+    precision = precision,
     definitions = character(), instances = list(), active = list(), names = character(),
     captures = list(), bindings = list(), headers = "element", random = FALSE,
     loops = FALSE, nesting = 0L, size = 0L

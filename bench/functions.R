@@ -4,7 +4,7 @@ in_c <- peer("functions.cu")
 in_cupy <- peer("functions.py")
 
 # Seconds a call, from batches. Results are freed at once, as the peers' are.
-per_call <- function(run, batch = 20) {
+per_call <- function(run, batch = 100) {
   median_seconds(function() {
     for (i in seq_len(batch)) for (result in c(run())) if (is.object(result)) cudaFree(result)
   }) / batch
@@ -28,7 +28,7 @@ streaming <- function(power) {
   rbind(
     figure(sprintf("Copy of 2^%d doubles", power), copy_rate / 1e9, "GB/s"),
     target("  a * x + y, of that rate", share(function() axpy(2, x, y), 3), at_least = 0.9),
-    target("  sum(x)", share(function() sum(x), 1), at_least = 0.9),
+    target("  sum(x), which waits for its result", share(function() sum(x), 1), at_least = 0.9),
     figure("  sum(x * y), fused", share(function() dot(x, y), 2), ""),
     figure("  cumsum(x)", share(function() cumsum(x), 2), ""),
     figure("  cuda_rnorm()", share(function() cuda_rnorm(n), 1), "")

@@ -39,7 +39,7 @@ def report_formula(name: str, dtype: str) -> None:
     )
     ranges = ((5, 30), (1, 100), (0.25, 10))
     inputs = [cp.random.uniform(low, high, 1 << 25, dtype=dtype) for low, high in ranges]
-    report(name, 20, lambda: price(*inputs, 0.02, 0.3))
+    report(name, 100, lambda: price(*inputs, 0.02, 0.3))
 
 
 def main() -> None:

@@ -34,6 +34,15 @@ struct ranging64 {
 
 struct Reduce { int64 n, type; const void* data; int64 method, blocks; summary* out; };
 
+template <class T>
+CUR_INLINE bool is_missing(T x) { return x != x || holds_na(x); }
+CUR_INLINE bool is_missing(const summary&) { return false; }
+
+template <class M, class T>
+CUR_INLINE void take_present(summary& s, T x) { M::add(s, x); }
+template <class M>
+CUR_INLINE void take_present(summary& s, const summary& x) { combine<M>(s, x); }
+
 template <class M, class T>
 CUR_INLINE void take(summary& s, T x) { accumulate<M>(s, x); }
 template <class M>
@@ -44,7 +53,8 @@ template <class M, class T, int Loads>
 CUR_INLINE void fold(const Reduce& p) {
   constexpr int width = sizeof(T) < 16 && Loads > 1 ? 16 / sizeof(T) : 1;
   struct alignas(width > 1 ? 16 : alignof(T)) group { T item[width]; };
-  constexpr int64 tile = 256 * Loads * width;
+  constexpr int count = Loads * width;
+  constexpr int64 tile = 256 * count;
   const int64 tiles = p.n / tile;
   summary mine = M::empty();
 #pragma unroll 1
@@ -53,8 +63,17 @@ CUR_INLINE void fold(const Reduce& p) {
     group loaded[Loads];
 #pragma unroll
     for (int k = 0; k < Loads; k++) loaded[k] = from[k * 256];
+    // One branch for all of them lets their additions overlap.
+    bool any_missing = false;
 #pragma unroll
-    for (int k = 0; k < Loads * width; k++) take<M>(mine, loaded[k / width].item[k % width]);
+    for (int k = 0; k < count; k++) any_missing |= is_missing(loaded[k / width].item[k % width]);
+    if (any_missing) {
+#pragma unroll 1
+      for (int k = 0; k < count; k++) take<M>(mine, from[k / width * 256].item[k % width]);
+    } else {
+#pragma unroll
+      for (int k = 0; k < count; k++) take_present<M>(mine, loaded[k / width].item[k % width]);
+    }
   }
   if (blockIdx.x == gridDim.x - 1) {
 #pragma unroll 1
@@ -71,7 +90,7 @@ CUR_INLINE void fold_any(const Reduce& p) {
     case FLOAT: return fold<M, float, (Loads + 1) / 2>(p);
     case DOUBLE: return fold<M, double, Loads>(p);
     case INT64: return fold<M, int64, (Loads + 1) / 2>(p);
-    case SUMMARY: return fold<M, summary, (Loads + 1) / 2>(p);
+    case SUMMARY: return fold<M, summary, Loads>(p);
     default: return fold<M, int, (Loads + 1) / 2>(p);
   }
 }

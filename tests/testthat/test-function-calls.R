@@ -38,6 +38,9 @@ test_that("float buffers compute in float, and keep NA", {
   expect_identical(is.nan(result$grown), c(FALSE, FALSE, TRUE, FALSE, FALSE))
   expect_identical(is.nan(result$nan), is.na(x))
   expect_elements(result$p, pnorm(x), 1e-6)
+  largest <- cuda_function(function(x, y) max(1 - x * y))
+  expect_identical(largest(to_device(c(2, 3), "float"), 0.5), 0)
+  expect_false(is.nan(largest(to_device(c(2, 3), "float"), NA)))
   mixed <- to_host(axpy(to_device(c(1, NA), "float"), to_device(c(1e-9, 0))))
   expect_identical(mixed, c(2 + 1e-9, NA))
   expect_false(is.nan(mixed[[2L]]))
@@ -56,6 +59,18 @@ test_that("every mathematical function works in float", {
   for (name in names(expected)) {
     expect_elements(to_host(actual[[name]]), expected[[name]], 5e-6, name, list(x))
   }
+})
+
+test_that("a formula that takes four doubles a thread is right at any length", {
+  f <- function(x, i) {
+    y <- sqrt(abs(x)) * (1 + x * (2 + x * (3 + x * (4 + x * (5 + x * (6 + x * (7 + x)))))))
+    list(y, i + 1L)
+  }
+  fused <- cuda_function(f)
+  for (n in c(2:7, 1023, 1025)) {
+    expect_identical(fused(seq_len(n) / 3, seq_len(n)), f(seq_len(n) / 3, seq_len(n)))
+  }
+  expect_match(kernel_source(fused), "groups<4>", fixed = TRUE)
 })
 
 test_that("a reduction round the result gives one number, with no buffer in between", {

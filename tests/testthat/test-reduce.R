@@ -37,6 +37,8 @@ test_that("reductions are right at awkward sizes, for every type", {
     x[seq_len(n) > 2000 & seq_len(n) < n] <- 1
     expect_reductions(x)
     expect_reductions(replace(x, 1, NA), "float")
+    expect_reductions(replace(x, ceiling(n / 3), NA))
+    expect_reductions(replace(x > 0, ceiling(n / 3), NA))
     expect_reductions(as.integer(ceiling(x)), tolerance = 1e-15)
     expect_reductions(x > 0)
     expect_reductions(ceiling(x), "int64")

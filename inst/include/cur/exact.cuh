@@ -101,9 +101,9 @@ CUR_INLINE T narrow(double x) {
   return sizeof(T) < sizeof(double) && holds_na(x) ? na_value<T>() : static_cast<T>(x);
 }
 
-// N neighbouring elements, which a GPU moves with one instruction.
+// N neighbouring elements, which a GPU moves 16 bytes at a time.
 template <class T, int N>
-struct alignas(sizeof(T) * N) pack {
+struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) pack {
   T item[N];
 };
 

@@ -128,29 +128,48 @@ fn split(value: f64) -> (f64, f64) {
     }
 }
 
-/// Matching on both first leaves each loop with no choices to make.
-fn fold(method: Method, ty: Type, bytes: &[u8]) -> Summary {
+/// Each call of this gets a loop of its own for the common methods, with no choices left in it.
+#[inline(always)]
+fn fold_values(method: Method, values: impl Iterator<Item = f64>) -> Summary {
     let mut summary = Summary::empty(method);
-    macro_rules! add_each {
-        ($method:expr, $ty:expr) => {
-            bytes
-                .chunks_exact($ty.size())
-                .for_each(|item| summary.add($method, $ty.read(item)))
-        };
-    }
-    match (method, ty) {
-        (_, Type::Int64) => {
-            for item in bytes.as_chunks().0 {
-                summary.add_int64(method, i64::from_ne_bytes(*item));
-            }
-        }
-        (Method::Sum, Type::Double) => add_each!(Method::Sum, Type::Double),
-        (Method::Sum, Type::Float) => add_each!(Method::Sum, Type::Float),
-        (Method::Range, Type::Double) => add_each!(Method::Range, Type::Double),
-        (_, Type::Int | Type::Logical) => add_each!(method, Type::Int),
-        _ => add_each!(method, ty),
+    match method {
+        Method::Sum => values.for_each(|value| summary.add(Method::Sum, value)),
+        Method::Range => values.for_each(|value| summary.add(Method::Range, value)),
+        _ => values.for_each(|value| summary.add(method, value)),
     }
     summary
+}
+
+fn fold(method: Method, ty: Type, bytes: &[u8]) -> Summary {
+    let (narrow, wide) = (
+        bytes.as_chunks::<4>().0.iter(),
+        bytes.as_chunks::<8>().0.iter(),
+    );
+    // Only a missing value needs the rules of `Type::read`.
+    let or_missing =
+        |value: f64, missing: bool, item: &[u8]| if missing { ty.read(item) } else { value };
+    match ty {
+        Type::Double => fold_values(method, wide.map(|item| f64::from_ne_bytes(*item))),
+        Type::Float => {
+            let values = narrow.map(|item| (f32::from_ne_bytes(*item), item));
+            fold_values(
+                method,
+                values.map(|(x, item)| or_missing(x.into(), x.is_nan(), item)),
+            )
+        }
+        Type::Int64 => {
+            let mut summary = Summary::empty(method);
+            wide.for_each(|item| summary.add_int64(method, i64::from_ne_bytes(*item)));
+            summary
+        }
+        _ => {
+            let values = narrow.map(|item| (i32::from_ne_bytes(*item), item));
+            fold_values(
+                method,
+                values.map(|(x, item)| or_missing(x.into(), x == i32::MIN, item)),
+            )
+        }
+    }
 }
 
 unsafe fn reduce(params: *const u64, block: usize) {

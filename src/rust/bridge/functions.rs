@@ -34,20 +34,25 @@ fn has_attributes(input: Value) -> bool {
     if input.is_pointer() {
         return !input.shape().is_null();
     }
-    [c"class", c"names", c"dim"]
-        .iter()
-        .any(|name| !input.attribute(name).is_null())
+    thread_local! {
+        static NAMES: [Value; 3] = [c"class", c"names", c"dim"].map(Value::symbol);
+    }
+    // SAFETY: both are live objects, and the second is a symbol.
+    let has = |name: &Value| !Value(unsafe { r::Rf_getAttrib(input.0, name.0) }).is_null();
+    NAMES.with(|names| names.iter().any(has))
 }
 
 /// A string that is the same for all inputs that one kernel serves, and that `describe_inputs()`
 /// decodes. It starts with "+" if any input has attributes, and "=" if not. Each input adds the
 /// number of its type, and a letter for a **b**uffer, a buffer of length **o**ne, a **v**ector or
 /// a **s**calar.
-pub fn key_of(inputs: Value) -> Result<Vec<u8>> {
-    let plain = !inputs.items().any(has_attributes);
+pub fn key_of<'a>(inputs: impl Iterator<Item = (&'a str, Value)>) -> Result<Vec<u8>> {
     let mut key = Vec::with_capacity(16);
-    key.push(if plain { b'=' } else { b'+' });
-    for (name, input) in named(inputs) {
+    key.push(b'=');
+    for (name, input) in inputs {
+        if has_attributes(input) {
+            key[0] = b'+';
+        }
         let (ty, letter) = match input.storage() {
             Some((vector, ty)) => (ty, if vector.len() == 1 { b's' } else { b'v' }),
             None if input.is_pointer() => {
@@ -69,7 +74,7 @@ pub fn key_of(inputs: Value) -> Result<Vec<u8>> {
 }
 
 pub fn function_key(inputs: Value) -> Result<Value> {
-    let key = key_of(inputs)?;
+    let key = key_of(named(inputs))?;
     // SAFETY: the key is ASCII, and Rf_ScalarString protects its argument.
     Ok(Value(unsafe {
         r::Rf_ScalarString(r::Rf_mkCharLenCE(

@@ -117,7 +117,7 @@ fn routines() -> Vec<CallMethod> {
         compile::nvrtc_compile(path, source, headers, options, kernel);
         compile::checksum(bytes);
         operators::operator_keep(name, key, kernel, layout);
-        operators::operator_run(name, inputs);
+        operators::operator_run(name, count, first, second);
         functions::function_key(inputs);
         functions::function_map(kernel, inputs, n, layout, resident);
         functions::function_reduce(kernel, inputs, n, layout, statistic);

@@ -30,8 +30,15 @@ pub fn operator_keep(name: Value, key: Value, kernel: Value, layout: Value) -> R
 }
 
 /// The result, or NULL if R must go the long way: to compile, to load, or to explain a bad operand.
-pub fn operator_run(name: Value, inputs: Value) -> Result<Option<Value>> {
-    let Ok(mut key) = key_of(inputs) else {
+/// `count` says how many of the two operands there are.
+pub fn operator_run(
+    name: Value,
+    count: Value,
+    first: Value,
+    second: Value,
+) -> Result<Option<Value>> {
+    let inputs = &[first, second][..count.count("count")?];
+    let Ok(mut key) = key_of(inputs.iter().map(|&input| ("", input))) else {
         return Ok(None);
     };
     key.extend(name.text("name")?.bytes());
@@ -40,7 +47,7 @@ pub fn operator_run(name: Value, inputs: Value) -> Result<Option<Value>> {
     };
     let (kernel, layout) = &*plan;
     let operands = inputs
-        .items()
+        .iter()
         .map(|input| input.operand(""))
         .collect::<Result<Vec<_>>>()?;
     let devices = operands

@@ -81,15 +81,14 @@ class element {
 
   // An input, from a vector or from a scalar parameter.
   template <class T, class Stored>
-  CUR_INLINE T read(Stored x) {
-    saw_na_ |= holds_na(x);
+  static CUR_INLINE T read(Stored x) {
     return holds_na(x) && sizeof(x) != sizeof(T) ? T() : from_stored(x, T());
   }
 
   // A result, as it is stored.
   template <class T>
   CUR_INLINE auto write(T x) const -> decltype(x.value) {
-    return failed_ || lost_na(x.value) ? T().value : x.value;
+    return failed_ ? T().value : x.value;
   }
 
  private:
@@ -111,26 +110,54 @@ class element {
     return T(static_cast<decltype(na.value)>(x));
   }
 
-  // A GPU's float arithmetic turns every NaN into this one, and so forgets which were NA.
-  CUR_INLINE bool lost_na(float x) const { return saw_na_ && bit_cast<int>(x) == 0x7FFFFFFF; }
-  template <class T>
-  CUR_INLINE bool lost_na(T) const { return false; }
+  // A buffer's bytes can be anything, and all but zero and NA mean TRUE.
+  template <class Stored>
+  static CUR_INLINE logical from_stored(Stored x, logical na) {
+    return holds_na(x) ? na : logical(x != 0);
+  }
 
   rng random_;
-  bool failed_ = false, saw_na_ = false;
+  bool failed_ = false;
 };
+
+// Whether element k of any of these groups, or any of these scalars, is NA.
+template <class T>
+CUR_INLINE bool any_na(int, T scalar) { return holds_na(scalar); }
+template <class T, int N>
+CUR_INLINE bool any_na(int k, const pack<T, N>& group) { return holds_na(group.item[k]); }
+template <class First, class Second, class... Rest>
+CUR_INLINE bool any_na(int k, const First& first, const Second& second, const Rest&... rest) {
+  return any_na(k, first) || any_na(k, second, rest...);
+}
+
+// A GPU's float arithmetic turns every NaN into 0x7FFFFFFF, and so forgets which were NA. Such a
+// result becomes NA if an input was. Groups with no NaN, nearly all, pay for one branch.
+template <int N, class... Inputs>
+CUR_INLINE void restore_na(pack<float, N>& results, const Inputs&... inputs) {
+  bool any_nan = false;
+  for (int k = 0; k < N; k++) any_nan |= results.item[k] != results.item[k];
+  if (!any_nan) return;
+  for (int k = 0; k < N; k++) {
+    if (bit_cast<int>(results.item[k]) == 0x7FFFFFFF && any_na(k, inputs...)) {
+      results.item[k] = na_value<float>();
+    }
+  }
+}
 
 // The groups of neighbouring elements that fall to this thread. On a GPU a group is one wide load,
 // and a short last group repeats its first element. On the CPU device, where a block is a single
 // thread, groups are single elements and each block takes one stretch of them.
-template <int GpuWidth>
+// Unless `Strided`, a GPU's grid has a thread for every group: a loop would cost many registers.
+template <int GpuWidth, bool Strided = false>
 class groups {
  public:
 #ifdef __CUDA_ARCH__
   static constexpr int width = GpuWidth;
   CUR_INLINE explicit groups(long long n)
       : first_((blockIdx.x * static_cast<long long>(blockDim.x) + threadIdx.x) * width), end_(n) {}
-  CUR_INLINE void next() { first_ += gridDim.x * static_cast<long long>(blockDim.x) * width; }
+  CUR_INLINE void next() {
+    first_ = Strided ? first_ + gridDim.x * static_cast<long long>(blockDim.x) * width : end_;
+  }
 #else
   static constexpr int width = 1;
   CUR_INLINE explicit groups(long long n) {
@@ -142,14 +169,14 @@ class groups {
 #endif
 
   CUR_INLINE bool more() const { return first_ < end_; }
-  CUR_INLINE bool has(int k) const { return k == 0 || first_ + k < end_; }
+  CUR_INLINE bool has(int k) const { return k == 0 || k < count(); }
   CUR_INLINE long long index(int k) const { return has(k) ? first_ + k : first_; }
 
   template <class T>
   CUR_INLINE pack<T, width> load(const T* from) const {
     if (has(width - 1)) return *reinterpret_cast<const pack<T, width>*>(from + first_);
     pack<T, width> group;
-    for (int k = 0; k < width; k++) group.item[k] = from[index(k)];
+    for (int k = 0; k < width; k++) group.item[k] = has(k) ? (from + first_)[k] : group.item[0];
     return group;
   }
 
@@ -160,11 +187,15 @@ class groups {
       return;
     }
     for (int k = 0; k < width; k++) {
-      if (has(k)) to[first_ + k] = group.item[k];
+      if (has(k)) (to + first_)[k] = group.item[k];
     }
   }
 
  private:
+  CUR_INLINE int count() const {
+    return end_ - first_ < width ? static_cast<int>(end_ - first_) : width;
+  }
+
   long long first_, end_;
 };
 

@@ -13,7 +13,7 @@ using number = CUR_REAL;
 
 // Each type starts out as NA.
 struct logical {
-  int value;
+  int value;  // 0, 1 or NA
   CUR_INLINE logical() : value(na_value<int>()) {}
   CUR_INLINE explicit logical(int x) : value(x) {}
 };
@@ -41,7 +41,7 @@ CUR_INLINE bool missing(real x) { return x.value != x.value; }
 template <class T>
 CUR_INLINE bool missing(whole<T> x) { return holds_na(x.value); }
 
-CUR_INLINE bool is_true(logical x) { return x.value != 0 && !missing(x); }
+CUR_INLINE bool is_true(logical x) { return x.value == 1; }
 CUR_INLINE bool is_false(logical x) { return x.value == 0; }
 
 template <class T>
@@ -99,6 +99,9 @@ CUR_INLINE real operator+(real x, real y) { return x.value + y.value; }
 CUR_INLINE real operator-(real x, real y) { return x.value - y.value; }
 CUR_INLINE real operator*(real x, real y) { return rounded_product(x.value, y.value); }
 CUR_INLINE real operator/(real x, real y) { return x.value / y.value; }
+
+// A product that the compiler may fuse with the addition of a constant, as in a polynomial.
+CUR_INLINE real fusible(real x, real y) { return x.value * y.value; }
 
 template <class T>
 CUR_INLINE whole<T> operator-(whole<T> x) { return missing(x) ? x : whole<T>(-x.value); }
