@@ -62,7 +62,8 @@ plot.cuda_bench_bandwidth <- function(x, ...) {
   for (direction in present) {
     panel <- rows[rows$direction == direction, ]
     frame <- list(
-      xlim = range(rows$bytes), ylim = c(0, max(panel$gb_per_s)), log = "x", xlab = "", ylab = "GB/s"
+      xlim = range(rows$bytes), ylim = c(0, max(panel$gb_per_s)), log = "x",
+      xlab = "", ylab = "GB/s"
     )
     open_plot(frame, titles[[direction]], ...)
     ruled_axis(1L, unique(rows$bytes), format_bytes)

@@ -114,7 +114,9 @@ measure_buffers <- function(bytes, reps) {
   pattern <- test_pattern(bytes)
   made <- list()
   on.exit(lapply(made, cudaFree))
-  make <- function(allocate) made[[length(made) + 1L]] <<- allocate(length(pattern), typeof(pattern))
+  make <- function(allocate) {
+    made[[length(made) + 1L]] <<- allocate(length(pattern), typeof(pattern))
+  }
   pinned <- make(cudaMallocHost)
   first <- make(cudaMalloc)
   second <- make(cudaMalloc)

@@ -134,7 +134,8 @@ print.cuda_bench_graph <- function(x, ...) {
       ))
       cat(sprintf(
         "%s kernels take %s as a graph, and %s as plain launches.\n",
-        format_count(total$kernels), format_seconds(total$replay_s), format_seconds(total$launches_s)
+        format_count(total$kernels), format_seconds(total$replay_s),
+        format_seconds(total$launches_s)
       ))
     }
   })

@@ -68,5 +68,9 @@ bench_room <- function() {
   available <- grep("^MemAvailable", readLines("/proc/meminfo"), value = TRUE)
   host <- min(host, as.numeric(gsub("\\D", "", available)) * 1024 / 2)
   device <- 0.9 * cudaMemGetInfo()$free
-  if (cudaGetDevice() < 0L) list(device = min(device, host / 2), host = host / 2) else list(device = device, host = host)
+  if (cudaGetDevice() < 0L) {
+    host <- host / 2
+    device <- min(device, host)
+  }
+  list(device = device, host = host)
 }

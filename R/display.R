@@ -6,7 +6,8 @@ is_whole <- function(x, columns) nrow(x) > 0L && all(columns %in% names(x))
 check_whole <- function(x, columns) {
   if (!is_whole(x, columns)) {
     cur_abort("argument", paste0(
-      "There is nothing to plot. `x` needs at least one row, and the columns ", toString(columns), "."
+      "There is nothing to plot. `x` needs at least one row, and the columns ",
+      toString(columns), "."
     ))
   }
 }
@@ -57,6 +58,9 @@ draw_series <- function(series, colours = series_colours(length(series))) {
   for (i in seq_along(series)) {
     line <- series[[i]]
     along <- order(line$x)
-    graphics::lines(line$x[along], line$y[along], "o", col = colours[[i]], pch = 16, cex = 0.7, lwd = 2)
+    graphics::lines(
+      line$x[along], line$y[along],
+      type = "o", col = colours[[i]], pch = 16, cex = 0.7, lwd = 2
+    )
   }
 }

@@ -109,7 +109,7 @@ vector_positions <- function(index, size, layout) {
 
 array_positions <- function(indices, dim, dimnames, drop) {
   stopifnot("incorrect number of dimensions" = length(indices) == length(dim))
-  chosen <- lapply(seq_along(dim), function(k) axis_positions(indices[[k]], dim[[k]], dimnames[[k]]))
+  chosen <- Map(axis_positions, indices, dim, if (is.null(dimnames)) list(NULL) else dimnames)
   offsets <- Map(function(along, stride) (along - 1) * stride, chosen, strides(dim))
   positions <- array(Reduce(function(a, b) outer(a, b, `+`), offsets) + 1, lengths(chosen))
   if (!is.null(dimnames)) dimnames(positions) <- Map(`[`, dimnames, chosen)

@@ -36,10 +36,6 @@ collect_and_retry <- function(full, routine, ...) {
 # Seconds since an arbitrary moment.
 clock <- function() .Call(C_clock)
 
-# Whether `target` names a variable that can be written in place. Call it before the promise that
-# `target` came from is forced, which would count as a second reference.
-is_unshared <- function(target, call, env) .Call(C_is_unshared, target, call, env)
-
 # An object that holds `env` for this session only, and calls its `on_save()` when it is saved.
 new_anchor <- function(env) .Call(C_anchor_new, env)
 

@@ -76,14 +76,15 @@ plot.cuda_profile <- function(x, ...) {
 
   old <- graphics::par(mar = c(4.5, 6, 5, 1))
   on.exit(graphics::par(old))
-  open_plot(
-    list(xlim = c(0, max(end)), ylim = c(0.5, length(tracks) + 0.5), xlab = "Milliseconds", ylab = ""),
-    paste("Timeline on", profile_devices(x)), ...
+  frame <- list(
+    xlim = c(0, max(end)), ylim = c(0.5, length(tracks) + 0.5), xlab = "Milliseconds", ylab = ""
   )
+  open_plot(frame, paste("Timeline on", profile_devices(x)), ...)
   graphics::axis(1)
   graphics::axis(2, rev(seq_along(tracks)), tracks, las = 1, tick = FALSE, cex.axis = 0.8)
   # The border keeps an operation visible when it is shorter than a pixel.
-  graphics::rect(start, row - 0.35, end, row + 0.35, col = colours[x$kind], border = colours[x$kind], lwd = 0.3)
+  fill <- colours[x$kind]
+  graphics::rect(start, row - 0.35, end, row + 0.35, col = fill, border = fill, lwd = 0.3)
   present <- intersect(kinds, x$kind)
   top_legend(present, fill = colours[present], border = NA)
   invisible(x)

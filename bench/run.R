@@ -50,7 +50,8 @@ for (suite in suites) {
   rows <- source(file.path(bench_dir, paste0(suite, ".R")), local = new.env())$value
   value <- formatC(rows$value, digits = 3, format = "fg", width = 8)
   cat("\n", suite, "\n", sep = "")
-  writeLines(paste(" ", format(rows$label), value, format(rows$unit), format(rows$goal), rows$verdict))
+  goal <- paste(format(rows$goal), rows$verdict)
+  writeLines(paste(" ", format(rows$label), value, format(rows$unit), goal))
   gc()
   cudaMemGetInfo()
 }

@@ -49,9 +49,10 @@ at_gib <- function(way, label, link, of_link, times_cupy) {
 
 buffers <- cur:::measure_buffers(gib, 5)
 beside_c <- function(direction, label) {
+  seconds <- buffers$median_s[buffers$direction == direction]
   rbind(
     figure(paste0(label, ", CUDA C"), gib / limit[[direction]] / 1e9, "GB/s"),
-    target("  cur, of that", limit[[direction]] / buffers$median_s[buffers$direction == direction], 0.97)
+    target("  cur, of that", limit[[direction]] / seconds, at_least = 0.97)
   )
 }
 
@@ -63,5 +64,7 @@ rbind(
   at_gib("up_new", "to_device()", "h2d", 0.85, 5),
   at_gib("down", "cudaMemcpy() down", "d2h", 0.75, 3),
   at_gib("down_new", "to_host()", "d2h", 0.5, 8),
-  target("Worst time over CuPy's, 8 B to 8 GiB", max(ratios), at_most = 1.1)
+  do.call(rbind, lapply(rownames(ours), function(way) {
+    target(paste("Worst time over CuPy's, 8 B to 8 GiB:", way), max(ratios[way, ]), at_most = 1.1)
+  }))
 )

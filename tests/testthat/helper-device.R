@@ -42,3 +42,12 @@ run_script <- function(code) {
   run <- callr::rscript(script, show = FALSE, fail_on_status = FALSE, timeout = 120)
   run[c("status", "stdout", "stderr")]
 }
+
+# The value of `main(...)`, as a file in scripts/ defines it, in a session of its own.
+run_main <- function(script, ...) {
+  path <- normalizePath(test_path("scripts", script))
+  in_new_session(path = path, ..., timeout = 900, fn = function(path, ...) {
+    source(path)
+    main(...)
+  })
+}

@@ -23,7 +23,8 @@ test_that("bench_bandwidth() measures each direction and memory", {
   result <- bench_bandwidth(c(1001, 2^20), reps = 2)
   expect_identical(.Random.seed, seed)
   expect_setequal(paste(result$direction, result$memory), c(
-    outer(c("h2d", "d2h"), c("r", "r_new", "pageable", "pinned"), paste), "both pinned", "d2d device"
+    outer(c("h2d", "d2h"), c("r", "r_new", "pageable", "pinned"), paste),
+    "both pinned", "d2d device"
   ))
   one_way <- result[result$direction != "both", ]
   expect_equal(one_way$gb_per_s, one_way$bytes / one_way$median_s / 1e9)

@@ -158,3 +158,20 @@ test_that("the core survives gctorture()", {
   expect_identical(seen[[2]], seen[[1]])
   expect_identical(seen[[2]][1:3], list(c(a = 0, b = 2, c = 3), c(3, 2, 3), c(3, 0)))
 })
+
+test_that("another user of the primary context is not disturbed", {
+  path <- file.path(stand_in_folder("neighbour"), "neighbour.so")
+  if (!on_gpu()) withr::local_envvar(stand_in_environment())
+  seen <- in_new_session(path = path, function(path) {
+    dyn.load(path)
+    stored <- .C("neighbour_store", value = 42L, status = -1L)
+    x <- to_device(runif(2^20))
+    to_host(x)
+    cudaDeviceReset()
+    y <- int_cuda(10)
+    cudaDeviceSynchronize()
+    unloadNamespace("cur")
+    list(stored$status, .C("neighbour_load", value = 0L, status = -1L))
+  })
+  expect_identical(seen, list(0L, list(value = 42L, status = 0L)))
+})
