@@ -82,11 +82,7 @@ test_that("futures run on the devices that their workers were given", {
 
 test_that("the code of docs/clusters.md prices its book", {
   skip_if_not_installed("future")
-  page <- test_path("..", "..", "docs", "clusters.md")
-  skip_if_not(file.exists(page), "a built package has no docs/")
-  lines <- readLines(page)
-  fence <- cummax(seq_along(lines) * startsWith(lines, "```"))
-  code <- lines[c("", lines)[fence + 1] == "```r" & !startsWith(lines, "```")]
+  code <- page_code(file.path("docs", "clusters.md"))
   seen <- in_new_session(code = code, function(code) {
     eval(parse(text = code), globalenv())
     mget(c("book", "prices", "future_prices", "stressed", "rates"), globalenv())

@@ -29,8 +29,11 @@ test_that("a map overlaps its chunks without mixing them up", {
   seen <- on_stand_in(CUR_THREADS = 3, {
     .(load_twice)
     x <- runif(3e6 + 1)
+    # One element a thread, computed in double, with one double output.
+    layout <- c(1, 3, 3)
     map <- function(input) {
-      core$native(core$C_kernel_map, twice, list(input), length(x), 1, "double", FALSE)[[1]]
+      resident <- !is.numeric(input)
+      core$native(core$C_function_map, twice, list(input), NULL, layout, resident)[[1]]
     }
     c(identical(map(x), 2 * x), identical(to_host(map(to_device(x))), 2 * x))
   })

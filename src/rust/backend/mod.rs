@@ -15,6 +15,7 @@ pub mod workers;
 use crate::element::Type;
 use crate::error::Result;
 use host::{Sink, Source};
+use smallvec::{SmallVec, smallvec};
 use std::time::{Duration, Instant};
 
 pub type Address = u64;
@@ -80,30 +81,33 @@ pub struct Function {
     pub best_threads: u32,
 }
 
+/// So many arguments need no allocation.
+const INLINE_PARAMS: usize = 8;
+
 /// A kernel's arguments, each starting on an 8-byte boundary.
 #[derive(Clone, Default)]
 pub struct Params {
-    words: Vec<u64>,
-    starts: Vec<usize>,
+    words: SmallVec<[u64; INLINE_PARAMS]>,
+    starts: SmallVec<[u32; INLINE_PARAMS]>,
 }
 
 impl Params {
     /// The single struct that a built-in takes.
     pub fn of_struct(words: &[u64]) -> Self {
         Self {
-            words: words.to_vec(),
-            starts: vec![0],
+            words: words.into(),
+            starts: smallvec![0],
         }
     }
 
     /// Adds an argument of up to 8 bytes, held in the word's low end.
     pub fn push(&mut self, word: u64) {
-        self.starts.push(self.words.len());
+        self.starts.push(self.words.len() as u32);
         self.words.push(word);
     }
 
     pub fn push_bytes(&mut self, bytes: &[u8]) {
-        self.starts.push(self.words.len());
+        self.starts.push(self.words.len() as u32);
         self.words.extend(bytes.chunks(8).map(|chunk| {
             let mut word = [0; 8];
             word[..chunk.len()].copy_from_slice(chunk);
@@ -111,10 +115,10 @@ impl Params {
         }));
     }
 
-    fn pointers(&self) -> Vec<*const u64> {
+    fn pointers(&self) -> SmallVec<[*const u64; INLINE_PARAMS]> {
         self.starts
             .iter()
-            .map(|&start| self.words[start..].as_ptr())
+            .map(|&start| self.words[start as usize..].as_ptr())
             .collect()
     }
 }
@@ -237,6 +241,11 @@ pub trait Backend {
     fn wait(&self, marker: Marker) -> Result<()>;
     /// Drops unfinished work, where the device can.
     fn cancel(&self) {}
+    /// Reads pinned memory that no queued work is using.
+    fn read_pinned(&self, address: Address, out: &mut [u8]) {
+        // SAFETY: pinned memory is the host's own, on either back end.
+        out.copy_from_slice(unsafe { std::slice::from_raw_parts(address as *const u8, out.len()) });
+    }
     fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64>;
 
     // These four take the default stream, which follows all other work. They are done with

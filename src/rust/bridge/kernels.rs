@@ -7,13 +7,12 @@ use super::handle::Object;
 use super::settings::{self, device_of};
 use super::value::{Value, as_count};
 use super::vector::{NewVector, host_type};
-use crate::backend::{Chunk, Params};
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::runtime::geometry::{Extent, Request};
 use crate::runtime::kernel::{self, Kernel};
 use crate::runtime::map::{Map, Operand};
-use crate::runtime::parameter::{Parameter, Scalar, bits_of};
+use crate::runtime::parameter::{Parameter, Scalar};
 use crate::runtime::session;
 use crate::runtime::stream::Queue;
 use extendr_api::{List, Robj, list};
@@ -178,101 +177,6 @@ pub fn kernel_launch(
             &request,
         )
         .map(|()| None)
-}
-
-/// Runs a kernel of the form `(long long n, long long offset, inputs..., outputs...)` over `n`
-/// elements. `offset` is the index of the first of them that a launch covers. An input is a
-/// `const` pointer or a scalar, and `types` names the outputs' types.
-///
-/// Gives a list: of buffers if `resident` or any input is one, and otherwise of R vectors.
-pub fn kernel_map(
-    kernel: Value,
-    inputs: Value,
-    n: Value,
-    per_thread: Value,
-    types: Value,
-    resident: Value,
-) -> Result<Robj> {
-    let Some(Object::Kernel(kernel)) = kernel.object() else {
-        return Ok(NA_INTEGER.into());
-    };
-    let type_of = |index| {
-        Type::ALL
-            .into_iter()
-            .find(|ty| Some(ty.name()) == types.text_at(index))
-    };
-    let types = (0..types.len())
-        .map(type_of)
-        .collect::<Option<Vec<_>>>()
-        .ok_or_else(|| Error::internal("an unknown output type"))?;
-    let parameters = &kernel.parameters[2..kernel.parameters.len() - types.len()];
-    let (operands, len) = (operands(parameters, inputs)?, n.count("n")?);
-    let pairs = || parameters.iter().zip(&operands);
-    let device =
-        &device_of(pairs().filter_map(|(parameter, operand)| {
-            Some((&*parameter.name, &operand.buffer()?.device))
-        }))?;
-    let Some(module) = &kernel.module_on(device) else {
-        return Ok(device.ordinal.into());
-    };
-    settings::refresh()?;
-
-    // For each input, its value if it is a scalar.
-    let (mut arrays, mut scalars) = (Vec::new(), Vec::new());
-    for (parameter, operand) in pairs() {
-        let ty = parameter
-            .scalar
-            .element()
-            .ok_or_else(|| Error::internal("a map's input has no element type"))?;
-        // Logicals and integers have one layout.
-        let ty = if (operand.ty(), ty) == (Type::Logical, Type::Int) {
-            Type::Logical
-        } else {
-            ty
-        };
-        match operand {
-            Operand::Host(source) if !parameter.pointer && source.len == 1 => {
-                scalars.push(Some(bits_of(source, ty)))
-            }
-            _ if parameter.pointer
-                && (operand.len() == len || (operand.len() == 1 && operand.buffer().is_some())) =>
-            {
-                arrays.push((operand.clone(), ty));
-                scalars.push(None);
-            }
-            _ => {
-                return Err(Error::argument(format!(
-                    "`{}` has length {}, where the others have {len}. Give lengths of 1 or {len}.",
-                    parameter.name,
-                    operand.len()
-                )));
-            }
-        }
-    }
-    let params = &|chunk: &Chunk| {
-        let (mut params, mut addresses) = (Params::default(), chunk.inputs.iter().copied());
-        let inputs = scalars
-            .iter()
-            .filter_map(|scalar| scalar.or_else(|| addresses.next()));
-        [chunk.len as u64, chunk.start as u64]
-            .into_iter()
-            .chain(inputs)
-            .chain(chunk.outputs.iter().copied())
-            .for_each(|word| params.push(word));
-        params
-    };
-    let map = Map {
-        device,
-        module,
-        len,
-        per_thread: per_thread.count("per_thread")?.max(1),
-        inputs: &arrays,
-        extras: &[],
-        params,
-    };
-    let resident =
-        resident.flag("resident")? || operands.iter().any(|operand| operand.buffer().is_some());
-    Ok(List::from_values(run_map(&map, &types, resident)?).into())
 }
 
 /// A map's outputs: new buffers if `resident`, and otherwise new R vectors.

@@ -107,7 +107,6 @@ fn routines() -> Vec<CallMethod> {
         kernels::kernel_new(name, parameters);
         kernels::kernel_load(kernel, device, image, entry);
         kernels::kernel_launch(kernel, arguments, n, grid, block, shared, stream);
-        kernels::kernel_map(kernel, inputs, n, per_thread, types, resident);
         kernels::kernel_geometry(kernel, device, n, grid, block, shared);
         kernels::increment(counts, times);
 

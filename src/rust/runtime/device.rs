@@ -5,7 +5,7 @@ use super::kernel::Module;
 use super::memory::Ledger;
 use super::stream::Order;
 use crate::backend::cuda::driver::fork_error;
-use crate::backend::{Backend, CPU, Handle, Marker, Properties, Resource, process};
+use crate::backend::{Address, Backend, CPU, Handle, Marker, Properties, Resource, Space, process};
 use crate::error::{Error, Kind, Result};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -13,6 +13,8 @@ use std::rc::Rc;
 
 /// How many kernels a fault's message names.
 const MOST_SUSPECTS: usize = 4;
+
+const MAILBOX_BYTES: usize = 64;
 
 pub struct Device {
     pub ordinal: i32,
@@ -28,6 +30,7 @@ pub struct Device {
     retired: RefCell<Vec<Resource>>,
     /// False when no work can be pending.
     pub(super) busy: Cell<bool>,
+    mailbox: Cell<Option<Address>>,
     pub(super) order: Order,
     pub(super) ledger: RefCell<Ledger>,
     pub(super) builtins: RefCell<HashMap<&'static str, Rc<Module>>>,
@@ -59,6 +62,7 @@ impl Device {
             live: RefCell::new([Resource::Stream(stream), Resource::Event(event)].into()),
             retired: RefCell::default(),
             busy: Cell::new(false),
+            mailbox: Cell::new(None),
             order: Order::new(stream, event),
             ledger: RefCell::default(),
             builtins: RefCell::default(),
@@ -141,6 +145,27 @@ impl Device {
             }
             suspects.push(name.clone());
         }
+    }
+
+    /// Waits for a few bytes that the work queued by `send` writes to the address it is given.
+    /// They go straight to the host's memory, as a copy afterwards would take three times as long.
+    pub(super) fn receive<const BYTES: usize>(
+        &self,
+        send: impl FnOnce(Address) -> Result<()>,
+    ) -> Result<[u8; BYTES]> {
+        const { assert!(BYTES <= MAILBOX_BYTES) };
+        let allocate = || self.call(|backend| backend.allocate(MAILBOX_BYTES, Space::Pinned));
+        let address = self.mailbox.get().map_or_else(allocate, Ok)?;
+        if self.mailbox.replace(Some(address)).is_none() {
+            self.register(Resource::Pinned(address));
+        }
+        send(address)?;
+        self.finish()?;
+        self.call(|backend| {
+            let mut bytes = [0; BYTES];
+            backend.read_pinned(address, &mut bytes);
+            Ok(bytes)
+        })
     }
 
     /// Notes a resource, so that a reset can give it back.

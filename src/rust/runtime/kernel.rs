@@ -4,7 +4,7 @@ use super::buffer::Buffer;
 use super::copy::to_device;
 use super::device::{Device, Owned};
 use super::geometry::Request;
-use super::map::{Operand, enqueue_builtin};
+use super::map::{Few, Operand, enqueue_builtin};
 use super::parameter::Parameter;
 use super::stream::{Label, Queue};
 use crate::backend::builtins::INCREMENT;
@@ -85,7 +85,7 @@ impl Kernel {
         request: &Request,
     ) -> Result<()> {
         let geometry = request.resolve(&module.function, &queue.device.properties)?;
-        let (mut params, mut buffers) = (Params::default(), Vec::with_capacity(arguments.len()));
+        let (mut params, mut buffers) = (Params::default(), Few::new());
         for (parameter, argument) in self.parameters.iter().zip(arguments) {
             let buffer = match argument {
                 Operand::Host(source) if !parameter.pointer => {
@@ -115,7 +115,7 @@ impl Kernel {
         queue.enqueue(
             Op::Launch(launch),
             Label::Kernel(module),
-            &buffers.iter().collect::<Vec<_>>(),
+            &buffers.iter().collect::<Few<_>>(),
         )
     }
 }

@@ -13,6 +13,9 @@ use crate::element::Type;
 use crate::error::Result;
 use std::rc::Rc;
 
+/// A list that a small call need not allocate.
+pub type Few<T> = smallvec::SmallVec<[T; 8]>;
+
 const GPU_BLOCK: usize = 256;
 
 #[derive(Clone)]
@@ -144,12 +147,12 @@ impl Map<'_> {
             .inputs
             .iter()
             .map(|(operand, ty)| operand.on_device(self.device, *ty));
-        let mut buffers = outputs.chain(inputs).collect::<Result<Vec<_>>>()?;
+        let buffers = outputs.chain(inputs).collect::<Result<Few<_>>>()?;
         if self.len > 0 {
             let addresses = buffers
                 .iter()
                 .map(|buffer| buffer.address())
-                .collect::<Result<Vec<Address>>>()?;
+                .collect::<Result<Few<Address>>>()?;
             let (outputs, inputs) = addresses.split_at(types.len());
             let launch = self.tiling().launch(
                 self.len,
@@ -160,15 +163,14 @@ impl Map<'_> {
                     outputs,
                 }),
             );
-            let used: Vec<_> = buffers.iter().chain(self.extras.iter().copied()).collect();
+            let used: Few<_> = buffers.iter().chain(self.extras.iter().copied()).collect();
             Queue::new(self.device, None).enqueue(
                 Op::Launch(launch),
                 Label::Kernel(self.module.clone()),
                 &used,
             )?;
         }
-        buffers.truncate(types.len());
-        Ok(buffers)
+        Ok(buffers.into_iter().take(types.len()).collect())
     }
 
     /// Streams R vectors through the device in chunks. Each output is given with the type that the

@@ -3,7 +3,6 @@
 
 use super::buffer::Buffer;
 use super::capture;
-use super::copy::View;
 use super::device::Device;
 use super::kernel::Module;
 use super::stream::{Label, Queue};
@@ -133,29 +132,27 @@ impl Summaries {
         Queue::new(device, None).enqueue(Op::Launch(launch), Label::Kernel(module.clone()), &[])
     }
 
-    fn fold(&self, method: Method, data: Address, ty: u64, len: usize) -> Result<()> {
-        let words = [
-            len as u64,
-            ty,
-            data,
-            method as u64,
-            self.count as u64,
-            self.address(0)?,
-        ];
+    /// Queues the built-in reduction of `len` elements, into `blocks` summaries at `out`.
+    fn fold(
+        &self,
+        method: Method,
+        data: Address,
+        ty: u64,
+        len: usize,
+        blocks: usize,
+        out: Address,
+    ) -> Result<()> {
+        let words = [len as u64, ty, data, method as u64, blocks as u64, out];
         self.fill(
             &self.buffer.device.builtin(&REDUCE)?,
-            self.count,
+            blocks,
             Params::of_struct(&words),
         )
     }
 
     pub fn merge(&self, method: Method) -> Result<Summary> {
-        if self.count > 1 {
-            let merged = Self::new(&self.buffer.device, 1)?;
-            merged.fold(method, self.address(0)?, SUMMARIES, self.count)?;
-            return merged.merge(method);
-        }
-        let bytes = View::whole(&self.buffer)?.to_vec()?;
+        let send = |out| self.fold(method, self.address(0)?, SUMMARIES, self.count, 1, out);
+        let bytes: [u8; size_of::<Summary>()] = self.buffer.device.receive(send)?;
         let word = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
         let (a, b) = (f64::from_bits(word(0)), f64::from_bits(word(1)));
         Ok(Summary {
@@ -170,7 +167,14 @@ impl Summaries {
 fn summarise(buffer: &Buffer, method: Method) -> Result<Summary> {
     let data = buffer.address()?;
     let summaries = Summaries::new(&buffer.device, block_count(buffer.len, ELEMENTS_PER_BLOCK))?;
-    summaries.fold(method, data, buffer.ty as u64, buffer.len)?;
+    summaries.fold(
+        method,
+        data,
+        buffer.ty as u64,
+        buffer.len,
+        summaries.count,
+        summaries.address(0)?,
+    )?;
     summaries.merge(method)
 }
 

@@ -6,12 +6,12 @@ typedef unsigned long long Address;
 #define CALL(name, types, ...) \
   ((int(*) types)dlsym(dlopen("libcuda.so.1", RTLD_NOW), name))(__VA_ARGS__)
 
-static void *context;
+static void *context, *stream;
 static Address memory;
 
 static int copy(Address to, Address from) {
-  return CALL("cuMemcpyAsync", (Address, Address, size_t, void *), to, from, sizeof(int), NULL) |
-         CALL("cuStreamSynchronize", (void *), NULL);
+  return CALL("cuMemcpyAsync", (Address, Address, size_t, void *), to, from, sizeof(int), stream) ||
+         CALL("cuStreamSynchronize", (void *), stream);
 }
 
 /* Stores `value` on the card, and leaves its own context current. */
@@ -19,6 +19,7 @@ void neighbour_store(int *value, int *status) {
   *status = CALL("cuInit", (unsigned), 0);
   *status |= CALL("cuDevicePrimaryCtxRetain", (void **, int), &context, 0);
   *status |= CALL("cuCtxPushCurrent_v2", (void *), context);
+  *status |= CALL("cuStreamCreate", (void **, unsigned), &stream, 0);
   *status |= CALL("cuMemAlloc_v2", (Address *, size_t), &memory, sizeof(int));
   *status |= copy(memory, (Address)value);
 }
