@@ -43,11 +43,18 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
                        dst_offset = 0, src_offset = 0) {
   if (missing(dst) || missing(src)) stop_no_ends()
   extent <- if (nargs() > 2L) list(count, size, kind, dst_offset, src_offset)
-  # Every other argument has been forced by now, as one of them might make an alias of `dst`.
-  own <- if (!is.atomic(src)) .Call(C_unshared_address, substitute(dst), parent.frame())
+  place <- own <- NULL
+  if (!is.atomic(src)) {
+    if (is.call(substitute(dst))) place <- pinned_place(substitute(dst), sys.nframe())
+    if (!is.null(place)) dst <- eval(place$target, place$env)
+    # Any subassignment makes R count the operands that byte code holds: `b - cudaMemcpy(b, x)`.
+    own[1L] <- NULL
+    # Every other argument has been forced by now, as one of them might make an alias of `dst`.
+    own <- .Call(C_unshared_address, substitute(dst), parent.frame())
+  }
   filled <- .Call(C_copy, dst, src, extent, NULL, own)
   if (is.call(filled)) filled <- settle(filled[[1L]], C_copy, dst, src, extent, NULL, NULL)
-  invisible(if (is.null(filled)) dst else rebind(dst, filled, substitute(dst), sys.nframe()))
+  invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }
 
 #' @rdname cudaMemcpy
@@ -57,9 +64,14 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
   if (missing(dst) || missing(src)) stop_no_ends()
   extent <- list(count, size, kind, dst_offset, src_offset)
   stream <- list(stream)
+  place <- if (is.call(substitute(dst))) pinned_place(substitute(dst), sys.nframe())
+  if (!is.null(place)) dst <- eval(place$target, place$env)
+  # As in cudaMemcpy().
+  own <- NULL
+  own[1L] <- NULL
   own <- if (!is.atomic(src)) .Call(C_unshared_address, substitute(dst), parent.frame())
   filled <- native(C_copy, dst, src, extent, stream, own)
-  invisible(if (is.null(filled)) dst else rebind(dst, filled, substitute(dst), sys.nframe()))
+  invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }
 
 stop_no_ends <- function() cur_abort("argument", "A copy needs both `dst` and `src`.")

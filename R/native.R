@@ -26,15 +26,15 @@ settle <- function(report, routine, ...) {
 }
 
 collect_and_retry <- function(full, routine, ...) {
-  on.exit(.Call(C_end_retries))
+  on.exit(native(C_end_retries))
   start <- clock()
   gc(verbose = FALSE, full = full)
-  .Call(C_note_collection, full, clock() - start)
+  native(C_note_collection, full, clock() - start)
   native(routine, ...)
 }
 
 # Seconds since an arbitrary moment.
-clock <- function() .Call(C_clock)
+clock <- function() native(C_clock)
 
 # An object that holds `env` for this session only, and calls its `on_save()` when it is saved.
 new_anchor <- function(env) .Call(C_anchor_new, env)

@@ -1,28 +1,50 @@
 # Replacing the caller's variable, for a download that cannot be written in place.
 
-# Gives `filled` to the variable that the call in `frame` passed as `target`, and returns it.
-rebind <- function(dst, filled, target, frame) {
+# Gives `filled` to the variable that the call in `frame` passed as `dst`, and returns it.
+rebind <- function(dst, filled, place, frame) {
   if (inherits(dst, "float32")) filled <- `attr<-`(dst, "Data", filled)
-  assign_to(target, writer_of(target, frame), filled)
+  if (is.null(place)) place <- place_of(frame)
+  assign_to(place$target, place$env, filled)
   filled
 }
 
-# The environment in which the argument `target` of the call in `frame` was written. That is the
-# caller's, unless the argument was handed on through `...`.
-writer_of <- function(target, frame) {
+# The `target` expression that the call in `frame` has for `dst`, and the `env` where it was
+# written: the caller's, unless it was handed on through `...`. That is NULL if it cannot be found.
+place_of <- function(frame) {
+  pick <- function(call) call$dst
   repeat {
-    arguments <- as.list(sys.call(frame))[-1L]
     env <- do.call(parent.frame, list(), envir = sys.frame(frame))
-    has <- function(expr) any(vapply(arguments, identical, NA, expr))
-    if (has(target) || !has(quote(...))) {
-      return(env)
+    target <- pick(match.call(sys.function(frame), sys.call(frame), FALSE, env))
+    while (is.call(target) && identical(target[[1L]], quote(`(`))) target <- target[[2L]]
+    if (!is.name(target) || !grepl("^[.][.][0-9]+$", target)) {
+      return(list(target = target, env = env))
     }
+    position <- as.integer(substring(target, 3L))
+    pick <- function(call) call$...[[position]]
     owner <- home_of("...", env)
     frame <- Position(function(other) identical(other, owner), sys.frames())
     if (is.na(frame)) {
-      return(NULL)
+      return(list(target = target, env = NULL))
     }
   }
+}
+
+# For a target such as `l[[next_slot()]]`, which is both read and assigned: its place, with those
+# subscripts evaluated once. Otherwise NULL.
+pinned_place <- function(target, frame) {
+  computes <- function(x) {
+    is_part(x) && (any(vapply(as.list(x)[-(1:2)], is.call, NA)) || computes(x[[2L]]))
+  }
+  place <- if (computes(target) && !is.null(root_of(target))) place_of(frame)
+  pin <- function(x) {
+    if (is_part(x)) {
+      x[[2L]] <- pin(x[[2L]])
+      computed <- setdiff(which(vapply(x, is.call, NA)), 1:2)
+      x[computed] <- lapply(x[computed], function(index) call("quote", eval(index, place$env)))
+    }
+    x
+  }
+  if (!is.null(place$env)) list(target = pin(place$target), env = place$env)
 }
 
 home_of <- function(name, env) {
@@ -32,14 +54,15 @@ home_of <- function(name, env) {
   env
 }
 
+is_part <- function(x) {
+  is.call(x) && is.name(x[[1L]]) && as.character(x[[1L]]) %in% c("$", "[[", "[", "@")
+}
+
 # The variable that `l$a[[2]]` is a part of, or NULL for a value that lives in none.
 root_of <- function(target) {
-  is_part <- function(x) is.call(x) && is.name(x[[1L]]) && format(x[[1L]]) %in% part_operators
   while (is_part(target)) target <- target[[2L]]
   if (is.name(target)) as.character(target)
 }
-
-part_operators <- c("$", "[[", "[", "@")
 
 assign_to <- function(target, env, value) {
   root <- root_of(target)

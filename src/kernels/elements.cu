@@ -18,12 +18,12 @@ extern "C" __global__ void gather(Gather p) {
   if (i < p.n) move(p.packed, i, p.whole, p.positions[i] - 1, p.size);
 }
 
-// whole[positions] <- packed. A `step` of 0 repeats one value.
+// whole[positions] <- packed. Null `positions` are 1 to n, and a `step` of 0 repeats one value.
 struct Scatter { int64 n, size; const int64 *positions; char *whole; const char *packed; int64 step; };
 
 extern "C" __global__ void scatter(Scatter p) {
   int64 i = element_index();
-  if (i < p.n) move(p.whole, p.positions[i] - 1, p.packed, i * p.step, p.size);
+  if (i < p.n) move(p.whole, p.positions ? p.positions[i] - 1 : i, p.packed, i * p.step, p.size);
 }
 
 // The order of `Type` in element.rs, whose rules for NA these follow.

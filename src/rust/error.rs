@@ -82,6 +82,15 @@ impl Error {
         )
     }
 
+    /// For a wait that may be cut short without harm.
+    pub fn unless_interrupt(self) -> Result<()> {
+        if self.kind == Kind::Interrupt {
+            Ok(())
+        } else {
+            Err(self)
+        }
+    }
+
     pub fn with(mut self, field: &'static str, value: f64) -> Self {
         self.fields.push((field, value));
         self

@@ -76,6 +76,37 @@ test_that("parts of variables, enclosing variables and `...` are followed", {
   expect_identical(cudaMemcpy(integer(3), x), 4:6)
 })
 
+test_that("the variable is found however the call spells it", {
+  x <- to_device(4:6)
+  fetch <- function(...) {
+    b <- x
+    cudaMemcpy(..., src = b)
+  }
+  b <- integer(3)
+  fetch(b)
+  expect_identical(b, 4:6)
+  cudaMemcpy((b), to_device(7:9))
+  expect_identical(b, 7:9)
+
+  for (copy in c(cudaMemcpy, cudaMemcpyAsync)) {
+    calls <- 0
+    out <- list(a = matrix(0L, 2, 3), b = NULL)
+    copy(out[[calls <- calls + 1]][1 + 1, ], x)
+    expect_identical(list(calls, out), list(1, list(a = rbind(0L, 4:6), b = NULL)))
+  }
+})
+
+test_that("an operand that was evaluated before the download keeps its value", {
+  x <- to_device(c(10, 20, 30))
+  change <- function(copy) {
+    b <- numeric(3)
+    max(abs(b - copy(b, x)))
+  }
+  for (copy in c(cudaMemcpy, cudaMemcpyAsync)) {
+    expect_identical(c(change(copy), compiler::cmpfun(change)(copy)), c(30, 30))
+  }
+})
+
 test_that("a locked variable is left alone", {
   b <- integer(3)
   lockBinding("b", environment())
@@ -120,6 +151,23 @@ test_that("a foreign size moves bytes, within bounds, with a warning", {
   expect_cur_error(cudaMemcpy(x, 1:3, 3, "int"), "argument", "room for 2")
   expect_warning(cudaMemset(x, 0, 8, "raw"), class = "cur_warning")
   expect_identical(to_host(x), 0)
+})
+
+test_that("a foreign size expands only the part of a sequence that it needs", {
+  x <- cudaMalloc(3, "int")
+  expect_warning(cudaMemcpy(x, 1:1e13, 1, "double", src_offset = 1), class = "cur_warning")
+  expect_identical(x[1:2], c(0L, 0x40000000L))
+  expect_warning(cudaMemcpy(x, 256:999, 4, "raw", src_offset = 1), class = "cur_warning")
+  expect_identical(x[1], 0x01000001L)
+})
+
+test_that("one value fills a run with no memory to spare", {
+  x <- float_cuda(6e6)
+  withr::local_options(cur.memory_limit = 25e6)
+  x[] <- 1
+  x[3:5e6] <- 2
+  expect_identical(x[c(1:3, 5e6 + 0:1, 6e6)], c(1, 1, 2, 2, 1, 1))
+  expect_warning(cudaMemset(cudaMalloc(1, "logical"), 1), "valid logicals")
 })
 
 test_that("a bad copy is refused, and nothing changes", {

@@ -40,6 +40,17 @@ test_that("a map overlaps its chunks without mixing them up", {
   expect_identical(seen, c(TRUE, TRUE))
 })
 
+test_that("the back end's own allocations make room as buffers do", {
+  seen <- on_stand_in({
+    .(load_twice)
+    spare <- to_device(raw(2^25))
+    rest <- cudaMalloc(cudaMemGetInfo()$free - 2^20, "raw")
+    rm(spare)
+    core$native(core$C_function_map, twice, list(c(1, 2)), NULL, c(1, 3, 3), FALSE)[[1]]
+  })
+  expect_identical(seen, c(2, 4))
+})
+
 test_that("streams, events and graphs keep their order", {
   seen <- on_stand_in({
     x <- to_device(1:4)

@@ -86,8 +86,14 @@ test_that("a capture ends with its stream", {
   cudaStreamBeginCapture(stream)
   cudaMemset(x, 0)
   expect_cur_error(to_host(x), "capture", "cudaStreamEndCapture")
-  cudaStreamDestroy(stream)
+  expect_warning(cudaStreamDestroy(stream), "never ran", class = "cur_warning")
   expect_identical(to_host(x), 1:2)
+
+  cudaStreamBeginCapture(stream <- cudaStreamCreate())
+  cudaMemset(x, 0)
+  rm(stream)
+  gc()
+  expect_warning(expect_identical(to_host(x), 1:2), "never ran", class = "cur_warning")
 })
 
 check_no_leaks()

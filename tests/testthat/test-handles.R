@@ -46,6 +46,25 @@ test_that("another package's pointer is refused, even under cur's class", {
   expect_output(print(disguised), "not made by cur")
 })
 
+test_that("a buffer that is freed in mid-call, as by a finalizer, is not read", {
+  outcome <- in_new_session(function() {
+    x <- cudaMalloc(5e6, "double")
+    b <- alias <- numeric(6e5)
+    state <- list2env(list(armed = FALSE))
+    free <- function() {
+      state$armed <- FALSE
+      cudaFree(x)
+    }
+    # A large vector is allocated inside tryCatch(), which is where finalizers can run.
+    tryCatch(error = identity, {
+      trace(tryCatch, bquote(if (.(state)$armed) .(free)()), print = FALSE)
+      state$armed <- TRUE
+      cudaMemcpy(b, x, 6e5)
+    })
+  })
+  expect_s3_class(outcome, "cur_handle_error")
+})
+
 test_that("one kind of handle does not pass for another", {
   stream <- cudaStreamCreate()
   expect_cur_error(to_host(stream), "argument", "must be a buffer")

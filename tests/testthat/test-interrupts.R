@@ -84,3 +84,22 @@ test_that("Ctrl-C stops an endless computation on the CPU device", {
   expect_true(all(seen$seconds > -0.1 & seen$seconds < 1), label = toString(seen$seconds))
   expect_identical(seen$after, c(-1, -2))
 })
+
+test_that("a call that is resumed after Ctrl-C does its work once", {
+  seen <- in_new_session(env = c(CUR_DEVICE = "cpu"), function() {
+    nap <- cuda_kernel('extern "C" int usleep(unsigned); __global__ void nap() { usleep(8e5); }')
+    resumed <- function(code) {
+      system(sprintf("(sleep 0.3; kill -INT %d) &", Sys.getpid()))
+      withCallingHandlers(interrupt = function(condition) invokeRestart("resume"), {
+        value <- code
+        Sys.sleep(0.05)
+        value
+      })
+    }
+    x <- to_device(1:4)
+    nap(.grid = 1, .block = 1)
+    resumed(cudaMemcpy(x, x, 3, dst_offset = 1))
+    list(to_host(x), resumed(cuda_profile(nap(.grid = 1, .block = 1)))$name)
+  })
+  expect_identical(seen, list(c(1L, 1:3), "nap"))
+})

@@ -57,6 +57,14 @@ test_that("the ledger follows allocations, and a freed result shows as free", {
   expect_identical(cuda_memory()$cached_bytes, 0)
 })
 
+test_that("memory that is freed while work is queued counts towards the limit", {
+  used <- in_new_session(env = c(CUR_DEVICE = "cpu", CUR_MEMORY_LIMIT = "64MiB"), function() {
+    for (i in 1:50) x <- double_cuda(1e6)
+    smi()$memory_used[smi()$device %in% -1]
+  })
+  expect_lte(used, 2^26)
+})
+
 test_that("a bad setting is named", {
   withr::with_options(list(cur.threads = 0), expect_cur_error(to_device(1), "argument", "cur.thr"))
   withr::local_envvar(CUR_MEMORY_LIMIT = "lots")

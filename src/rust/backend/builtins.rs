@@ -54,7 +54,11 @@ unsafe fn scatter(params: *const u64, block: usize) {
     unsafe {
         let [len, size, positions, whole, packed, step] = words(params);
         for index in tile(block, len) {
-            let position = *(positions as *const usize).add(index) - 1;
+            let position = if positions == 0 {
+                index
+            } else {
+                *(positions as *const usize).add(index) - 1
+            };
             let value = (packed + index * step * size) as *const u8;
             ((whole + position * size) as *mut u8).copy_from(value, size);
         }

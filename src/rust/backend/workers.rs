@@ -30,15 +30,26 @@ pub struct Workers {
     pool: RefCell<Option<(u32, Arc<ThreadPool>)>>,
 }
 
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.forget_inherited();
+    }
+}
+
 impl Workers {
+    /// A parent's threads do not exist in its child, and their locks may be held.
+    fn forget_inherited(&self) {
+        std::mem::forget(
+            self.pool
+                .borrow_mut()
+                .take_if(|(owner, _)| *owner != process::identity()),
+        );
+    }
+
     pub fn pool(&self) -> Result<Arc<ThreadPool>> {
+        self.forget_inherited();
         let mut slot = self.pool.borrow_mut();
-        match slot.take() {
-            // Its threads do not exist in this child, and its locks may be held.
-            Some((owner, pool)) if owner != process::identity() => std::mem::forget(pool),
-            Some((_, pool)) if pool.current_num_threads() != threads() => {}
-            current => *slot = current,
-        }
+        slot.take_if(|(_, pool)| pool.current_num_threads() != threads());
         if let Some((_, pool)) = &*slot {
             return Ok(pool.clone());
         }

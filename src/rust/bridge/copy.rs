@@ -190,28 +190,27 @@ fn between_buffers(
     let same_device = Rc::ptr_eq(&to.device, &from.device);
     let queue = queue_for(to, stream.filter(|_| same_device))?;
     dst.copy_from(&src, queue)?;
-    if waits && !queue.is_captured() {
-        queue.synchronize()
-    } else {
-        Ok(())
+    if !waits || queue.is_captured() {
+        return Ok(());
     }
+    // The copy is queued, so the call must not be made again. R sees a Ctrl-C straight afterwards.
+    queue.synchronize().or_else(Error::unless_interrupt)
 }
 
 fn from_vector(to: &Rc<Buffer>, from: &Source, extent: &Extent) -> Result<()> {
     let dst = extent.view("dst", to, extent.dst_offset)?;
-    let (expanded, mut from) = (
-        extent
-            .foreign
-            .filter(|_| from.bytes().is_none())
-            .map(|_| from.to_vec(from.ty)),
-        *from,
-    );
-    if let Some(ty) = extent.foreign {
-        from = Source::new(ty, expanded.as_deref().or(from.bytes()).unwrap_or_default());
-    }
-    let part = from.slice(within("src", from.len, extent.src_offset, extent.count)?);
-    check_fit("src", &part, dst.ty)?;
-    dst.upload(&part)
+    let Some(ty) = extent.foreign else {
+        let part = from.slice(within("src", from.len, extent.src_offset, extent.count)?);
+        check_fit("src", &part, dst.ty)?;
+        return dst.upload(&part);
+    };
+    let range = within(
+        "src",
+        from.len * from.ty.size() / ty.size(),
+        extent.src_offset,
+        extent.count,
+    )?;
+    dst.upload_bytes(from, range.start * ty.size())
 }
 
 fn into_vector(
@@ -277,6 +276,9 @@ pub fn fill(dev_ptr: Value, value: Value, count: Value, size: Value, stream: Val
             "cudaMemset() sets bytes, so {number} acts as {}. To set elements, use `x[] <- value`.",
             number as u8
         ));
+    }
+    if buffer.ty == Type::Logical && number as u8 != 0 {
+        notice::warn("Only bytes of 0 make valid logicals. To set elements, use `x[] <- TRUE`.");
     }
     let ty = foreign_size(size, &[Some(&buffer)])?.unwrap_or(buffer.ty);
     let count = count

@@ -129,6 +129,11 @@ impl Value {
 
     /// "`name` must be `wanted`, not" this.
     pub fn refuse(self, name: &str, wanted: &str) -> Error {
+        if self.is_null() {
+            return Error::argument(format!(
+                "`{name}` must be {wanted}, but is missing or NULL."
+            ));
+        }
         Error::argument(format!(
             "`{name}` must be {wanted}, not {}.",
             self.describe()

@@ -150,6 +150,8 @@ pub struct NewVector {
 
 impl NewVector {
     /// `Float` and `Int64` give their bits, in an integer and a double vector.
+    ///
+    /// Like `Value::source`, this may run R's finalizers, and so any R code.
     pub fn new(ty: Type, len: usize) -> Result<Self> {
         let kind = match ty {
             Type::Int | Type::Float => r::INTSXP,

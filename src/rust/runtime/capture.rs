@@ -8,6 +8,7 @@ use super::device::{Device, describe};
 use super::stream::{Label, Queue};
 use crate::backend::{Handle, Node, Op};
 use crate::error::{Error, Result};
+use crate::notice;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::mem::ManuallyDrop;
@@ -174,12 +175,19 @@ pub(super) fn abandon_on(device: &Device) {
 }
 
 pub(super) fn abandon_from(device: &Device, stream: Handle) {
-    close_if(|capture| {
+    let capture = close_if(|capture| {
         let here = capture.is_on(device);
         // The driver may give this handle to a new stream.
         capture.tails.retain(|&other, _| !here || other != stream);
         here && capture.origin == stream
     });
+    // After an error in mid-capture, the user may not know that later work was being recorded.
+    if let Some(lost @ 1..) = capture.map(|capture| capture.recording.nodes.len()) {
+        notice::warn(format!(
+            "A stream was destroyed or collected while it was being captured, so the work issued since \
+             cudaStreamBeginCapture() never ran (operations: {lost}). cuda_capture() ends its capture on an error."
+        ));
+    }
 }
 
 pub(super) fn record(queue: Queue, op: Op, label: Label, buffers: &[&Rc<Buffer>]) {

@@ -5,15 +5,18 @@ use super::device::Device;
 use super::stream::{Label, Queue};
 use super::{capture, profile};
 use crate::backend::host::{Plain, Sink, Source};
-use crate::backend::{Activity, Address, Backend, Handle, Op};
+use crate::backend::{Activity, Address, Backend, Handle, Op, process};
 use crate::element::Type;
 use crate::error::{Error, Result, format_number};
 use crate::notice;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
-/// What passes through the host at a time between a GPU and the CPU device.
+/// The most of a copy that the host holds at a time, where it must hold any.
 const BOUNCE_BYTES: usize = 32 << 20;
+/// What passes between two GPUs before Ctrl-C is looked for.
+const PEER_BYTES: usize = 1 << 30;
 
 /// Elements `offset..offset + count` of something that has `len` of them.
 pub fn within(name: &str, len: usize, offset: usize, count: usize) -> Result<Range<usize>> {
@@ -97,6 +100,8 @@ impl<'a> View<'a> {
         activity: Activity,
         run: impl FnOnce(&dyn Backend, Handle) -> Result<()>,
     ) -> Result<()> {
+        // R's finalizers may have run since the view was made, when a vector was allocated.
+        self.buffer.address()?;
         let device = self.device();
         capture::forbid_on(
             device,
@@ -129,6 +134,28 @@ impl<'a> View<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// Writes the bytes of `source` from `offset` on, whatever their type.
+    pub fn upload_bytes(&self, source: &Source, offset: usize) -> Result<()> {
+        let size = source.ty.size();
+        self.pieces(BOUNCE_BYTES).try_for_each(|piece| {
+            let (start, end) = (offset + piece.start, offset + piece.end);
+            let part = source.slice(start / size..end.div_ceil(size));
+            let bytes = part
+                .bytes()
+                .map_or_else(|| Cow::Owned(part.to_vec(part.ty)), Cow::Borrowed);
+            let bytes = &bytes[start % size..][..piece.len()];
+            self.byte_range(piece)
+                .upload(&Source::new(Type::Raw, bytes))
+        })
+    }
+
+    fn pieces(&self, most: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let bytes = self.bytes();
+        (0..bytes)
+            .step_by(most)
+            .map(move |start| start..(start + most).min(bytes))
     }
 
     /// Fills `sink`, which must be as long as the view.
@@ -228,18 +255,24 @@ impl<'a> View<'a> {
             .iter()
             .try_for_each(|device| capture::forbid_on(device, "A copy between two devices"))?;
         if devices.iter().any(|device| device.is_cpu()) {
-            return (0..self.bytes())
-                .step_by(BOUNCE_BYTES)
-                .try_for_each(|start| {
-                    let range = start..(start + BOUNCE_BYTES).min(self.bytes());
-                    let bytes = src.byte_range(range.clone()).to_vec()?;
-                    self.byte_range(range)
-                        .upload(&Source::new(Type::Raw, &bytes))
-                });
+            return self.pieces(BOUNCE_BYTES).try_for_each(|piece| {
+                let bytes = src.byte_range(piece.clone()).to_vec()?;
+                self.byte_range(piece)
+                    .upload(&Source::new(Type::Raw, &bytes))
+            });
         }
-        src.device().finish()?;
-        self.enqueue_copy(src, Queue::new(self.device(), None))?;
-        self.device().finish()
+        devices.iter().try_for_each(|device| device.finish())?;
+        // The source's device knows nothing of the copy, so none of it may be left pending.
+        self.pieces(PEER_BYTES).try_for_each(|piece| {
+            process::check_interrupt()?;
+            let queue = Queue::new(self.device(), None);
+            self.byte_range(piece.clone())
+                .enqueue_copy(&src.byte_range(piece), queue)?;
+            let was_interruptible = process::set_interruptible(false);
+            let outcome = self.device().finish();
+            process::set_interruptible(was_interruptible);
+            outcome
+        })
     }
 }
 

@@ -48,6 +48,11 @@ impl Request {
         let block = match (self.n, self.grid, self.block) {
             (Some(_), None, Some(block)) | (None, Some(_), Some(block)) => block,
             (Some(n), None, None) => shape_block(n, function.best_threads as usize, limits),
+            (None, Some(_), None) => {
+                return Err(Error::argument(
+                    "`.grid` needs `.block`. Give both, or only `.n`, the number of threads.",
+                ));
+            }
             _ => {
                 return Err(Error::argument(
                     "The launch needs one size. Give `.n`, the number of threads, or else `.grid` and `.block`.",

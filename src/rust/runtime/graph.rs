@@ -36,9 +36,10 @@ impl Graph {
 
     pub fn instantiate(&self) -> Result<Rc<Self>> {
         check_buffers(&self.recording)?;
-        let owned = self.device().create(Resource::Instance, |backend| {
-            backend.instantiate(self.owned.handle)
-        })?;
+        let instance = self
+            .device()
+            .call_with_room(|backend| backend.instantiate(self.owned.handle))?;
+        let owned = Owned::adopt(self.device(), Resource::Instance, instance);
         Ok(Rc::new(Self {
             owned,
             recording: self.recording.clone(),

@@ -18,7 +18,13 @@ fn as_run(buffer: &Buffer, positions: &Source) -> Result<Option<usize>> {
         positions.get(0)
     };
     let mut is_run = true;
-    for index in 0..positions.len {
+    // Of a sequence, the ends say it all.
+    let stride = if positions.bytes().is_none() {
+        positions.len.max(2) - 1
+    } else {
+        1
+    };
+    for index in (0..positions.len).step_by(stride) {
         let position = positions.get(index);
         if !valid.contains(&position) {
             return Err(Error::argument(format!(
@@ -55,21 +61,24 @@ pub fn read(buffer: &Rc<Buffer>, positions: &Source, sink: &Sink) -> Result<()> 
 pub fn write(buffer: &Rc<Buffer>, positions: &Source, values: &Source) -> Result<()> {
     let (device, ty, len) = (&buffer.device, buffer.ty, positions.len);
     assert!(values.len == len || values.len == 1);
-    if let Some(offset) = as_run(buffer, positions)?.filter(|_| values.len == len) {
+    let run = as_run(buffer, positions)?;
+    if let Some(offset) = run.filter(|_| values.len == len) {
         return View::new("x", buffer, ty, offset, len)?.upload(values);
     }
-    let (packed, positions) = (
-        to_device(device, values, ty)?,
-        to_device(device, positions, Type::Int64)?,
-    );
-    let step = u64::from(values.len > 1);
+    let packed = to_device(device, values, ty)?;
+    let positions = run
+        .is_none()
+        .then(|| to_device(device, positions, Type::Int64))
+        .transpose()?;
     let words = [
         len as u64,
         ty.size() as u64,
-        positions.address()?,
-        buffer.address()?,
+        positions
+            .as_ref()
+            .map_or(Ok(0), |positions| positions.address())?,
+        buffer.address()? + (run.unwrap_or(0) * ty.size()) as u64,
         packed.address()?,
-        step,
+        u64::from(values.len > 1),
     ];
     enqueue_builtin(device, &SCATTER, len, &words, &[])
 }

@@ -23,7 +23,7 @@ pub struct Module {
 
 impl Device {
     fn load(self: &Rc<Self>, name: Rc<str>, code: &Code) -> Result<Rc<Module>> {
-        let function = self.call(|backend| backend.load(code))?;
+        let function = self.call_with_room(|backend| backend.load(code))?;
         Ok(Rc::new(Module {
             name,
             function,

@@ -198,9 +198,11 @@ impl Map<'_> {
         };
         device.finish()?;
         let stream = device.join_all()?;
-        device.busy.set(true);
-        device.suspect(&self.module.name);
-        let spans = device.call(|backend| backend.pipeline(stream, &job))?;
+        let spans = device.call_with_room(|backend| {
+            device.busy.set(true);
+            device.suspect(&self.module.name);
+            backend.pipeline(stream, &job)
+        })?;
         device.note_idle();
         profile::add_spans(device, &self.module.name, spans);
         Ok(())

@@ -7,7 +7,7 @@ use super::device::{Device, describe};
 use super::pool::{Pool, size_class};
 use super::pressure::Pressure;
 use super::session;
-use crate::backend::{Address, MemoryInfo, Resource, Space, process};
+use crate::backend::{Address, Backend, MemoryInfo, Resource, Space, process};
 use crate::error::{Error, Kind, Result, format_bytes};
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -45,6 +45,8 @@ pub struct Usage {
 pub struct Ledger {
     usage: Usage,
     pool: Pool,
+    /// Freed while work was queued, and so not yet given back. Stale once none is retired.
+    retired_bytes: usize,
     pressure: Pressure,
     last_full: Option<Instant>,
     /// Whether this device asked for the collection now under way.
@@ -156,11 +158,9 @@ impl Device {
             block = self.obtain(bytes, origin, false)?;
         }
         let Some(block) = block else {
-            return Err(match COLLECTED.get() {
-                Collected::Nothing => self.request(Kind::CollectMinor),
-                Collected::Minor => self.request(Kind::CollectFull),
-                Collected::Full => self.out_of_memory(bytes, origin),
-            });
+            return Err(self
+                .next_collection()
+                .unwrap_or_else(|| self.out_of_memory(bytes, origin)));
         };
         let usage = &mut self.ledger.borrow_mut().usage;
         *(if origin == Origin::Pinned {
@@ -171,6 +171,27 @@ impl Device {
         usage.peak_bytes = usage.peak_bytes.max(usage.bytes);
         usage.buffers += 1;
         Ok(block)
+    }
+
+    /// The request for a collection that has not been tried yet.
+    fn next_collection(&self) -> Option<Error> {
+        match COLLECTED.get() {
+            Collected::Nothing => Some(self.request(Kind::CollectMinor)),
+            Collected::Minor => Some(self.request(Kind::CollectFull)),
+            Collected::Full => None,
+        }
+    }
+
+    /// Makes room, as for a buffer, if a call fails for want of memory that the back end itself needs.
+    pub(super) fn call_with_room<T>(&self, call: impl Fn(&dyn Backend) -> Result<T>) -> Result<T> {
+        match self.call(&call) {
+            Err(error) if error.kind == Kind::Memory => self.trim()?,
+            outcome => return outcome,
+        }
+        self.call(&call).map_err(|error| match error.kind {
+            Kind::Memory => self.next_collection().unwrap_or(error),
+            _ => error,
+        })
     }
 
     fn request(&self, collection: Kind) -> Error {
@@ -198,7 +219,15 @@ impl Device {
         }
     }
 
-    /// `None` when there is no room.
+    fn retired_bytes(&self) -> usize {
+        if self.has_retired() {
+            self.ledger.borrow().retired_bytes
+        } else {
+            0
+        }
+    }
+
+    /// `None` when there is no room, or none until the device has been waited for.
     fn obtain(&self, bytes: usize, origin: Origin, round_up: bool) -> Result<Option<Block>> {
         let size = if origin == Origin::Pooled && round_up {
             size_class(bytes)
@@ -231,10 +260,12 @@ impl Device {
             }
         }
         let pinned = origin == Origin::Pinned;
-        if !pinned && usage.bytes + usage.cached_bytes + size > LIMIT.get() {
+        self.sweep();
+        let retired = self.retired_bytes();
+        let over_limit = !pinned && usage.bytes + usage.cached_bytes + retired + size > LIMIT.get();
+        if over_limit || retired > self.capacity() / 16 {
             return Ok(None);
         }
-        self.sweep();
         match self.call(|backend| {
             backend.allocate(size, if pinned { Space::Pinned } else { Space::Device })
         }) {
@@ -255,6 +286,7 @@ impl Device {
         if self.is_closed() {
             return;
         }
+        let retired = self.retired_bytes();
         let mut ledger = self.ledger.borrow_mut();
         let usage = &mut ledger.usage;
         *(if block.origin == Origin::Pinned {
@@ -269,8 +301,14 @@ impl Device {
         match block.origin {
             _ if block.size == 0 => {}
             Origin::Pooled if fits_pool => ledger.pool.put(block.size, block.address),
-            Origin::Pinned => self.release(Resource::Pinned(block.address)),
-            _ => self.release(Resource::Memory(block.address)),
+            origin => {
+                ledger.retired_bytes = retired + block.size;
+                self.release(if origin == Origin::Pinned {
+                    Resource::Pinned(block.address)
+                } else {
+                    Resource::Memory(block.address)
+                });
+            }
         }
     }
 

@@ -70,6 +70,19 @@ pub fn abandon() {
 
 /// Waits for the work, and gives the profile's start and its rows in order of time.
 pub fn end() -> Result<(Instant, Vec<Row>)> {
+    // First, so that a wait that is interrupted leaves the profile open.
+    let devices = with_open(|profile| {
+        profile
+            .origins
+            .iter()
+            .map(|(event, _)| event.device.clone())
+            .collect()
+    });
+    let devices: Vec<Rc<Device>> = devices.unwrap_or_default();
+    devices
+        .iter()
+        .filter(|device| !device.is_closed())
+        .try_for_each(|device| device.finish())?;
     let profile = OPEN
         .with(|open| open.take())
         .ok_or_else(|| Error::internal("no profile is open"))?;
@@ -88,7 +101,6 @@ pub fn end() -> Result<(Instant, Vec<Row>)> {
             let ms = device.call(|backend| backend.elapsed_ms(a.handle, b.handle))?;
             Ok::<_, Error>(Duration::from_secs_f64(ms.max(0.0) / 1e3))
         };
-        device.finish()?;
         rows.push(Row {
             start: *time + between(origin, &before)?,
             duration: between(&before, &after)?,

@@ -73,8 +73,8 @@ pub fn choose(choice: Choice) -> Result<i32> {
             Ok(_) => 0,
             Err(reason) if choice == Choice::Gpu => {
                 return Err(Error::driver(format!(
-                    "`cur.device` asks for a GPU, but {reason}. Run cuda_sitrep() for details, or \
-                     set it to \"auto\" to use the CPU device."
+                    "A GPU was asked for, but {reason}. Run cuda_sitrep() for details, or \
+                     ask for \"auto\" to allow the CPU device."
                 )));
             }
             Err(reason) => {

@@ -150,7 +150,8 @@ impl Backend for Cpu {
         // Events never wait, because finalizers submit them.
         let is_work = !matches!(op, Op::Record(_) | Op::Await(_));
         if is_work && self.streams.borrow().backlog(stream) >= MOST_BACKLOG {
-            self.wait(Marker::Stream(stream))?;
+            self.wait(Marker::Stream(stream))
+                .or_else(Error::unless_interrupt)?;
         }
         let mut streams = self.streams.borrow_mut();
         match op {
