@@ -43,11 +43,11 @@ run_compiler <- function(compiler, flags, input, program) {
   output <- paste0(input, ".out")
   log <- paste0(input, ".log")
   arguments <- c(compiler$arguments, shQuote(c(input, flags, "-o", output)))
-  status <- suppressWarnings(
-    system2(compiler$path, arguments, stdout = log, stderr = log, env = "LC_ALL=C")
-  )
-  if (status != 0L) {
+  # A compiler that is stopped leaves its scratch files, so they go where the rest will be removed.
+  env <- c("LC_ALL=C", paste0("TMPDIR=", shQuote(dirname(input))))
+  if (!run_command(env, shQuote(compiler$path), arguments, ">", shQuote(log), "2>&1")) {
     log <- rawToChar(read_bytes(log))
+    if (!nzchar(log)) log <- "The compiler stopped with no message. It may be short of memory."
     if (needs_gpu(log)) {
       abort_compilation(log, program, "unsupported", paste(
         "The CPU device does not have this part of CUDA.", gpu_only_remedy

@@ -51,8 +51,11 @@ find_program <- function(name) {
 path_variable <- function(name) setdiff(strsplit(Sys.getenv(name), ":", fixed = TRUE)[[1L]], "")
 
 command_output <- function(command, arguments) {
-  tryCatch(
-    system2(command, arguments, stdout = TRUE, stderr = FALSE),
-    warning = function(failure) character(), error = function(failure) character()
-  )
+  output <- tempfile("cur-output", tempdir(check = TRUE))
+  on.exit(unlink(output))
+  succeeded <- run_command(shQuote(command), arguments, "2>/dev/null >", shQuote(output))
+  if (succeeded) readLines(output, warn = FALSE) else character()
 }
+
+# Whether the shell command made of these words succeeded. Unlike system2(), it heeds Ctrl-C.
+run_command <- function(...) native(C_run_command, paste(c(...), collapse = " "))

@@ -4,6 +4,7 @@
 //! those that the same back end made and that are still alive, with ranges in bounds.
 
 pub mod builtins;
+pub mod command;
 pub mod cpu;
 pub mod cuda;
 pub mod host;

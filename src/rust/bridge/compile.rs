@@ -1,6 +1,7 @@
-//! Routines for compiling kernels: NVRTC, and the checksum of the cache.
+//! Routines for compiling kernels: NVRTC, the C++ compiler, and the checksum of the cache.
 
 use super::value::Value;
+use crate::backend::command;
 use crate::backend::cuda::nvrtc::{Nvrtc, Request};
 use crate::error::{Error, Result};
 use extendr_api::{List, Raw, Robj, list};
@@ -55,6 +56,10 @@ fn texts(vector: Value) -> Result<Vec<String>> {
     (0..vector.len())
         .map(|index| vector.text_at(index).map(String::from).ok_or_else(refuse))
         .collect()
+}
+
+pub fn run_command(line: Value) -> Result<Robj> {
+    command::run(line.text("command")?).map(Robj::from)
 }
 
 /// Eight bytes. Another build of cur may give others, which only makes it miss this one's entries.

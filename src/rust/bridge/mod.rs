@@ -114,6 +114,7 @@ fn routines() -> Vec<CallMethod> {
         options::implied_vol(inputs, codes, is_call, status);
         compile::nvrtc_open(path);
         compile::nvrtc_compile(path, source, headers, options, kernel);
+        compile::run_command(line);
         compile::checksum(bytes);
         operators::operator_keep(name, key, kernel, layout);
         operators::operator_run(name, count, first, second);
