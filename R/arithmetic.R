@@ -43,11 +43,29 @@ operator_labels <- c(
 #' @export
 Ops.cuda_device_memory <- function(e1, e2) {
   if (missing(e2)) {
-    return(apply_operator(.Generic, list(e1 = e1)))
+    return(naming_operands(c(e1 = "operand"), apply_operator(.Generic, list(e1 = e1))))
   }
   # A small sum costs about as much as a few R calls, so this path makes none that it can avoid.
   result <- .Call(C_operator_run, .Generic, 2L, e1, e2)
-  if (is.object(result)) result else apply_operator(.Generic, list(e1 = e1, e2 = e2), result)
+  if (is.object(result)) {
+    return(result)
+  }
+  naming_operands(
+    c(e1 = "left operand", e2 = "right operand"),
+    apply_operator(.Generic, list(e1 = e1, e2 = e2), result)
+  )
+}
+
+# Errors quote an input by its argument's name, but one who writes `x + y` never sees `e1`.
+naming_operands <- function(labels, expr) {
+  withCallingHandlers(expr, cur_error = function(error) {
+    for (name in names(labels)) {
+      quoted <- paste0("`", name, "`")
+      error$message <- sub(paste0("^", quoted), paste("The", labels[[name]]), error$message)
+      error$message <- gsub(quoted, paste("the", labels[[name]]), error$message, fixed = TRUE)
+    }
+    stop(error)
+  })
 }
 
 # Beside a factor or a date, cur's method is the one that explains the refusal.

@@ -86,7 +86,8 @@ input_attributes <- function(x, name) {
   if (length(class) > 0L) {
     cur_abort("argument", paste0(
       "`", name, "` has class \"", class[[1L]], "\", whose rules a kernel does not know. ",
-      "Make it a plain vector first, as with unclass() or as.integer()."
+      "Make it a plain vector ", if (is_buffer(x)) "before to_device()" else "first",
+      ", as with unclass() or as.integer()."
     ))
   }
   attributes

@@ -28,10 +28,10 @@
 #'   `theta[2]`. Both are looked up at every call, and a changed number needs no compilation.
 #'
 #' Anything else is a `cur_unsupported_error` whose field `expression` holds the offending code.
-#' That includes recursion, a reduction such as `mean(x)` anywhere but round the result, and any of
-#' the functions above that you have redefined. With those that it calls, `f` may nest calls 100
-#' deep, hold 20,000 calls, names and constants, and have 256 arguments, captured numbers and
-#' results.
+#' That includes recursion, a function as an argument or its default, a reduction such as `mean(x)`
+#' anywhere but round the result, and any of the functions above that you have redefined. With those
+#' that it calls, `f` may nest calls 100 deep, hold 20,000 calls, names and constants, and have 256
+#' arguments, captured numbers and results.
 #'
 #' @section Differences from R:
 #' * Where R would stop on an NA condition or an invalid `for` sequence, that element's results are
@@ -62,9 +62,10 @@
 #' @export
 cuda_function <- function(f) {
   label <- if (is.symbol(substitute(f))) symbol_text(substitute(f)) else "function"
-  if (missing(f) || typeof(f) != "closure") {
+  if (missing(f) || !is.function(f)) {
     cur_abort("argument", "`f` must be an R function, such as `function(x) sqrt(x)`.")
   }
+  if (is_part_of_r(f)) refuse_unwrapped(f)
   if (inherits(f, "cuda_function")) {
     return(f)
   }
@@ -79,6 +80,26 @@ cuda_function <- function(f) {
   structure(wrapper, class = c("cuda_function", "function"))
 }
 
+# R's functions are translated where they are called, and not from their bodies.
+refuse_unwrapped <- function(f) {
+  names <- c(builtin_names, "sum", "mean", "ifelse")
+  name <- Find(function(name) identical(f, builtin_function(name)), names)
+  if (is.null(name)) {
+    cur_abort("argument", paste(
+      "`f` is one of R's own functions, and is not among those in ?cuda_function.",
+      "Write it in terms of those, as a function of your own."
+    ))
+  }
+  is_binary <- name %in% c("+", "-", binary_operators, "atan2", "xor", "pmin", "pmax")
+  arguments <- if (name == "ifelse") c("test", "yes", "no") else c("x", if (is_binary) "y")
+  body <- deparse(as.call(lapply(c(name, arguments), as.name)))
+  if (name %in% random_functions) body <- paste0(name, "(1)")
+  cur_abort("argument", sprintf(
+    "`f` is one of R's own functions. Wrap it, as in `function(%s) %s`.",
+    if (name %in% random_functions) "" else toString(arguments), body
+  ))
+}
+
 # The body of every cuda_function. That is saved with it, so this name must stay.
 .run_function <- function() {
   frame <- parent.frame()
@@ -91,10 +112,19 @@ supplied_arguments <- function(session, frame) {
   absent <- eval(session$count_absent, frame)
   if (absent[[1L]] > 0L) {
     cur_abort("argument", paste0(
-      "An argument is unused. The function takes (", toString(c(session$names, ".n")), ")."
+      "The argument ", first_unused(frame), " is unused. The function takes (",
+      toString(c(session$names, ".n")), ")."
     ))
   }
   list(inputs = mget(session$names[absent[-1L] == 0L], frame), n = frame$.n)
+}
+
+# By its name, or else by its code.
+first_unused <- function(frame) {
+  unused <- eval(as.call(list(substitute, quote(list(...)))), frame)[2L]
+  text <- c(names(unused), "")[[1L]]
+  if (!nzchar(text)) text <- strtrim(deparse(unused[[1L]], nlines = 1L), 40L)
+  paste0("`", text, "`")
 }
 
 # The plan that serves these inputs, and the inputs with the captured numbers and seed added.

@@ -5,31 +5,28 @@
 
 # Looks `name` up as R would. For a restored function, `saved` stands in for the global environment.
 find_binding <- function(scope, name, mode) {
-  env <- scope$env
-  global <- reaches_global(name, env, mode)
-  if (global && !is.null(scope$saved)) env <- scope$saved[[mode]]
-  value <- tryCatch(
-    get0(name, env, mode = mode),
+  tryCatch(
+    {
+      global <- reaches_global(name, scope$env, mode)
+      env <- if (global && !is.null(scope$saved)) scope$saved[[mode]] else scope$env
+      list(name = name, mode = mode, env = env, value = get0(name, env, mode), global = global)
+    },
     error = function(error) refuse(as.symbol(name), conditionMessage(error))
   )
-  list(name = name, mode = mode, env = env, value = value, global = global)
 }
 
+# Like R, and unlike get0(), this stops with an error at a missing argument of an enclosing call.
 reaches_global <- function(name, env, mode) {
   while (!identical(env, globalenv())) {
     if (identical(env, emptyenv())) {
       return(FALSE)
     }
-    if (exists(name, env, inherits = FALSE) && (mode == "any" || holds_function(name, env))) {
+    if (exists(name, env, inherits = FALSE) && (is.function(get(name, env)) || mode == "any")) {
       return(FALSE)
     }
     env <- parent.env(env)
   }
   TRUE
-}
-
-holds_function <- function(name, env) {
-  tryCatch(is.function(env[[name]]), error = function(error) FALSE)
 }
 
 watch_binding <- function(scope, binding) {
@@ -39,19 +36,55 @@ watch_binding <- function(scope, binding) {
 # The name of the built-in that a call refers to, or else the user's function.
 resolve_callee <- function(scope, expr) {
   head <- expr[[1L]]
-  if (is.call(head) && symbol_text(head[[1L]]) == "::" && length(head) == 3L) {
-    callee <- tryCatch(eval(head, baseenv()), error = function(error) NULL)
+  if (is_qualified(head)) {
+    callee <- tryCatch(
+      eval(head, baseenv()),
+      error = function(error) refuse(expr, conditionMessage(error))
+    )
     return(classify_callee(expr, symbol_text(head[[3L]]), callee))
   }
   if (!is.symbol(head)) refuse(expr, "a function must be called by its name")
   name <- as.character(head)
+  # R evaluates an argument of this name, and looks further out only if it is not a function. None
+  # that translates is one, but it may be missing, or fail.
+  if (name %in% c(scope$absent, names(scope$failure_flags))) translate(scope, head, "effect")
   if (is.null(scope$callees[[name]])) {
     binding <- find_binding(scope, name, "function")
+    if (is.null(binding$value) && !is.null(scope$types[[name]]) && !name %in% builtin_names) {
+      refuse(expr, "`", name, "` is an argument or a variable, and ", numbers_only)
+    }
     scope$callees[[name]] <- classify_callee(expr, name, binding$value)
     binding$builtin <- identical(scope$callees[[name]], name)
     watch_binding(scope, binding)
   }
   scope$callees[[name]]
+}
+
+numbers_only <- "those can only hold numbers. Call the function that you want by its own name"
+
+is_qualified <- function(head) {
+  is.call(head) && symbol_text(head[[1L]]) == "::" && length(head) == 3L
+}
+
+# The name that a call is made by, without its package.
+called_name <- function(expr) {
+  head <- expr[[1L]]
+  symbol_text(if (is_qualified(head)) head[[3L]] else head)
+}
+
+# The names that evaluating `expr` can look up: those of variables and, with `calls`, of functions.
+used_names <- function(expr, calls = TRUE) {
+  names <- character()
+  level <- list(expr)
+  while (length(level) > 0L) {
+    names <- union(names, vapply(level, symbol_text, ""))
+    level <- do.call(c, lapply(unname(level[vapply(level, is.call, NA)]), function(call) {
+      parts <- as.list(call)[-1L]
+      if (called_name(call) == "$") parts <- utils::head(parts, 1L)
+      if (calls && is.symbol(call[[1L]])) c(call[[1L]], parts) else parts
+    }))
+  }
+  names
 }
 
 classify_callee <- function(expr, name, callee) {
@@ -89,6 +122,9 @@ capture_number <- function(scope, expr) {
   binding <- find_binding(scope, name, "any")
   if (is.null(binding$value)) refuse(expr, "`", name, "` is not an argument, and was not found")
   number <- read_capture(expr, binding$env)
+  if (is.function(number)) {
+    refuse(expr, "it is a function, used as an argument or a variable, and ", numbers_only)
+  }
   type <- type_of_scalar(number)
   if (is.na(type)) {
     refuse(expr, "it is not a single plain number. Pass a vector or a buffer as an argument")
@@ -114,13 +150,23 @@ captured_root <- function(scope, expr, whole) {
     return(as.character(expr))
   }
   accessor <- if (is.call(expr)) resolve_callee(scope, expr)
-  if (is.character(accessor) && accessor %in% c("$", "[", "[[")) {
-    parts <- call_arguments(expr)
-    if (length(parts) > 1L && (accessor == "$" || all(vapply(parts[-1L], is.atomic, NA)))) {
-      return(captured_root(scope, parts[[1L]], whole))
-    }
+  parts <- if (is.character(accessor) && accessor %in% c("$", "[", "[[")) call_arguments(expr)
+  if (length(parts) < 2L) {
+    refuse(whole, "only an object from outside the function can be indexed")
   }
-  refuse(whole, "only an object from outside the function can be indexed, and only by a constant")
+  if (accessor != "$" && !all(vapply(parts[-1L], is_constant_index, NA, scope))) {
+    refuse(
+      whole, "an object can only be indexed by a constant written out, such as 2 or \"a\". ",
+      "Take the element outside the function, and use it by name or pass it as an argument"
+    )
+  }
+  captured_root(scope, parts[[1L]], whole)
+}
+
+# R parses -2 as a call.
+is_constant_index <- function(index, scope) {
+  is_negated <- is.call(index) && length(index) == 2L && symbol_text(index[[1L]]) == "-"
+  is.atomic(if (is_negated && identical(resolve_callee(scope, index), "-")) index[[2L]] else index)
 }
 
 read_capture <- function(expr, env) tryCatch(eval(expr, env), error = function(error) NULL)

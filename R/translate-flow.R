@@ -48,7 +48,7 @@ assigned_names <- function(expr) {
     return(character())
   }
   parts <- as.list(expr)
-  assigns <- symbol_text(parts[[1L]]) %in% c("<-", "=", "for") && length(parts) > 1L
+  assigns <- called_name(expr) %in% c("<-", "=", "for") && length(parts) > 1L
   inner <- unlist(lapply(parts[vapply(parts, is.call, NA)], assigned_names))
   setdiff(c(if (assigns) symbol_text(parts[[2L]]), inner), "")
 }

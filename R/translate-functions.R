@@ -54,7 +54,8 @@ drop_empty_else <- function(lines) {
   lines[!empty]
 }
 
-# Evaluates the defaults that the body can reach, each after those that it refers to.
+# Evaluates the defaults that the body can reach, each after those that it refers to. A call reaches
+# the default of its own name too, since R would call that if it were a function.
 translate_defaults <- function(scope, definition) {
   defaults <- as.list(formals(definition))
   defaults <- defaults[setdiff(names(defaults), c(names(scope$types), "..."))]
@@ -70,15 +71,15 @@ translate_defaults <- function(scope, definition) {
     if (scope$types[[name]] != "unset") {
       return()
     }
-    for (other in intersect(all.vars(default), pending)) evaluate(other, c(waiting, name))
-    if (any(all.vars(default) %in% changed)) {
+    for (other in intersect(used_names(default), pending)) evaluate(other, c(waiting, name))
+    if (any(used_names(default, calls = FALSE) %in% changed)) {
       refuse(default, "this default uses a variable that the body assigns to. Compute it there")
     }
     argument <- translate_lazy_argument(scope, default)
     write_variable(scope, name, argument$value)
     if (!is.null(argument$flag)) scope$failure_flags[[name]] <- argument$flag
   }
-  for (name in intersect(pending, all.vars(body(definition)))) evaluate(name, character())
+  for (name in intersect(pending, used_names(body(definition)))) evaluate(name, character())
 }
 
 # The argument's value and, if computing it can fail, the name of a flag that says whether it did.

@@ -46,10 +46,10 @@ result, the call reduces over all elements and returns one R number.
 }
 
 Anything else is a \code{cur_unsupported_error} whose field \code{expression} holds the offending code.
-That includes recursion, a reduction such as \code{mean(x)} anywhere but round the result, and any of
-the functions above that you have redefined. With those that it calls, \code{f} may nest calls 100
-deep, hold 20,000 calls, names and constants, and have 256 arguments, captured numbers and
-results.
+That includes recursion, a function as an argument or its default, a reduction such as \code{mean(x)}
+anywhere but round the result, and any of the functions above that you have redefined. With those
+that it calls, \code{f} may nest calls 100 deep, hold 20,000 calls, names and constants, and have 256
+arguments, captured numbers and results.
 }
 
 \section{Differences from R}{

@@ -67,11 +67,14 @@ test_that("an integer cumsum stays NA once it has overflowed", {
 
 test_that("operands that a kernel cannot use are refused", {
   x <- to_device(1:4)
-  expect_cur_error(x + 1:2, "argument", "`e2` has 2 elements, but `e1` has 4")
-  expect_cur_error("%s" + x, "argument", "`e1`")
-  expect_cur_error(x + NULL, "argument", "`e2`")
+  expect_cur_error(x + 1:2, "argument", "^The right operand has 2 .*the left operand has 4")
+  expect_cur_error("%s" + x, "argument", "^The left operand")
+  expect_cur_error(x + NULL, "argument", "^The right operand")
   expect_cur_error(to_device(as.raw(1)) + 1, "argument", "raw")
-  expect_cur_error(to_device(factor("a")) + 1, "argument", "factor")
+  levels <- to_device(factor("a"))
+  error <- expect_cur_error(levels + 1, "argument", "^The left operand.*factor.*before to_device")
+  expect_identical(conditionCall(error)[[2L]], quote(levels))
+  expect_cur_error(-levels, "argument", "^The operand has class")
   expect_cur_error(cumsum(to_device(Sys.Date())), "argument", "Date")
   expect_cur_error(cumsum(to_device(1, "int64")), "unsupported", "int64")
   expect_cur_error(round(x, "a"), "argument", "`digits`")

@@ -168,8 +168,8 @@ test_that("bad arguments are classed errors that name the argument", {
   expect_cur_error(axpy(1:2, 1:3), "argument", "`y` has 3 elements, but `x` has 2")
   expect_cur_error(axpy(1:2, 1, .n = 3), "argument", "`.n` is 3")
   expect_cur_error(axpy(1:2), "argument", "`y` is missing")
-  expect_cur_error(axpy(1, 2, 3, 4), "argument", "unused")
-  expect_cur_error(axpy(1, 2, b = 4), "argument", "unused")
+  expect_cur_error(axpy(1, 2, 3, 4), "argument", "`4` is unused")
+  expect_cur_error(axpy(1, 2, b = stop()), "argument", "`b` is unused")
   expect_cur_error(axpy(freed, 1), "handle", "`x` was freed")
   expect_cur_error(axpy(1, methods::new("externalptr")), "handle", "`y`")
   for (bad in list(NULL, "%s", "\xff", list(1), sum, 1i, as.raw(1), factor("a"), Sys.Date())) {
@@ -183,6 +183,10 @@ test_that("bad arguments are classed errors that name the argument", {
     expect_cur_error(cuda_function(bad), "argument", "`f`")
   }
   expect_cur_error(cuda_function(), "argument", "`f`")
+  expect_cur_error(cuda_function(exp), "argument", "`function\\(x\\) exp\\(x\\)`")
+  expect_cur_error(cuda_function(pnorm), "argument", "`function\\(x\\) pnorm\\(x\\)`")
+  expect_cur_error(cuda_function(`*`), "argument", "`function\\(x, y\\) x \\* y`")
+  expect_cur_error(cuda_function(pgamma), "argument", "not among")
   expect_identical(conditionCall(expect_error(axpy(1:2, 1:3))), quote(axpy(1:2, 1:3)))
 })
 
