@@ -28,7 +28,8 @@
 #'
 #'   `summary()` gives the rates at each card's largest size. Its `of_peers` is the ratio to the
 #'   median of the other cards of that model, and `slow` marks a `"pinned"` or `"device"` rate
-#'   below 0.75 of theirs.
+#'   below 0.75 of theirs. Where `rbind()` has joined several runs on one card, `print()` and
+#'   `summary()` give the median of their rates.
 #' @examples
 #' result <- bench_bandwidth(bytes = 2^c(12, 16, 20), reps = 3)
 #' result

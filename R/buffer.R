@@ -1,18 +1,33 @@
 #' Buffers
 #'
 #' A buffer is a typed array on a device, or in pinned host memory. It has reference semantics:
-#' after `y <- x`, both names refer to the same memory.
+#' after `y <- x`, both names refer to the same memory. So `replace()`, `I()`, `class<-` and
+#' `attr<-` act on the one shared object; `to_device(x)` makes a copy.
 #'
-#' `x[i]`, `x[i, j]`, `head()` and `tail()` take the same indices as on an R vector, return R
-#' vectors, and move only the elements asked for. `x[i] <- value` changes the buffer in place,
-#' converting as [to_device()] does; a buffer cannot grow.
+#' `x[i]`, `x[i, j]`, `x[[i]]`, `head()` and `tail()` take the same indices as on an R vector,
+#' return R vectors, and move only the elements asked for. `x[i] <- value` and `x[[i]] <- value`
+#' change the buffer in place. Dates, times and factors take values as they do in R, and numbers are
+#' converted as by [to_device()].
+#'
+#' `length()`, `dim()`, `names()`, `dimnames()` and `levels()` move nothing. They are fixed when the
+#' buffer is made: to change one, change `to_host(x)` and upload that.
+#'
+#' [Arithmetic][buffer_arithmetic] and [reductions][buffer_reductions] run on the device. The
+#' coercions and the functions listed below download the buffer and return R objects, as do those
+#' built on them, such as `sapply()`, `apply()`, `order()` and `data.frame()`. For anything else,
+#' call [to_host()] first, since R does not always look for a method:
+#' * not after the first argument, so `c(1, x)` is a list and `all.equal(1, x)` is never `TRUE`;
+#' * not in `match()` or `for`, which fail; in `sprintf()`, which sees one element; or for the names
+#'   and dimensions of `ifelse()`;
+#' * `identical()`, `typeof()`, `attributes()`, `is.numeric()` and `format()` describe the buffer
+#'   itself, not its values.
 #'
 #' A buffer does not survive [saveRDS()] or the trip to a worker. It can still be printed, but
 #' using it is a `cur_handle_error`: save `to_host(x)` instead.
 #'
 #' @param x,object A buffer.
 #' @param ... Indices for `[` and `[<-`; otherwise passed on or ignored.
-#' @param drop,n,mode As for R vectors.
+#' @param drop,exact,n,mode As for R vectors.
 #' @param value One value, or one for each element chosen.
 #' @return As for R vectors.
 #' @examples
@@ -23,6 +38,7 @@
 #' length(x)
 #' str(x)
 #' as.integer(x)
+#' summary(x)
 #' @aliases cuda_device_memory
 #' @name buffers
 NULL
@@ -44,6 +60,41 @@ length.cuda_device_memory <- function(x) native(C_buffer_length, x)
 #' @rdname buffers
 #' @export
 dim.cuda_device_memory <- function(x) buffer_attributes(x)[["dim"]]
+
+#' @rdname buffers
+#' @export
+names.cuda_device_memory <- function(x) {
+  if (length(dim(x)) == 1L) dimnames(x)[[1L]] else buffer_attributes(x)[["names"]]
+}
+
+#' @rdname buffers
+#' @export
+dimnames.cuda_device_memory <- function(x) buffer_attributes(x)[["dimnames"]]
+
+#' @rdname buffers
+#' @export
+levels.cuda_device_memory <- function(x) buffer_attributes(x)[["levels"]]
+
+#' @export
+is.array.cuda_device_memory <- function(x) !is.null(dim(x))
+
+#' @export
+is.matrix.cuda_device_memory <- function(x) length(dim(x)) == 2L
+
+# Setting these in place would let unname(x) and the like change their caller's buffer.
+#' @evalNamespace sprintf('S3method("%s<-", cuda_device_memory, refuse_change)',
+#'   c("dim", "dimnames", "length", "levels", "names"))
+refuse_change <- function(x, value) {
+  buffer_info(x)
+  property <- sub("<-", "", .Generic, fixed = TRUE)
+  if (!identical(value, match.fun(property)(x))) {
+    cur_abort("unsupported", sprintf(
+      "A buffer's `%s` cannot change. Set it on to_host(x), and upload that with to_device().",
+      property
+    ))
+  }
+  x
+}
 
 #' @rdname buffers
 #' @export
@@ -88,12 +139,17 @@ as.vector.cuda_device_memory <- function(x, mode = "any") as.vector(to_host(x), 
 
 #' @rdname buffers
 #' @export
-as.double.cuda_device_memory <- function(x, ...) as.double(native(C_download, x, NULL, FALSE))
+as.double.cuda_device_memory <- function(x, ...) as.double(coercible_values(x), ...)
 
 #' @rdname buffers
 #' @export
-as.integer.cuda_device_memory <- function(x, ...) as.integer(native(C_download, x, NULL, FALSE))
+as.integer.cuda_device_memory <- function(x, ...) as.integer(coercible_values(x), ...)
 
 #' @rdname buffers
 #' @export
-as.logical.cuda_device_memory <- function(x, ...) as.logical(native(C_download, x, NULL, FALSE))
+as.logical.cuda_device_memory <- function(x, ...) as.logical(coercible_values(x), ...)
+
+# Floats and int64 are converted here, as their bits mean nothing unless float or bit64 is loaded.
+coercible_values <- function(x) {
+  if (isTRUE(native(C_buffer_shape, x)$bits)) native(C_download, x, NULL, FALSE) else to_host(x)
+}

@@ -1,13 +1,16 @@
 # Tables and plots, shared by profiles and benchmarks.
 
-# Subsetting keeps a result's class. Without these columns it is an ordinary data frame.
-is_whole <- function(x, columns) nrow(x) > 0L && all(columns %in% names(x))
+# Subsetting keeps a result's class. Without these columns, or with the blank row that an NA index
+# gives, it is an ordinary data frame.
+is_whole <- function(x, columns) {
+  nrow(x) > 0L && all(columns %in% names(x)) && all(rowSums(!is.na(x[columns])) > 0)
+}
 
 check_whole <- function(x, columns) {
   if (!is_whole(x, columns)) {
     cur_abort("argument", paste0(
-      "There is nothing to plot. `x` needs at least one row, and the columns ",
-      toString(columns), "."
+      "There is nothing to plot. `x` needs at least one row, no row that is all NA, and the ",
+      "columns ", toString(columns), "."
     ))
   }
 }

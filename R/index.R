@@ -22,9 +22,7 @@
 #' @export
 `[<-.cuda_device_memory` <- function(x, ..., value) {
   positions <- positions_in(x, index_list(...), drop = TRUE)
-  if (is_buffer(value)) value <- to_host(value)
-  levels <- buffer_attributes(x)[["levels"]]
-  if (!is.null(levels)) value <- level_codes(value, levels)
+  value <- as_elements_of(x, host_value(value))
   if (!is.null(dim(positions))) dim(positions) <- NULL
   # Threads write in no order, and in R the last of two values for one place wins.
   if (length(value) == length(positions) && isTRUE(is.unsorted(positions, strictly = TRUE))) {
@@ -37,25 +35,44 @@
 }
 
 #' @rdname buffers
+#' @export
+`[[.cuda_device_memory` <- function(x, ..., exact = TRUE) {
+  x[one_position(x, index_list(...))][[1L]]
+}
+
+#' @rdname buffers
+#' @export
+`[[<-.cuda_device_memory` <- function(x, ..., value) {
+  x[one_position(x, index_list(...))] <- value
+  x
+}
+
+one_position <- function(x, indices) {
+  position <- positions_in(x, indices, drop = TRUE)
+  if (length(position) != 1L || is.na(position) || any(lengths(indices) != 1L)) {
+    cur_abort("argument", "`[[` must choose exactly one element within the buffer. Use `[`.")
+  }
+  as.vector(position)
+}
+
+#' @rdname buffers
 #' @importFrom utils head
 #' @export
-head.cuda_device_memory <- function(x, n = 6L, ...) take_end(x, n, utils::head)
+head.cuda_device_memory <- function(x, n = 6L, ...) take_end(x, n, head, utils::head.matrix, ...)
 
 #' @rdname buffers
 #' @importFrom utils tail
 #' @export
-tail.cuda_device_memory <- function(x, n = 6L, ...) take_end(x, n, utils::tail)
+tail.cuda_device_memory <- function(x, n = 6L, ...) take_end(x, n, tail, utils::tail.matrix, ...)
 
-take_end <- function(x, n, end) {
-  extents <- if (length(dim(x)) > 1L) dim(x) else buffer_info(x)$length
-  if (!is.numeric(n) || !length(n) %in% seq_along(extents) || all(is.na(n))) {
+# R's functions for matrices need only dim() and `[`, so they too move no more than they return.
+take_end <- function(x, n, of_vector, of_matrix, ...) {
+  size <- buffer_info(x)$length
+  rank <- max(1L, length(dim(x)))
+  if (!is.numeric(n) || !length(n) %in% seq_len(rank) || all(is.na(n))) {
     cur_abort("argument", "`n` must be a number, or one for each dimension.")
   }
-  indices <- Map(
-    function(extent, n) if (is.na(n)) seq_len(extent) else end(seq_len(extent), n),
-    extents, n[seq_along(extents)]
-  )
-  do.call(`[`, c(list(x), indices, drop = FALSE))
+  if (rank > 1L) of_matrix(x, n, ...) else x[of_vector(seq_len(size), n)]
 }
 
 # The indices, on the host, with `everything` for each that was left empty.
@@ -65,8 +82,7 @@ index_list <- function(...) {
     if (eval(call("missing", as.name(paste0("..", k))), frame)) {
       return(everything)
     }
-    index <- eval(as.name(paste0("..", k)), frame)
-    if (is_buffer(index)) to_host(index) else index
+    host_value(eval(as.name(paste0("..", k)), frame))
   })
 }
 
@@ -136,6 +152,25 @@ class_attributes <- function(attributes) {
 
 # NA as a float's bits in an integer, or as an int64's bits in a double.
 na_bits <- function(values) if (is.integer(values)) 0x7FC007A2L else -0
+
+# `value` in the units or codes that `x` stores. The class's own `[<-` knows how to convert it.
+as_elements_of <- function(x, value) {
+  shape <- native(C_buffer_shape, x)
+  if (!is.null(shape$attributes[["levels"]])) {
+    return(level_codes(value, shape$attributes[["levels"]]))
+  }
+  if (isTRUE(shape$bits) || is.null(class_attributes(shape$attributes))) {
+    return(value)
+  }
+  elements <- x[0L]
+  tryCatch(elements[seq_along(value)] <- value, error = function(e) {
+    cur_abort("argument", sprintf(
+      "`value` does not suit a buffer of class \"%s\": %s.",
+      class(elements)[[1L]], conditionMessage(e)
+    ))
+  })
+  elements
+}
 
 level_codes <- function(value, levels) {
   codes <- match(as.character(value), levels)

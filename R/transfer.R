@@ -8,8 +8,11 @@
 #' as doubles, the latter with a warning past 2^53, unless it was made from a `float::float32` or
 #' `bit64::integer64` object, whose bits are kept.
 #'
-#' @param x For `to_device()`, an integer, double, logical or raw vector, matrix or array. For
-#'   `to_host()`, a buffer; it waits for pending work on any stream.
+#' Given a buffer, on any device, `to_device()` makes a new one on the current device. A change of
+#' type goes through the host.
+#'
+#' @param x For `to_device()`, an integer, double, logical or raw vector, matrix or array, or a
+#'   buffer to copy. For `to_host()`, a buffer; it waits for pending work on any stream.
 #' @param type The buffer's type, as in [cudaMalloc()]. By default that of `x`.
 #' @return A [buffer][buffers] on the current device, or an R vector.
 #' @examples
@@ -19,11 +22,38 @@
 #' @export
 to_device <- function(x, type = NULL) {
   if (missing(x)) x <- NULL
+  if (is.object(x) && is_buffer(x)) {
+    return(copy_to_device(x, type))
+  }
   buffer <- native(C_upload, x, type)
   if (!is.null(attributes(x))) {
     native(C_buffer_set_shape, buffer, shape_of(x, buffer_info(buffer)$type))
   }
   buffer
+}
+
+copy_to_device <- function(x, type) {
+  info <- buffer_info(x)
+  shape <- native(C_buffer_shape, x)
+  if (is.null(type) || identical(type, info$type) || full_type_name(type) == info$type) {
+    buffer <- native(C_allocate, info$length, info$type, FALSE, shape)
+    cudaMemcpy(buffer, x)
+    return(buffer)
+  }
+  if (info$type != "int64" || isTRUE(shape$bits)) {
+    return(to_device(to_host(x), type))
+  }
+  # As doubles, large values would be rounded before the upload could refuse them.
+  buffer <- native(C_upload, `class<-`(native(C_download, x, NULL, TRUE), "integer64"), type)
+  native(C_buffer_set_shape, buffer, shape)
+  buffer
+}
+
+# The rules for abbreviations are on the native side, so an empty buffer is asked.
+full_type_name <- function(type) {
+  empty <- native(C_upload, raw(), type)
+  on.exit(cudaFree(empty))
+  buffer_info(empty)$type
 }
 
 #' @rdname to_device

@@ -6,7 +6,10 @@ in_cupy <- peer("functions.py")
 # Seconds a call, from batches. Results are freed at once, as the peers' are.
 per_call <- function(run, batch = 100) {
   median_seconds(function() {
-    for (i in seq_len(batch)) for (result in c(run())) if (is.object(result)) cudaFree(result)
+    for (i in seq_len(batch)) {
+      result <- run()
+      if (is.list(result)) lapply(result, cudaFree) else if (is.object(result)) cudaFree(result)
+    }
   }) / batch
 }
 
@@ -20,7 +23,7 @@ streaming <- function(power) {
   n <- 2^power
   x <- cuda_runif(n)
   y <- cuda_runif(n)
-  on.exit(lapply(c(x, y), cudaFree))
+  on.exit(lapply(list(x, y), cudaFree))
   axpy <- cuda_function(function(a, x, y) a * x + y)
   dot <- cuda_function(function(x, y) sum(x * y))
   copy_rate <- 16 * n / per_call(function() cudaMemcpyAsync(y, x) |> is.null())

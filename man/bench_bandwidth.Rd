@@ -35,7 +35,8 @@ cluster's failed worker or card.
 
 \code{summary()} gives the rates at each card's largest size. Its \code{of_peers} is the ratio to the
 median of the other cards of that model, and \code{slow} marks a \code{"pinned"} or \code{"device"} rate
-below 0.75 of theirs.
+below 0.75 of theirs. Where \code{rbind()} has joined several runs on one card, \code{print()} and
+\code{summary()} give the median of their rates.
 }
 \description{
 Measures how fast data moves to, from and within the current device, for each kind of memory.

@@ -10,8 +10,8 @@ to_device(x, type = NULL)
 to_host(x)
 }
 \arguments{
-\item{x}{For \code{to_device()}, an integer, double, logical or raw vector, matrix or array. For
-\code{to_host()}, a buffer; it waits for pending work on any stream.}
+\item{x}{For \code{to_device()}, an integer, double, logical or raw vector, matrix or array, or a
+buffer to copy. For \code{to_host()}, a buffer; it waits for pending work on any stream.}
 
 \item{type}{The buffer's type, as in \code{\link[=cudaMalloc]{cudaMalloc()}}. By default that of \code{x}.}
 }
@@ -27,6 +27,9 @@ Values are converted to \code{type}, and refused if one would change; only round
 allowed. \code{NA} stays apart from \code{NaN} in every type. A \code{"float"} or \code{"int64"} buffer comes back
 as doubles, the latter with a warning past 2^53, unless it was made from a \code{float::float32} or
 \code{bit64::integer64} object, whose bits are kept.
+
+Given a buffer, on any device, \code{to_device()} makes a new one on the current device. A change of
+type goes through the host.
 }
 \examples{
 x <- to_device(matrix(1:6, 2))

@@ -52,6 +52,20 @@ test_that("bench_black_scholes() times each step, and checks against base R", {
   expect_benchmark(result, "base R.*5,001", c("kernel", "base R"))
 })
 
+test_that("a subset with a blank row is an ordinary data frame", {
+  bandwidth <- bench_bandwidth(8, reps = 1)
+  subsets <- list(
+    bandwidth[bandwidth$error == "x", ], bandwidth[c(1, NA), ], bench_graph(2, 2, 2)[5, ],
+    bench_black_scholes(16)[2, ], cuda_profile(int_cuda(1))[2, ]
+  )
+  for (rows in subsets) {
+    plain <- as.data.frame(rows)
+    expect_identical(capture.output(print(rows)), capture.output(print(plain)))
+    expect_identical(summary(rows), summary(plain))
+    expect_cur_error(plot(rows), "argument", "all NA")
+  }
+})
+
 test_that("default runs fit the memory there is", {
   gc()
   withr::local_options(cur.memory_limit = "3MiB")

@@ -2,15 +2,21 @@ buffer_uses <- expression(
   to_host(x), cudaFree(x), cudaMemset(x, 0), cudaMemcpy(x, 1L), cudaMemcpy(integer(3), x),
   cudaMemcpyAsync(x, x), cudaMemsetAsync(x, 0), black_scholes(x, 1, 1, 0, 1)
 )
-method_uses <- expression(x[1], x[1] <- 1L, head(x), as.double(x), as.vector(x), x + 1, sum(x))
+method_uses <- expression(
+  x[1], x[1] <- 1L, x[[1]], x[[1]] <- 1L, head(x), as.double(x), as.vector(x), x + 1, sum(x),
+  to_device(x), to_device(x, "float"), names(x) <- "a", c(x), cbind(x), as.list(x), summary(x),
+  all.equal(x, x), data.frame(x)
+)
 
 expect_dead <- function(x, pattern, uses = c(buffer_uses, method_uses)) {
   for (use in uses) expect_cur_error(eval(use), "handle", pattern)
 }
 
 test_that("a freed buffer is an error to use, and still prints", {
-  x <- to_device(1:3)
+  x <- to_device(c(a = 1L, b = 2L, c = 3L))
   cudaFree(x)
+  expect_identical(list(length(x), dim(x), names(x)), list(3L, NULL, c("a", "b", "c")))
+  expect_output(str(list(x)), "freed")
   expect_dead(x, "freed by cudaFree")
   expect_output(print(x), "int\\[3\\], freed")
 })
@@ -44,6 +50,8 @@ test_that("another package's pointer is refused, even under cur's class", {
   disguised <- structure(attr(connection, "conn_id"), class = "cuda_device_memory")
   expect_dead(disguised, "did not make")
   expect_output(print(disguised), "not made by cur")
+  expect_output(str(disguised), "not made by cur")
+  expect_identical(list(length(disguised), dim(disguised), names(disguised)), list(0L, NULL, NULL))
 })
 
 test_that("a buffer that is freed in mid-call, as by a finalizer, is not read", {

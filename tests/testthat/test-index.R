@@ -53,6 +53,47 @@ test_that("`[<-` agrees with R, in place", {
   expect_identical(to_host(f), factor(c("b", "b"), c("a", "b")))
 })
 
+test_that("`[[` and `[[<-` agree with R", {
+  for (v in list(c(a = 1, b = 2), factor(c("x", "y")), as.Date("2024-01-01") + 0:1)) {
+    x <- to_device(v)
+    expect_identical(x[[2]], v[[2]])
+    x[[1]] <- v[[1]] <- v[[2]]
+    expect_identical(to_host(x), v)
+  }
+  expect_identical(to_device(c(a = 1, b = 2))[["b"]], 2)
+  expect_identical(to_device(matrix(1:6, 2))[[2, 3]], 6L)
+  for (i in list(3, 0, 1:2, NA, "a", c(0, 1))) expect_cur_error(x[[i]], "argument", "exactly one")
+  expect_cur_error(x[[1:2]] <- v, "argument", "exactly one")
+})
+
+test_that("tail() labels rows as R does", {
+  for (v in list(matrix(1:36, 12), array(1:24, 4:2), matrix(1:4, 2, dimnames = list(1:2, NULL)))) {
+    for (n in list(3, -1, c(1, 2), c(NA, 1))) {
+      expect_identical(tail(to_device(v), n), tail(v, n))
+      expect_identical(head(to_device(v), n), head(v, n))
+    }
+    expect_identical(tail(to_device(v), 1, keepnums = FALSE), tail(v, 1, keepnums = FALSE))
+  }
+})
+
+test_that("`[<-` converts a value to the buffer's class", {
+  changes <- list(
+    list(as.difftime(c(1, 2), units = "hours"), as.difftime(30, units = "mins")),
+    list(as.Date("2024-01-01") + 0:1, "2025-03-04"),
+    list(as.Date("2024-01-01") + 0:1, as.POSIXct("2025-03-04", "UTC")),
+    list(as.POSIXct("2024-01-01", "UTC") + 0:1, as.Date("2025-03-04")),
+    list(as.POSIXct("2024-01-01", "UTC") + 0:1, NA)
+  )
+  for (change in changes) {
+    v <- change[[1]]
+    x <- to_device(v)
+    x[1] <- v[1] <- change[[2]]
+    expect_identical(to_host(x), v)
+  }
+  expect_cur_error(x[2] <- "soon", "argument", "POSIXct")
+  expect_identical(to_host(x), v)
+})
+
 test_that("a bad assignment changes nothing", {
   x <- to_device(1:3)
   expect_cur_error(x[3:4] <- 0L, "argument", "cannot grow")

@@ -107,4 +107,26 @@ test_that("R running out of memory is a classed error", {
   expect_identical(outcome[[2]], 1:2)
 })
 
+test_that("to_device() copies a buffer, without the host unless its type changes", {
+  big <- bit64::as.integer64("9007199254740993")
+  for (v in list(c(a = 1.5, b = NA), matrix(1:4, 2), factor("a"), big, raw())) {
+    x <- to_device(v)
+    copy <- to_device(x)
+    cudaFree(x)
+    expect_identical(to_host(copy), v)
+  }
+  x <- to_device(c(a = 1.5, b = NA))
+  expect_identical(cuda_profile(to_device(x, "D"))$kind, "d2d")
+  expect_match(format(to_device(x, "float")), "float[2]", fixed = TRUE)
+  expect_identical(to_host(to_device(x, "float")), c(a = 1.5, b = NA))
+  expect_identical(to_host(to_device(to_device(as.raw(7)), "int")), 7L)
+  expect_cur_error(to_device(x, "int"), "argument", "1.5")
+  expect_cur_error(to_device(x, "half"), "argument", "`type`")
+
+  plain <- to_device(c(a = 3), "int64")
+  expect_identical(to_host(to_device(plain, "int")), c(a = 3L))
+  plain[1] <- big
+  expect_cur_error(to_device(plain, "double"), "argument")
+})
+
 check_no_leaks()
