@@ -93,7 +93,7 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
   group <- c(
     input$loads, sprintf("cur::pack<%s, width> %ss;", storage_types[outputs], names),
     "#pragma unroll", "for (int k = 0; k < width; k++) {", indent_lines(element), "}",
-    sprintf("restore_na(%ss, %s);", floats, toString(sources)), output$stores
+    sprintf("restore_na(at, %ss, %s);", floats, toString(sources)), output$stores
   )
   c(
     sprintf("extern \"C\" __global__ void %s(", name),
@@ -117,16 +117,23 @@ kernel_inputs <- function(inputs, names) {
   stored <- sprintf(c(vector = "%ss.item[k]", single = "*%s", scalar = "%s")[inputs$shapes], names)
   list(
     parameters = ifelse(is_scalar, paste("double", names), pointers),
-    loads = sprintf("const auto %1$ss = at.load(%1$s);", names[is_vector]),
-    sources = sub(".item[k]", "", stored, fixed = TRUE),
+    loads = c(
+      sprintf("cur::pack<%s, width> %ss;", storage_types[inputs$types], names)[is_vector],
+      move_groups("load", names[is_vector])
+    ),
+    sources = ifelse(is_vector, names, stored),
     values = sprintf("e.read<%s>(%s)", translated_types[inputs$types], stored)
   )
+}
+
+move_groups <- function(method, names) {
+  if (length(names) > 0L) sprintf("at.%s(%s);", method, toString(sprintf("%1$s, %1$ss", names)))
 }
 
 stored_outputs <- function(outputs, names) {
   list(
     parameters = sprintf("%s* __restrict__ %s", storage_types[outputs], names),
-    stores = sprintf("at.store(%1$s, %1$ss);", names)
+    stores = move_groups("store", names)
   )
 }
 

@@ -36,6 +36,10 @@ class element {
     failed_ |= missing(condition);
     return is_true(condition);
   }
+  CUR_INLINE bool test(comparison condition) {
+    failed_ |= condition.unknown;
+    return condition.holds;
+  }
 
   // R evaluates an argument on first use. Here it is computed at once, between suspend() and
   // resume(), and a failure inside it counts only when it passes through use().
@@ -120,25 +124,28 @@ class element {
   bool failed_ = false;
 };
 
-// Whether element k of any of these groups, or any of these scalars, is NA.
+// Whether element i of any of these vectors, or any of these scalars, is NA. A vector is read
+// again: keeping what was loaded would tie up registers for the whole of the function.
 template <class T>
-CUR_INLINE bool any_na(int, T scalar) { return holds_na(scalar); }
-template <class T, int N>
-CUR_INLINE bool any_na(int k, const pack<T, N>& group) { return holds_na(group.item[k]); }
+CUR_INLINE bool any_na(long long, T scalar) { return holds_na(scalar); }
+template <class T>
+CUR_INLINE bool any_na(long long i, const T* vector) {
+  return holds_na(static_cast<const volatile T*>(vector)[i]);
+}
 template <class First, class Second, class... Rest>
-CUR_INLINE bool any_na(int k, const First& first, const Second& second, const Rest&... rest) {
-  return any_na(k, first) || any_na(k, second, rest...);
+CUR_INLINE bool any_na(long long i, First first, Second second, Rest... rest) {
+  return any_na(i, first) || any_na(i, second, rest...);
 }
 
 // A GPU's float arithmetic turns every NaN into 0x7FFFFFFF, and so forgets which were NA. Such a
 // result becomes NA if an input was. Groups with no NaN, nearly all, pay for one branch.
-template <int N, class... Inputs>
-CUR_INLINE void restore_na(pack<float, N>& results, const Inputs&... inputs) {
+template <class Group, int N, class... Inputs>
+CUR_INLINE void restore_na(const Group& at, pack<float, N>& results, Inputs... inputs) {
   bool any_nan = false;
   for (int k = 0; k < N; k++) any_nan |= results.item[k] != results.item[k];
   if (!any_nan) return;
   for (int k = 0; k < N; k++) {
-    if (bit_cast<int>(results.item[k]) == 0x7FFFFFFF && any_na(k, inputs...)) {
+    if (bit_cast<int>(results.item[k]) == 0x7FFFFFFF && any_na(at.index(k), inputs...)) {
       results.item[k] = na_value<float>();
     }
   }
@@ -172,28 +179,48 @@ class groups {
   CUR_INLINE bool has(int k) const { return k == 0 || k < count(); }
   CUR_INLINE long long index(int k) const { return has(k) ? first_ + k : first_; }
 
-  template <class T>
-  CUR_INLINE pack<T, width> load(const T* from) const {
-    if (has(width - 1)) return *reinterpret_cast<const pack<T, width>*>(from + first_);
-    pack<T, width> group;
-    for (int k = 0; k < width; k++) group.item[k] = has(k) ? (from + first_)[k] : group.item[0];
-    return group;
+  // Each takes a pointer and its group for every vector, so that one branch serves them all.
+  template <class... Pairs>
+  CUR_INLINE void load(Pairs&... pairs) const {
+    full() ? load_each<true>(pairs...) : load_each<false>(pairs...);
   }
-
-  template <class T>
-  CUR_INLINE void store(T* to, const pack<T, width>& group) const {
-    if (has(width - 1)) {
-      *reinterpret_cast<pack<T, width>*>(to + first_) = group;
-      return;
-    }
-    for (int k = 0; k < width; k++) {
-      if (has(k)) (to + first_)[k] = group.item[k];
-    }
+  template <class... Pairs>
+  CUR_INLINE void store(Pairs&... pairs) const {
+    full() ? store_each<true>(pairs...) : store_each<false>(pairs...);
   }
 
  private:
   CUR_INLINE int count() const {
     return end_ - first_ < width ? static_cast<int>(end_ - first_) : width;
+  }
+  CUR_INLINE bool full() const { return has(width - 1); }
+
+  template <bool Full>
+  CUR_INLINE void load_each() const {}
+  template <bool Full, class T, class... Rest>
+  CUR_INLINE void load_each(const T* from, pack<T, width>& group, Rest&... rest) const {
+    if (Full) {
+      group = *reinterpret_cast<const pack<T, width>*>(from + first_);
+    } else {
+      for (int k = 0; k < width; k++) {
+        group.item[k] = has(k) ? (from + first_)[k] : group.item[0];
+      }
+    }
+    load_each<Full>(rest...);
+  }
+
+  template <bool Full>
+  CUR_INLINE void store_each() const {}
+  template <bool Full, class T, class... Rest>
+  CUR_INLINE void store_each(T* to, const pack<T, width>& group, Rest&... rest) const {
+    if (Full) {
+      *reinterpret_cast<pack<T, width>*>(to + first_) = group;
+    } else {
+      for (int k = 0; k < width; k++) {
+        if (has(k)) (to + first_)[k] = group.item[k];
+      }
+    }
+    store_each<Full>(rest...);
   }
 
   long long first_, end_;

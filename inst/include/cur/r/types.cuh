@@ -80,13 +80,22 @@ CUR_INLINE logical operator&(logical x, logical y) {
 CUR_INLINE logical operator|(logical x, logical y) { return !((!x) & (!y)); }
 CUR_INLINE logical exclusive_or(logical x, logical y) { return (x | y) & !(x & y); }
 
-#define CUR_COMPARISON(op)                                                     \
-  CUR_INLINE logical operator op(real x, real y) {                             \
-    return missing(x) || missing(y) ? logical() : logical(x.value op y.value); \
-  }                                                                            \
-  template <class T>                                                           \
-  CUR_INLINE logical operator op(whole<T> x, whole<T> y) {                     \
-    return missing(x) || missing(y) ? logical() : logical(x.value op y.value); \
+// Also holds its outcome as two flags, which spares a condition the trip through an integer.
+struct comparison : logical {
+  bool unknown, holds;
+  CUR_INLINE comparison(bool unknown, bool outcome)
+      : logical(unknown ? logical() : logical(outcome)),
+        unknown(unknown),
+        holds(outcome && !unknown) {}
+};
+
+#define CUR_COMPARISON(op)                                           \
+  CUR_INLINE comparison operator op(real x, real y) {                \
+    return comparison(missing(x) || missing(y), x.value op y.value); \
+  }                                                                  \
+  template <class T>                                                 \
+  CUR_INLINE comparison operator op(whole<T> x, whole<T> y) {        \
+    return comparison(missing(x) || missing(y), x.value op y.value); \
   }
 CUR_COMPARISON(==) CUR_COMPARISON(!=) CUR_COMPARISON(<)
 CUR_COMPARISON(<=) CUR_COMPARISON(>) CUR_COMPARISON(>=)
