@@ -25,6 +25,14 @@ test_that("transfers of every size arrive whole, through the staging threads", {
   expect_identical(intact, matrix(TRUE, 3, 7))
 })
 
+test_that("small uploads that are queued together stay apart", {
+  seen <- on_stand_in({
+    buffers <- Map(function(value, n) to_device(rep(value, n)), 1:40, c(1, 1000, 120001, 500000))
+    vapply(buffers, function(x) unique(to_host(x)), 0L)
+  })
+  expect_identical(seen, 1:40)
+})
+
 test_that("a map overlaps its chunks without mixing them up", {
   seen <- on_stand_in(CUR_THREADS = 3, {
     .(load_twice)

@@ -20,11 +20,10 @@ use crate::error::Result;
 use api::answer;
 use context::Context;
 use driver::Driver;
-use staging::{Staging, THREADED_BYTES};
-use std::borrow::Cow;
+use staging::{SLOT_BYTES, Staging, THREADED_BYTES};
 use std::cell::{Cell, RefCell};
 
-/// Up to this size a transfer is not worth cutting into pieces.
+/// Up to this size a download is not worth cutting into pieces.
 const SMALL_BYTES: usize = 128 << 10;
 
 /// What may still be running. Asking the driver would be a good part of a small transfer.
@@ -40,8 +39,8 @@ pub struct Gpu {
     staging: RefCell<Staging>,
     shared_opt_in: u32,
     backlog: Cell<Backlog>,
-    /// The card can read ordinary memory itself, so the driver need not take a copy.
-    reads_host: bool,
+    /// How much of a slot the small uploads in the backlog have taken.
+    slot_used: Cell<usize>,
 }
 
 impl Gpu {
@@ -51,7 +50,7 @@ impl Gpu {
             staging: RefCell::new(Staging::new(driver.device_count as usize)),
             shared_opt_in: properties.shared_opt_in,
             backlog: Cell::new(Backlog::Empty),
-            reads_host: driver.reads_host_memory(ordinal),
+            slot_used: Cell::new(0),
         })
     }
 
@@ -137,28 +136,41 @@ impl Backend for Gpu {
 
     fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
         let bytes = source.len * ty.size();
-        let as_stored = source.bytes().filter(|_| source.ty == ty);
-        if bytes >= as_stored.map_or(SMALL_BYTES, |_| THREADED_BYTES) {
+        let mut staging = self.staging.borrow_mut();
+        if bytes >= THREADED_BYTES {
             self.settle(stream, Backlog::Empty)?;
-            return self
-                .staging
-                .borrow_mut()
-                .upload(&self.context, dst, ty, source);
+            return staging.upload(&self.context, dst, ty, source);
         }
-        let current = self.settle(stream, Backlog::SmallUploads)?;
-        let data = as_stored.map_or_else(|| Cow::Owned(source.to_vec(ty)), Cow::Borrowed);
-        self.backlog.set(Backlog::SmallUploads);
-        // SAFETY: the driver takes its own copy of ordinary memory before it returns, or is waited for.
-        unsafe {
-            current
-                .api
-                .cuMemcpyHtoDAsync_v2(dst, data.as_ptr().cast(), bytes, stream as _)
-        }?;
-        if self.reads_host {
-            current.block_on(Marker::Stream(stream))
+        // Small uploads follow each other through one slot, and wait only when it is full.
+        let is_full = self.slot_used.get() + bytes > SLOT_BYTES;
+        let current = self.settle(
+            stream,
+            if is_full {
+                Backlog::Empty
+            } else {
+                Backlog::Unknown
+            },
+        )?;
+        staging.reserve(&current, 1)?;
+        let start = if self.backlog.get() == Backlog::Empty {
+            0
         } else {
-            Ok(())
-        }
+            self.slot_used.get()
+        };
+        self.slot_used.set((start + bytes).next_multiple_of(256));
+        self.backlog
+            .set(self.backlog.get().max(Backlog::SmallUploads));
+        let slot = staging.lanes[0].slots[1];
+        // SAFETY: no queued copy reads this part of the slot, and no other thread is at work.
+        source.write(ty, unsafe { slot.bytes(start..start + bytes) });
+        current.submit(
+            stream,
+            &Op::Copy {
+                dst,
+                src: slot.pinned + start as u64,
+                bytes,
+            },
+        )
     }
 
     fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
