@@ -191,7 +191,7 @@ test_that("more than 2^31 options are priced", {
   prices <- value(spot = spot)
   rows <- c(1, 2^31 - 1, 2^31, n - 2:0)
   expect_equal(prices$put[rows], value(spot = spot[rows])$put, tolerance = 1e-6)
-  for (buffer in c(spot, prices)) cudaFree(buffer)
+  for (buffer in c(list(spot), prices)) cudaFree(buffer)
 })
 
 test_that("bad arguments are refused by name", {

@@ -27,7 +27,7 @@ test_that("transfers of every size arrive whole, through the staging threads", {
 
 test_that("small uploads that are queued together stay apart", {
   seen <- on_stand_in({
-    buffers <- Map(function(value, n) to_device(rep(value, n)), 1:40, c(1, 1000, 120001, 500000))
+    buffers <- Map(function(value, n) to_device(rep(value, n)), 1:40, c(1, 32001, 30000, 31000))
     vapply(buffers, function(x) unique(to_host(x)), 0L)
   })
   expect_identical(seen, 1:40)

@@ -69,7 +69,7 @@ test_that("a kernel follows the current device", {
 })
 
 test_that("a kernel loads itself on each card that it is used on, and again after a reset", {
-  seen <- on_stand_in(cards = 2, CUR_NVRTC = nvrtc_status()$path, {
+  seen <- on_stand_in(cards = 2, version = 13000, CUR_NVRTC = nvrtc_status()$path, {
     twice <- cuda_kernel('extern "C"
       __global__ void twice(long long n, long long offset, const double* x, double* out) {
         if (threadIdx.x < n) out[threadIdx.x] = 2 * x[threadIdx.x];

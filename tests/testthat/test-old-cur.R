@@ -19,10 +19,11 @@ test_that("2 GiB shows in cudaMemGetInfo() at once, and is freed once only", {
     after <- cudaMemGetInfo()
     # Likely to get the same address, which a second free would take away.
     z <- cudaMalloc(268435456, "double")
-    z[1] <- 42
     rm(y)
     gc()
-    list(before = before, during = during, after = after, last = cudaMemGetInfo(), z = z[1])
+    last <- cudaMemGetInfo()
+    z[1] <- 42
+    list(before = before, during = during, after = after, last = last, z = z[1])
   })
   expect_named(seen$before, c("free", "total"))
   expect_identical(seen$before$free - seen$during$free, 2^31)

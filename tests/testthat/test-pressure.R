@@ -60,7 +60,7 @@ test_that("the ledger follows allocations, and a freed result shows as free", {
 test_that("memory that is freed while work is queued counts towards the limit", {
   used <- in_new_session(env = c(CUR_DEVICE = "cpu", CUR_MEMORY_LIMIT = "64MiB"), function() {
     for (i in 1:50) x <- double_cuda(1e6)
-    smi()$memory_used[smi()$device %in% -1]
+    cur:::cpu_card()$memory_used
   })
   expect_lte(used, 2^26)
 })

@@ -27,7 +27,7 @@ test_that("every size survives, whatever the number of threads", {
 })
 
 test_that("small uploads that are queued together stay apart", {
-  sizes <- rep(c(1, 1000, 60001, 250000), 10)
+  sizes <- rep(c(1, 1000, 16001, 15000, 60001), 10)
   buffers <- lapply(seq_along(sizes), function(i) to_device(rep(i / 2, sizes[[i]])))
   expect_identical(vapply(buffers, function(x) unique(to_host(x)), 0), seq_along(sizes) / 2)
 })

@@ -66,7 +66,7 @@ int cuDriverGetVersion(int *version) {
 #ifdef OLD_DRIVER
   *version = 11020;
 #else
-  *version = 12050;
+  *version = setting("STAND_IN_VERSION", 12050);
 #endif
   return SUCCESS;
 }

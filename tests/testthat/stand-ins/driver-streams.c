@@ -152,6 +152,10 @@ int cuMemcpyAsync(Address to, Address from, size_t bytes, Queue *stream) {
                                                                      : status;
 }
 
+int cuMemcpyHtoDAsync_v2(Address to, const void *from, size_t bytes, Queue *stream) {
+  return cuMemcpyAsync(to, (Address)from, bytes, stream);
+}
+
 int cuMemsetD8Async(Address to, unsigned char value, size_t bytes, Queue *stream) {
   ENTER();
   if (!resolve(to, bytes, current())) return INVALID_VALUE;

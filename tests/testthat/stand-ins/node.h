@@ -12,6 +12,7 @@
  *   STAND_IN_WSL          1 to withhold what WSL withholds
  *   STAND_IN_PID          a process that is using the last card
  *   STAND_IN_FAULTY       the name of a kernel that faults
+ *   STAND_IN_VERSION      the CUDA version that the driver supports (12050)
  *   STAND_IN_INIT_STATUS  what cuInit returns
  *   STAND_IN_NVML_STATUS  what nvmlInit returns
  *   STAND_IN_SYNC_STATUS  what each wait for a stream or a context returns

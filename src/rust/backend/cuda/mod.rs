@@ -20,11 +20,13 @@ use crate::error::Result;
 use api::answer;
 use context::Context;
 use driver::Driver;
-use staging::{SLOT_BYTES, Staging, THREADED_BYTES};
+use staging::{Staging, THREADED_BYTES};
 use std::cell::{Cell, RefCell};
 
-/// Up to this size a download is not worth cutting into pieces.
+/// Up to this size a transfer is not worth cutting into pieces.
 const SMALL_BYTES: usize = 128 << 10;
+/// The part of a slot that small uploads go round, which stays in cache.
+const QUEUE_BYTES: usize = 1 << 20;
 
 /// What may still be running. Asking the driver would be a good part of a small transfer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,8 +41,10 @@ pub struct Gpu {
     staging: RefCell<Staging>,
     shared_opt_in: u32,
     backlog: Cell<Backlog>,
-    /// How much of a slot the small uploads in the backlog have taken.
-    slot_used: Cell<usize>,
+    /// How much of their slot the small uploads in the backlog may have taken.
+    queued_bytes: Cell<usize>,
+    /// The card can read ordinary memory itself, so the driver need not take a copy.
+    reads_host: bool,
 }
 
 impl Gpu {
@@ -50,7 +54,8 @@ impl Gpu {
             staging: RefCell::new(Staging::new(driver.device_count as usize)),
             shared_opt_in: properties.shared_opt_in,
             backlog: Cell::new(Backlog::Empty),
-            slot_used: Cell::new(0),
+            queued_bytes: Cell::new(0),
+            reads_host: driver.reads_host_memory(ordinal),
         })
     }
 
@@ -62,6 +67,40 @@ impl Gpu {
             self.backlog.set(Backlog::Empty);
         }
         Ok(current)
+    }
+
+    /// Small uploads follow each other through one slot, and wait only when it is full.
+    fn queue_upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
+        let (bytes, mut staging) = (source.len * ty.size(), self.staging.borrow_mut());
+        let is_full = self.queued_bytes.get() + bytes > QUEUE_BYTES;
+        let current = self.settle(
+            stream,
+            if is_full {
+                Backlog::Empty
+            } else {
+                Backlog::Unknown
+            },
+        )?;
+        staging.reserve(&current, 1)?;
+        let start = if self.backlog.get() == Backlog::Empty {
+            0
+        } else {
+            self.queued_bytes.get()
+        };
+        self.queued_bytes.set((start + bytes).next_multiple_of(256));
+        self.backlog
+            .set(self.backlog.get().max(Backlog::SmallUploads));
+        let slot = staging.lanes[0].slots[1];
+        // SAFETY: no queued copy reads this part of the slot, and no other thread is at work.
+        source.write(ty, unsafe { slot.bytes(start..start + bytes) });
+        current.submit(
+            stream,
+            &Op::Copy {
+                dst,
+                src: slot.pinned + start as u64,
+                bytes,
+            },
+        )
     }
 }
 
@@ -136,41 +175,33 @@ impl Backend for Gpu {
 
     fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
         let bytes = source.len * ty.size();
-        let mut staging = self.staging.borrow_mut();
-        if bytes >= THREADED_BYTES {
-            self.settle(stream, Backlog::Empty)?;
-            return staging.upload(&self.context, dst, ty, source);
+        if bytes < SMALL_BYTES {
+            return self.queue_upload(stream, dst, ty, source);
         }
-        // Small uploads follow each other through one slot, and wait only when it is full.
-        let is_full = self.slot_used.get() + bytes > SLOT_BYTES;
-        let current = self.settle(
-            stream,
-            if is_full {
-                Backlog::Empty
-            } else {
-                Backlog::Unknown
-            },
-        )?;
-        staging.reserve(&current, 1)?;
-        let start = if self.backlog.get() == Backlog::Empty {
-            0
-        } else {
-            self.slot_used.get()
+        let Some(data) = source
+            .bytes()
+            .filter(|_| source.ty == ty && bytes < THREADED_BYTES)
+        else {
+            self.settle(stream, Backlog::Empty)?;
+            return self
+                .staging
+                .borrow_mut()
+                .upload(&self.context, dst, ty, source);
         };
-        self.slot_used.set((start + bytes).next_multiple_of(256));
-        self.backlog
-            .set(self.backlog.get().max(Backlog::SmallUploads));
-        let slot = staging.lanes[0].slots[1];
-        // SAFETY: no queued copy reads this part of the slot, and no other thread is at work.
-        source.write(ty, unsafe { slot.bytes(start..start + bytes) });
-        current.submit(
-            stream,
-            &Op::Copy {
-                dst,
-                src: slot.pinned + start as u64,
-                bytes,
-            },
-        )
+        // In between, the driver's own staging is as quick as any.
+        let current = self.settle(stream, Backlog::SmallUploads)?;
+        self.backlog.set(Backlog::SmallUploads);
+        // SAFETY: the driver takes its own copy of ordinary memory before it returns, or is waited for.
+        unsafe {
+            current
+                .api
+                .cuMemcpyHtoDAsync_v2(dst, data.as_ptr().cast(), bytes, stream as _)
+        }?;
+        if self.reads_host {
+            current.block_on(Marker::Stream(stream))
+        } else {
+            Ok(())
+        }
     }
 
     fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
