@@ -215,19 +215,21 @@ test_that("smi_trace() sees memory that `expr` takes, and does not wait out its 
 
 test_that("smi_trace() nests, survives a fork, and stops its thread on an error", {
   seen <- on_stand_in({
-    threads <- function() length(dir("/proc/self/task"))
+    # Not a count: a fork can end other libraries' threads.
+    threads <- function() dir("/proc/self/task")
     before <- threads()
     outer <- smi_trace(inner <- smi_trace(1))
     smi_trace(children <- parallel::mclapply(1:2, function(i) nrow(smi_trace(i)), mc.cores = 2))
     error <- failure(smi_trace(stop("mine")))
     Sys.sleep(0.05)
     list(
-      rows = c(nrow(outer), nrow(inner), unlist(children)), error = error, left = threads() - before
+      rows = c(nrow(outer), nrow(inner), unlist(children)), error = error,
+      left = setdiff(threads(), before)
     )
   })
   expect_true(all(seen$rows >= 2) && is.integer(seen$rows) && length(seen$rows) == 4)
   expect_identical(conditionMessage(seen$error), "mine")
-  expect_identical(seen$left, 0L)
+  expect_identical(seen$left, character())
 })
 
 test_that("smi_trace() refuses a bad interval before it runs anything", {
