@@ -16,7 +16,7 @@
 #' sum. The rate of `"d2d"` counts each byte once; double it for the memory's traffic.
 #'
 #' @param bytes Sizes to measure. By default 4 KiB to 256 MiB, as far as they fit. A size needs
-#'   twice its bytes on the device and three times on the host, and 8 GiB takes minutes.
+#'   twice its bytes on the device and three times on the host, and 8 GiB can take over a minute.
 #' @param reps Timed batches for each row.
 #' @param cl A `parallel` cluster, to measure every card of its nodes instead. See [cuda_assign()].
 #' @param x,object A result.
