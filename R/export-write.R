@@ -2,11 +2,6 @@
 
 export_marker <- "// Written by cur::cuda_export()."
 
-buffer_c_types <- c(
-  int = "int", logical = "int", float = "float", double = "double", int64 = "long long",
-  raw = "unsigned char"
-)
-
 check_export_folder <- function(dir) {
   if (!is_string(dir) || !nzchar(dir) || nchar(dir, "bytes") > 900L) {
     cur_abort("argument", "`dir` must be the path of a folder to write.")
@@ -77,7 +72,7 @@ export_main <- function(plan) {
   body <- c(
     sprintf(
       'rerun::Buffer<%s> %s("%s", %.0f%s);',
-      buffer_c_types[field(function(buffer) buffer$type, "")], export_variable(names), names,
+      storage_type(field(function(buffer) buffer$type, "")), export_variable(names), names,
       field(function(buffer) buffer$length, 0), source
     ),
     plan$values,

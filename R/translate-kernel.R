@@ -1,22 +1,10 @@
 # Wraps a translated function in the kernel that applies it to every element.
 
-# How each type of buffer is stored, and how a translated function sees it.
-storage_types <- c(
-  logical = "int", int = "int", int64 = "long long", float = "float", double = "double"
-)
-translated_types <- c(
-  logical = "logical", int = "integer", int64 = "integer64", float = "real", double = "real"
-)
-
-buffer_type_of <- function(types, precision) {
-  unname(c(logical = "logical", integer = "int", integer64 = "int64", real = precision)[types])
-}
-
 # Translates `definition` for the arguments that `inputs` describes: their `names`, buffer `types`,
 # and `shapes`, each "vector", "scalar" (passed as a double) or "single" (a buffer of length one).
 translate_kernel <- function(definition, label, inputs, precision = "double", saved = NULL) {
   unit <- new_unit(precision)
-  types <- stats::setNames(translated_types[inputs$types], inputs$names)
+  types <- stats::setNames(translated_type(inputs$types), inputs$names)
   result <- tryCatch(
     translate_function(unit, definition, label, types, saved, outermost = TRUE),
     stackOverflowError = function(error) refuse_past_limit("nesting")
@@ -24,7 +12,7 @@ translate_kernel <- function(definition, label, inputs, precision = "double", sa
   if (length(types) + length(unit$captures) + result$n > translation_limits[["parameters"]]) {
     refuse_past_limit("parameters")
   }
-  outputs <- buffer_type_of(result$types, precision)
+  outputs <- stored_as(result$types, precision)
   width <- group_width(unit, c(inputs$types[inputs$shapes == "vector"], outputs))
   name <- paste0("r_", name_stem(label))
   list(
@@ -91,7 +79,7 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
     sprintf("%ss.item[k] = e.write(%s);", names, values)
   )
   group <- c(
-    input$loads, sprintf("cur::pack<%s, width> %ss;", storage_types[outputs], names),
+    input$loads, sprintf("cur::pack<%s, width> %ss;", storage_type(outputs), names),
     "#pragma unroll", "for (int k = 0; k < width; k++) {", indent_lines(element), "}",
     sprintf("restore_na(at, %ss, %s);", floats, toString(sources)), output$stores
   )
@@ -113,16 +101,16 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
 kernel_inputs <- function(inputs, names) {
   is_vector <- inputs$shapes == "vector"
   is_scalar <- inputs$shapes == "scalar"
-  pointers <- sprintf("const %s* __restrict__ %s", storage_types[inputs$types], names)
+  pointers <- sprintf("const %s* __restrict__ %s", storage_type(inputs$types), names)
   stored <- sprintf(c(vector = "%ss.item[k]", single = "*%s", scalar = "%s")[inputs$shapes], names)
   list(
     parameters = ifelse(is_scalar, paste("double", names), pointers),
     loads = c(
-      sprintf("cur::pack<%s, width> %ss;", storage_types[inputs$types], names)[is_vector],
+      sprintf("cur::pack<%s, width> %ss;", storage_type(inputs$types), names)[is_vector],
       move_groups("load", names[is_vector])
     ),
     sources = ifelse(is_vector, names, stored),
-    values = sprintf("e.read<%s>(%s)", translated_types[inputs$types], stored)
+    values = sprintf("e.read<%s>(%s)", translated_type(inputs$types), stored)
   )
 }
 
@@ -132,7 +120,7 @@ move_groups <- function(method, names) {
 
 stored_outputs <- function(outputs, names) {
   list(
-    parameters = sprintf("%s* __restrict__ %s", storage_types[outputs], names),
+    parameters = sprintf("%s* __restrict__ %s", storage_type(outputs), names),
     stores = move_groups("store", names)
   )
 }

@@ -1,5 +1,5 @@
 // Has the compiler describe a kernel's parameters, as text that R finds in the compiled code.
-// R/kernel-signature.R reads it. No byte is zero, because PTX may leave trailing zeros out.
+// R/compile-signature.R reads it. No byte is zero, because PTX may leave trailing zeros out.
 #pragma once
 
 namespace cur_types {

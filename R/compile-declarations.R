@@ -1,5 +1,5 @@
 # Finds the kernels in preprocessed C++, and what their parameters are called.
-# Only names are read from the text. Types come from the compiler (kernel-signature.R).
+# Only names are read from the text. Types come from the compiler (compile-signature.R).
 
 # An unfinished literal or comment matches too, or broken source would take quadratic time.
 literal_pattern <- paste0(

@@ -39,7 +39,7 @@ scan_kernel <- function(name, from, to) {
       sprintf('static_assert(sizeof(cur::r::run) == %d, "R allocates these");', scan_total_bytes),
       sprintf(
         "__global__ void r_%s(long long n, const %s* x, %s* out, void* totals, bool writing) {",
-        name, storage_types[[from]], storage_types[[to]]
+        name, storage_type(from), storage_type(to)
       ),
       sprintf("  using scanner = cur::r::scanner<cur::r::%s, %s>;", name, tolower(can_overflow)),
       "  scanner::pass(n, x, out, static_cast<cur::r::run*>(totals), writing);",

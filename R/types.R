@@ -1,0 +1,22 @@
+# The element types of buffers, and what each is in generated C++. Their sizes, missing values and
+# conversions are in the native table, src/rust/element.rs, which has the same names.
+#   storage     the C++ type of an element in memory
+#   translated  the type in <cur/r/types.cuh> that a translated function sees; NA if it sees none
+element_types <- rbind(
+  int = c(storage = "int", translated = "integer"),
+  float = c("float", "real"),
+  double = c("double", "real"),
+  int64 = c("long long", "integer64"),
+  logical = c("int", "logical"),
+  raw = c("unsigned char", NA)
+)
+
+storage_type <- function(types) unname(element_types[types, "storage"])
+
+translated_type <- function(types) unname(element_types[types, "translated"])
+
+# The reverse. A `real` is stored at the kernel's precision, "float" or "double".
+stored_as <- function(translated, precision) {
+  types <- rownames(element_types)[match(translated, element_types[, "translated"])]
+  replace(types, translated == "real", precision)
+}
