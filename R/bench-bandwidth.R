@@ -16,7 +16,7 @@
 #' sum. The rate of `"d2d"` counts each byte once; double it for the memory's traffic.
 #'
 #' @param bytes Sizes to measure. By default 4 KiB to 256 MiB, as far as they fit. A size needs
-#'   twice its bytes on the device and three times on the host, and 8 GiB can take over a minute.
+#'   twice its bytes on the device and on the host, and 8 GiB takes most of a minute.
 #' @param reps Timed batches for each row.
 #' @param cl A `parallel` cluster, to measure every card of its nodes instead. See [cuda_assign()].
 #' @param x,object A result.
@@ -47,20 +47,11 @@ bench_bandwidth <- function(bytes = NULL, reps = 5, cl = NULL) {
     sizes <- 2^c(12, 16, 20, 24, 28)
     bytes <- sizes[sizes <= max(sizes[[1L]], min(room$device / 2, room$host / 3))]
   }
-  rows <- measure_each(bytes, "Measuring bandwidth", function(size) {
-    rbind(measure_vectors(size, reps), measure_buffers(size, reps))
+  rows <- measure_each(bytes, "Measuring bandwidth", steps = 10, function(size, done) {
+    rbind(measure_vectors(size, reps, done), measure_buffers(size, reps, done))
   })
   new_benchmark(cbind(rows, error = NA_character_), "cuda_bench_bandwidth")
 }
-
-# Bytes that repeat with a prime period, so that a misplaced piece shows. R's generator is not
-# touched. Doubles where the size allows, as R fills and compares those faster.
-test_pattern <- function(bytes) {
-  period <- seq_len(65521)
-  if (bytes %% 8 == 0) rep_len(sqrt(period), bytes / 8) else rep_len(as.raw(period %% 251), bytes)
-}
-
-same_bytes <- function(a, b) identical(a, b, num.eq = FALSE)
 
 # Enough copies to a batch that the clock's resolution does not matter.
 batch_size <- function(bytes, most) max(1, min(most, 2^24 %/% bytes))
@@ -74,75 +65,61 @@ bandwidth_row <- function(direction, memory, bytes, seconds, verified) {
   )
 }
 
-measure_vectors <- function(bytes, reps) {
-  pattern <- test_pattern(bytes)
-  buffer <- to_device(pattern)
+# One vector is both the source and the destination, as touching new memory is slow.
+measure_vectors <- function(bytes, reps, done) {
+  host <- native(C_bench_vector, bytes)
+  buffer <- to_device(host)
   on.exit(cudaFree(buffer))
   batch <- batch_size(bytes, 16)
-  row <- function(direction, memory, copy, result, prepare = function() NULL) {
-    seconds <- time_calls(function() for (i in seq_len(batch)) copy(), reps, prepare)$wall_s
-    bandwidth_row(direction, memory, bytes, seconds / batch, same_bytes(result(), pattern))
+  # These rows are the cost of cur's own functions, so they are timed from R.
+  time_row <- function(direction, memory, copy, prepare = function() NULL) {
+    up <- direction == "h2d"
+    native(C_bench_prepare, if (up) buffer else host, if (up) host else buffer)
+    seconds <- time_calls(function() for (i in seq_len(batch)) copy(), reps, prepare)$wall_s / batch
+    verified <- native(C_bench_verify, if (up) buffer else host)
+    done(bandwidth_row(direction, memory, bytes, seconds, verified))
   }
-  upload <- function(memory, copy) {
-    cudaMemset(buffer, 0)
-    row("h2d", memory, copy, function() to_host(buffer))
-  }
-  back <- NULL
-  download <- function(memory, copy, ...) {
-    back <<- vector(typeof(pattern), length(pattern))
-    row("d2h", memory, copy, function() back, ...)
+  pageable_row <- function(direction) {
+    found <- native(C_bench_pageable, buffer, host, direction == "h2d", batch, reps)
+    done(bandwidth_row(direction, "pageable", bytes, found$seconds, found$verified))
   }
   # The last result is collected before the timing starts, not during it.
   discard <- function() {
-    back <<- NULL
+    host <<- NULL
     if (bytes >= 2^26) gc()
   }
-  rbind(
-    upload("r", function() cudaMemcpy(buffer, pattern)),
-    upload("r_new", function() {
-      fresh <- to_device(pattern)
+  rows <- rbind(
+    time_row("h2d", "r", function() cudaMemcpy(buffer, host)),
+    time_row("h2d", "r_new", function() {
+      fresh <- to_device(host)
       cudaFree(buffer)
       buffer <<- fresh
     }),
-    upload("pageable", function() native(C_plain_copy, buffer, pattern, TRUE)),
-    download("r", function() cudaMemcpy(back, buffer)),
-    download("pageable", function() native(C_plain_copy, buffer, back, FALSE)),
-    download("r_new", function() back <<- to_host(buffer), discard)
+    pageable_row("h2d"),
+    time_row("d2h", "r", function() cudaMemcpy(host, buffer)),
+    pageable_row("d2h"),
+    time_row("d2h", "r_new", function() host <<- to_host(buffer), discard)
   )
+  discard()
+  rows
 }
 
-measure_buffers <- function(bytes, reps) {
-  pattern <- test_pattern(bytes)
+measure_buffers <- function(bytes, reps, done = identity) {
   made <- list()
   on.exit(lapply(made, cudaFree))
-  make <- function(allocate) {
-    made[[length(made) + 1L]] <<- allocate(length(pattern), typeof(pattern))
-  }
+  make <- function(allocate) made[[length(made) + 1L]] <<- allocate(bytes, "raw")
   pinned <- make(cudaMallocHost)
   first <- make(cudaMalloc)
   second <- make(cudaMalloc)
-  streams <- list(cudaStreamCreate(), cudaStreamCreate())
-  # Each of `copies` is a destination and a source, and has a stream of its own.
-  row <- function(direction, memory, ...) {
-    copies <- list(...)
+  row <- function(direction, memory, dst, src) {
     batch <- max(batch_size(bytes, 64), if (direction == "d2d") 8)
-    for (ends in copies) cudaMemset(ends[[1L]], 0)
-    for (ends in copies) cudaMemcpy(ends[[2L]], pattern)
-    run <- function() {
-      for (i in seq_len(batch)) {
-        for (k in seq_along(copies)) {
-          cudaMemcpyAsync(copies[[k]][[1L]], copies[[k]][[2L]], stream = streams[[k]])
-        }
-      }
-    }
-    seconds <- time_calls(run, reps)$device_s / batch
-    arrived <- vapply(copies, function(ends) same_bytes(to_host(ends[[1L]]), pattern), NA)
-    bandwidth_row(direction, memory, bytes, seconds, all(arrived))
+    found <- native(C_bench_queued, dst, src, batch, reps)
+    done(bandwidth_row(direction, memory, bytes, found$seconds, found$verified))
   }
   rbind(
-    row("h2d", "pinned", list(first, pinned)),
-    row("d2h", "pinned", list(pinned, first)),
-    row("both", "pinned", list(first, pinned), list(make(cudaMallocHost), second)),
-    row("d2d", "device", list(second, first))
+    row("h2d", "pinned", list(first), list(pinned)),
+    row("d2h", "pinned", list(pinned), list(first)),
+    row("both", "pinned", list(first, make(cudaMallocHost)), list(pinned, second)),
+    row("d2d", "device", list(second), list(first))
   )
 }

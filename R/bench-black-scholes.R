@@ -37,10 +37,10 @@ bench_black_scholes <- function(n = NULL, precision = "double", reps = 3, base_r
   }
   reps <- check_count(reps, "reps", least = 1, most = 1e6)
   base_r_max <- check_count(base_r_max, "base_r_max", least = 1)
-  rows <- measure_each(n, "Pricing options", function(n) {
+  rows <- measure_each(n, "Pricing options", function(n, done) {
     book <- option_book(n)
     base <- price_in_base_r(book, base_r_max)
-    do.call(rbind, lapply(precision, measure_pricing, book, base, reps))
+    done(do.call(rbind, lapply(precision, measure_pricing, book, base, reps)))
   })
   new_benchmark(rows, "cuda_bench_black_scholes")
 }

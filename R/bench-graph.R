@@ -36,6 +36,7 @@ bench_graph <- function(kernels = 128, instances = 128, increments = 1000) {
   on.exit(cudaFree(counts))
   # Built in, so that this benchmark needs no NVRTC.
   launch_all <- function() for (i in seq_len(kernels)) native(C_increment, counts, increments)
+  # Both times are what a program in R would see, so they are taken from R.
   reps <- 9
   launches_s <- stats::median(time_calls(launch_all, reps)$wall_s)
 
@@ -44,56 +45,22 @@ bench_graph <- function(kernels = 128, instances = 128, increments = 1000) {
   cudaStreamBeginCapture(stream)
   launch_all()
   graph <- cudaStreamEndCapture(stream)
+  on.exit(cudaGraphDestroy(graph), add = TRUE)
+  exec <- cudaGraphInstantiate(graph)
+  replay_s <- stats::median(time_calls(function() cudaGraphLaunch(exec), reps)$wall_s)
+  cudaGraphExecDestroy(exec)
 
-  start <- fill_spare_graph_memory(graph, kernels)
-  execs <- list()
-  grow_to <- function(count) {
-    while (length(execs) < count) execs[[length(execs) + 1L]] <<- cudaGraphInstantiate(graph)
-    device_bytes_used() - start$used
-  }
-  clean_up <- function() {
-    lapply(execs, cudaGraphExecDestroy)
-    execs <<- list()
-    cudaDeviceSynchronize()
-    device_bytes_used() - start$used
-  }
+  trial <- native(C_graph_trial_begin, graph)
   steps <- unique(c(1, ceiling(instances * seq_len(8) / 8)))
-  readings <- measure_each(steps, "Instantiating graphs", function(count) {
-    data.frame(instances = count, bytes = grow_to(count))
+  readings <- measure_each(steps, "Instantiating graphs", function(count, done) {
+    done(data.frame(instances = count, bytes = native(C_graph_trial_grow, trial, count)))
   })
-
-  replay_s <- stats::median(time_calls(function() cudaGraphLaunch(execs[[1L]]), reps)$wall_s)
-  cudaGraphLaunch(execs[[instances]], stream)
-  passes <- 2 * (reps + 1) + 1
-  verified <- all(to_host(counts) == passes * kernels * increments)
-
-  first_round <- grow_to(instances)
-  retained_bytes <- clean_up()
-  leaked_bytes <- max(0, grow_to(instances) - first_round)
-  clean_up()
-  lapply(start$fillers, cudaGraphExecDestroy)
-  cudaGraphDestroy(graph)
-  run <- data.frame(kernels, retained_bytes, leaked_bytes, replay_s, launches_s, verified)
+  passes <- 2 * (reps + 1)
+  found <- native(C_graph_trial_finish, trial, instances, counts, passes, kernels * increments)
+  run <- data.frame(
+    kernels, found[c("retained_bytes", "leaked_bytes")], replay_s, launches_s, found["verified"]
+  )
   new_benchmark(cbind(readings, run), "cuda_bench_graph")
-}
-
-# Up to a constant, which the differences cancel.
-device_bytes_used <- function() -native(C_memory_info, FALSE)$free
-
-# Makes instances for as long as they fit in memory that the driver already has, or up to a quarter
-# of a million nodes. Gives them, and the reading from before the one that did not fit.
-fill_spare_graph_memory <- function(graph, kernels) {
-  fillers <- list()
-  used <- device_bytes_used()
-  while (cudaGetDevice() >= 0L && length(fillers) < min(2^18 / kernels, 2^14)) {
-    filler <- cudaGraphInstantiate(graph)
-    if (device_bytes_used() > used) {
-      cudaGraphExecDestroy(filler)
-      break
-    }
-    fillers[[length(fillers) + 1L]] <- filler
-  }
-  list(fillers = fillers, used = used)
 }
 
 graph_run_columns <- c(

@@ -30,15 +30,16 @@ new_benchmark <- function(rows, class) {
   stamp_format(data.frame(bench_origin(), rows, row.names = NULL), class)
 }
 
-# The rows that `measure` gives for each of `cases`, under a progress bar.
-measure_each <- function(cases, name, measure) {
-  cli::cli_progress_bar(name, total = length(cases))
-  rows <- lapply(cases, function(case) NULL)
-  for (i in seq_along(cases)) {
-    rows[[i]] <- measure(cases[[i]])
-    cli::cli_progress_update()
+# The rows that `measure(case, done)` gives for each of `cases`, under a progress bar. A case passes
+# the rows of each of its `steps` through `done()`.
+measure_each <- function(cases, name, measure, steps = 1) {
+  bar <- cli::cli_progress_bar(name, total = length(cases) * steps)
+  done <- function(rows) {
+    force(rows)
+    cli::cli_progress_update(id = bar)
+    rows
   }
-  do.call(rbind, rows)
+  do.call(rbind, lapply(cases, measure, done))
 }
 
 describe_origin <- function(rows) {

@@ -23,9 +23,6 @@ NULL
 
 utils::globalVariables(".Generic")
 
-# By operator and key.
-operator_plans <- new.env(parent = emptyenv())
-
 operator_labels <- c(
   "+" = "add", "-" = "subtract", "*" = "multiply", "/" = "divide", "^" = "power", "%%" = "modulo",
   "%/%" = "floor_divide", "==" = "equal", "!=" = "unequal", "<" = "less", "<=" = "at_most",
@@ -46,7 +43,7 @@ Ops.cuda_device_memory <- function(e1, e2) {
     return(naming_operands(c(e1 = "operand"), apply_operator(.Generic, list(e1 = e1))))
   }
   # A small sum costs about as much as a few R calls, so this path makes none that it can avoid.
-  result <- .Call(C_operator_run, .Generic, 2L, e1, e2)
+  result <- .Call(C_operator_run, .Generic, list(e1, e2))
   if (is.object(result)) {
     return(result)
   }
@@ -102,32 +99,22 @@ is.finite.cuda_device_memory <- function(x) apply_operator("is.finite", list(x =
 #' @export
 is.infinite.cuda_device_memory <- function(x) apply_operator("is.infinite", list(x = x))
 
-# `tried` is what a call of C_operator_run made by the caller gave instead of a buffer.
-apply_operator <- function(name, inputs, tried = NULL) {
-  count <- length(inputs)
-  result <- if (is.call(tried)) {
-    settle(tried[[1L]], C_operator_run, name, count, inputs[[1L]], inputs[[count]])
-  } else {
-    native(C_operator_run, name, count, inputs[[1L]], inputs[[count]])
-  }
+# `quick` is what C_operator_run gives: a buffer, a report to settle, or NULL for the long way.
+apply_operator <- function(name, inputs, quick = .Call(C_operator_run, name, inputs)) {
+  result <- if (is.call(quick)) settle(quick[[1L]], C_operator_run, name, inputs) else quick
   if (!is.null(result)) {
     return(result)
   }
-  run_call(inputs, function(inputs, key) {
-    list(plan = operator_plan(name, names(inputs), key), inputs = inputs)
-  })
+  with_input_attributes(inputs, function(inputs) {
+    run_plan(C_plan_map, name, inputs, operator_plan(name, inputs), NULL, TRUE)
+  })[[1L]]
 }
 
-operator_plan <- function(name, operands, key) {
-  entry <- paste(name, key)
-  if (is.null(operator_plans[[entry]])) {
-    parameters <- stats::setNames(rep(as.list(formals(identity)), length(operands)), operands)
-    body <- as.call(lapply(c(name, operands), as.name))
-    label <- if (name %in% names(operator_labels)) operator_labels[[name]] else name
-    plan <- new_plan(as.function(c(parameters, body), baseenv()), label, operands, key)
-    # Attributes need R, so only calls without any are left to the native side.
-    if (startsWith(key, "=")) native(C_operator_keep, name, key, plan$kernel$handle, plan$layout)
-    operator_plans[[entry]] <- plan
-  }
-  operator_plans[[entry]]
+operator_plan <- function(name, inputs) {
+  operands <- names(inputs)
+  parameters <- stats::setNames(rep(as.list(formals(identity)), length(operands)), operands)
+  body <- as.call(lapply(c(name, operands), as.name))
+  label <- if (name %in% names(operator_labels)) operator_labels[[name]] else name
+  signature <- native(C_input_signature, inputs)
+  translate_plan(as.function(c(parameters, body), baseenv()), label, operands, signature)
 }

@@ -61,7 +61,7 @@ mean.cuda_device_memory <- function(x, ..., na.rm = FALSE) { # nolint: object_na
 
 #' @export
 anyNA.cuda_device_memory <- function(x, recursive = FALSE) {
-  buffer_info(x)$type != "raw" && native(C_reduce, x, "count")$saw_missing
+  buffer_info(x)$type != "raw" && native(C_reduce_buffer, x, "count")$saw_missing
 }
 
 check_na_rm <- function(value) {
@@ -71,11 +71,16 @@ check_na_rm <- function(value) {
 
 # With `part`, other values follow, so having no minimum or maximum is no cause for a warning.
 reduce_buffer <- function(x, name, na_rm, part = FALSE) {
-  reduced <- native(C_reduce, x, summary_statistics[[name]])
+  reduced <- native(C_reduce_buffer, x, summary_statistics[[name]])
+  reduced_value(reduced, name, na_rm, !is.null(input_attributes(x, "x")[["class"]]), part)
+}
+
+# R's answer, from what a native reduction gave.
+reduced_value <- function(reduced, name, na_rm, is_integer64, part = FALSE) {
   if (is.double(reduced)) {
     return(reduced)
   }
-  is_integer64 <- !is.null(input_attributes(x, "x")[["class"]])
+  force(is_integer64)
   if (lacks_extreme(reduced, name, na_rm)) {
     if (part) logical() else summary_value(reduced, name, na_rm)
   } else if (is_integer64 && name %in% c("sum", "min", "max", "range")) {
@@ -85,21 +90,22 @@ reduce_buffer <- function(x, name, na_rm, part = FALSE) {
   }
 }
 
-is_spoilt <- function(reduced, na_rm) reduced$saw_missing && !na_rm
+# Whether a missing value makes the answer missing.
+is_undetermined <- function(reduced, na_rm) reduced$saw_missing && !na_rm
 
 lacks_extreme <- function(reduced, name, na_rm) {
-  summary_statistics[[name]] == "range" && reduced$present == 0 && !is_spoilt(reduced, na_rm)
+  summary_statistics[[name]] == "range" && reduced$present == 0 &&
+    !is_undetermined(reduced, na_rm)
 }
 
 summary_positions <- function(name) switch(name, max = 2L, range = 1:2, 1L)
 
-# R's answer, from what a reduction found among the values that are present.
 summary_value <- function(reduced, name, na_rm) {
   if (name %in% c("any", "all")) {
     return(truth_value(reduced, name, na_rm))
   }
   value <- reduced$values[summary_positions(name)]
-  if (is_spoilt(reduced, na_rm)) value[] <- if (reduced$saw_na) NA else NaN
+  if (is_undetermined(reduced, na_rm)) value[] <- if (reduced$saw_na) NA else NaN
   if (lacks_extreme(reduced, name, na_rm)) {
     cur_warn(paste0("No values are left for ", name, "(), so it gives ", toString(value), "."))
   }
@@ -116,13 +122,13 @@ as_input_type <- function(value, type) {
 
 truth_value <- function(reduced, name, na_rm) {
   true <- reduced$values[[1L]]
-  unknown <- if (is_spoilt(reduced, na_rm)) NA
+  unknown <- if (is_undetermined(reduced, na_rm)) NA
   if (name == "any") any(true > 0, unknown) else all(true == reduced$present, unknown)
 }
 
 integer64_value <- function(reduced, name, na_rm) {
   value <- reduced$exact[summary_positions(name)]
-  if (is_spoilt(reduced, na_rm)) {
+  if (is_undetermined(reduced, na_rm)) {
     value[] <- readBin(as.raw(c(0x80, integer(7L))), "double", endian = "big") # bit64's NA
   }
   structure(value, class = "integer64")

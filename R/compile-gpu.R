@@ -79,7 +79,8 @@ preprocess_with_nvrtc <- function(program, run) {
   code <- bare_code(program$code)
   plain <- length(program$headers) + length(program$macros) == 0L &&
     !grepl("(?m)^[ \t]*#[ \t]*(define|if)", code, perl = TRUE)
-  if (plain) {
+  # cur writes its own kernels' declarations out in full.
+  if (plain || program$label == generated_label) {
     return(code)
   }
   local <- names(program$headers)

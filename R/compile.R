@@ -10,6 +10,14 @@ compile_program <- function(program, target) {
   })
 }
 
+# A driver may refuse a cubin, and yet take the PTX that it was made from.
+load_compiled <- function(compiled, load) {
+  tryCatch(load(compiled$image), cur_driver_error = function(refusal) {
+    if (is.null(compiled$ptx)) stop(refusal)
+    load(charToRaw(compiled$ptx))
+  })
+}
+
 # Compilers recurse on brackets, and NVRTC would take R down with it.
 check_source_nesting <- function(code) {
   characters <- utf8ToInt(bare_code(code))

@@ -52,8 +52,8 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
     # Every other argument has been forced by now, as one of them might make an alias of `dst`.
     own <- .Call(C_unshared_address, substitute(dst), parent.frame())
   }
-  filled <- .Call(C_copy, dst, src, extent, NULL, own)
-  if (is.call(filled)) filled <- settle(filled[[1L]], C_copy, dst, src, extent, NULL, NULL)
+  filled <- .Call(C_cudaMemcpy, dst, src, extent, NULL, own)
+  if (is.call(filled)) filled <- settle(filled[[1L]], C_cudaMemcpy, dst, src, extent, NULL, NULL)
   invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }
 
@@ -70,7 +70,7 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
   own <- NULL
   own[1L] <- NULL
   own <- if (!is.atomic(src)) .Call(C_unshared_address, substitute(dst), parent.frame())
-  filled <- native(C_copy, dst, src, extent, stream, own)
+  filled <- native(C_cudaMemcpy, dst, src, extent, stream, own)
   invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }
 
@@ -79,11 +79,11 @@ stop_no_ends <- function() cur_abort("argument", "A copy needs both `dst` and `s
 #' @rdname cudaMemcpy
 #' @export
 cudaMemset <- function(dev_ptr, value, count = NULL, size = NULL) {
-  invisible(native(C_fill, given(dev_ptr), given(value), count, size, NULL))
+  invisible(native(C_cudaMemset, given(dev_ptr), given(value), count, size, NULL))
 }
 
 #' @rdname cudaMemcpy
 #' @export
 cudaMemsetAsync <- function(dev_ptr, value, count = NULL, size = NULL, stream = NULL) {
-  invisible(native(C_fill, given(dev_ptr), given(value), count, size, stream))
+  invisible(native(C_cudaMemset, given(dev_ptr), given(value), count, size, stream))
 }

@@ -28,30 +28,32 @@ NULL
 
 #' @rdname devices
 #' @export
-cudaGetDeviceCount <- function() native(C_device_count)
+cudaGetDeviceCount <- function() native(C_cudaGetDeviceCount)
 
 #' @rdname devices
 #' @export
-cudaGetDevice <- function() native(C_device_current)
+cudaGetDevice <- function() native(C_cudaGetDevice)
 
 #' @rdname devices
 #' @export
 cudaSetDevice <- function(device) {
-  native(C_device_set, given(device))
+  native(C_cudaSetDevice, given(device))
   invisible()
 }
 
 #' @rdname devices
 #' @export
-cudaGetDeviceProperties <- function(device = cudaGetDevice()) native(C_device_properties, device)
+cudaGetDeviceProperties <- function(device = cudaGetDevice()) {
+  native(C_cudaGetDeviceProperties, device)
+}
 
 #' @rdname devices
 #' @export
-cudaDeviceSynchronize <- function() invisible(native(C_device_synchronize))
+cudaDeviceSynchronize <- function() invisible(native(C_cudaDeviceSynchronize))
 
 #' @rdname devices
 #' @export
-cudaDeviceReset <- function() invisible(native(C_device_reset))
+cudaDeviceReset <- function() invisible(native(C_cudaDeviceReset))
 
 #' @rdname devices
 #' @export

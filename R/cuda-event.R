@@ -24,26 +24,28 @@ NULL
 
 #' @rdname events
 #' @export
-cudaEventCreate <- function() native(C_event_create)
+cudaEventCreate <- function() native(C_cudaEventCreate)
 
 #' @rdname events
 #' @export
 cudaEventRecord <- function(event, stream = NULL) {
-  invisible(native(C_event_record, given(event), stream))
+  invisible(native(C_cudaEventRecord, given(event), stream))
 }
 
 #' @rdname events
 #' @export
-cudaEventSynchronize <- function(event) invisible(native(C_event_synchronize, given(event)))
+cudaEventSynchronize <- function(event) invisible(native(C_cudaEventSynchronize, given(event)))
 
 #' @rdname events
 #' @export
-cudaEventQuery <- function(event) native(C_event_query, given(event))
+cudaEventQuery <- function(event) native(C_cudaEventQuery, given(event))
 
 #' @rdname events
 #' @export
-cudaEventElapsedTime <- function(start, end) native(C_event_elapsed, given(start), given(end))
+cudaEventElapsedTime <- function(start, end) {
+  native(C_cudaEventElapsedTime, given(start), given(end))
+}
 
 #' @rdname events
 #' @export
-cudaEventDestroy <- function(event) invisible(native(C_event_destroy, given(event)))
+cudaEventDestroy <- function(event) invisible(native(C_cudaEventDestroy, given(event)))

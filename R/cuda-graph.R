@@ -45,36 +45,38 @@ NULL
 #' @export
 cuda_capture <- function(expr) {
   if (missing(expr)) cur_abort("argument", "`expr` is missing. Pass the code to record.")
-  native(C_capture_begin, NULL, TRUE)
+  native(C_cudaStreamBeginCapture, NULL, TRUE)
   on.exit(native(C_capture_abandon))
   expr
-  graph <- native(C_capture_end, NULL, TRUE)
+  graph <- native(C_cudaStreamEndCapture, NULL, TRUE)
   on.exit(cudaGraphDestroy(graph))
   cudaGraphInstantiate(graph)
 }
 
 #' @rdname graphs
 #' @export
-cudaStreamBeginCapture <- function(stream = NULL) invisible(native(C_capture_begin, stream, FALSE))
-
-#' @rdname graphs
-#' @export
-cudaStreamEndCapture <- function(stream = NULL) native(C_capture_end, stream, FALSE)
-
-#' @rdname graphs
-#' @export
-cudaGraphInstantiate <- function(graph) native(C_graph_instantiate, given(graph))
-
-#' @rdname graphs
-#' @export
-cudaGraphLaunch <- function(exec, stream = NULL) {
-  invisible(native(C_graph_launch, given(exec), stream))
+cudaStreamBeginCapture <- function(stream = NULL) {
+  invisible(native(C_cudaStreamBeginCapture, stream, FALSE))
 }
 
 #' @rdname graphs
 #' @export
-cudaGraphExecDestroy <- function(exec) invisible(native(C_instance_destroy, given(exec)))
+cudaStreamEndCapture <- function(stream = NULL) native(C_cudaStreamEndCapture, stream, FALSE)
 
 #' @rdname graphs
 #' @export
-cudaGraphDestroy <- function(graph) invisible(native(C_graph_destroy, given(graph)))
+cudaGraphInstantiate <- function(graph) native(C_cudaGraphInstantiate, given(graph))
+
+#' @rdname graphs
+#' @export
+cudaGraphLaunch <- function(exec, stream = NULL) {
+  invisible(native(C_cudaGraphLaunch, given(exec), stream))
+}
+
+#' @rdname graphs
+#' @export
+cudaGraphExecDestroy <- function(exec) invisible(native(C_cudaGraphExecDestroy, given(exec)))
+
+#' @rdname graphs
+#' @export
+cudaGraphDestroy <- function(graph) invisible(native(C_cudaGraphDestroy, given(graph)))

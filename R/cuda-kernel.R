@@ -85,20 +85,18 @@ load_kernel <- function(kernel, device = NA) {
     kernel$name <- compiled$name
     kernel$parameters <- compiled$parameters
   }
-  load <- function(image) native(C_kernel_load, kernel$handle, device, image, compiled$entry)
-  resources <- tryCatch(load(compiled$image), cur_driver_error = function(refusal) {
-    if (is.null(compiled$ptx)) stop(refusal)
-    load(charToRaw(compiled$ptx))
+  resources <- load_compiled(compiled, function(image) {
+    native(C_kernel_load, kernel$handle, device, image, compiled$entry)
   })
   kernel$resources <- c(resources, device = device)
   kernel
 }
 
-# Calls a routine that takes the kernel's handle first, and that answers with a single integer
-# when the kernel has to be loaded before it can go on.
-kernel_call <- function(routine, kernel, ...) {
-  while (is.integer(answer <- native(routine, kernel$handle, ...))) load_kernel(kernel, answer)
-  answer
+# A launch answers with a single integer when the kernel has to be loaded before it can go on.
+launch_kernel <- function(kernel, ...) {
+  while (is.integer(answer <- native(C_kernel_launch, kernel$handle, ...))) {
+    load_kernel(kernel, answer)
+  }
 }
 
 check_program_version <- function(program) {
@@ -164,7 +162,7 @@ arguments_call <- function(kernel) {
   if (is.call(answer)) {
     answer <- settle(answer[[1L]], C_kernel_launch, kernel$handle, arguments, ...)
   }
-  if (!is.null(answer)) kernel_call(C_kernel_launch, load_kernel(kernel, answer), arguments, ...)
+  if (!is.null(answer)) launch_kernel(load_kernel(kernel, answer), arguments, ...)
   invisible()
 }
 

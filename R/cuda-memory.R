@@ -24,15 +24,15 @@
 #' double_cuda(5)
 #' cudaMallocHost(1000, "float")
 #' @export
-cudaMalloc <- function(count, size) native(C_allocate, given(count), given(size), FALSE, NULL)
+cudaMalloc <- function(count, size) native(C_cudaMalloc, given(count), given(size))
 
 #' @rdname cudaMalloc
 #' @export
-cudaMallocHost <- function(count, size) native(C_allocate, given(count), given(size), TRUE, NULL)
+cudaMallocHost <- function(count, size) native(C_cudaMallocHost, given(count), given(size))
 
 #' @rdname cudaMalloc
 #' @export
-cudaFree <- function(dev_ptr) invisible(native(C_free, given(dev_ptr)))
+cudaFree <- function(dev_ptr) invisible(native(C_cudaFree, given(dev_ptr)))
 
 #' @rdname cudaMalloc
 #' @export
@@ -48,11 +48,12 @@ double_cuda <- function(nrow = 0L, ncol) zeros("double", nrow, ncol)
 
 zeros <- function(type, nrow, ncol) {
   if (missing(ncol)) {
-    x <- native(C_allocate, check_count(nrow, "nrow"), type, FALSE, NULL)
+    x <- cudaMalloc(check_count(nrow, "nrow"), type)
   } else {
     most <- .Machine$integer.max
     dim <- c(check_count(nrow, "nrow", most = most), check_count(ncol, "ncol", most = most))
-    x <- native(C_allocate, prod(dim), type, FALSE, list(attributes = list(dim = as.integer(dim))))
+    x <- cudaMalloc(prod(dim), type)
+    native(C_buffer_set_shape, x, list(attributes = list(dim = as.integer(dim))))
   }
   cudaMemset(x, 0L)
   x
@@ -76,7 +77,7 @@ zeros <- function(type, nrow, ncol) {
 #' x <- cudaMalloc(1e6, "double")
 #' cuda_memory()$bytes
 #' @export
-cudaMemGetInfo <- function() native(C_memory_info, TRUE)
+cudaMemGetInfo <- function() native(C_cudaMemGetInfo)
 
 #' @rdname cudaMemGetInfo
 #' @export

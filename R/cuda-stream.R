@@ -34,22 +34,24 @@ NULL
 
 #' @rdname streams
 #' @export
-cudaStreamCreate <- function() native(C_stream_create)
+cudaStreamCreate <- function() native(C_cudaStreamCreate)
 
 #' @rdname streams
 #' @export
-cudaStreamSynchronize <- function(stream = NULL) invisible(native(C_stream_synchronize, stream))
-
-#' @rdname streams
-#' @export
-cudaStreamQuery <- function(stream = NULL) native(C_stream_query, stream)
-
-#' @rdname streams
-#' @export
-cudaStreamWaitEvent <- function(stream = NULL, event) {
-  invisible(native(C_stream_wait_event, stream, given(event)))
+cudaStreamSynchronize <- function(stream = NULL) {
+  invisible(native(C_cudaStreamSynchronize, stream))
 }
 
 #' @rdname streams
 #' @export
-cudaStreamDestroy <- function(stream) invisible(native(C_stream_destroy, given(stream)))
+cudaStreamQuery <- function(stream = NULL) native(C_cudaStreamQuery, stream)
+
+#' @rdname streams
+#' @export
+cudaStreamWaitEvent <- function(stream = NULL, event) {
+  invisible(native(C_cudaStreamWaitEvent, stream, given(event)))
+}
+
+#' @rdname streams
+#' @export
+cudaStreamDestroy <- function(stream) invisible(native(C_cudaStreamDestroy, given(stream)))

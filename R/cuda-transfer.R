@@ -35,8 +35,9 @@ to_device <- function(x, type = NULL) {
 copy_to_device <- function(x, type) {
   info <- buffer_info(x)
   shape <- native(C_buffer_shape, x)
-  if (is.null(type) || identical(type, info$type) || full_type_name(type) == info$type) {
-    buffer <- native(C_allocate, info$length, info$type, FALSE, shape)
+  if (is.null(type) || native(C_type_name, type) == info$type) {
+    buffer <- cudaMalloc(info$length, info$type)
+    native(C_buffer_set_shape, buffer, shape)
     cudaMemcpy(buffer, x)
     return(buffer)
   }
@@ -47,13 +48,6 @@ copy_to_device <- function(x, type) {
   buffer <- native(C_upload, `class<-`(native(C_download, x, NULL, TRUE), "integer64"), type)
   native(C_buffer_set_shape, buffer, shape)
   buffer
-}
-
-# The rules for abbreviations are on the native side, so an empty buffer is asked.
-full_type_name <- function(type) {
-  empty <- native(C_upload, raw(), type)
-  on.exit(cudaFree(empty))
-  buffer_info(empty)$type
 }
 
 #' @rdname to_device

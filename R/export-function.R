@@ -1,24 +1,28 @@
 # cuda_export() of a call of a cuda_function.
 
 #' @export
-export_plan.cuda_function <- function(k, arguments) { # nolint: object_name_linter.
+describe_export.cuda_function <- function(k, arguments) { # nolint: object_name_linter.
   session <- session_of(k)
   call <- matched_function_call(k, arguments)
   Map(input_attributes, call$inputs, names(call$inputs))
   prepared <- prepare_call(session, upload_packed(call$inputs))
   plan <- prepared$plan
-  inputs <- resident_inputs(prepared$inputs, plan)
+  inputs <- resident_inputs(prepared$inputs, plan$inputs$precision)
   lengths <- vapply(inputs, length, 0)
   n <- if (is.null(call$n)) c(lengths[lengths != 1], 1)[[1L]] else call$n
-
-  if (is.null(plan$translation$reduction)) {
-    outputs <- run_plan(plan, inputs, call$n, resident = TRUE)
-    blocks <- ceiling(n / (256 * plan$translation$width))
-    passed <- c(list(n, 0), inputs, vector("list", length(outputs)))
-    launch_plan(plan$kernel, passed, c(vector("list", 2L + length(inputs)), outputs), blocks, 256)
-  } else {
-    reduction_export(plan, inputs, n)
+  if (plan$kind == "reduce") {
+    return(reduction_export(plan, inputs, n))
   }
+  outputs <- run_function_plan(plan, inputs, call$n, as_buffers = TRUE)
+  generated_launch(plan, n, inputs, vector("list", length(outputs)), outputs)
+}
+
+# `last` and `expected` are for the parameters that follow the inputs, as in describe_launch().
+generated_launch <- function(plan, n, inputs, last, expected) {
+  describe_launch(
+    new_kernel(generated_program(plan)), c(list(n, 0), inputs, last),
+    c(vector("list", 2L + length(inputs)), expected), native(C_plan_gpu_blocks, plan, n), 256
+  )
 }
 
 matched_function_call <- function(k, arguments) {
@@ -28,11 +32,10 @@ matched_function_call <- function(k, arguments) {
 }
 
 # Vectors as buffers of the type that the kernel reads, and scalars as doubles, on the same device.
-resident_inputs <- function(inputs, plan) {
+resident_inputs <- function(inputs, precision) {
   device <- cudaGetDevice()
   on.exit(cudaSetDevice(device))
   for (buffer in Filter(is_buffer, inputs)) cudaSetDevice(buffer_info(buffer)$device)
-  precision <- native_types[[plan$layout[[2L]]]]
   lapply(inputs, function(x) {
     if (is_buffer(x)) {
       x
@@ -47,9 +50,9 @@ resident_inputs <- function(inputs, plan) {
 # How the elements are shared among blocks depends on the device, so the program merges the blocks'
 # summaries before it compares: the sum, or the extreme, of the values that are not missing.
 reduction_export <- function(plan, inputs, n) {
-  name <- sub("mean", "sum", plan$translation$reduction$name, fixed = TRUE)
-  plan$translation$reduction <- list(name = name, na_rm = TRUE)
-  total <- to_device(as.double(suppressWarnings(run_plan(plan, inputs, n))))
+  name <- sub("mean", "sum", plan$reduction$name, fixed = TRUE)
+  plan$reduction <- list(name = name, na_rm = TRUE)
+  total <- to_device(as.double(suppressWarnings(run_function_plan(plan, inputs, n))))
   method <- reduction_method(name)
   merge <- c(
     "", "__global__ void merge_summaries(const void* summaries, int count, double* total) {",
@@ -58,16 +61,14 @@ reduction_export <- function(plan, inputs, n) {
     sprintf("    cur::combine<%s>(all, static_cast<const cur::summary*>(summaries)[i]);", method),
     "  }",
     sprintf("  *total = %s;", switch(name,
-      sum = "cur::bounded(all.a) ? all.a + all.b : all.a", min = "all.a", max = "all.b"
+      sum = "cur::summing::value(all)", min = "all.a", max = "all.b"
     )),
     "}", ""
   )
-  plan$translation$source <- paste0(plan$translation$source, paste(merge, collapse = "\n"))
-
-  blocks <- min(max(ceiling(n / (256 * plan$translation$width)), 1), 8192)
-  passed <- c(list(n, 0), inputs, list(to_device(double(4 * blocks))))
-  export <- launch_plan(plan$kernel, passed, vector("list", length(passed)), blocks, 256)
-  export$program <- translated_program(plan$translation)
+  blocks <- native(C_plan_gpu_blocks, plan, n)
+  export <- generated_launch(plan, n, inputs, list(to_device(double(4 * blocks))), list(NULL))
+  plan$source <- paste0(plan$source, paste(merge, collapse = "\n"))
+  export$program <- generated_program(plan)
   export$buffers$total <- export_buffer(NULL, total)
   export$after <- sprintf(
     "merge_summaries<<<1, 1>>>(%s.device, %.0f, %s.device);",

@@ -1,4 +1,4 @@
-# Writes the folder of an export from its plan (see export_plan()).
+# Writes the folder of an export from its description (see describe_export()).
 
 export_marker <- "// Written by cur::cuda_export()."
 
@@ -23,15 +23,15 @@ earlier_export <- function(dir) {
   }
 }
 
-write_export <- function(plan, dir) {
-  program <- plan$program
+write_export <- function(export, dir) {
+  program <- export$program
   files <- c(
-    main.cu = export_main(plan), kernel.cu = program$code,
+    main.cu = export_main(export), kernel.cu = program$code,
     rerun.cuh = read_source(system.file("export", "rerun.cuh", package = "cur")),
     vapply(program$headers, `[[`, "", "code")
   )
   failure <- tryCatch(
-    write_export_files(files, plan$buffers, dir),
+    write_export_files(files, export$buffers, dir),
     warning = identity, error = identity
   )
   if (inherits(failure, "condition")) {
@@ -61,9 +61,9 @@ write_bytes <- function(bytes, path) {
   writeBin(bytes, connection)
 }
 
-export_main <- function(plan) {
-  names <- as.character(names(plan$buffers))
-  field <- function(get, template) vapply(plan$buffers, get, template, USE.NAMES = FALSE)
+export_main <- function(export) {
+  names <- as.character(names(export$buffers))
+  field <- function(get, template) vapply(export$buffers, get, template, USE.NAMES = FALSE)
   source <- ifelse(
     field(function(buffer) is.null(buffer$input), NA), "", sprintf(', "input/%s.bin"', names)
   )
@@ -75,13 +75,13 @@ export_main <- function(plan) {
       storage_type(field(function(buffer) buffer$type, "")), export_variable(names), names,
       field(function(buffer) buffer$length, 0), source
     ),
-    plan$values,
-    paste0("void* arguments[] = {", toString(c(sprintf("&%s", plan$arguments), "nullptr")), "};"),
+    export$values,
+    paste0("void* arguments[] = {", toString(c(sprintf("&%s", export$arguments), "nullptr")), "};"),
     sprintf(
       "rerun::launch(&::%s, %s, %s, %.0f, arguments);",
-      plan$name, dimensions(plan$grid), dimensions(plan$block), plan$shared
+      export$name, dimensions(export$grid), dimensions(export$block), export$shared
     ),
-    plan$after,
+    export$after,
     "bool all_match = true;",
     sprintf('all_match &= %s.matches("expected/%s.bin");', export_variable(checked), checked),
     "return rerun::verdict(all_match);"
@@ -92,9 +92,9 @@ export_main <- function(plan) {
     "//   nvcc main.cu -o main && ./main",
     "// For the code that cur would run, and to profile it:",
     paste(c(
-      "//   nvcc -arch=native -lineinfo", plan$program$options, "main.cu -o main && ncu ./main"
+      "//   nvcc -arch=native -lineinfo", export$program$options, "main.cu -o main && ncu ./main"
     ), collapse = " "),
-    '#include "rerun.cuh"', "", plan$program$macros, '#include "kernel.cu"', "",
+    '#include "rerun.cuh"', "", export$program$macros, '#include "kernel.cu"', "",
     "int main() {", paste0("  ", body), "}"
   ), "\n", collapse = "")
 }
@@ -102,7 +102,7 @@ export_main <- function(plan) {
 # Keeps a parameter's name apart from macros and from main.cu's own variables.
 export_variable <- function(name) sprintf("%s_arg", name)
 
-# One buffer of a plan. `input` is a buffer, or NULL to start from zeros. `expected` is a buffer
+# One buffer of an export. `input` is a buffer, or NULL to start from zeros. `expected` is a buffer
 # to compare with afterwards, or NULL.
 export_buffer <- function(input, expected = NULL) {
   info <- buffer_info(if (is.null(input)) expected else input)
@@ -115,26 +115,26 @@ export_buffer <- function(input, expected = NULL) {
 
 # `inputs` and `expected` have one element for each of the kernel's parameters: a number for a
 # scalar, and for a pointer what export_buffer() takes. Parameters that share a buffer still do.
-launch_plan <- function(kernel, inputs, expected, grid, block, shared = 0) {
+describe_launch <- function(kernel, inputs, expected, grid, block, shared = 0) {
   parameters <- kernel$parameters
-  plan <- list(
+  export <- list(
     program = kernel$program, name = kernel$name, buffers = list(), values = character(),
     arguments = export_variable(parameters$name), grid = grid, block = block, shared = shared
   )
   owner <- first_uses(inputs)
   for (i in seq_along(parameters$name)) {
     if (!parameters$pointer[[i]]) {
-      value <- declare_scalar(plan$arguments[[i]], inputs[[i]], parameters$type[[i]])
-      plan$values <- c(plan$values, value)
+      value <- declare_scalar(export$arguments[[i]], inputs[[i]], parameters$type[[i]])
+      export$values <- c(export$values, value)
       next
     }
     name <- parameters$name[[owner[[i]]]]
-    plan$arguments[[i]] <- paste0(export_variable(name), ".device")
-    if (is.null(plan$buffers[[name]]) || !is.null(expected[[i]])) {
-      plan$buffers[[name]] <- export_buffer(inputs[[i]], expected[[i]])
+    export$arguments[[i]] <- paste0(export_variable(name), ".device")
+    if (is.null(export$buffers[[name]]) || !is.null(expected[[i]])) {
+      export$buffers[[name]] <- export_buffer(inputs[[i]], expected[[i]])
     }
   }
-  plan
+  export
 }
 
 # For each buffer, the first position at which it occurs; for anything else, its own position.

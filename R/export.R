@@ -33,7 +33,7 @@ cuda_export <- function(k, dir, ...) {
   check_export_folder(call$dir)
   # Refuses inside a capture, before anything is recorded into it.
   cudaDeviceSynchronize()
-  invisible(write_export(export_plan(call$k, call$arguments), call$dir))
+  invisible(write_export(describe_export(call$k, call$arguments), call$dir))
 }
 
 split_export_call <- function(values) {
@@ -55,25 +55,25 @@ split_export_call <- function(values) {
 #   arguments  for each parameter, the C++ variable that holds it
 #   grid, block, shared    the launch
 #   after      optionally, C++ statements to run between the launch and the comparison
-# launch_plan() does this for a kernel whose parameters are plain buffers and numbers.
-export_plan <- function(k, arguments) UseMethod("export_plan")
+# describe_launch() does this for a kernel whose parameters are plain buffers and numbers.
+describe_export <- function(k, arguments) UseMethod("describe_export")
 
 #' @export
-export_plan.default <- function(k, arguments) refuse_non_kernel()
+describe_export.default <- function(k, arguments) refuse_non_kernel()
 
 #' @export
-export_plan.character <- function(k, arguments) {
+describe_export.character <- function(k, arguments) {
   choose_string(k, "black_scholes", "k")
-  black_scholes_plan(arguments)
+  black_scholes_export(arguments)
 }
 
 #' @export
-export_plan.cuda_kernel <- function(k, arguments) {
+describe_export.cuda_kernel <- function(k, arguments) {
   kernel <- kernel_of(k)
   parameters <- kernel$parameters
   call <- matched_launch(kernel, arguments)
   launch <- function(arguments, n, grid, block, shared) {
-    kernel_call(C_kernel_launch, kernel, arguments, n, grid, block, shared, NULL)
+    launch_kernel(kernel, arguments, n, grid, block, shared, NULL)
   }
   # With nothing to launch, this only checks the arguments.
   launch(call$arguments, 0, NULL, NULL, 0)
@@ -91,7 +91,7 @@ export_plan.cuda_kernel <- function(k, arguments) {
   on.exit(for (copy in unique(Filter(is_buffer, copies))) cudaFree(copy))
   launch(copies, call$n, call$grid, call$block, call$shared)
   written <- replace(copies, !parameters$pointer | parameters$const, list(NULL))
-  launch_plan(kernel, inputs, written, shape$grid, shape$block, shape$shared)
+  describe_launch(kernel, inputs, written, shape$grid, shape$block, shape$shared)
 }
 
 # Matches the arguments as the kernel's own function does.
@@ -118,18 +118,12 @@ with_device <- function(device, expr) {
   expr
 }
 
-# The buffer type for each type of element that has one.
-element_buffer_types <- c(
-  bool = "raw", i8 = "raw", u8 = "raw", i32 = "int", u32 = "int", i64 = "int64", u64 = "int64",
-  f32 = "float", f64 = "double"
-)
-
 # An R vector as the launch would upload it.
 as_argument_buffer <- function(value, type) {
   if (is_buffer(value)) {
     return(value)
   }
-  to_device(value, if (type %in% names(element_buffer_types)) element_buffer_types[[type]])
+  to_device(value, parameter_buffer_type(type))
 }
 
 # A buffer that occurs twice is copied once.

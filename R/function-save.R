@@ -3,7 +3,7 @@
 # Its environment holds one `.record`, which is the saved form:
 #   version     function_version; a change to these fields needs a new one
 #   definition  the R function, and `label`, its name
-#   anchor      holds this session's translations and kernels, none of which is saved (src/anchor.c)
+#   anchor      holds this session's translations, none of which is saved (src/anchor.c)
 #   saved       copies of the global functions and numbers that the definition uses
 # R saves a function's environments, but not the global one. So the anchor, which is written before
 # `saved`, brings those copies up to date as it is written.
@@ -40,7 +40,7 @@ start_session <- function(home, restored) {
   session <- list2env(parent = emptyenv(), list(
     definition = record$definition, label = record$label, names = names,
     count_absent = as.call(c(c, as.call(list(...length)), tests)),
-    saved = if (restored) record$saved, plans = new.env(parent = emptyenv())
+    saved = if (restored) record$saved, translations = new.env(parent = emptyenv())
   ))
   session$on_save <- function() if (!restored) refresh_globals(session, record$saved)
   home$.record$anchor <- new_anchor(session)
@@ -51,7 +51,7 @@ start_session <- function(home, restored) {
 refresh_globals <- function(session, saved) {
   required <- session$names[is_empty_argument(as.list(formals(session$definition)))]
   translations <- lapply(unique(list(session$names, required)), function(names) {
-    tryCatch(default_translation(session, names), error = function(error) NULL)
+    tryCatch(translate_session(session, names), error = function(error) NULL)
   })
   keep_globals(saved, translations)
 }

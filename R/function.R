@@ -74,7 +74,7 @@ cuda_function <- function(f) {
   }
   home <- new_function_home(f, label)
   # Refuses what cannot be translated now, and not at the first call.
-  keep_globals(home$.record$saved, list(default_translation(function_session(home))))
+  keep_globals(home$.record$saved, list(translate_session(function_session(home))))
   extras <- formals(function(..., .n = NULL) NULL)
   wrapper <- as.function(c(formals(f), extras, quote(.run_function())), home)
   structure(wrapper, class = c("cuda_function", "function"))
@@ -105,7 +105,27 @@ refuse_unwrapped <- function(f) {
   frame <- parent.frame()
   session <- function_session(parent.env(frame))
   call <- supplied_arguments(session, frame)
-  run_call(call$inputs, function(inputs, key) prepare_call(session, inputs, key), call$n)
+  plan <- NULL
+  outputs <- with_input_attributes(call$inputs, function(inputs) {
+    prepared <- prepare_call(session, inputs)
+    plan <<- prepared$plan
+    run_function_plan(plan, prepared$inputs, call$n)
+  })
+  if (plan$kind == "reduce") {
+    return(outputs)
+  }
+  if (plan$is_list) `names<-`(outputs, plan$labels) else outputs[[1L]]
+}
+
+# A list with each output, or the value of a reduction.
+run_function_plan <- function(plan, inputs, n, as_buffers = plan$inputs$resident) {
+  reduction <- plan$reduction
+  if (is.null(reduction)) {
+    return(run_plan(C_plan_map, plan$cache_name, inputs, plan, n, as_buffers))
+  }
+  statistic <- summary_statistics[[reduction$name]]
+  reduced <- run_plan(C_plan_reduce, plan$cache_name, inputs, plan, n, statistic, plan$outputs)
+  reduced_value(reduced, reduction$name, reduction$na_rm, is_integer64 = FALSE)
 }
 
 supplied_arguments <- function(session, frame) {
@@ -128,27 +148,31 @@ first_unused <- function(frame) {
 }
 
 # The plan that serves these inputs, and the inputs with the captured numbers and seed added.
-prepare_call <- function(session, inputs, types = native(C_function_key, inputs)) {
+# A translation is kept with its function, since it holds only while the names that it used do.
+prepare_call <- function(session, inputs) {
+  signature <- native(C_input_signature, inputs)
   given <- if (length(inputs) < length(session$names)) match(names(inputs), session$names)
-  key <- if (is.null(given)) types else paste(c(types, given), collapse = " ")
-  plan <- session$plans[[key]]
-  captures <- if (!is.null(plan)) current_captures(plan$translation)
+  key <- paste(c("inputs:", signature, given), collapse = " ")
+  plan <- session$translations[[key]]
+  captures <- if (!is.null(plan)) current_captures(plan)
   if (is.null(captures)) {
-    plan <- new_plan(session$definition, session$label, names(inputs), types, session$saved)
-    session$plans[[key]] <- plan
-    captures <- current_captures(plan$translation)
+    plan <- translate_session(session, names(inputs), signature)
+    session$translations[[key]] <- plan
+    captures <- current_captures(plan)
     if (is.null(captures)) {
       cur_abort("unsupported", "A name that the function uses changes each time that it is read.")
     }
   }
   session$latest <- plan
-  list(plan = plan, inputs = c(inputs, captures, if (plan$translation$random) list(cuda_seed())))
+  list(plan = plan, inputs = c(inputs, captures, if (plan$random) list(cuda_seed())))
 }
 
-# For double vectors: as every argument, or as those that have no default.
-default_translation <- function(session, names = session$names) {
-  key <- paste0("=", strrep("3v", length(names)))
-  translate_for_key(session$definition, session$label, names, key, session$saved)
+# By default for double vectors.
+translate_session <- function(session, names = session$names,
+                              signature = toString(rep("double vector", length(names)))) {
+  plan <- translate_plan(session$definition, session$label, names, signature, session$saved)
+  cache_name <- paste(checksum(charToRaw(plan$source)), collapse = "")
+  c(plan, signature = signature, cache_name = cache_name)
 }
 
 session_of <- function(f) {
@@ -170,12 +194,10 @@ kernel_source.cuda_function <- function(k, # nolint: object_name_linter.
                                         format = c("cuda", "ptx"), ...) {
   session <- session_of(k)
   plan <- session$latest
-  translation <- if (is.null(plan)) {
-    default_translation(session)
-  } else if (is.null(current_captures(plan$translation))) {
-    translate_for_key(session$definition, session$label, plan$names, plan$key, session$saved)
-  } else {
-    plan$translation
+  if (is.null(plan)) {
+    plan <- translate_session(session)
+  } else if (is.null(current_captures(plan))) {
+    plan <- translate_session(session, plan$inputs$names, plan$signature)
   }
-  program_source(translated_program(translation), format)
+  program_source(generated_program(plan), format)
 }

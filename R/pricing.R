@@ -83,12 +83,12 @@ value_columns <- c(
 #' @export
 implied_vol <- function(price, spot, strike, time, rate, dividend = 0, type = "call",
                         status = FALSE) {
+  type <- option_types(type)
   inputs <- list(
     price = given(price), spot = given(spot), strike = given(strike), time = given(time),
-    rate = given(rate), dividend = dividend
+    rate = given(rate), dividend = dividend, type = type$codes
   )
-  type <- option_types(type)
-  result <- native(C_implied_vol, inputs, type$codes, type$is_call, status)
+  result <- native(C_implied_vol, inputs, type$is_call, status)
   warn_of_nans(result$counts, "no implied volatility", vol_statuses[-1L])
   vol <- result$columns[[1L]]
   if (!status) {

@@ -34,8 +34,6 @@
 #' smi_processes()
 #' @export
 smi <- function() {
-  # Memory that cur keeps only for reuse would count as used.
-  native(C_devices_trim)
   cards <- nvml_cards()
   if (is.null(cards)) {
     cards <- driver_cards()
@@ -53,7 +51,7 @@ smi_processes <- function() {
   if (is.null(cards) && nrow(driver_cards()) > 0) {
     cur_warn("Processes cannot be listed, because NVML is not working. See cuda_sitrep().")
   }
-  found <- native(C_nvml_processes)
+  found <- native(C_smi_processes)
   folders <- sprintf("/proc/%d", found$pid)
   processes <- data.frame(
     device = as.integer(cards$device[match(found$index, cards$index)]),
@@ -79,7 +77,7 @@ card_table <- function(known) {
 
 # NULL if NVML does not work, or sees no card.
 nvml_cards <- function() {
-  cards <- card_table(native(C_nvml_cards))
+  cards <- card_table(native(C_smi))
   if (nrow(cards) == 0) {
     return(NULL)
   }

@@ -2,14 +2,21 @@
 # conversions are in the native table, src/rust/element.rs, which has the same names.
 #   storage     the C++ type of an element in memory
 #   translated  the type in <cur/r/types.cuh> that a translated function sees; NA if it sees none
+#   parameters  the types of kernel parameter with its layout, as <cur/signature.h> reports them
 element_types <- rbind(
-  int = c(storage = "int", translated = "integer"),
-  float = c("float", "real"),
-  double = c("double", "real"),
-  int64 = c("long long", "integer64"),
-  logical = c("int", "logical"),
-  raw = c("unsigned char", NA)
+  int = c(storage = "int", translated = "integer", parameters = "i32 u32"),
+  float = c("float", "real", "f32"),
+  double = c("double", "real", "f64"),
+  int64 = c("long long", "integer64", "i64 u64"),
+  logical = c("int", "logical", ""),
+  raw = c("unsigned char", NA, "bool i8 u8")
 )
+
+# NULL if no buffer has the layout of this type of parameter.
+parameter_buffer_type <- function(code) {
+  codes <- strsplit(element_types[, "parameters"], " ", fixed = TRUE)
+  Find(function(type) code %in% codes[[type]], names(codes))
+}
 
 storage_type <- function(types) unname(element_types[types, "storage"])
 

@@ -8,7 +8,9 @@ library(cur)
 
 bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 suites <- commandArgs(trailingOnly = TRUE)
-if (length(suites) == 0) suites <- c("transfer", "graph", "kernels", "options", "functions")
+if (length(suites) == 0) {
+  suites <- c("transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup")
+}
 
 # Runs a .py or .cu program from this folder, and gives the numbers it printed as `name value`.
 peer <- function(program, args = character()) {

@@ -1,5 +1,7 @@
 // What pricing and implied volatility share: inputs, missing values, and a contract's forward.
 #pragma once
+#include <cur/exact.cuh>
+
 #include "option_math.cuh"
 
 // One argument of a kernel. Row i reads address[i * step], or `value` if the address is null.
@@ -14,10 +16,14 @@ struct Input {
 
 // Arithmetic need not keep the payload that marks R's NA, so it is read and written as bits.
 INLINE bool is_nan(double x) { return x != x; }
-INLINE bool is_na(double x) { return is_nan(x) && __double2loint(x) == 1954; }
-INLINE bool is_na(float x) { return x != x && (__float_as_int(x) & 0x3FFFFF) == 1954; }
-INLINE void set_nan(double& x, bool na) { x = __hiloint2double(0x7FF80000, na ? 1954 : 0); }
-INLINE void set_nan(float& x, bool na) { x = __int_as_float(na ? 0x7FC007A2 : 0x7FC00000); }
+template <class T>
+INLINE bool is_na(T x) {
+  return cur::holds_na(x);
+}
+template <class T>
+INLINE void set_nan(T& x, bool na) {
+  x = na ? cur::na_value<T>() : T(cur::not_a_number());
+}
 INLINE double infinity() { return __hiloint2double(0x7FF00000, 0); }
 
 template <class T>

@@ -1,22 +1,19 @@
-// cuda_runif() and cuda_rnorm(). The CPU device's twin is src/rust/backend/random.rs.
+// cuda_runif() and cuda_rnorm(). The plan is in src/rust/ops/random.rs.
 // Element i is shift + scale * the first draw of stream i, as it is in a cuda_function().
 #include <cur/random.cuh>
 
-struct Draw {
-  long long n, is_float, is_normal;
-  unsigned long long seed;
-  double shift, scale;
-  void* out;
-};
-
 template <class T>
-CUR_INLINE void fill(const Draw& p, long long i) {
-  cur::rng rng(p.seed, i);
-  const T standard = p.is_normal ? rng.normal<T>() : rng.uniform<T>();
-  static_cast<T*>(p.out)[i] = T(p.shift) + cur::rounded_product(T(p.scale), standard);
-}
+struct Draw { long long n; unsigned long long seed; double shift, scale; T* out; };
 
-extern "C" __global__ void draw(Draw p) {
-  const long long i = blockIdx.x * static_cast<long long>(blockDim.x) + threadIdx.x;
-  if (i < p.n) p.is_float ? fill<float>(p, i) : fill<double>(p, i);
-}
+#define KERNEL(distribution, T)                                                        \
+  extern "C" __global__ void distribution##_##T(Draw<T> p) {                           \
+    const long long i = blockIdx.x * static_cast<long long>(blockDim.x) + threadIdx.x; \
+    if (i >= p.n) return;                                                              \
+    const T standard = cur::rng(p.seed, i).distribution<T>();                          \
+    p.out[i] = T(p.shift) + cur::rounded_product(T(p.scale), standard);                \
+  }
+
+KERNEL(uniform, float)
+KERNEL(uniform, double)
+KERNEL(normal, float)
+KERNEL(normal, double)

@@ -1,13 +1,71 @@
 //! Element types, their missing values, and conversion between them.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    Int,
-    Float,
+/// The kinds of R vector that hold elements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RVector {
+    Integer,
     Double,
-    Int64,
     Logical,
     Raw,
+}
+
+struct Row {
+    /// As R code and the built-in kernels spell it.
+    name: &'static str,
+    /// The R vector that holds its bits unchanged.
+    bits_in: RVector,
+    /// The type that its values become in R.
+    values_as: Type,
+    /// The other types that hold all its values, rounding to a float aside.
+    fits: &'static [Type],
+    /// The types of kernel parameter with its layout, as `<cur/signature.h>` reports them.
+    parameters: &'static [&'static str],
+}
+
+/// Defines `Type`, and `with_element!(ty, T => body)`, which evaluates `body` with `T` as the Rust
+/// type of `ty`. The first argument is a dollar sign, which that inner macro cannot otherwise spell.
+macro_rules! element_types {
+    ($d:tt $($variant:ident($rust:ty): $name:literal, $bits_in:ident, $values_as:ident, [$($fits:ident),*], $parameters:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Type {
+            $($variant),*
+        }
+
+        const ROWS: &[Row] = &[$(Row {
+            name: $name,
+            bits_in: RVector::$bits_in,
+            values_as: Type::$values_as,
+            fits: &[$(Type::$fits),*],
+            parameters: &$parameters,
+        }),*];
+
+        impl Type {
+            pub const ALL: [Self; ROWS.len()] = [$(Self::$variant),*];
+        }
+
+        macro_rules! with_element {
+            ($d ty:expr, $d alias:ident => $d body:expr) => {
+                match $d ty {
+                    $($crate::element::Type::$variant => {
+                        type $d alias = $rust;
+                        $d body
+                    })*
+                }
+            };
+        }
+        pub(crate) use with_element;
+    };
+}
+
+// The one table of element types. After the Rust type, the columns are the fields of `Row`.
+element_types! { $
+    Int(i32):     "int",     Integer, Int,     [Int64, Float, Double],      ["i32", "u32"];
+    Float(f32):   "float",   Integer, Double,  [Double],                    ["f32"];
+    Double(f64):  "double",  Double,  Double,  [],                          ["f64"];
+    Int64(i64):   "int64",   Double,  Double,  [Float],                     ["i64", "u64"];
+    Logical(crate::element::Logical):
+                  "logical", Logical, Logical, [Int, Int64, Float, Double], [];
+    Raw(u8):      "raw",     Raw,     Raw,     [Int, Int64, Float, Double], ["bool", "i8", "u8"];
 }
 
 /// R marks NA by this payload in a NaN.
@@ -21,15 +79,20 @@ pub fn is_na(value: f64) -> bool {
 }
 
 /// Every conversion goes through a double, which holds all but the largest `int64`.
-trait Element: Copy {
+pub trait Element: Copy {
     fn read(bytes: &[u8]) -> Self;
     fn write(self, bytes: &mut [u8]);
     fn widen(self) -> f64;
     fn narrow(value: f64) -> Self;
     /// Whether `narrow` keeps the value, rounding to a float aside.
     fn holds(value: f64) -> bool;
+    /// The value of an `int64`, which a double may not hold.
+    fn as_int64(self) -> Option<i64> {
+        None
+    }
     fn widens_exactly(self) -> bool {
-        true
+        self.as_int64()
+            .is_none_or(|value| value == i64::MIN || value.unsigned_abs() <= 1 << 53)
     }
 }
 
@@ -72,8 +135,8 @@ macro_rules! integer_with_na {
                 (value.abs() < -(Self::MIN as f64) && value as Self as f64 == value) || is_na(value)
             }
             #[inline]
-            fn widens_exactly(self) -> bool {
-                self == Self::MIN || i64::from(self).unsigned_abs() <= 1 << 53
+            fn as_int64(self) -> Option<i64> {
+                (Self::BITS == 64).then_some(self.into())
             }
         }
     };
@@ -128,7 +191,8 @@ impl Element for u8 {
 }
 
 #[derive(Clone, Copy)]
-struct Logical(i32);
+#[repr(transparent)]
+pub struct Logical(i32);
 
 impl Element for Logical {
     fn read(bytes: &[u8]) -> Self {
@@ -152,34 +216,28 @@ impl Element for Logical {
     }
 }
 
-/// Evaluates `$body` with `$alias` as the Rust type of `$ty`.
-macro_rules! with_element {
-    ($ty:expr, $alias:ident => $body:expr) => {
-        with_element!(@ $ty, $alias, $body, Int i32, Float f32, Double f64, Int64 i64, Logical Logical, Raw u8)
-    };
-    (@ $ty:expr, $alias:ident, $body:expr, $($variant:ident $rust:ty),*) => {
-        match $ty {
-            $(Type::$variant => {
-                type $alias = $rust;
-                $body
-            })*
-        }
-    };
-}
-
 impl Type {
-    /// In the order of the discriminants, which built-in kernels also use.
-    pub const ALL: [Self; 6] = [
-        Self::Int,
-        Self::Float,
-        Self::Double,
-        Self::Int64,
-        Self::Logical,
-        Self::Raw,
-    ];
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
 
     pub fn name(self) -> &'static str {
-        ["int", "float", "double", "int64", "logical", "raw"][self as usize]
+        self.row().name
+    }
+
+    pub fn bits_in(self) -> RVector {
+        self.row().bits_in
+    }
+
+    pub fn values_as(self) -> Self {
+        self.row().values_as
+    }
+
+    /// The type with the layout of a kernel parameter's, such as "u32".
+    pub fn of_parameter(code: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|ty| ty.row().parameters.contains(&code))
     }
 
     pub fn size(self) -> usize {
@@ -188,15 +246,7 @@ impl Type {
 
     /// Whether every value of this type is also one of `to`, rounding to a float aside.
     pub fn always_fits(self, to: Self) -> bool {
-        use Type::{Double, Float, Int, Int64, Logical, Raw};
-        self == to
-            || matches!(
-                (self, to),
-                (Logical | Raw, Int | Int64 | Float | Double)
-                    | (Int, Int64 | Float | Double)
-                    | (Int64, Float)
-                    | (Float, Double)
-            )
+        self == to || self.row().fits.contains(&to)
     }
 
     /// The first element of `bytes`, as a double.

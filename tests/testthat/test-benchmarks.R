@@ -35,6 +35,31 @@ test_that("bench_bandwidth() measures each direction and memory", {
   expect_output(print(result), "NOT VERIFIED")
 })
 
+test_that("bench_bandwidth() notices one wrong byte, wherever it is", {
+  bytes <- 2^21 + 5
+  host <- native(C_bench_vector, bytes)
+  buffer <- cudaMalloc(bytes, "raw")
+  native(C_bench_prepare, buffer, host)
+  expect_false(native(C_bench_verify, buffer))
+  for (position in c(1, 2^20 + 1, bytes)) {
+    cudaMemcpy(buffer, host)
+    expect_true(native(C_bench_verify, buffer))
+    buffer[position] <- !host[position]
+    expect_false(native(C_bench_verify, buffer))
+    expect_false(native(C_bench_verify, to_host(buffer)))
+  }
+})
+
+test_that("bench_bandwidth() shows progress within a size", {
+  withr::local_options(
+    cli.progress_show_after = 0, cli.progress_handlers_only = "logger", cli.progress_clear = FALSE
+  )
+  cli:::cli_tick_set(tick_time = 1)
+  withr::defer(cli:::cli_tick_set(tick_time = 200))
+  shown <- capture.output(result <- bench_bandwidth(2^20, reps = 1))
+  expect_gte(length(unique(grep(" [1-9]/10 ", sub("^\\S+", "", shown), value = TRUE))), 2)
+})
+
 test_that("bench_graph() reads memory as instances are made, and verifies the counts", {
   result <- bench_graph(kernels = 8, instances = 16, increments = 3)
   expect_identical(result$instances, c(1, seq(2, 16, by = 2)))

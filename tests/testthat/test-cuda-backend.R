@@ -9,6 +9,14 @@ load_twice <- quote({
     const = c(FALSE, FALSE, TRUE, FALSE), size = rep(8, 4)
   ))
   core$native(core$C_kernel_load, twice, 0, raw(1), "twice")
+  plan <- list(
+    label = "twice", kind = "map", width = 1,
+    roles = c("length", "start", "per element", "output"), types = c(NA, NA, "double", "double")
+  )
+  for (input in list(c(1, 2), double_cuda(2))) {
+    core$native(core$C_plan_keep, "twice", list(input), plan, 0, raw(1), "twice")
+  }
+  map <- function(x) core$native(core$C_plan_map, "twice", list(x), NULL, !is.numeric(x))[[1]]
 })
 
 test_that("transfers of every size arrive whole, through the staging threads", {
@@ -37,12 +45,6 @@ test_that("a map overlaps its chunks without mixing them up", {
   seen <- on_stand_in(CUR_THREADS = 3, {
     .(load_twice)
     x <- runif(3e6 + 1)
-    # One element a thread, computed in double, with one double output.
-    layout <- c(1, 3, 3)
-    map <- function(input) {
-      resident <- !is.numeric(input)
-      core$native(core$C_function_map, twice, list(input), NULL, layout, resident)[[1]]
-    }
     c(identical(map(x), 2 * x), identical(to_host(map(to_device(x))), 2 * x))
   })
   expect_identical(seen, c(TRUE, TRUE))
@@ -54,7 +56,7 @@ test_that("the back end's own allocations make room as buffers do", {
     spare <- to_device(raw(2^25))
     rest <- cudaMalloc(cudaMemGetInfo()$free - 2^20, "raw")
     rm(spare)
-    core$native(core$C_function_map, twice, list(c(1, 2)), NULL, c(1, 3, 3), FALSE)[[1]]
+    map(c(1, 2))
   })
   expect_identical(seen, c(2, 4))
 })

@@ -55,6 +55,19 @@ test_that("sums are compensated, floats add up in double, and the bits never cha
   expect_identical(sum(to_device(c(2^24, rep(1, 1001)), "float")), 2^24 + 1001)
 })
 
+test_that("a running total that overflows comes back into range, on every path", {
+  fused_sum <- cuda_function(function(x) sum(x))
+  fused_mean <- cuda_function(function(x) mean(x))
+  for (n in c(2, 5000, 70001)) {
+    x <- c(rep(2^1023, n), 2^1000, rep(-2^1023, n))
+    buffer <- to_device(x)
+    expect_identical(c(sum(buffer), fused_sum(buffer), fused_sum(x)), rep(2^1000, 3))
+    expect_identical(c(mean(to_device(x[1:n])), fused_mean(x[1:n])), rep(2^1023, 2))
+    expect_identical(cumsum(buffer)[c(1, 2, 2 * n + 1)], c(2^1023, Inf, 2^1000))
+  }
+  expect_identical(fused_sum(c(1e300, -1e300, 1e-300)), 1e-300)
+})
+
 test_that("integer64 is summed and ranged exactly", {
   big <- c("9007199254740993", "-4611686018427387905", "4611686018427387907", NA)
   big <- bit64::as.integer64(big)

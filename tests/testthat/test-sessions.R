@@ -144,8 +144,8 @@ test_that("the core survives gctorture()", {
       list(
         to_host(x), b, cur:::native(cur:::C_download, x, c(3, 1), FALSE),
         cur:::native(cur:::C_handle_info, x)$length, cudaGetDeviceProperties()$maxThreadsDim,
-        .Call(cur:::C_allocate, 2^52, "int", FALSE, NULL)[[1]]$kind,
-        .Call(cur:::C_fill, x, 0, 1, "int", NULL)[[1]]$warnings,
+        .Call(cur:::C_cudaMalloc, 2^52, "int")[[1]]$kind,
+        .Call(cur:::C_cudaMemset, x, 0, 1, "int", NULL)[[1]]$warnings,
         black_scholes(c(100, 110), 90, 1, 0.05, 0.2), sum(x)
       )
     }

@@ -74,6 +74,12 @@ CUR_INLINE double not_a_number() { return bit_cast<double>(0x7FF8000000000000ULL
 CUR_INLINE bool bounded(double x) { return libm::fabs(x) <= 1.7976931348623157e308; }
 CUR_INLINE bool bounded(float x) { return libm::fabs(x) <= 3.402823466e38f; }
 
+// The element types of buffers, as X(name, C++ type). The names are those of src/rust/element.rs.
+// The built-in kernels have an entry for each, which uses the overloads below.
+#define CUR_NUMBER_TYPES(X) \
+  X(int, int) X(float, float) X(double, double) X(int64, long long) X(logical, int)
+#define CUR_ELEMENT_TYPES(X) CUR_NUMBER_TYPES(X) X(raw, unsigned char)
+
 // R's NA in each storage type. In floating point it is a NaN that carries the number 1954.
 template <class T>
 CUR_INLINE T na_value();
@@ -93,9 +99,10 @@ CUR_INLINE bool holds_na(double x) {
   return x != x && static_cast<unsigned>(bit_cast<unsigned long long>(x)) == 1954u;
 }
 
-// Conversions between precisions that keep NA apart from NaN.
+// Conversions to and from double that keep NA apart from NaN.
 CUR_INLINE double widen(double x) { return x; }
-CUR_INLINE double widen(float x) { return holds_na(x) ? na_value<double>() : x; }
+template <class T>
+CUR_INLINE double widen(T x) { return holds_na(x) ? na_value<double>() : static_cast<double>(x); }
 template <class T>
 CUR_INLINE T narrow(double x) {
   return sizeof(T) < sizeof(double) && holds_na(x) ? na_value<T>() : static_cast<T>(x);

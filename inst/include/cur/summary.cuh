@@ -8,45 +8,96 @@
 
 namespace cur {
 
-// Mirrored by `Summary` in src/rust/backend/reduce.rs. Each method gives `a` and `b` its meaning.
+// Mirrored by `Summary` in src/rust/ops/reduce/summary.rs. Each method gives `a` and `b` its meaning.
 struct alignas(16) summary {
   double a, b;
   long long skipped;  // how many values were NA or NaN
-  long long saw_na;   // whether any of those was NA
+  int saw_na;         // whether any of those was NA
+  int scaled;         // for a sum: whether a and b are in units of 2^64
 };
 
 // The sum is a + b, where b gathers what each addition to a rounded away (Knuth's two-sum).
+// R adds in extended precision, where a running total does not overflow. Here, one that would is
+// scaled down, as is all that is added to it afterwards.
 struct summing {
-  static CUR_INLINE summary empty() { return {0, 0, 0, 0}; }
-  static CUR_INLINE void add(summary& s, double x) {
+  static CUR_INLINE summary empty() { return {0, 0}; }
+  static CUR_INLINE double value(const summary& s) {
+    return (bounded(s.a) ? s.a + s.b : s.a) * (s.scaled ? unit : 1);
+  }
+
+  // An overflow, an infinity or a NaN makes b NaN.
+  static CUR_INLINE bool in_range(const summary& s) { return !s.scaled && bounded(s.b); }
+  static CUR_INLINE void add_in_range(summary& s, double x) {
     const double sum = s.a + x, taken = sum - s.a;
     s.b += (s.a - (sum - taken)) + (x - taken);
     s.a = sum;
   }
-  static CUR_INLINE void add(summary& s, int x) { add(s, static_cast<double>(x)); }
+
+  static CUR_INLINE void add(summary& s, double x) {
+    const summary before = s;
+    add_in_range(s, x);
+    if (!in_range(s)) add_scaled(s = before, {x, 0});
+  }
+  // No sum of the other types can overflow a double.
+  static CUR_INLINE void add(summary& s, float x) { add_in_range(s, x); }
+  static CUR_INLINE void add(summary& s, int x) { add_in_range(s, x); }
   static CUR_INLINE void add(summary& s, long long x) {
-    add(s, static_cast<double>(x & ~0xFFFFFFFFLL));
-    add(s, static_cast<double>(x & 0xFFFFFFFFLL));
+    add_in_range(s, static_cast<double>(x & ~0xFFFFFFFFLL));
+    add_in_range(s, static_cast<double>(x & 0xFFFFFFFFLL));
   }
   static CUR_INLINE void merge(summary& s, const summary& other) {
-    add(s, other.a);
+    const summary before = s;
+    add_in_range(s, other.a);
     s.b += other.b;
+    if (!in_range(s) || other.scaled) add_scaled(s = before, other);
   }
+
+ private:
+  static constexpr double unit = 18446744073709551616.0;
+
+  static CUR_INLINE void add_scaled(summary& s, const summary& other) {
+    const double own = s.scaled ? 1 : 1 / unit, others = other.scaled ? 1 : 1 / unit;
+    s.a = rounded_product(s.a, own);
+    s.b = rounded_product(s.b, own) + rounded_product(other.b, others);
+    s.scaled = 1;
+    add_in_range(s, rounded_product(other.a, others));
+  }
+};
+
+// How many values are not zero, in a.
+struct counting {
+  static CUR_INLINE summary empty() { return {0, 0}; }
+  static CUR_INLINE void add(summary& s, double x) { s.a += x != 0; }
+  static CUR_INLINE void merge(summary& s, const summary& other) { s.a += other.a; }
 };
 
 // The least value is a, and the greatest b.
 struct ranging {
-  static CUR_INLINE summary empty() { return {infinity(), -infinity(), 0, 0}; }
-  static CUR_INLINE void add(summary& s, double x) { merge(s, {x, x, 0, 0}); }
+  static CUR_INLINE summary empty() { return {infinity(), -infinity()}; }
+  static CUR_INLINE void add(summary& s, double x) { merge(s, {x, x}); }
   static CUR_INLINE void merge(summary& s, const summary& other) {
     if (other.a < s.a) s.a = other.a;
     if (other.b > s.b) s.b = other.b;
   }
 };
 
+// As `ranging`, but a and b hold the bits of 64-bit integers.
+struct ranging64 {
+  static CUR_INLINE summary empty() {
+    return {bit_cast<double>(~na_value<long long>()), bit_cast<double>(na_value<long long>())};
+  }
+  static CUR_INLINE void add(summary& s, long long x) {
+    merge(s, {bit_cast<double>(x), bit_cast<double>(x)});
+  }
+  static CUR_INLINE void merge(summary& s, const summary& other) {
+    if (bit_cast<long long>(other.a) < bit_cast<long long>(s.a)) s.a = other.a;
+    if (bit_cast<long long>(other.b) > bit_cast<long long>(s.b)) s.b = other.b;
+  }
+};
+
 // The product is a * 2^b, so that it overflows only if the final result does.
 struct multiplying {
-  static CUR_INLINE summary empty() { return {1, 0, 0, 0}; }
+  static CUR_INLINE summary empty() { return {1, 0}; }
   static CUR_INLINE void add(summary& s, double x) {
     int first = 0, second = 0;
     const double fraction = CUR_LIBM(frexp)(x, &first);
@@ -76,20 +127,12 @@ CUR_INLINE void combine(summary& s, const summary& other) {
   s.saw_na |= other.saw_na;
 }
 
-#ifdef __CUDA_ARCH__
-// Outside the template below, so that a kernel with several methods has one such array.
-CUR_INLINE summary* shared_summaries() {
-  __shared__ summary shared[256];
-  return shared;
-}
-#endif
-
 // Merges the summaries of a block's threads into out[blockIdx.x]. A block has 256 threads on a GPU
 // and one on the CPU device.
 template <class Method>
 CUR_INLINE void write_summary(summary mine, summary* out) {
 #ifdef __CUDA_ARCH__
-  summary* shared = shared_summaries();
+  __shared__ summary shared[256];
   shared[threadIdx.x] = mine;
 #pragma unroll 1
   for (unsigned half = 128; half > 0; half /= 2) {

@@ -1,6 +1,6 @@
 //! Host memory as the two ends of a transfer, converted piece by piece and never copied whole.
 
-use super::workers::{self, Shares};
+use super::workers::{self, Partition};
 use crate::element::{self, Type};
 use crate::error::Result;
 use std::marker::PhantomData;
@@ -94,9 +94,9 @@ impl<'a> Source<'a> {
             return Ok(None);
         }
         let first = AtomicUsize::new(usize::MAX);
-        let shares = Shares::new(self.len, PIECE, workers::threads());
-        shares.run(|_| {
-            for piece in shares
+        let partition = Partition::new(self.len, PIECE, workers::threads());
+        partition.run(|_| {
+            for piece in partition
                 .pieces()
                 .take_while(|piece| piece.start < first.load(Relaxed))
             {
@@ -179,9 +179,9 @@ impl<'a> Sink<'a> {
 
     /// Fills the whole sink from `source`, on several threads if it is large.
     pub fn fill(&self, source: &Source) -> Result<()> {
-        let shares = Shares::new(self.len, (1 << 20) / self.ty.size(), workers::threads());
-        shares.run(|_| {
-            for piece in shares.pieces() {
+        let partition = Partition::new(self.len, (1 << 20) / self.ty.size(), workers::threads());
+        partition.run(|_| {
+            for piece in partition.pieces() {
                 // SAFETY: each piece goes to one lane.
                 unsafe { self.store(piece.start, &source.slice(piece)) };
             }

@@ -1,22 +1,18 @@
 //! What a device must do. The rules about when it may be asked are in `runtime`.
-//!
-//! Addresses and handles are plain numbers. A back end trusts them: the runtime passes only
-//! those that the same back end made and that are still alive, with ranges in bounds.
 
-pub mod builtins;
 pub mod command;
 pub mod cpu;
 pub mod cuda;
 pub mod host;
 pub mod process;
-pub mod random;
-pub mod reduce;
 pub mod workers;
 
 use crate::element::Type;
 use crate::error::Result;
 use host::{Sink, Source};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
+use std::ffi::c_void;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 pub type Address = u64;
@@ -53,22 +49,45 @@ pub enum Marker {
     Event(Handle),
 }
 
-/// A kernel that ships with cur. It takes one struct of 8-byte fields.
-pub struct Builtin {
-    /// The `extern "C"` entry in `ptx`.
-    pub name: &'static str,
-    pub ptx: &'static str,
-    /// Runs one block on the CPU device, given the struct's address and the block's index.
-    pub cpu: unsafe fn(params: *const u64, block: usize),
+/// One block of a launch on the CPU device.
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub index: usize,
+    /// How many blocks the launch has.
+    pub count: usize,
 }
 
+impl Block {
+    /// This block's elements of `0..len`, when the launch has a block for every `TILE`.
+    pub fn tile(self, len: usize) -> Range<usize> {
+        self.run_of(TILE, len)
+    }
+
+    /// This block's elements of `0..len`, when all blocks take equal shares.
+    pub fn share(self, len: usize) -> Range<usize> {
+        self.run_of(len.div_ceil(self.count), len)
+    }
+
+    fn run_of(self, size: usize, len: usize) -> Range<usize> {
+        (self.index * size).min(len)..((self.index + 1) * size).min(len)
+    }
+}
+
+/// The Rust code that does a built-in kernel's work on the CPU device, one block at a call.
+///
+/// # Safety
+/// `params` points to the kernel's struct, whose pointers are valid for the block's elements.
+pub type Twin = unsafe fn(params: *const c_void, block: Block);
+
 pub enum Code<'a> {
-    Builtin(&'static Builtin),
-    /// A cubin or PTX for a GPU, a shared object for the CPU.
-    Image {
-        bytes: &'a [u8],
+    /// A kernel that ships with cur. It takes one struct of 8-byte fields.
+    Builtin {
+        ptx: &'static str,
         entry: &'a str,
+        twin: Twin,
     },
+    /// A cubin or PTX for a GPU, a shared object for the CPU.
+    Image { bytes: &'a [u8], entry: &'a str },
 }
 
 #[derive(Clone, Copy)]
@@ -93,12 +112,9 @@ pub struct Params {
 }
 
 impl Params {
-    /// The single struct that a built-in takes.
-    pub fn of_struct(words: &[u64]) -> Self {
-        Self {
-            words: words.into(),
-            starts: smallvec![0],
-        }
+    /// Makes the arguments so far the fields of a single one, as a built-in takes them.
+    pub fn join_into_struct(&mut self) {
+        self.starts.truncate(1);
     }
 
     /// Adds an argument of up to 8 bytes, held in the word's low end.
@@ -216,10 +232,39 @@ pub struct Properties {
     pub max_grid: [u32; 3],
     pub shared_per_block: u32,
     pub shared_opt_in: u32,
-    /// Further attributes, under their names in `cudaDeviceProp`.
-    pub details: Vec<(&'static str, Option<i32>)>,
+    /// One for each of `DETAILS`.
+    pub details: [Option<i32>; DETAILS.len()],
 }
 
+/// Attributes that cur only reports, under their names in `cudaDeviceProp`.
+pub const DETAILS: [&str; 10] = [
+    "warpSize",
+    "regsPerBlock",
+    "maxThreadsPerMultiProcessor",
+    "totalConstMem",
+    "l2CacheSize",
+    "clockRate",
+    "memoryClockRate",
+    "memoryBusWidth",
+    "asyncEngineCount",
+    "ECCEnabled",
+];
+
+/// What `smi()` reads of a device from moment to moment. `None` could not be read.
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    pub memory_used: Option<f64>,
+    pub memory_total: Option<f64>,
+    pub utilization: Option<f64>,
+    pub temperature: Option<f64>,
+    pub power: Option<f64>,
+}
+
+/// # Safety
+/// Addresses and handles are plain numbers, which a back end follows without a check. So every
+/// unsafe method has one contract: each handle that it is given, inside an `Op` too, was made by
+/// this back end and has not been destroyed; each range of addresses lies in one live allocation;
+/// a launch has the arguments that its kernel takes; and all this stays true until the work is done.
 pub trait Backend {
     fn memory_info(&self) -> Result<MemoryInfo>;
     /// Fails with `Kind::Memory` when there is no room.
@@ -227,36 +272,31 @@ pub trait Backend {
     fn create_stream(&self) -> Result<Handle>;
     fn create_event(&self, timed: bool) -> Result<Handle>;
     fn load(&self, code: &Code) -> Result<Function>;
-    fn create_graph(&self, nodes: &[Node]) -> Result<Handle>;
-    fn instantiate(&self, graph: Handle) -> Result<Handle>;
-    /// Memory and modules are destroyed only while no queued work uses them.
-    fn destroy(&self, resource: Resource);
+    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<Handle>;
+    unsafe fn instantiate(&self, graph: Handle) -> Result<Handle>;
+    /// Memory and modules must not be in use by queued work.
+    unsafe fn destroy(&self, resource: Resource);
 
-    fn submit(&self, stream: Handle, op: Op) -> Result<()>;
+    unsafe fn submit(&self, stream: Handle, op: Op) -> Result<()>;
     /// Makes sure that the work up to `marker` is under way.
-    fn start(&self, _marker: Marker) -> Result<()> {
+    unsafe fn start(&self, _marker: Marker) -> Result<()> {
         Ok(())
     }
-    fn is_done(&self, marker: Marker) -> Result<bool>;
+    unsafe fn is_done(&self, marker: Marker) -> Result<bool>;
     /// Ctrl-C ends the wait, not the work.
-    fn wait(&self, marker: Marker) -> Result<()>;
+    unsafe fn wait(&self, marker: Marker) -> Result<()>;
     /// Drops unfinished work, where the device can.
     fn cancel(&self) {}
-    /// Reads pinned memory that no queued work is using.
-    fn read_pinned(&self, address: Address, out: &mut [u8]) {
-        // SAFETY: pinned memory is the host's own, on either back end.
-        out.copy_from_slice(unsafe { std::slice::from_raw_parts(address as *const u8, out.len()) });
-    }
-    fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64>;
+    unsafe fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64>;
 
     // These four take the default stream, which follows all other work. They are done with
     // the host's memory when they return.
 
     /// Writes `source`, converted to `ty`.
-    fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()>;
+    unsafe fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()>;
     /// Fills `sink` from elements of type `ty`.
-    fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()>;
-    fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>>;
+    unsafe fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()>;
+    unsafe fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>>;
     /// The driver's own copy of ordinary memory, for benchmarks to compare with.
-    fn plain_copy(&self, stream: Handle, device: Address, host: host::Plain) -> Result<()>;
+    unsafe fn plain_copy(&self, stream: Handle, device: Address, host: host::Plain) -> Result<()>;
 }

@@ -69,7 +69,7 @@ impl Workers {
 }
 
 /// Hands out the pieces of `0..len` to several lanes, until one fails or Ctrl-C is pressed.
-pub struct Shares {
+pub struct Partition {
     len: usize,
     piece: usize,
     lanes: usize,
@@ -79,7 +79,7 @@ pub struct Shares {
     interruptible: bool,
 }
 
-impl Shares {
+impl Partition {
     pub fn new(len: usize, piece: usize, lanes: usize) -> Self {
         Self {
             len,
@@ -175,8 +175,8 @@ mod tests {
     #[test]
     fn pieces_cover_the_range_once() {
         for (len, piece, lanes) in [(0, 4, 3), (1, 4, 3), (1000, 7, 4), (4096, 64, 16)] {
-            let shares = Shares::new(len, piece, lanes);
-            let covered: Vec<usize> = shares.pieces().flatten().collect();
+            let partition = Partition::new(len, piece, lanes);
+            let covered: Vec<usize> = partition.pieces().flatten().collect();
             assert_eq!(covered, (0..len).collect::<Vec<_>>());
         }
     }

@@ -1,114 +1,151 @@
-//! Routines for choosing, describing and resetting devices.
+//! Routines for starting up, and for choosing, describing and resetting devices.
 
+use super::respond::respond;
 use super::settings::{self, current_device, current_ordinal};
-use super::value::Value;
+use super::value::{self, Value};
+use crate::backend::DETAILS;
 use crate::backend::cuda::driver::{self, State};
-use crate::backend::workers;
-use crate::error::Result;
-use crate::runtime::session::{self, Choice};
-use extendr_api::{List, Robj, list};
+use crate::runtime::core::memory;
+use crate::runtime::core::session::{self, Choice};
+use crate::runtime::work::{capture, stream};
+use extendr_api::{List, Robj, extendr, extendr_module, list};
 
-pub fn device_count() -> Result<i32> {
-    session::gpu_count()
+#[extendr]
+fn cudaGetDeviceCount() -> Robj {
+    respond(|| session::gpu_count())
 }
 
-pub fn device_current() -> Result<i32> {
-    current_ordinal()
+#[extendr]
+fn cudaGetDevice() -> Robj {
+    respond(|| current_ordinal())
 }
 
-pub fn device_set(device: Value) -> Result<i32> {
-    session::choose(settings::device_choice(device, "device")?)
+#[extendr]
+fn cudaSetDevice(device: Value) -> Robj {
+    respond(|| session::choose(settings::device_choice(device, "device")?))
 }
 
 /// The numbers of the devices on which this process has a context. Starts nothing.
-pub fn devices_open() -> Result<Robj> {
-    Ok(session::all_open()
-        .iter()
-        .map(|device| device.ordinal)
-        .collect::<Vec<_>>()
-        .into())
-}
-
-/// Starts the driver, and says what it found.
-pub fn driver_state() -> Result<List> {
-    Ok(match driver::state() {
-        State::Ready(driver) => {
-            let missing = driver.missing_symbols();
-            list!(
-                state = "ready",
-                version = driver.version,
-                devices = driver.device_count,
-                missing = missing
-            )
-        }
-        State::Absent(reason) => list!(state = "absent", reason = *reason),
-        State::Broken(error) => list!(state = "broken", reason = error.message.as_str()),
+#[extendr]
+fn devices_open() -> Robj {
+    respond(|| {
+        Ok(session::all_open()
+            .iter()
+            .map(|device| device.ordinal)
+            .collect::<Vec<_>>())
     })
 }
 
-pub fn driver_started() -> Result<bool> {
-    Ok(driver::state_if_started().is_some())
+/// Starts the driver, and says what it found.
+#[extendr]
+fn driver_state() -> Robj {
+    respond(|| {
+        Ok(match driver::state() {
+            State::Ready(driver) => {
+                let missing = driver.missing_symbols();
+                list!(
+                    state = "ready",
+                    version = driver.version,
+                    devices = driver.device_count,
+                    missing = missing
+                )
+            }
+            State::Absent(reason) => list!(state = "absent", reason = *reason),
+            State::Broken(error) => list!(state = "broken", reason = error.message.as_str()),
+        })
+    })
 }
 
-pub fn thread_count() -> Result<i32> {
-    settings::refresh().map(|()| workers::threads() as i32)
+#[extendr]
+fn driver_started() -> Robj {
+    respond(|| Ok(driver::state_if_started().is_some()))
 }
 
-pub fn device_properties(device: Value) -> Result<List> {
-    settings::refresh()?;
-    let ordinal = match settings::device_choice(device, "device")? {
-        Choice::Ordinal(ordinal) => ordinal,
-        Choice::Auto => current_ordinal()?,
-        Choice::Gpu => 0,
-    };
-    let properties = session::properties(ordinal)?;
-    let capability = properties.compute_capability;
-    let triple = |extent: [u32; 3]| Robj::from(extent.map(|size| size as i32).to_vec());
-    let mut fields: Vec<(&str, Robj)> = vec![
-        ("device", ordinal.into()),
-        ("name", properties.name.into()),
-        ("uuid", properties.uuid.into()),
-        ("pciBusId", properties.pci_bus_id.into()),
-        ("totalGlobalMem", (properties.total_memory as f64).into()),
-        ("major", capability.map(|(major, _)| major as i32).into()),
-        ("minor", capability.map(|(_, minor)| minor as i32).into()),
-        (
-            "multiProcessorCount",
-            (properties.multiprocessors as i32).into(),
-        ),
-        ("maxThreadsPerBlock", (properties.max_threads as i32).into()),
-        ("maxThreadsDim", triple(properties.max_block)),
-        ("maxGridSize", triple(properties.max_grid)),
-        (
-            "sharedMemPerBlock",
-            (properties.shared_per_block as i32).into(),
-        ),
-        (
-            "sharedMemPerBlockOptin",
-            (properties.shared_opt_in as i32).into(),
-        ),
-    ];
-    fields.extend(
-        properties
-            .details
-            .into_iter()
-            .map(|(name, value)| (name, value.into())),
-    );
-    Ok(List::from_pairs(fields))
+#[extendr]
+fn cudaGetDeviceProperties(device: Value) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        let ordinal = match settings::device_choice(device, "device")? {
+            Choice::Ordinal(ordinal) => ordinal,
+            Choice::Auto => current_ordinal()?,
+            Choice::Gpu => 0,
+        };
+        let properties = session::properties(ordinal)?;
+        let capability = properties.compute_capability;
+        let triple = |extent: [u32; 3]| Robj::from(extent.map(|size| size as i32).to_vec());
+        let mut fields: Vec<(&str, Robj)> = vec![
+            ("device", ordinal.into()),
+            ("name", properties.name.into()),
+            ("uuid", properties.uuid.into()),
+            ("pciBusId", properties.pci_bus_id.into()),
+            ("totalGlobalMem", (properties.total_memory as f64).into()),
+            ("major", capability.map(|(major, _)| major as i32).into()),
+            ("minor", capability.map(|(_, minor)| minor as i32).into()),
+            (
+                "multiProcessorCount",
+                (properties.multiprocessors as i32).into(),
+            ),
+            ("maxThreadsPerBlock", (properties.max_threads as i32).into()),
+            ("maxThreadsDim", triple(properties.max_block)),
+            ("maxGridSize", triple(properties.max_grid)),
+            (
+                "sharedMemPerBlock",
+                (properties.shared_per_block as i32).into(),
+            ),
+            (
+                "sharedMemPerBlockOptin",
+                (properties.shared_opt_in as i32).into(),
+            ),
+        ];
+        fields.extend(
+            DETAILS
+                .into_iter()
+                .zip(properties.details)
+                .map(|(name, value)| (name, value.into())),
+        );
+        Ok(List::from_pairs(fields))
+    })
 }
 
-pub fn device_synchronize() -> Result<()> {
-    current_device()?.synchronize()
+#[extendr]
+fn cudaDeviceSynchronize() -> Robj {
+    respond(|| stream::synchronize_all(&*current_device()?))
 }
 
-pub fn device_reset() -> Result<()> {
-    session::reset(current_ordinal()?)
+#[extendr]
+fn cudaDeviceReset() -> Robj {
+    respond(|| session::reset(current_ordinal()?).map(|()| capture::abandon_if_closed()))
 }
 
 /// Gives back the memory that open devices keep for reuse, where that needs no wait.
-pub fn devices_trim() -> Result<()> {
-    session::all_open()
-        .iter()
-        .for_each(|device| device.trim_if_idle());
-    Ok(())
+#[extendr]
+fn devices_trim() -> Robj {
+    respond(|| {
+        memory::trim_idle_devices();
+        Ok(())
+    })
+}
+
+/// Learns from examples how R represents `a:b`. Called once, when cur is loaded.
+#[extendr]
+fn learn_sequences(examples: Value) -> Robj {
+    respond(|| {
+        value::learn_sequences(examples);
+        Ok(())
+    })
+}
+
+extendr_module! {
+    mod devices;
+    fn cudaGetDeviceCount;
+    fn cudaGetDevice;
+    fn cudaSetDevice;
+    fn devices_open;
+    fn driver_state;
+    fn driver_started;
+    fn cudaGetDeviceProperties;
+    fn cudaDeviceSynchronize;
+    fn cudaDeviceReset;
+    fn devices_trim;
+    fn learn_sequences;
 }

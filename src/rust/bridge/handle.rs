@@ -2,17 +2,20 @@
 
 use super::r;
 use super::value::Value;
+use crate::bench::graph::Trial;
 use crate::error::{Error, Result};
-use crate::runtime::buffer::Buffer;
-use crate::runtime::device::Device;
-use crate::runtime::event::Event;
-use crate::runtime::graph::Graph;
-use crate::runtime::kernel::Kernel;
-use crate::runtime::map::Operand;
-use crate::runtime::stream::Stream;
-use extendr_api::SEXP;
-use std::cell::{Cell, RefCell};
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::core::device::Device;
+use crate::runtime::work::event::Event;
+use crate::runtime::work::graph::{Graph, Instance};
+use crate::runtime::work::kernel::Kernel;
+use crate::runtime::work::operand::Operand;
+use crate::runtime::work::stream::Stream;
+use extendr_api::{GetSexp, Robj, SEXP};
+use std::cell::RefCell;
 use std::ffi::CStr;
+use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -21,84 +24,82 @@ pub enum Object {
     Stream(Rc<Stream>),
     Event(Rc<Event>),
     Graph(Rc<Graph>),
-    Instance(Rc<Graph>),
+    Instance(Rc<Instance>),
     Kernel(Rc<Kernel>),
+    Trial(Rc<RefCell<Trial>>),
     /// By the function of this name.
     Destroyed(&'static str),
 }
 
-const CLASSES: [&[&str]; 7] = [
-    &["cuda_device_memory"],
-    &["cuda_host_memory", "cuda_device_memory"],
-    &["cuda_stream", "cuda_handle"],
-    &["cuda_event", "cuda_handle"],
-    &["cuda_graph", "cuda_handle"],
-    &["cuda_graph_exec", "cuda_handle"],
-    &["cuda_kernel_handle", "cuda_handle"],
-];
+type Class = &'static [&'static str];
 
 /// Marks a pointer as cur's, and is saved with it. The number is the version of the saved form.
 const TAG: &CStr = c"cur_handle_1";
 
 thread_local! {
-    static TAG_SYMBOL: Value = Value::symbol(TAG);
-    static CLASS_VECTORS: [Cell<Option<SEXP>>; CLASSES.len()] = const { [const { Cell::new(None) }; CLASSES.len()] };
+    static TAG_SYMBOL: Value<'static> = Value::symbol(TAG);
+    /// Each class that has been used, as an R vector. Never dropped, since R is gone by then.
+    static CLASS_VECTORS: ManuallyDrop<RefCell<Vec<(Class, Robj)>>> = ManuallyDrop::default();
 }
 
-fn class_vector(index: usize) -> SEXP {
-    // SAFETY: the vector is preserved before anything else is allocated.
-    let make = || unsafe {
-        let classes = r::Rf_allocVector(r::STRSXP, CLASSES[index].len() as isize);
-        r::R_PreserveObject(classes);
-        for (position, class) in CLASSES[index].iter().enumerate() {
-            let class =
-                r::Rf_mkCharLenCE(class.as_ptr().cast(), class.len() as i32, r::CHARSXP_UTF8);
-            r::SET_STRING_ELT(classes, position as isize, class);
-        }
-        classes
-    };
-    CLASS_VECTORS.with(|cache| {
-        let classes = cache[index].get().unwrap_or_else(make);
-        cache[index].set(Some(classes));
-        classes
+/// It is protected for good.
+fn class_vector(class: Class) -> SEXP {
+    CLASS_VECTORS.with(|known| {
+        let position = known.borrow().iter().position(|(other, _)| *other == class);
+        let position = position.unwrap_or_else(|| {
+            let vector = Robj::from(class.to_vec());
+            known.borrow_mut().push((class, vector));
+            known.borrow().len() - 1
+        });
+        // SAFETY: the list keeps the object.
+        unsafe { known.borrow()[position].1.get() }
     })
 }
 
-extern "C" fn finalize(pointer: SEXP) {
-    // SAFETY: the address is the box made in `wrap`, and is cleared so that it is dropped once.
+/// # Safety
+/// `pointer` is a handle.
+unsafe extern "C" fn finalize(pointer: SEXP) {
+    // SAFETY: the address is the box made below, and is cleared so that it is dropped once.
     unsafe {
         let address = r::R_ExternalPtrAddr(pointer).cast::<RefCell<Object>>();
         r::R_ClearExternalPtr(pointer);
         if !address.is_null() {
-            let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                drop(Box::from_raw(address))
-            }));
+            let _ = catch_unwind(AssertUnwindSafe(|| drop(Box::from_raw(address))));
+        }
+    }
+}
+
+impl From<Object> for Robj {
+    fn from(object: Object) -> Self {
+        let (class, tag) = (
+            class_vector(object.class()),
+            TAG_SYMBOL.with(|tag| tag.sexp()),
+        );
+        let address = Box::into_raw(Box::new(RefCell::new(object)));
+        // SAFETY: the pointer is protected while its finalizer and class are allocated.
+        unsafe {
+            let pointer = r::R_MakeExternalPtr(address.cast(), tag, r::R_NilValue);
+            let handle = Self::from_sexp(pointer);
+            r::R_RegisterCFinalizerEx(pointer, Some(finalize), r::Rboolean::FALSE);
+            r::Rf_setAttrib(pointer, r::R_ClassSymbol, class);
+            handle
         }
     }
 }
 
 impl Object {
-    /// A new external pointer, which nothing protects yet.
-    pub fn wrap(self) -> Value {
-        let class = class_vector(match &self {
-            Self::Buffer(buffer) => buffer.is_pinned().into(),
-            Self::Stream(_) => 2,
-            Self::Event(_) => 3,
-            Self::Graph(_) => 4,
-            Self::Instance(_) => 5,
-            Self::Kernel(_) | Self::Destroyed(_) => 6,
-        });
-        let (tag, address) = (
-            TAG_SYMBOL.with(|tag| tag.0),
-            Box::into_raw(Box::new(RefCell::new(self))),
-        );
-        // SAFETY: the pointer is protected while its finalizer and class are allocated.
-        unsafe {
-            let pointer = r::Rf_protect(r::R_MakeExternalPtr(address.cast(), tag, Value::null().0));
-            r::R_RegisterCFinalizerEx(pointer, finalize, 0);
-            r::Rf_classgets(pointer, class);
-            r::Rf_unprotect(1);
-            Value(pointer)
+    fn class(&self) -> Class {
+        match self {
+            Self::Buffer(buffer) if buffer.is_pinned() => {
+                &["cuda_host_memory", "cuda_device_memory"]
+            }
+            Self::Buffer(_) => &["cuda_device_memory"],
+            Self::Stream(_) => &["cuda_stream", "cuda_handle"],
+            Self::Event(_) => &["cuda_event", "cuda_handle"],
+            Self::Graph(_) => &["cuda_graph", "cuda_handle"],
+            Self::Instance(_) => &["cuda_graph_exec", "cuda_handle"],
+            Self::Kernel(_) => &["cuda_kernel_handle", "cuda_handle"],
+            Self::Trial(_) | Self::Destroyed(_) => &["cuda_handle"],
         }
     }
 
@@ -107,116 +108,112 @@ impl Object {
             Self::Buffer(buffer) => Some(&buffer.device),
             Self::Stream(stream) => Some(stream.device()),
             Self::Event(event) => Some(event.device()),
-            Self::Graph(graph) | Self::Instance(graph) => Some(graph.device()),
-            Self::Kernel(_) | Self::Destroyed(_) => None,
+            Self::Graph(graph) => Some(graph.device()),
+            Self::Instance(instance) => Some(instance.graph.device()),
+            Self::Kernel(_) | Self::Trial(_) | Self::Destroyed(_) => None,
         }
     }
 }
 
+pub fn is_handle(x: Value) -> bool {
+    // SAFETY: it is an external pointer.
+    x.is_pointer() && TAG_SYMBOL.with(|tag| tag.sexp() == unsafe { r::R_ExternalPtrTag(x.sexp()) })
+}
+
+fn cell(x: Value<'_>) -> Option<&RefCell<Object>> {
+    // SAFETY: a pointer with cur's tag holds null, or a box that lives as long as it does.
+    is_handle(x).then(|| unsafe {
+        r::R_ExternalPtrAddr(x.sexp())
+            .cast::<RefCell<Object>>()
+            .as_ref()
+    })?
+}
+
+/// `None` for anything but a handle made in this process.
+pub fn object(x: Value) -> Option<Object> {
+    cell(x).map(|cell| cell.borrow().clone())
+}
+
+/// Lets go of the object, which whatever depends on it may still keep.
+pub fn destroy(x: Value, by: &'static str) {
+    cell(x).map(|cell| cell.replace(Object::Destroyed(by)));
+}
+
+fn live_object(x: Value, name: &str, wanted: &str) -> Result<Object> {
+    let refuse = |problem: &str| Err(Error::handle(format!("`{name}` {problem}")));
+    match object(x) {
+        Some(Object::Destroyed(by)) => {
+            refuse(&format!("was destroyed by {by}(). Create a new one."))
+        }
+        Some(Object::Buffer(buffer)) if buffer.is_freed() => {
+            refuse("was freed by cudaFree(). Allocate a new buffer.")
+        }
+        Some(object) => object
+            .device()
+            .map_or(Ok(()), |device| device.check())
+            .map(|()| object),
+        None if is_handle(x) => refuse(
+            "was restored from a file or sent from another process, and what is on a device does not \
+             travel with it. Save or send `to_host(x)` instead, and create buffers, streams and \
+             graphs where they are used.",
+        ),
+        None if x.is_pointer() => refuse(&format!(
+            "is an external pointer that cur did not make. Pass {wanted}."
+        )),
+        None => Err(x.refuse(name, wanted)),
+    }
+}
+
+/// Defines functions that give the live object behind an argument, or an error that names it.
 macro_rules! accessors {
-    ($($method:ident: $variant:ident($ty:ty), $wanted:literal;)*) => {$(
-        pub fn $method(self, name: &str) -> Result<Rc<$ty>> {
-            match self.live_object(name, $wanted)? {
+    ($($function:ident: $variant:ident($ty:ty), $wanted:literal;)*) => {$(
+        pub fn $function(x: Value, name: &str) -> Result<Rc<$ty>> {
+            match live_object(x, name, $wanted)? {
                 Object::$variant(object) => Ok(object),
-                _ => Err(self.refuse(name, $wanted)),
+                _ => Err(x.refuse(name, $wanted)),
             }
         }
     )*};
 }
 
-impl Value {
-    pub fn is_pointer(self) -> bool {
-        self.kind() == r::EXTPTRSXP
-    }
+accessors! {
+    buffer: Buffer(Buffer), "a buffer from cudaMalloc() or to_device()";
+    stream: Stream(Stream), "a stream from cudaStreamCreate()";
+    event: Event(Event), "an event from cudaEventCreate()";
+    graph: Graph(Graph), "a graph from cudaStreamEndCapture()";
+    instance: Instance(Instance), "an instance from cudaGraphInstantiate() or cuda_capture()";
+    kernel: Kernel(Kernel), "a kernel from cuda_kernel()";
+    trial: Trial(RefCell<Trial>), "a trial of bench_graph()";
+}
 
-    pub fn is_handle(self) -> bool {
-        // SAFETY: it is an external pointer.
-        self.is_pointer() && TAG_SYMBOL.with(|tag| tag.0 == unsafe { r::R_ExternalPtrTag(self.0) })
-    }
+/// `None` for NULL, the current stream.
+pub fn optional_stream(x: Value, name: &str) -> Result<Option<Rc<Stream>>> {
+    x.given().map(|x| stream(x, name)).transpose()
+}
 
-    fn cell(&self) -> Option<&RefCell<Object>> {
-        // SAFETY: a pointer with cur's tag holds null or the box made in `wrap`.
-        self.is_handle().then(|| unsafe {
-            r::R_ExternalPtrAddr(self.0)
-                .cast::<RefCell<Object>>()
-                .as_ref()
-        })?
+/// A buffer or an R vector.
+pub fn operand<'a>(x: Value<'a>, name: &str) -> Result<Operand<'a>> {
+    match x.storage() {
+        Some(_) => x.source(name).map(Operand::Host),
+        None if x.is_pointer() => buffer(x, name).map(Operand::Buffer),
+        None => Err(x.refuse(
+            name,
+            "a buffer, or an integer, double, logical or raw vector",
+        )),
     }
+}
 
-    /// `None` for anything but a handle made in this process.
-    pub fn object(self) -> Option<Object> {
-        self.cell().map(|cell| cell.borrow().clone())
+/// What R keeps with a buffer to restore its attributes: see `shape_of()` in R/cuda-transfer.R.
+pub fn shape(x: Value<'_>) -> Value<'_> {
+    if !is_handle(x) {
+        return Value::null();
     }
+    // SAFETY: the external pointer protects it.
+    unsafe { Value::from_sexp(r::R_ExternalPtrProtected(x.sexp())) }
+}
 
-    /// Lets go of the object, which whatever depends on it may still keep.
-    pub fn destroy(self, by: &'static str) {
-        self.cell().map(|cell| cell.replace(Object::Destroyed(by)));
-    }
-
-    fn live_object(self, name: &str, wanted: &str) -> Result<Object> {
-        let refuse = |problem: &str| Err(Error::handle(format!("`{name}` {problem}")));
-        match self.object() {
-            Some(Object::Destroyed(by)) => {
-                refuse(&format!("was destroyed by {by}(). Create a new one."))
-            }
-            Some(Object::Buffer(buffer)) if buffer.is_freed() => {
-                refuse("was freed by cudaFree(). Allocate a new buffer.")
-            }
-            Some(object) => object
-                .device()
-                .map_or(Ok(()), |device| device.check())
-                .map(|()| object),
-            None if self.is_handle() => refuse(
-                "was restored from a file or sent from another process, and what is on a device does not \
-                 travel with it. Save or send `to_host(x)` instead, and create buffers, streams and \
-                 graphs where they are used.",
-            ),
-            None if self.is_pointer() => refuse(&format!(
-                "is an external pointer that cur did not make. Pass {wanted}."
-            )),
-            None => Err(self.refuse(name, wanted)),
-        }
-    }
-
-    accessors! {
-        buffer: Buffer(Buffer), "a buffer from cudaMalloc() or to_device()";
-        stream: Stream(Stream), "a stream from cudaStreamCreate()";
-        event: Event(Event), "an event from cudaEventCreate()";
-        graph: Graph(Graph), "a graph from cudaStreamEndCapture()";
-        instance: Instance(Graph), "an instance from cudaGraphInstantiate() or cuda_capture()";
-        kernel: Kernel(Kernel), "a kernel from cuda_kernel()";
-    }
-
-    /// `None` for NULL, the current stream.
-    pub fn optional_stream(self, name: &str) -> Result<Option<Rc<Stream>>> {
-        self.given().map(|stream| stream.stream(name)).transpose()
-    }
-
-    /// A buffer or an R vector.
-    pub fn operand<'a>(self, name: &str) -> Result<Operand<'a>> {
-        match self.storage() {
-            Some(_) => self.source(name).map(Operand::Host),
-            None if self.is_pointer() => self.buffer(name).map(Operand::Buffer),
-            None => Err(self.refuse(
-                name,
-                "a buffer, or an integer, double, logical or raw vector",
-            )),
-        }
-    }
-
-    /// What R keeps with a handle: a buffer's attributes.
-    pub fn shape(self) -> Self {
-        // SAFETY: it is an external pointer.
-        if self.is_handle() {
-            Self(unsafe { r::R_ExternalPtrProtected(self.0) })
-        } else {
-            Self::null()
-        }
-    }
-
-    pub fn set_shape(self, shape: Self) {
-        assert!(self.is_handle());
-        // SAFETY: it is an external pointer.
-        unsafe { r::R_SetExternalPtrProtected(self.0, shape.0) };
-    }
+pub fn set_shape(x: Value, shape: Value) {
+    assert!(is_handle(x));
+    // SAFETY: it is an external pointer.
+    unsafe { r::R_SetExternalPtrProtected(x.sexp(), shape.sexp()) };
 }

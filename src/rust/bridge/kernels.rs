@@ -3,70 +3,75 @@
 //! A launch answers with a device's number if the kernel must first be loaded there, and with NA
 //! if its handle is dead, as after `readRDS()`. R then compiles, loads, and calls again.
 
-use super::handle::Object;
+use super::handle::{self, Object};
+use super::respond::{respond, respond_raw};
 use super::settings::{self, device_of};
 use super::value::{Value, as_count};
-use super::vector::{NewVector, host_type};
 use crate::element::Type;
 use crate::error::{Error, Result};
-use crate::runtime::geometry::{Extent, Request};
-use crate::runtime::kernel::{self, Kernel};
-use crate::runtime::map::{Map, Operand};
-use crate::runtime::parameter::{Parameter, Scalar};
-use crate::runtime::session;
-use crate::runtime::stream::Queue;
-use extendr_api::{List, Robj, list};
+use crate::runtime::core::session;
+use crate::runtime::work::geometry::{Extent, Request};
+use crate::runtime::work::kernel::Kernel;
+use crate::runtime::work::operand::Operand;
+use crate::runtime::work::parameter::{Parameter, Scalar};
+use crate::runtime::work::stream;
+use extendr_api::{Robj, SEXP, extendr, extendr_module, list};
 
 const NA_INTEGER: i32 = i32::MIN;
 
 /// `parameters` has the columns name, declared, type, pointer, const and size.
-pub fn kernel_new(name: Value, parameters: Value) -> Result<Value> {
-    let text = |column, row| {
-        parameters
-            .field(column)
-            .text_at(row)
-            .ok_or_else(|| Error::internal(format!("no {column} for a parameter")))
-    };
-    let number = |column, row| {
-        parameters
-            .field(column)
-            .source(column)
-            .map(|values| values.get(row))
-    };
-    let parameters = (0..parameters.field("name").len()).map(|row| {
-        Ok(Parameter {
-            name: text("name", row)?.into(),
-            declared: text("declared", row)?.into(),
-            scalar: Scalar::parse(text("type", row)?),
-            pointer: number("pointer", row)? != 0.0,
-            constant: number("const", row)? != 0.0,
-            size: number("size", row)? as usize,
-        })
-    });
-    Ok(Object::Kernel(Kernel::new(
-        name.text("name")?,
-        parameters.collect::<Result<_>>()?,
-    ))
-    .wrap())
+#[extendr]
+fn kernel_new(name: Value, parameters: Value) -> Robj {
+    respond(|| {
+        let text = |column, row| {
+            parameters
+                .field(column)
+                .text_at(row)
+                .ok_or_else(|| Error::internal(format!("no {column} for a parameter")))
+        };
+        let number = |column, row| {
+            parameters
+                .field(column)
+                .source(column)
+                .map(|values| values.get(row))
+        };
+        let parameters = (0..parameters.field("name").len()).map(|row| {
+            Ok(Parameter {
+                name: text("name", row)?.into(),
+                declared: text("declared", row)?.into(),
+                scalar: Scalar::parse(text("type", row)?),
+                element: Type::of_parameter(text("type", row)?),
+                pointer: number("pointer", row)? != 0.0,
+                constant: number("const", row)? != 0.0,
+                size: number("size", row)? as usize,
+            })
+        });
+        Ok(Object::Kernel(Kernel::new(
+            name.text("name")?,
+            parameters.collect::<Result<_>>()?,
+        )))
+    })
 }
 
 /// Gives the kernel's resource use there; NA on the CPU device.
-pub fn kernel_load(kernel: Value, device: Value, image: Value, entry: Value) -> Result<List> {
-    let device = session::device(device.number("device")? as i32)?;
-    let image = image.source("image")?.bytes().unwrap_or_default();
-    let function = kernel
-        .kernel("kernel")?
-        .load(&device, image, entry.text("entry")?)?
-        .function;
-    let (registers, shared) = (
-        function.registers.map(|n| n as i32),
-        function.static_shared.map(|n| n as i32),
-    );
-    Ok(list!(
-        registers = registers,
-        shared = shared,
-        max_threads = function.max_threads as i32
-    ))
+#[extendr]
+fn kernel_load(kernel: Value, device: Value, image: Value, entry: Value) -> Robj {
+    respond(|| {
+        let device = session::device(device.number("device")? as i32)?;
+        let image = image.source("image")?.bytes().unwrap_or_default();
+        let module =
+            handle::kernel(kernel, "kernel")?.load(&device, image, entry.text("entry")?)?;
+        let function = module.function();
+        let (registers, shared) = (
+            function.registers.map(|n| n as i32),
+            function.static_shared.map(|n| n as i32),
+        );
+        Ok(list!(
+            registers = registers,
+            shared = shared,
+            max_threads = function.max_threads as i32
+        ))
+    })
 }
 
 fn extent(value: Value, name: &str) -> Result<Option<Extent>> {
@@ -100,31 +105,34 @@ fn request(n: Value, grid: Value, block: Value, shared: Value) -> Result<Request
 
 /// The grid, block and shared memory that a launch would have on a device where the kernel is
 /// loaded. The grid is 0 if nothing would be launched.
-pub fn kernel_geometry(
+#[extendr]
+fn kernel_geometry(
     kernel: Value,
     device: Value,
     n: Value,
     grid: Value,
     block: Value,
     shared: Value,
-) -> Result<List> {
-    let device = session::device(device.number("device")? as i32)?;
-    let module = kernel.kernel("kernel")?.module_on(&device);
-    let module = module.ok_or_else(|| Error::internal("the kernel is not loaded"))?;
-    let geometry =
-        request(n, grid, block, shared)?.resolve(&module.function, &device.properties)?;
-    let (grid, block, shared) = geometry.map_or(([0; 3], [1; 3], 0), |found| {
-        (found.grid, found.block, found.shared)
-    });
-    let sizes = |extent: [u32; 3]| extent.map(f64::from).to_vec();
-    Ok(list!(
-        grid = sizes(grid),
-        block = sizes(block),
-        shared = f64::from(shared)
-    ))
+) -> Robj {
+    respond(|| {
+        let device = session::device(device.number("device")? as i32)?;
+        let module = handle::kernel(kernel, "kernel")?.module_on(&device);
+        let module = module.ok_or_else(|| Error::internal("the kernel is not loaded"))?;
+        let geometry =
+            request(n, grid, block, shared)?.resolve(module.function(), &device.properties)?;
+        let (grid, block, shared) = geometry.map_or(([0; 3], [1; 3], 0), |found| {
+            (found.grid, found.block, found.shared)
+        });
+        let sizes = |extent: [u32; 3]| extent.map(f64::from).to_vec();
+        Ok(list!(
+            grid = sizes(grid),
+            block = sizes(block),
+            shared = f64::from(shared)
+        ))
+    })
 }
 
-fn operands<'a>(parameters: &[Parameter], arguments: Value) -> Result<Vec<Operand<'a>>> {
+fn operands<'a>(parameters: &[Parameter], arguments: Value<'a>) -> Result<Vec<Operand<'a>>> {
     if arguments.items().len() != parameters.len() {
         return Err(Error::argument(format!(
             "The kernel takes {} arguments, not {}.",
@@ -135,25 +143,35 @@ fn operands<'a>(parameters: &[Parameter], arguments: Value) -> Result<Vec<Operan
     parameters
         .iter()
         .zip(arguments.items())
-        .map(|(parameter, value)| value.operand(&parameter.name))
+        .map(|(parameter, value)| handle::operand(value, &parameter.name))
         .collect()
 }
 
-pub fn kernel_launch(
-    kernel: Value,
-    arguments: Value,
-    n: Value,
-    grid: Value,
-    block: Value,
-    shared: Value,
-    stream: Value,
-) -> Result<Option<i32>> {
-    let Some(Object::Kernel(kernel)) = kernel.object() else {
+/// Saved kernels call this routine, so it must keep its name and its arguments.
+///
+/// # Safety
+/// Only for R to call.
+pub unsafe extern "C" fn kernel_launch(
+    kernel: SEXP,
+    arguments: SEXP,
+    n: SEXP,
+    grid: SEXP,
+    block: SEXP,
+    shared: SEXP,
+    stream: SEXP,
+) -> SEXP {
+    let objects = [kernel, arguments, n, grid, block, shared, stream];
+    // SAFETY: R protects the arguments of a call.
+    respond_raw(|| launch(objects.map(|object| unsafe { Value::from_sexp(object) })))
+}
+
+fn launch([kernel, arguments, n, grid, block, shared, stream]: [Value; 7]) -> Result<Option<i32>> {
+    let Some(Object::Kernel(kernel)) = handle::object(kernel) else {
         return Ok(Some(NA_INTEGER));
     };
     let (arguments, stream) = (
         operands(&kernel.parameters, arguments)?,
-        stream.optional_stream(".stream")?,
+        handle::optional_stream(stream, ".stream")?,
     );
     let request = request(n, grid, block, shared)?;
     let pairs = || kernel.parameters.iter().zip(&arguments);
@@ -172,36 +190,16 @@ pub fn kernel_launch(
     kernel
         .launch(
             module,
-            Queue::new(&device, stream.as_deref()),
+            stream::given_or_current(stream.as_deref(), &device),
             &arguments,
             &request,
         )
         .map(|()| None)
 }
 
-/// A map's outputs: new buffers if `resident`, and otherwise new R vectors.
-pub fn run_map(map: &Map, types: &[Type], resident: bool) -> Result<Vec<Robj>> {
-    if resident {
-        return Ok(map
-            .to_buffers(types)?
-            .into_iter()
-            .map(|buffer| Object::Buffer(buffer).wrap().into())
-            .collect());
-    }
-    let mut vectors = types
-        .iter()
-        .map(|&ty| NewVector::new(host_type(ty), map.len))
-        .collect::<Result<Vec<_>>>()?;
-    map.to_host(
-        &vectors
-            .iter_mut()
-            .map(NewVector::sink)
-            .zip(types.iter().copied())
-            .collect::<Vec<_>>(),
-    )?;
-    Ok(vectors.into_iter().map(NewVector::finish).collect())
-}
-
-pub fn increment(counts: Value, times: Value) -> Result<()> {
-    kernel::increment(&counts.buffer("counts")?, times.count("increments")?)
+extendr_module! {
+    mod kernels;
+    fn kernel_new;
+    fn kernel_load;
+    fn kernel_geometry;
 }

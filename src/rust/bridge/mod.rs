@@ -1,23 +1,24 @@
 //! Everything that touches R: arguments, handles, and errors as values. The only importer of
 //! extendr.
 //!
-//! A routine is a function of `Value`s that returns a `Result`. R calls it as
-//! `native(C_<name>, ...)` once it is listed below. `#[extendr]` is not used to wrap them, as it
-//! raises errors with their text as the format string, and protects each argument at a cost that
-//! a kernel launch would notice.
+//! A routine is an `#[extendr]` function whose body is inside `respond`. R calls it as
+//! `native(C_<name>, ...)`. One that mirrors a call of the CUDA runtime has that call's name.
+#![allow(non_snake_case)]
 
-mod answer;
+mod bench;
 mod compile;
 mod copy;
 mod devices;
-mod functions;
 mod handle;
 mod kernels;
 mod memory;
 mod monitor;
-mod operators;
-mod options;
+mod plans;
+mod pricing;
 mod r;
+mod random;
+mod reductions;
+mod respond;
 mod settings;
 mod streams;
 mod timing;
@@ -25,112 +26,38 @@ mod value;
 mod vector;
 
 use crate::backend::process;
-use extendr_api::{DllInfo, SEXP};
-use r::CallMethod;
-use std::ptr::null;
-use value::Value;
+use extendr_api::metadata::{Arg, Func};
+use extendr_api::{DllInfo, extendr_module};
 
-macro_rules! routines {
-    ($($module:ident::$name:ident($($argument:ident),*);)*) => {
-        vec![$({
-            extern "C" fn routine($($argument: Value),*) -> SEXP {
-                answer::respond(|| $module::$name($($argument),*))
-            }
-            let name = concat!(stringify!($name), "\0").as_ptr().cast();
-            CallMethod { name, function: routine as *const _, arguments: <[&str]>::len(&[$(stringify!($argument)),*]) as i32 }
-        }),*]
-    };
+extendr_module! {
+    mod cur;
+    use bench;
+    use compile;
+    use copy;
+    use devices;
+    use kernels;
+    use memory;
+    use monitor;
+    use plans;
+    use pricing;
+    use random;
+    use reductions;
+    use streams;
+    use timing;
 }
 
-fn routines() -> Vec<CallMethod> {
-    routines! {
-        vector::learn_sequences(examples);
-
-        devices::device_count();
-        devices::device_current();
-        devices::device_set(device);
-        devices::device_properties(device);
-        devices::device_synchronize();
-        devices::device_reset();
-        devices::devices_open();
-        devices::devices_trim();
-        devices::driver_state();
-        devices::driver_started();
-        devices::thread_count();
-
-        monitor::nvml_state();
-        monitor::nvml_cards();
-        monitor::nvml_processes();
-        monitor::cpu_reading();
-        monitor::sampler_start(interval, cpu);
-        monitor::sampler_stop(depth);
-
-        memory::allocate(count, size, pinned, shape);
-        memory::free(dev_ptr);
-        memory::upload(x, ty);
-        memory::download(x, positions, bits);
-        memory::download_bare(x);
-        memory::assign(x, positions, value);
-        memory::handle_info(x);
-        memory::buffer_check(x, name);
-        memory::buffer_length(x);
-        memory::buffer_shape(x);
-        memory::buffer_set_shape(x, shape);
-        memory::memory_info(limited);
-        memory::memory_usage();
-        memory::note_collection(full, seconds);
-        memory::end_retries();
-
-        copy::copy(dst, src, extent, stream, unshared);
-        copy::fill(dev_ptr, value, count, size, stream);
-        copy::plain_copy(buffer, vector, upload);
-
-        streams::stream_create();
-        streams::stream_synchronize(stream);
-        streams::stream_query(stream);
-        streams::stream_wait_event(stream, event);
-        streams::stream_destroy(stream);
-        streams::event_create();
-        streams::event_record(event, stream);
-        streams::event_synchronize(event);
-        streams::event_query(event);
-        streams::event_elapsed(start, end);
-        streams::event_destroy(event);
-        streams::capture_begin(stream, everything);
-        streams::capture_end(stream, everything);
-        streams::capture_abandon();
-        streams::graph_instantiate(graph);
-        streams::graph_launch(exec, stream);
-        streams::graph_destroy(graph);
-        streams::instance_destroy(exec);
-
-        kernels::kernel_new(name, parameters);
-        kernels::kernel_load(kernel, device, image, entry);
-        kernels::kernel_launch(kernel, arguments, n, grid, block, shared, stream);
-        kernels::kernel_geometry(kernel, device, n, grid, block, shared);
-        kernels::increment(counts, times);
-
-        options::black_scholes(inputs, greeks, precision);
-        options::implied_vol(inputs, codes, is_call, status);
-        compile::nvrtc_open(path);
-        compile::nvrtc_compile(path, source, headers, options, kernel);
-        compile::run_command(line);
-        compile::checksum(bytes);
-        operators::operator_keep(name, key, kernel, layout);
-        operators::operator_run(name, count, first, second);
-        functions::function_key(inputs);
-        functions::function_map(kernel, inputs, n, layout, resident);
-        functions::function_reduce(kernel, inputs, n, layout, statistic);
-        functions::reduce(x, statistic);
-        functions::draw_uniform(n, min, max, ty, seed);
-        functions::draw_normal(n, mean, sd, ty, seed);
-        functions::buffer_beside(x, count, ty);
-
-        timing::clock();
-        timing::profile_begin();
-        timing::profile_end();
-        timing::profile_abandon();
-    }
+/// The routines that extendr does not bind, with their numbers of arguments.
+fn raw_routines() -> [(&'static str, *const u8, usize); 6] {
+    [
+        // extendr protects each argument, at a cost that shows in these two: see bench/kernels.R.
+        ("kernel_launch", kernels::kernel_launch as _, 7),
+        ("operator_run", plans::operator_run as _, 2),
+        // These are in C, as they need R's macros or raise R's errors.
+        ("unshared_address", r::cur_unshared_address as _, 2),
+        ("check_interrupt", r::cur_check_interrupt as _, 0),
+        ("anchor_new", r::cur_anchor_new as _, 1),
+        ("anchor_env", r::cur_anchor_env as _, 1),
+    ]
 }
 
 /// # Safety
@@ -139,38 +66,30 @@ fn routines() -> Vec<CallMethod> {
 #[cfg_attr(test, allow(dead_code))]
 pub unsafe extern "C" fn cur_register_routines(dll: *mut DllInfo) {
     process::watch(&r::R_interrupts_pending);
-    answer::quieten_panics();
-    let mut methods = routines();
-    methods.extend([
-        CallMethod {
-            name: c"unshared_address".as_ptr(),
-            function: r::cur_unshared_address as *const _,
-            arguments: 2,
-        },
-        CallMethod {
-            name: c"check_interrupt".as_ptr(),
-            function: r::cur_check_interrupt as *const _,
-            arguments: 0,
-        },
-        CallMethod {
-            name: c"anchor_new".as_ptr(),
-            function: r::cur_anchor_new as *const _,
-            arguments: 1,
-        },
-        CallMethod {
-            name: c"anchor_env".as_ptr(),
-            function: r::cur_anchor_env as *const _,
-            arguments: 1,
-        },
-        CallMethod {
-            name: null(),
-            function: null(),
-            arguments: 0,
-        },
-    ]);
-    // SAFETY: the table ends in a null entry, and R copies it.
-    unsafe {
-        r::R_registerRoutines(dll, null(), methods.as_ptr(), null(), null());
-        r::R_useDynamicSymbols(dll, 0);
+    respond::quieten_panics();
+    let mut module = get_cur_metadata();
+    module.functions.retain(|routine| !routine.hidden);
+    for routine in &mut module.functions {
+        routine.c_name = routine.rust_name;
     }
+    let argument = |_| Arg {
+        name: "",
+        arg_type: "SEXP",
+        default: None,
+    };
+    let raw = raw_routines().map(|(name, func_ptr, arguments)| Func {
+        doc: "",
+        rust_name: name,
+        mod_name: name,
+        r_name: name,
+        c_name: name,
+        args: (0..arguments).map(argument).collect(),
+        return_type: "SEXP",
+        func_ptr,
+        hidden: false,
+        invisible: None,
+    });
+    module.functions.extend(raw);
+    // SAFETY: each routine takes as many R objects as it is listed with.
+    unsafe { extendr_api::register_call_methods(dll, module) };
 }

@@ -1,11 +1,13 @@
 //! Routines behind `smi()`. Tables go to R as lists of columns, with NA for what is unknown.
 
+use super::respond::respond;
 use super::value::Value;
+use crate::backend::Reading;
 use crate::backend::cpu::sensors::Sensors;
-use crate::backend::cuda::nvml::{self, Monitor, Reading};
-use crate::error::Result;
-use crate::runtime::sampler;
-use extendr_api::{List, Robj, RobjItertools, ToVectorValue, list};
+use crate::backend::cuda::nvml::{self, Monitor};
+use crate::runtime::core::memory;
+use crate::runtime::core::sampler;
+use extendr_api::{List, Robj, RobjItertools, ToVectorValue, extendr, extendr_module, list};
 use std::time::Duration;
 
 fn column<'a, Row, T: ToVectorValue>(rows: &'a [Row], field: impl Fn(&'a Row) -> T) -> Robj {
@@ -35,69 +37,99 @@ fn with_readings<Row>(
     List::from_pairs(columns)
 }
 
-pub fn nvml_state() -> Result<List> {
-    Ok(match nvml::monitor() {
-        Ok(monitor) => list!(state = "ready", version = monitor.driver_version()),
-        Err(failure) => {
-            let state = if failure.installed {
-                "broken"
-            } else {
-                "absent"
-            };
-            list!(state = state, reason = failure.cause)
-        }
+#[extendr]
+fn nvml_state() -> Robj {
+    respond(|| {
+        Ok(match nvml::monitor() {
+            Ok(monitor) => list!(state = "ready", version = monitor.driver_version()),
+            Err(failure) => {
+                let state = if failure.installed {
+                    "broken"
+                } else {
+                    "absent"
+                };
+                list!(state = state, reason = failure.cause)
+            }
+        })
     })
 }
 
-/// No rows without NVML.
-pub fn nvml_cards() -> Result<List> {
-    let cards = nvml::monitor().map(Monitor::cards).unwrap_or_default();
-    let columns = vec![
-        ("index", (0..cards.len() as i32).collect_robj()),
-        ("name", text_column(&cards, |card| &card.name)),
-        ("uuid", text_column(&cards, |card| &card.uuid)),
-        ("pci_bus_id", text_column(&cards, |card| &card.pci_bus_id)),
-        ("problem", text_column(&cards, |card| &card.problem)),
-        ("power_limit", column(&cards, |card| card.power_limit)),
-        ("mig", column(&cards, |card| card.mig)),
-    ];
-    Ok(with_readings(columns, &cards, |card| card.reading))
+/// Every card that NVML sees, and no rows without NVML.
+#[extendr]
+fn smi() -> Robj {
+    respond(|| {
+        // Memory that cur keeps only for reuse would count as used.
+        memory::trim_idle_devices();
+        let cards = nvml::monitor().map(Monitor::cards).unwrap_or_default();
+        let columns = vec![
+            ("index", (0..cards.len() as i32).collect_robj()),
+            ("name", text_column(&cards, |card| &card.name)),
+            ("uuid", text_column(&cards, |card| &card.uuid)),
+            ("pci_bus_id", text_column(&cards, |card| &card.pci_bus_id)),
+            ("problem", text_column(&cards, |card| &card.problem)),
+            ("power_limit", column(&cards, |card| card.power_limit)),
+            ("mig", column(&cards, |card| card.mig)),
+        ];
+        Ok(with_readings(columns, &cards, |card| card.reading))
+    })
 }
 
-pub fn nvml_processes() -> Result<List> {
-    let processes = nvml::monitor().map(Monitor::processes).unwrap_or_default();
-    Ok(list!(
-        index = column(&processes, |process| process.index as i32),
-        pid = column(&processes, |process| process.pid as i32),
-        memory_used = column(&processes, |process| process.memory_used)
-    ))
+#[extendr]
+fn smi_processes() -> Robj {
+    respond(|| {
+        let processes = nvml::monitor().map(Monitor::processes).unwrap_or_default();
+        Ok(list!(
+            index = column(&processes, |process| process.index as i32),
+            pid = column(&processes, |process| process.pid as i32),
+            memory_used = column(&processes, |process| process.memory_used)
+        ))
+    })
 }
 
-pub fn cpu_reading() -> Result<List> {
-    Ok(with_readings(
-        Vec::new(),
-        &[Sensors::default().read()],
-        |reading| *reading,
-    ))
+#[extendr]
+fn cpu_reading() -> Robj {
+    respond(|| {
+        Ok(with_readings(
+            Vec::new(),
+            &[Sensors::default().read()],
+            |reading| *reading,
+        ))
+    })
 }
 
-pub fn sampler_start(interval: Value, cpu: Value) -> Result<i32> {
-    let seconds = interval
-        .as_number()
-        .filter(|seconds| (0.001..=3600.0).contains(seconds));
-    let refuse = || interval.refuse("interval", "a number of seconds from 0.001 to 3600");
-    let interval = Duration::from_secs_f64(seconds.ok_or_else(refuse)?);
-    sampler::start(interval, cpu.flag("cpu")?).map(|depth| depth as i32)
+#[extendr]
+fn sampler_start(interval: Value, cpu: Value) -> Robj {
+    respond(|| {
+        let seconds = interval
+            .as_number()
+            .filter(|seconds| (0.001..=3600.0).contains(seconds));
+        let refuse = || interval.refuse("interval", "a number of seconds from 0.001 to 3600");
+        let interval = Duration::from_secs_f64(seconds.ok_or_else(refuse)?);
+        sampler::start(interval, cpu.flag("cpu")?).map(|depth| depth as i32)
+    })
 }
 
-pub fn sampler_stop(depth: Value) -> Result<List> {
-    let samples = sampler::stop(depth.count("depth")?);
-    let columns = vec![
-        ("time_s", column(&samples, |sample| sample.seconds)),
-        (
-            "index",
-            column(&samples, |sample| sample.index.map(|index| index as i32)),
-        ),
-    ];
-    Ok(with_readings(columns, &samples, |sample| sample.reading))
+#[extendr]
+fn sampler_stop(depth: Value) -> Robj {
+    respond(|| {
+        let samples = sampler::stop(depth.count("depth")?);
+        let columns = vec![
+            ("time_s", column(&samples, |sample| sample.seconds)),
+            (
+                "index",
+                column(&samples, |sample| sample.index.map(|index| index as i32)),
+            ),
+        ];
+        Ok(with_readings(columns, &samples, |sample| sample.reading))
+    })
+}
+
+extendr_module! {
+    mod monitor;
+    fn nvml_state;
+    fn smi;
+    fn smi_processes;
+    fn cpu_reading;
+    fn sampler_start;
+    fn sampler_stop;
 }

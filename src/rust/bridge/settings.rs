@@ -4,9 +4,10 @@ use super::r;
 use super::value::{Value, as_count};
 use crate::backend::{CPU, workers};
 use crate::error::{Error, Result};
-use crate::runtime::device::{Device, common_device};
-use crate::runtime::session::{self, Choice};
-use crate::runtime::{capture, memory};
+use crate::runtime::core::device::{Device, common_device};
+use crate::runtime::core::memory;
+use crate::runtime::core::session::{self, Choice};
+use crate::runtime::work::capture;
 use std::ffi::CStr;
 use std::rc::Rc;
 
@@ -19,7 +20,7 @@ fn read<T>(
     parse: fn(&str) -> Option<T>,
 ) -> Result<Option<T>> {
     // SAFETY: the argument is a symbol, and the list of options protects the result.
-    let value = Value(unsafe { r::Rf_GetOption1(Value::symbol(option).0) });
+    let value = unsafe { Value::from_sexp(r::Rf_GetOption1(Value::symbol(option).sexp())) };
     if !value.is_null() {
         let refuse = || value.refuse(&option.to_string_lossy(), wanted);
         return as_setting(value)

@@ -1,14 +1,17 @@
 //! Routines for streams, events and graphs.
 
-use super::handle::Object;
+use super::handle::{self, Object};
+use super::respond::respond;
 use super::settings::{current_device, device_of};
 use super::value::Value;
 use crate::error::Result;
-use crate::runtime::capture::{self, Scope};
-use crate::runtime::device::Device;
-use crate::runtime::event::Event;
-use crate::runtime::graph::Graph;
-use crate::runtime::stream::{Queue, Stream};
+use crate::runtime::core::device::Device;
+use crate::runtime::core::queue::Queue;
+use crate::runtime::work::capture::{self, Scope};
+use crate::runtime::work::event::Event;
+use crate::runtime::work::graph::Graph;
+use crate::runtime::work::stream::{self, Stream};
+use extendr_api::{Robj, extendr, extendr_module};
 use std::rc::Rc;
 
 /// Runs `action` on a stream, or on the current one of the device that `other` is on.
@@ -17,67 +20,82 @@ fn with_queue<T>(
     other: Option<(&str, &Rc<Device>)>,
     action: impl FnOnce(Queue) -> Result<T>,
 ) -> Result<T> {
-    let stream = stream.optional_stream("stream")?;
+    let stream = handle::optional_stream(stream, "stream")?;
     let device = device_of(
         other
             .into_iter()
             .chain(stream.as_ref().map(|stream| ("stream", stream.device()))),
     )?;
-    action(Queue::new(&device, stream.as_deref()))
+    action(stream::given_or_current(stream.as_deref(), &device))
 }
 
-pub fn stream_create() -> Result<Value> {
-    Ok(Object::Stream(Stream::new(&current_device()?)?).wrap())
+#[extendr]
+fn cudaStreamCreate() -> Robj {
+    respond(|| Ok(Object::Stream(Stream::new(&current_device()?)?)))
 }
 
-pub fn stream_synchronize(stream: Value) -> Result<()> {
-    with_queue(stream, None, |queue| queue.synchronize())
+#[extendr]
+fn cudaStreamSynchronize(stream: Value) -> Robj {
+    respond(|| with_queue(stream, None, stream::synchronize))
 }
 
-pub fn stream_query(stream: Value) -> Result<bool> {
-    with_queue(stream, None, |queue| queue.is_done())
+#[extendr]
+fn cudaStreamQuery(stream: Value) -> Robj {
+    respond(|| with_queue(stream, None, stream::is_done))
 }
 
-pub fn stream_wait_event(stream: Value, event: Value) -> Result<()> {
-    let event = event.event("event")?;
-    with_queue(stream, None, |queue| event.hold_back(queue))
-}
-
-pub fn stream_destroy(stream: Value) -> Result<()> {
-    stream
-        .stream("stream")
-        .map(|_| stream.destroy("cudaStreamDestroy"))
-}
-
-pub fn event_create() -> Result<Value> {
-    Ok(Object::Event(Event::new(&current_device()?)?).wrap())
-}
-
-pub fn event_record(event: Value, stream: Value) -> Result<()> {
-    let event = event.event("event")?;
-    with_queue(stream, Some(("event", event.device())), |queue| {
-        event.record(queue)
+#[extendr]
+fn cudaStreamWaitEvent(stream: Value, event: Value) -> Robj {
+    respond(|| {
+        let event = handle::event(event, "event")?;
+        with_queue(stream, None, |queue| event.hold_back(queue))
     })
 }
 
-pub fn event_synchronize(event: Value) -> Result<()> {
-    event.event("event")?.synchronize()
+#[extendr]
+fn cudaStreamDestroy(stream: Value) -> Robj {
+    respond(|| {
+        handle::stream(stream, "stream").map(|_| handle::destroy(stream, "cudaStreamDestroy"))
+    })
 }
 
-pub fn event_query(event: Value) -> Result<bool> {
-    event.event("event")?.is_done()
+#[extendr]
+fn cudaEventCreate() -> Robj {
+    respond(|| Ok(Object::Event(Event::new(&current_device()?)?)))
 }
 
-pub fn event_elapsed(start: Value, end: Value) -> Result<f64> {
-    let (start, end) = (start.event("start")?, end.event("end")?);
-    device_of([("start", start.device()), ("end", end.device())])?;
-    start.elapsed_ms(&end)
+#[extendr]
+fn cudaEventRecord(event: Value, stream: Value) -> Robj {
+    respond(|| {
+        let event = handle::event(event, "event")?;
+        with_queue(stream, Some(("event", event.device())), |queue| {
+            event.record(queue)
+        })
+    })
 }
 
-pub fn event_destroy(event: Value) -> Result<()> {
-    event
-        .event("event")
-        .map(|_| event.destroy("cudaEventDestroy"))
+#[extendr]
+fn cudaEventSynchronize(event: Value) -> Robj {
+    respond(|| handle::event(event, "event")?.synchronize())
+}
+
+#[extendr]
+fn cudaEventQuery(event: Value) -> Robj {
+    respond(|| handle::event(event, "event")?.is_done())
+}
+
+#[extendr]
+fn cudaEventElapsedTime(start: Value, end: Value) -> Robj {
+    respond(|| {
+        let (start, end) = (handle::event(start, "start")?, handle::event(end, "end")?);
+        device_of([("start", start.device()), ("end", end.device())])?;
+        start.elapsed_ms(&end)
+    })
+}
+
+#[extendr]
+fn cudaEventDestroy(event: Value) -> Robj {
+    respond(|| handle::event(event, "event").map(|_| handle::destroy(event, "cudaEventDestroy")))
 }
 
 fn scope(everything: Value) -> Result<Scope> {
@@ -88,42 +106,82 @@ fn scope(everything: Value) -> Result<Scope> {
     })
 }
 
-pub fn capture_begin(stream: Value, everything: Value) -> Result<()> {
-    with_queue(stream, None, |queue| {
-        capture::begin(queue, scope(everything)?)
+#[extendr]
+fn cudaStreamBeginCapture(stream: Value, everything: Value) -> Robj {
+    respond(|| {
+        with_queue(stream, None, |queue| {
+            capture::begin(queue, scope(everything)?)
+        })
     })
 }
 
-pub fn capture_end(stream: Value, everything: Value) -> Result<Value> {
-    let graph = with_queue(stream, None, |queue| {
-        Graph::new(queue.device, capture::end(queue, scope(everything)?)?)
-    })?;
-    Ok(Object::Graph(graph).wrap())
-}
-
-pub fn capture_abandon() -> Result<()> {
-    capture::abandon();
-    Ok(())
-}
-
-pub fn graph_instantiate(graph: Value) -> Result<Value> {
-    Ok(Object::Instance(graph.graph("graph")?.instantiate()?).wrap())
-}
-
-pub fn graph_launch(exec: Value, stream: Value) -> Result<()> {
-    let instance = exec.instance("exec")?;
-    with_queue(stream, Some(("exec", instance.device())), |queue| {
-        instance.launch(queue)
+#[extendr]
+fn cudaStreamEndCapture(stream: Value, everything: Value) -> Robj {
+    respond(|| {
+        let graph = with_queue(stream, None, |queue| {
+            Graph::from_capture(queue, scope(everything)?)
+        })?;
+        Ok(Object::Graph(graph))
     })
 }
 
-pub fn graph_destroy(graph: Value) -> Result<()> {
-    graph
-        .graph("graph")
-        .map(|_| graph.destroy("cudaGraphDestroy"))
+#[extendr]
+fn capture_abandon() -> Robj {
+    respond(|| {
+        capture::abandon();
+        Ok(())
+    })
 }
 
-pub fn instance_destroy(exec: Value) -> Result<()> {
-    exec.instance("exec")
-        .map(|_| exec.destroy("cudaGraphExecDestroy"))
+#[extendr]
+fn cudaGraphInstantiate(graph: Value) -> Robj {
+    respond(|| {
+        Ok(Object::Instance(
+            handle::graph(graph, "graph")?.instantiate()?,
+        ))
+    })
+}
+
+#[extendr]
+fn cudaGraphLaunch(exec: Value, stream: Value) -> Robj {
+    respond(|| {
+        let instance = handle::instance(exec, "exec")?;
+        with_queue(stream, Some(("exec", instance.graph.device())), |queue| {
+            instance.launch(queue)
+        })
+    })
+}
+
+#[extendr]
+fn cudaGraphDestroy(graph: Value) -> Robj {
+    respond(|| handle::graph(graph, "graph").map(|_| handle::destroy(graph, "cudaGraphDestroy")))
+}
+
+#[extendr]
+fn cudaGraphExecDestroy(exec: Value) -> Robj {
+    respond(|| {
+        handle::instance(exec, "exec").map(|_| handle::destroy(exec, "cudaGraphExecDestroy"))
+    })
+}
+
+extendr_module! {
+    mod streams;
+    fn cudaStreamCreate;
+    fn cudaStreamSynchronize;
+    fn cudaStreamQuery;
+    fn cudaStreamWaitEvent;
+    fn cudaStreamDestroy;
+    fn cudaEventCreate;
+    fn cudaEventRecord;
+    fn cudaEventSynchronize;
+    fn cudaEventQuery;
+    fn cudaEventElapsedTime;
+    fn cudaEventDestroy;
+    fn cudaStreamBeginCapture;
+    fn cudaStreamEndCapture;
+    fn capture_abandon;
+    fn cudaGraphInstantiate;
+    fn cudaGraphLaunch;
+    fn cudaGraphDestroy;
+    fn cudaGraphExecDestroy;
 }

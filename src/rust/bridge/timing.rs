@@ -1,55 +1,73 @@
 //! Routines for clocks and profiles.
 
+use super::respond::respond;
 use crate::backend::Activity;
-use crate::error::Result;
-use crate::runtime::profile::{self, Row, Track};
-use extendr_api::{List, list};
+use crate::runtime::work::profile::{self, Row, Track};
+use extendr_api::{Robj, extendr, extendr_module, list};
 use std::sync::OnceLock;
 use std::time::Instant;
 
 /// Seconds on a monotonic clock, finer than `proc.time()`.
-pub fn clock() -> Result<f64> {
-    static START: OnceLock<Instant> = OnceLock::new();
-    Ok(START.get_or_init(Instant::now).elapsed().as_secs_f64())
+#[extendr]
+fn clock() -> Robj {
+    respond(|| {
+        static START: OnceLock<Instant> = OnceLock::new();
+        Ok(START.get_or_init(Instant::now).elapsed().as_secs_f64())
+    })
 }
 
-pub fn profile_begin() -> Result<()> {
-    profile::begin()
+#[extendr]
+fn profile_begin() -> Robj {
+    respond(|| profile::begin())
 }
 
-pub fn profile_abandon() -> Result<()> {
-    profile::abandon();
-    Ok(())
+#[extendr]
+fn profile_abandon() -> Robj {
+    respond(|| {
+        profile::abandon();
+        Ok(())
+    })
 }
 
-pub fn profile_end() -> Result<List> {
-    fn column<T>(rows: &[Row], cell: impl Fn(&Row) -> T) -> Vec<T> {
-        rows.iter().map(cell).collect()
-    }
-    let (start, rows) = profile::end()?;
-    let kind = |row: &Row| match row.activity {
-        Activity::Upload => "h2d",
-        Activity::Download => "d2h",
-        Activity::DeviceCopy => "d2d",
-        Activity::HostCopy => "h2h",
-        Activity::Fill => "memset",
-        Activity::Kernel => "kernel",
-    };
-    Ok(list!(
-        kind = column(&rows, kind),
-        name = column(&rows, |row| row
-            .name
-            .as_deref()
-            .unwrap_or(kind(row))
-            .to_owned()),
-        bytes = column(&rows, |row| row.bytes as f64),
-        start_s = column(&rows, |row| (row.start - start).as_secs_f64()),
-        duration_s = column(&rows, |row| row.duration.as_secs_f64()),
-        device = column(&rows, |row| row.device),
-        stream = column(&rows, |row| match row.track {
-            Track::Stream(0) => "default".to_owned(),
-            Track::Stream(number) => format!("stream {number}"),
-            Track::Lane(number) => format!("lane {number}"),
-        })
-    ))
+#[extendr]
+fn profile_end() -> Robj {
+    respond(|| {
+        fn column<T>(rows: &[Row], cell: impl Fn(&Row) -> T) -> Vec<T> {
+            rows.iter().map(cell).collect()
+        }
+        let (start, rows) = profile::end()?;
+        let kind = |row: &Row| match row.activity {
+            Activity::Upload => "h2d",
+            Activity::Download => "d2h",
+            Activity::DeviceCopy => "d2d",
+            Activity::HostCopy => "h2h",
+            Activity::Fill => "memset",
+            Activity::Kernel => "kernel",
+        };
+        Ok(list!(
+            kind = column(&rows, kind),
+            name = column(&rows, |row| row
+                .name
+                .as_deref()
+                .unwrap_or(kind(row))
+                .to_owned()),
+            bytes = column(&rows, |row| row.bytes as f64),
+            start_s = column(&rows, |row| (row.start - start).as_secs_f64()),
+            duration_s = column(&rows, |row| row.duration.as_secs_f64()),
+            device = column(&rows, |row| row.device),
+            stream = column(&rows, |row| match row.track {
+                Track::Stream(0) => "default".to_owned(),
+                Track::Stream(number) => format!("stream {number}"),
+                Track::Lane(number) => format!("lane {number}"),
+            })
+        ))
+    })
+}
+
+extendr_module! {
+    mod timing;
+    fn clock;
+    fn profile_begin;
+    fn profile_abandon;
+    fn profile_end;
 }

@@ -2,42 +2,70 @@
 //!
 //! SAFETY, throughout: a `Value` is a live R object, and its type is checked before each accessor.
 
-use super::r;
+use super::r::{self, SEXPTYPE, SEXPTYPE::*};
+use crate::backend::host::Source;
 use crate::element::Type;
-use crate::error::{Error, Result, format_number};
-use extendr_api::{Robj, SEXP};
-use std::ffi::{CStr, c_int};
+use crate::error::{Error, Result, format_bytes, format_number};
+use extendr_api::{GetSexp, Robj, SEXP};
+use std::cell::RefCell;
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
 
 /// The longest vector that R allows.
 const MOST_ELEMENTS: f64 = 4_503_599_627_370_496.0;
 
-/// An R object that something else protects: an argument, or a part of one. A new object may be
-/// one only as a routine's return value; until then keep it as a `Robj`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Value(pub(super) SEXP);
+thread_local! {
+    /// The ALTREP classes of `a:b`.
+    static SEQUENCE_CLASSES: RefCell<Vec<SEXP>> = const { RefCell::new(Vec::new()) };
+}
 
-impl From<Value> for Robj {
+/// An R object that something else protects for `'a`: an argument, or a part of one. Any object
+/// converts to one, so extendr never has a bad argument to raise an error about.
+#[derive(Clone, Copy)]
+pub struct Value<'a>(SEXP, PhantomData<&'a Robj>);
+
+impl<'a> From<&'a Robj> for Value<'a> {
+    fn from(object: &'a Robj) -> Self {
+        unsafe { Self::from_sexp(object.get()) }
+    }
+}
+
+impl From<Value<'_>> for Robj {
     fn from(value: Value) -> Self {
         unsafe { Self::from_sexp(value.0) }
     }
 }
 
-impl Value {
+impl<'a> Value<'a> {
+    /// # Safety
+    /// The object stays protected for `'a`.
+    pub unsafe fn from_sexp(object: SEXP) -> Self {
+        Self(object, PhantomData)
+    }
+
+    pub fn sexp(self) -> SEXP {
+        self.0
+    }
+
     pub fn null() -> Self {
-        Self(r::R_NilValue as SEXP)
+        unsafe { Self::from_sexp(r::R_NilValue) }
     }
 
-    pub(super) fn symbol(name: &CStr) -> Self {
-        Self(unsafe { r::Rf_install(name.as_ptr()) })
+    /// R keeps every symbol for good.
+    pub fn symbol(name: &CStr) -> Self {
+        unsafe { Self::from_sexp(r::Rf_install(name.as_ptr())) }
     }
 
-    pub(super) fn kind(self) -> c_int {
+    fn kind(self) -> SEXPTYPE {
         unsafe { r::TYPEOF(self.0) }
     }
 
+    pub fn is_pointer(self) -> bool {
+        self.kind() == EXTPTRSXP
+    }
+
     pub fn is_null(self) -> bool {
-        self.kind() == r::NILSXP
+        self.kind() == NILSXP
     }
 
     /// `None` for NULL.
@@ -50,26 +78,35 @@ impl Value {
     }
 
     pub fn inherits(self, class: &CStr) -> bool {
-        unsafe { r::Rf_isObject(self.0) != 0 && r::Rf_inherits(self.0, class.as_ptr()) != 0 }
+        unsafe { r::Rf_isObject(self.0).into() && r::Rf_inherits(self.0, class.as_ptr()) != 0 }
     }
 
     pub fn attribute(self, name: &CStr) -> Self {
-        Self(unsafe { r::Rf_getAttrib(self.0, Self::symbol(name).0) })
+        unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, Self::symbol(name).0)) }
+    }
+
+    pub fn names(self) -> Self {
+        unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, r::R_NamesSymbol)) }
+    }
+
+    pub fn has_class_names_or_dim(self) -> bool {
+        unsafe {
+            let symbols = [r::R_ClassSymbol, r::R_NamesSymbol, r::R_DimSymbol];
+            symbols
+                .iter()
+                .any(|&name| r::Rf_getAttrib(self.0, name) != r::R_NilValue)
+        }
     }
 
     /// A list's elements; none for anything else.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
-        let len = if self.kind() == r::VECSXP {
-            self.len()
-        } else {
-            0
-        };
-        (0..len).map(move |index| Self(unsafe { r::VECTOR_ELT(self.0, index as isize) }))
+        let len = if self.kind() == VECSXP { self.len() } else { 0 };
+        (0..len).map(move |index| unsafe { Self::from_sexp(r::VECTOR_ELT(self.0, index as isize)) })
     }
 
     /// A list's element by name; NULL if there is none.
     pub fn field(self, name: &str) -> Self {
-        let names = self.attribute(c"names");
+        let names = self.names();
         let found = self
             .items()
             .enumerate()
@@ -78,24 +115,23 @@ impl Value {
     }
 
     /// `None` unless this is a character vector with valid UTF-8, and not NA, at `index`.
-    pub fn text_at<'a>(self, index: usize) -> Option<&'a str> {
-        if self.kind() != r::STRSXP || index >= self.len() {
+    pub fn text_at(self, index: usize) -> Option<&'a str> {
+        if self.kind() != STRSXP || index >= self.len() {
             return None;
         }
         let string = unsafe { r::STRING_ELT(self.0, index as isize) };
-        (string as usize != r::R_NaString)
+        (string != unsafe { r::R_NaString })
             .then(|| unsafe { CStr::from_ptr(r::R_CHAR(string)) }.to_str().ok())?
     }
 
-    pub fn as_text<'a>(self) -> Option<&'a str> {
+    pub fn as_text(self) -> Option<&'a str> {
         self.text_at(0).filter(|_| self.len() == 1)
     }
 
     /// The value of a single integer or double, NA included.
     pub fn as_number(self) -> Option<f64> {
-        let numeric = matches!(self.kind(), r::INTSXP | r::REALSXP)
-            && self.len() == 1
-            && !self.inherits(c"factor");
+        let numeric =
+            matches!(self.kind(), INTSXP | REALSXP) && self.len() == 1 && !self.inherits(c"factor");
         numeric.then(|| {
             self.source("x")
                 .ok()
@@ -115,12 +151,12 @@ impl Value {
         let kind = unsafe { CStr::from_ptr(r::Rf_type2char(self.kind())) }.to_string_lossy();
         match (self.attribute(c"class").text_at(0), self.kind(), self.len()) {
             (Some(class), ..) => format!("an object of class \"{class}\""),
-            (_, r::NILSXP, _) => "NULL".into(),
-            (_, r::STRSXP, 1) => "NA or invalid text".into(),
-            (_, r::LGLSXP, 1) => self
+            (_, NILSXP, _) => "NULL".into(),
+            (_, STRSXP, 1) => "NA or invalid text".into(),
+            (_, LGLSXP, 1) => self
                 .flag("")
                 .map_or("NA".into(), |flag| flag.to_string().to_uppercase()),
-            (_, r::LGLSXP..=r::STRSXP | r::RAWSXP, len) => {
+            (_, LGLSXP | INTSXP | REALSXP | CPLXSXP | STRSXP | RAWSXP, len) => {
                 format!("a vector of type \"{kind}\" and length {len}")
             }
             _ => format!("an object of type \"{kind}\""),
@@ -140,7 +176,7 @@ impl Value {
         ))
     }
 
-    pub fn text<'a>(self, name: &str) -> Result<&'a str> {
+    pub fn text(self, name: &str) -> Result<&'a str> {
         self.as_text()
             .ok_or_else(|| self.refuse(name, "a single string"))
     }
@@ -152,7 +188,7 @@ impl Value {
     }
 
     pub fn flag(self, name: &str) -> Result<bool> {
-        let value = (self.kind() == r::LGLSXP && self.len() == 1)
+        let value = (self.kind() == LGLSXP && self.len() == 1)
             .then(|| self.source(name))
             .transpose()?;
         match value.map(|source| source.get(0)) {
@@ -194,8 +230,114 @@ impl Value {
         self.choice(name, &Type::ALL.map(Type::name), 3)
             .map(|index| Type::ALL[index])
     }
+
+    pub fn precision(self, name: &str) -> Result<Type> {
+        let types = [Type::Double, Type::Float];
+        Ok(types[self.choice(name, &types.map(Type::name), 0)?])
+    }
+
+    /// The vector that holds the elements, and their type.
+    pub fn storage(self) -> Option<(Self, Type)> {
+        match self.kind() {
+            INTSXP => Some((self, Type::Int)),
+            REALSXP => Some((
+                self,
+                if self.inherits(c"integer64") {
+                    Type::Int64
+                } else {
+                    Type::Double
+                },
+            )),
+            LGLSXP => Some((self, Type::Logical)),
+            RAWSXP => Some((self, Type::Raw)),
+            _ if self.inherits(c"float32") => Some((self.attribute(c"Data"), Type::Float))
+                .filter(|(data, _)| data.kind() == INTSXP),
+            _ => None,
+        }
+    }
+
+    /// The elements, without a copy.
+    pub fn source(self, name: &str) -> Result<Source<'a>> {
+        let (vector, ty) = self
+            .storage()
+            .ok_or_else(|| self.refuse(name, "an integer, double, logical or raw vector"))?;
+        let (x, len) = (vector.0, vector.len());
+        if len == 0 {
+            return Ok(Source::new(ty, &[]));
+        }
+        // SAFETY: `x` is an atomic vector of `len` elements of this size.
+        unsafe {
+            let mut data = r::DATAPTR_OR_NULL(x);
+            if data.is_null() {
+                let is_sequence =
+                    SEQUENCE_CLASSES.with_borrow(|classes| classes.contains(&r::ALTREP_CLASS(x)));
+                if is_sequence && matches!(ty, Type::Int | Type::Double) {
+                    let at = |index| {
+                        if ty == Type::Int {
+                            r::INTEGER_ELT(x, index).into()
+                        } else {
+                            r::REAL_ELT(x, index)
+                        }
+                    };
+                    return Ok(Source::sequence(
+                        ty,
+                        len,
+                        at(0),
+                        (at(len as isize - 1) - at(0)).signum(),
+                    ));
+                }
+                if !catching_errors(|| data = r::DATAPTR_RO(x)) {
+                    return Err(no_host_memory(len * ty.size()));
+                }
+            }
+            Ok(Source::new(
+                ty,
+                std::slice::from_raw_parts(data.cast(), len * ty.size()),
+            ))
+        }
+    }
 }
 
 pub fn as_count(number: f64) -> Option<usize> {
     (number.fract() == 0.0 && (0.0..=MOST_ELEMENTS).contains(&number)).then_some(number as usize)
+}
+
+/// Learns from examples how R represents `a:b`, which its API does not tell.
+pub fn learn_sequences(examples: Value) {
+    // SAFETY: only an ALTREP object is asked for its class, and R keeps classes for good.
+    let classes = examples
+        .items()
+        .filter(|x| unsafe { r::ALTREP(x.0) } != 0)
+        .map(|x| unsafe { r::ALTREP_CLASS(x.0) });
+    SEQUENCE_CLASSES.set(classes.collect());
+}
+
+/// Runs `body`, which must own nothing. False if it raised an R error.
+pub fn catching_errors<F: FnMut()>(mut body: F) -> bool {
+    unsafe extern "C" fn run<F: FnMut()>(body: *mut c_void) -> SEXP {
+        // SAFETY: the pointer is the one passed below.
+        unsafe { (*body.cast::<F>())() };
+        Value::null().sexp()
+    }
+    extern "C" fn give_back(condition: SEXP, _: *mut c_void) -> SEXP {
+        condition
+    }
+    // SAFETY: `body` outlives the call.
+    unsafe {
+        Value::from_sexp(r::R_tryCatchError(
+            run::<F>,
+            (&raw mut body).cast(),
+            give_back,
+            std::ptr::null_mut(),
+        ))
+    }
+    .is_null()
+}
+
+pub fn no_host_memory(bytes: usize) -> Error {
+    let message = format!(
+        "R could not allocate a vector of {}. Free some of R's memory, or move less at a time.",
+        format_bytes(bytes)
+    );
+    Error::memory(message).with("requested", bytes as f64)
 }

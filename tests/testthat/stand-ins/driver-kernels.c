@@ -38,11 +38,14 @@ int cuOccupancyMaxPotentialBlockSize(int *grid, int *block) {
   return SUCCESS;
 }
 
-static int is(const Kernel *kernel, const char *name) { return strcmp(kernel->name, name) == 0; }
+/* A built-in's name goes on with its type. */
+static int is(const Kernel *kernel, const char *name) {
+  return strncmp(kernel->name, name, strlen(name)) == 0;
+}
 
 int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL_WORDS]) {
   if (is(kernel, "gather") || is(kernel, "increment")) {
-    memcpy(words, arguments[0], (is(kernel, "gather") ? 5 : 3) * sizeof *words);
+    memcpy(words, arguments[0], (is(kernel, "gather") ? 4 : 3) * sizeof *words);
   } else if (is(kernel, "twice")) {
     for (int i = 0; i < 4; i++) memcpy(&words[i], arguments[i], sizeof *words);
   } else {
@@ -51,14 +54,14 @@ int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL
   return SUCCESS;
 }
 
-/* The built-in behind x[positions]. */
-static int gather(const Context *context, const uint64_t *words) {
-  size_t n = words[0], size = words[1];
-  const int64_t *positions = (int64_t *)resolve(words[2], n * sizeof *positions, context);
-  char *packed = resolve(words[4], n * size, context);
+/* The built-in behind x[positions], for int and double. */
+static int gather(const Context *context, size_t size, const uint64_t *words) {
+  size_t n = words[0];
+  const int64_t *positions = (int64_t *)resolve(words[1], n * sizeof *positions, context);
+  char *packed = resolve(words[3], n * size, context);
   if (!positions || !packed) return ILLEGAL_ADDRESS;
   for (size_t i = 0; i < n; i++) {
-    const char *element = resolve(words[3] + (positions[i] - 1) * size, size, context);
+    const char *element = resolve(words[2] + (positions[i] - 1) * size, size, context);
     if (!element) return ILLEGAL_ADDRESS;
     memcpy(packed + i * size, element, size);
   }
@@ -85,6 +88,6 @@ static int twice(const Context *context, const uint64_t *words) {
 int run_kernel(const Kernel *kernel, const uint64_t words[KERNEL_WORDS]) {
   const char *faulty = getenv("STAND_IN_FAULTY");
   if (faulty && is(kernel, faulty)) return ILLEGAL_ADDRESS;
-  if (is(kernel, "gather")) return gather(kernel->context, words);
+  if (is(kernel, "gather")) return gather(kernel->context, is(kernel, "gather_double") ? 8 : 4, words);
   return (is(kernel, "increment") ? increment : twice)(kernel->context, words);
 }

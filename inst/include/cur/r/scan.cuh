@@ -1,5 +1,5 @@
-// cumsum(), cumprod(), cummin() and cummax(). The kernel runs twice: first each block totals its
-// stretch of the input, then it starts from the totals before it and writes its results.
+// cumsum(), cumprod(), cummin() and cummax(). The kernel runs twice: with a null output each block
+// totals its stretch of the input; then it starts from the totals before it and writes its results.
 #ifndef CUR_R_SCAN_CUH
 #define CUR_R_SCAN_CUH
 
@@ -12,10 +12,9 @@ namespace r {
 struct run : summary {
   double lowest, highest;  // of its running sums, for integer overflow
 };
+static_assert(sizeof(run) == 48, "src/rust/ops/scan.rs makes room for these");
 
-struct cumsum : summing {
-  static CUR_INLINE double value(const run& s) { return bounded(s.a) ? s.a + s.b : s.a; }
-};
+struct cumsum : summing {};
 struct cumprod : multiplying {
   static CUR_INLINE double value(const run& s) {
     return CUR_LIBM(ldexp)(s.a, s.b > 4000 ? 4000 : s.b < -4000 ? -4000 : static_cast<int>(s.b));
@@ -86,7 +85,8 @@ struct scanner {
   }
 
   template <class In, class Out>
-  static CUR_INLINE void pass(long long n, const In* x, Out* out, run* totals, bool writing) {
+  static CUR_INLINE void pass(long long n, const In* x, run* totals, Out* out) {
+    const bool writing = out != nullptr;
     const long long tile = blockDim.x * per_thread;
     const long long stretch = (n + gridDim.x * tile - 1) / (gridDim.x * tile) * tile;
     const long long first = blockIdx.x * stretch, end = first + stretch < n ? first + stretch : n;

@@ -1,8 +1,8 @@
 //! Runs the CPU device's work in order, away from R's thread, so that waiting for it can be
 //! interrupted just as waiting for a card can.
 
-use super::kernel::{self, Runners};
-use crate::backend::workers::Shares;
+use super::kernel::{self, KernelThreads};
+use crate::backend::workers::Partition;
 use crate::backend::{Op, process};
 use crate::error::{Error, Kind, Result};
 use rayon_core::ThreadPool;
@@ -19,9 +19,19 @@ const COPY_PIECE: usize = 1 << 20;
 /// When an event happened.
 pub type Stamp = Arc<OnceLock<Instant>>;
 
+/// A copy, a fill or a launch whose addresses and kernel stay valid until it has run.
+pub struct Task(Op);
+
+impl Task {
+    /// # Safety
+    /// As for `Backend::submit`.
+    pub unsafe fn new(op: Op) -> Self {
+        Self(op)
+    }
+}
+
 pub enum Work {
-    /// A copy, a fill or a launch.
-    Op(Op),
+    Task(Task),
     Stamp(Stamp),
 }
 
@@ -29,10 +39,13 @@ impl Work {
     /// Whether it takes less time than waking a thread.
     fn is_brief(&self) -> bool {
         match self {
-            Self::Op(Op::Copy { bytes, .. } | Op::Fill { bytes, .. }) => *bytes <= COPY_PIECE,
-            Self::Op(Op::Launch(launch)) => {
-                kernel::is_builtin(launch) && kernel::blocks(launch) == 1
+            Self::Task(Task(Op::Copy { bytes, .. } | Op::Fill { bytes, .. })) => {
+                *bytes <= COPY_PIECE
             }
+            // SAFETY: a task's kernel is loaded.
+            Self::Task(Task(Op::Launch(launch))) => unsafe {
+                kernel::is_builtin(launch) && kernel::blocks(launch) == 1
+            },
             _ => true,
         }
     }
@@ -52,7 +65,7 @@ pub struct Executor {
     state: Mutex<State>,
     progress: Condvar,
     cancelled: AtomicBool,
-    pub runners: Runners,
+    pub kernel_threads: KernelThreads,
 }
 
 impl Executor {
@@ -107,46 +120,51 @@ impl Executor {
     }
 
     fn perform(&self, work: Work, pool: Option<&ThreadPool>) -> Result<()> {
+        match work {
+            // SAFETY: a task is made only of an operation that may be run.
+            Work::Task(Task(op)) => unsafe { self.run(op, pool) },
+            Work::Stamp(stamp) => {
+                stamp.get_or_init(Instant::now);
+                Ok(())
+            }
+        }
+    }
+
+    unsafe fn run(&self, op: Op, pool: Option<&ThreadPool>) -> Result<()> {
         let threads = pool.map_or(1, ThreadPool::current_num_threads);
         let spread = |len, piece, run: &(dyn Fn(std::ops::Range<usize>) -> Result<()> + Sync)| {
-            let shares = Shares::new(len, piece, threads).ignoring_interrupts();
+            let partition = Partition::new(len, piece, threads).ignoring_interrupts();
             let lane = |_| {
-                shares
+                partition
                     .pieces()
                     .take_while(|_| !self.cancelled.load(Relaxed))
                     .try_for_each(run)
             };
             match pool {
-                Some(pool) => shares.run_in(pool, lane),
+                Some(pool) => partition.run_in(pool, lane),
                 None => lane(0),
             }
         };
-        // SAFETY, both: the ranges are in live blocks, and do not overlap.
-        match work {
-            Work::Op(Op::Copy { dst, src, bytes }) => spread(bytes, COPY_PIECE, &|piece| {
+        match op {
+            Op::Copy { dst, src, bytes } => spread(bytes, COPY_PIECE, &|piece| {
                 let at = |address| (address as usize + piece.start) as *mut u8;
                 unsafe { at(dst).copy_from(at(src), piece.len()) };
                 Ok(())
             }),
-            Work::Op(Op::Fill { dst, value, bytes }) => spread(bytes, COPY_PIECE, &|piece| {
-                unsafe {
-                    (dst as *mut u8)
-                        .add(piece.start)
-                        .write_bytes(value, piece.len())
-                };
+            Op::Fill { dst, value, bytes } => spread(bytes, COPY_PIECE, &|piece| {
+                let start = (dst as usize + piece.start) as *mut u8;
+                unsafe { start.write_bytes(value, piece.len()) };
                 Ok(())
             }),
-            Work::Op(Op::Launch(launch)) => {
+            Op::Launch(launch) => {
                 let blocks = kernel::blocks(&launch);
-                spread(blocks, (blocks / (16 * threads)).clamp(1, 64), &|piece| {
-                    self.runners.run(&launch, piece)
-                })
+                spread(
+                    blocks,
+                    (blocks / (16 * threads)).clamp(1, 64),
+                    &|piece| unsafe { self.kernel_threads.run(&launch, piece) },
+                )
             }
-            Work::Op(_) => Err(Error::internal("an event or a graph reached the executor")),
-            Work::Stamp(stamp) => {
-                stamp.get_or_init(Instant::now);
-                Ok(())
-            }
+            _ => Err(Error::internal("an event or a graph reached the executor")),
         }
     }
 
@@ -170,7 +188,7 @@ impl Executor {
         state.ready.clear();
         while state.running {
             state = self.pause(state, GRACE);
-            self.runners.abort();
+            self.kernel_threads.abort();
         }
         state.finished = state.accepted;
         state.failure.take_if(|failure| failure.kind != Kind::Fault);

@@ -1,6 +1,6 @@
 //! Kernels on the CPU: built-ins, and shared objects made by R's C++ compiler.
 
-use crate::backend::{Code, Function, Handle, Launch};
+use crate::backend::{Block, Code, Function, Handle, Launch, Twin};
 use crate::error::{Error, Result};
 use libloading::Library;
 use parking_lot::Mutex;
@@ -29,13 +29,13 @@ unsafe extern "C" {
 }
 
 enum Kernel {
-    Builtin(unsafe fn(*const u64, usize)),
+    Builtin(Twin),
     Compiled { entry: Entry, _library: Library },
 }
 
 pub fn load(code: &Code) -> Result<Function> {
     let kernel = match *code {
-        Code::Builtin(builtin) => Kernel::Builtin(builtin.cpu),
+        Code::Builtin { twin, .. } => Kernel::Builtin(twin),
         Code::Image { bytes, entry } => open(bytes, entry).map_err(|cause| {
             let cause = cause
                 .source()
@@ -87,13 +87,12 @@ pub unsafe fn unload(module: Handle) {
     drop(unsafe { Box::from_raw(module as *mut Kernel) });
 }
 
-fn kernel_of(launch: &Launch) -> &Kernel {
-    // SAFETY: a module stays loaded while any launch of it is queued.
+unsafe fn kernel_of(launch: &Launch) -> &Kernel {
     unsafe { &*(launch.function as *const Kernel) }
 }
 
-pub fn is_builtin(launch: &Launch) -> bool {
-    matches!(kernel_of(launch), Kernel::Builtin(_))
+pub unsafe fn is_builtin(launch: &Launch) -> bool {
+    matches!(unsafe { kernel_of(launch) }, Kernel::Builtin(_))
 }
 
 pub fn blocks(launch: &Launch) -> usize {
@@ -102,17 +101,17 @@ pub fn blocks(launch: &Launch) -> usize {
 
 /// The threads that are inside a compiled kernel now.
 #[derive(Default)]
-pub struct Runners(Mutex<Vec<libc::pthread_t>>);
+pub struct KernelThreads(Mutex<Vec<libc::pthread_t>>);
 
-impl Runners {
+impl KernelThreads {
     /// Runs some blocks of a launch on this thread, which for a compiled kernel must be a worker.
-    pub fn run(&self, launch: &Launch, blocks: Range<usize>) -> Result<()> {
+    pub unsafe fn run(&self, launch: &Launch, blocks: Range<usize>) -> Result<()> {
         let args = launch.params.pointers();
-        let entry = match *kernel_of(launch) {
+        let entry = match *unsafe { kernel_of(launch) } {
             Kernel::Compiled { entry, .. } => entry,
-            Kernel::Builtin(run) => {
-                // SAFETY: the runtime packed the struct that this built-in takes.
-                blocks.for_each(|block| unsafe { run(args[0], block) });
+            Kernel::Builtin(twin) => {
+                let count = self::blocks(launch);
+                blocks.for_each(|index| unsafe { twin(args[0].cast(), Block { index, count }) });
                 return Ok(());
             }
         };
@@ -125,7 +124,6 @@ impl Runners {
         // SAFETY: pthread_self has no preconditions.
         let thread = unsafe { libc::pthread_self() };
         self.0.lock().push(thread);
-        // SAFETY: the arguments were checked against the kernel's signature.
         let status =
             unsafe { cur_run_guarded(entry, &geometry, blocks.start as u64, blocks.end as u64) };
         self.0.lock().retain(|&other| other != thread);

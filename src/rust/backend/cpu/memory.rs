@@ -63,7 +63,9 @@ impl Memory {
         Ok(start as Address)
     }
 
-    pub fn free(&mut self, address: Address) {
+    /// # Safety
+    /// Nothing uses the block any more.
+    pub unsafe fn free(&mut self, address: Address) {
         if let Some((layout, space)) = self.blocks.remove(&address) {
             if space == Space::Device {
                 USED.fetch_sub(layout.size() - SLACK, Relaxed);

@@ -1,9 +1,11 @@
 //! The CPU device: the same memory, streams, events, graphs and kernels, without a card.
+//!
+//! SAFETY, in this folder: an unsafe function with no contract of its own has that of `Backend`,
+//! and passes it on.
 
 mod executor;
 mod kernel;
 mod memory;
-pub mod options;
 mod pipeline;
 pub mod sensors;
 mod streams;
@@ -11,12 +13,12 @@ mod streams;
 use super::host::{Plain, Sink, Source};
 use super::workers::{self, Workers};
 use super::{
-    Address, Backend, Code, Function, Handle, Marker, MemoryInfo, Node, Op, Pipeline, Properties,
-    Resource, Space, Span, process,
+    Address, Backend, Code, DETAILS, Function, Handle, Marker, MemoryInfo, Node, Op, Pipeline,
+    Properties, Resource, Space, Span, process,
 };
 use crate::element::Type;
 use crate::error::{Error, Result};
-use executor::{Executor, Work};
+use executor::{Executor, Task, Work};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -48,9 +50,7 @@ pub fn properties() -> Properties {
         max_grid: [i32::MAX as u32, 65535, 65535],
         shared_per_block: 48 << 10,
         shared_opt_in: 48 << 10,
-        details: super::cuda::driver::DETAILS
-            .map(|(name, _)| (name, (name == "warpSize").then_some(32)))
-            .into(),
+        details: DETAILS.map(|name| (name == "warpSize").then_some(32)),
     }
 }
 
@@ -119,59 +119,62 @@ impl Backend for Cpu {
         kernel::load(code)
     }
 
-    fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {
+    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {
         Ok(self.keep_graph(nodes.iter().map(|node| node.op.clone()).collect()))
     }
 
-    fn instantiate(&self, graph: Handle) -> Result<Handle> {
+    unsafe fn instantiate(&self, graph: Handle) -> Result<Handle> {
         let ops = self.graphs.borrow()[&graph].clone();
         Ok(self.keep_graph(ops))
     }
 
-    fn destroy(&self, resource: Resource) {
-        let Ok(executor) = self.executor() else {
-            return;
-        };
-        match resource {
-            Resource::Instance(graph) | Resource::Graph(graph) => {
-                _ = self.graphs.borrow_mut().remove(&graph)
-            }
-            Resource::Event(event) => self.streams.borrow_mut().forget_event(event),
-            Resource::Stream(stream) => self.streams.borrow_mut().retire(stream, executor),
-            // SAFETY: the runtime destroys a module once, when no work uses it.
-            Resource::Module(module) => unsafe { kernel::unload(module) },
-            Resource::Memory(address) | Resource::Pinned(address) => {
-                self.memory.borrow_mut().free(address)
+    unsafe fn destroy(&self, resource: Resource) {
+        unsafe {
+            let Ok(executor) = self.executor() else {
+                return;
+            };
+            match resource {
+                Resource::Instance(graph) | Resource::Graph(graph) => {
+                    _ = self.graphs.borrow_mut().remove(&graph)
+                }
+                Resource::Event(event) => self.streams.borrow_mut().forget_event(event),
+                Resource::Stream(stream) => self.streams.borrow_mut().retire(stream, executor),
+                Resource::Module(module) => kernel::unload(module),
+                Resource::Memory(address) | Resource::Pinned(address) => {
+                    self.memory.borrow_mut().free(address)
+                }
             }
         }
     }
 
-    fn submit(&self, stream: Handle, op: Op) -> Result<()> {
-        // Events never wait, because finalizers submit them.
-        let is_work = !matches!(op, Op::Record(_) | Op::Await(_));
-        if is_work && self.streams.borrow().backlog(stream) >= MOST_BACKLOG {
-            self.wait(Marker::Stream(stream))
-                .or_else(Error::unless_interrupt)?;
-        }
-        let mut streams = self.streams.borrow_mut();
-        match op {
-            Op::Record(event) => streams.record(stream, event),
-            Op::Await(event) => streams.await_event(stream, event),
-            Op::Replay(graph) => {
-                self.graphs.borrow()[&graph]
-                    .iter()
-                    .for_each(|op| streams.push(stream, Work::Op(op.clone())));
+    unsafe fn submit(&self, stream: Handle, op: Op) -> Result<()> {
+        unsafe {
+            // Events never wait, because finalizers submit them.
+            let is_work = !matches!(op, Op::Record(_) | Op::Await(_));
+            if is_work && self.streams.borrow().backlog(stream) >= MOST_BACKLOG {
+                self.wait(Marker::Stream(stream))
+                    .or_else(Error::unless_interrupt)?;
             }
-            op => streams.push(stream, Work::Op(op)),
+            let mut streams = self.streams.borrow_mut();
+            match op {
+                Op::Record(event) => streams.record(stream, event),
+                Op::Await(event) => streams.await_event(stream, event),
+                Op::Replay(graph) => {
+                    self.graphs.borrow()[&graph]
+                        .iter()
+                        .for_each(|op| streams.push(stream, Work::Task(Task::new(op.clone()))));
+                }
+                op => streams.push(stream, Work::Task(Task::new(op))),
+            }
+            Ok(())
         }
-        Ok(())
     }
 
-    fn start(&self, marker: Marker) -> Result<()> {
+    unsafe fn start(&self, marker: Marker) -> Result<()> {
         self.release(marker).map(drop)
     }
 
-    fn is_done(&self, marker: Marker) -> Result<bool> {
+    unsafe fn is_done(&self, marker: Marker) -> Result<bool> {
         let executor = self.executor()?;
         self.streams
             .borrow()
@@ -179,7 +182,7 @@ impl Backend for Cpu {
             .map_or(Ok(false), |ticket| executor.has_finished(ticket))
     }
 
-    fn wait(&self, marker: Marker) -> Result<()> {
+    unsafe fn wait(&self, marker: Marker) -> Result<()> {
         self.executor.wait(self.release(marker)?)
     }
 
@@ -190,7 +193,7 @@ impl Backend for Cpu {
         }
     }
 
-    fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64> {
+    unsafe fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64> {
         let streams = self.streams.borrow();
         let time = |event| streams.stamp(event).and_then(|stamp| stamp.get().copied());
         let (start, end) = time(start)
@@ -199,38 +202,42 @@ impl Backend for Cpu {
         Ok(((end - start).as_secs_f64() - (start - end).as_secs_f64()) * 1e3)
     }
 
-    // SAFETY, in the next three: the range is in a live block, which no queued work is using.
-
-    fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
-        self.wait(Marker::Stream(stream))?;
-        Sink::new(ty, unsafe {
-            from_raw_parts_mut(dst as *mut u8, source.len * ty.size())
-        })
-        .fill(source)
-    }
-
-    fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
-        self.wait(Marker::Stream(stream))?;
-        sink.fill(&Source::new(ty, unsafe {
-            from_raw_parts(src as *const u8, sink.len * ty.size())
-        }))
-    }
-
-    fn plain_copy(&self, stream: Handle, device: Address, host: Plain) -> Result<()> {
-        self.wait(Marker::Stream(stream))?;
-        match host {
-            Plain::From(data) => unsafe {
-                (device as *mut u8).copy_from(data.as_ptr(), data.len())
-            },
-            Plain::Into(data) => unsafe {
-                data.as_mut_ptr().copy_from(device as *const u8, data.len())
-            },
+    unsafe fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
+        unsafe {
+            self.wait(Marker::Stream(stream))?;
+            Sink::new(
+                ty,
+                from_raw_parts_mut(dst as *mut u8, source.len * ty.size()),
+            )
+            .fill(source)
         }
-        Ok(())
     }
 
-    fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>> {
-        self.wait(Marker::Stream(stream))?;
-        pipeline::run(job, &self.workers, &self.executor.runners)
+    unsafe fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
+        unsafe {
+            self.wait(Marker::Stream(stream))?;
+            sink.fill(&Source::new(
+                ty,
+                from_raw_parts(src as *const u8, sink.len * ty.size()),
+            ))
+        }
+    }
+
+    unsafe fn plain_copy(&self, stream: Handle, device: Address, host: Plain) -> Result<()> {
+        unsafe {
+            self.wait(Marker::Stream(stream))?;
+            match host {
+                Plain::From(data) => (device as *mut u8).copy_from(data.as_ptr(), data.len()),
+                Plain::Into(data) => data.as_mut_ptr().copy_from(device as *const u8, data.len()),
+            }
+            Ok(())
+        }
+    }
+
+    unsafe fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>> {
+        unsafe {
+            self.wait(Marker::Stream(stream))?;
+            pipeline::run(job, &self.workers, &self.executor.kernel_threads)
+        }
     }
 }

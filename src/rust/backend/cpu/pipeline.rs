@@ -2,9 +2,9 @@
 //! place, and only those of another type pass through a small scratch array.
 
 use super::executor::GRACE;
-use super::kernel::{self, Runners};
+use super::kernel::{self, KernelThreads};
 use crate::backend::host::Source;
-use crate::backend::workers::{self, Shares, Workers};
+use crate::backend::workers::{self, Partition, Workers};
 use crate::backend::{Activity, Address, Chunk, Pipeline, Span, TILE, process};
 use crate::element::Type;
 use crate::error::Result;
@@ -13,9 +13,13 @@ use std::ops::Range;
 use std::sync::mpsc;
 use std::time::Instant;
 
-pub fn run(job: &Pipeline, workers: &Workers, runners: &Runners) -> Result<Vec<Span>> {
+pub unsafe fn run(
+    job: &Pipeline,
+    workers: &Workers,
+    kernel_threads: &KernelThreads,
+) -> Result<Vec<Span>> {
     let threads = workers::threads();
-    let shares = Shares::new(
+    let partition = Partition::new(
         job.len,
         (job.len / TILE / (8 * threads)).clamp(1, 8) * TILE,
         threads,
@@ -23,9 +27,9 @@ pub fn run(job: &Pipeline, workers: &Workers, runners: &Runners) -> Result<Vec<S
     let spans = Mutex::new(Vec::new());
     let lane = |lane: usize| {
         let mut scratch = Scratch::new(job);
-        shares.note(shares.pieces().try_for_each(|piece| {
+        partition.note(partition.pieces().try_for_each(|piece| {
             let start = Instant::now();
-            scratch.run(job, piece, runners)?;
+            unsafe { scratch.run(job, piece, kernel_threads) }?;
             if job.traced {
                 spans.lock().push(Span {
                     activity: Activity::Kernel,
@@ -38,13 +42,13 @@ pub fn run(job: &Pipeline, workers: &Workers, runners: &Runners) -> Result<Vec<S
             Ok(())
         }));
     };
-    if job.len <= TILE && is_builtin(job) {
+    if job.len <= TILE && unsafe { is_builtin(job) } {
         lane(0);
     } else {
         // The kernel writes to R's memory, so it must have stopped before an interrupt returns.
         workers.pool()?.in_place_scope(|scope| {
             let (alive, all_done) = mpsc::channel::<()>();
-            for index in 0..shares.lanes() {
+            for index in 0..partition.lanes() {
                 let alive = alive.clone();
                 scope.spawn(move |_| {
                     lane(index);
@@ -54,23 +58,24 @@ pub fn run(job: &Pipeline, workers: &Workers, runners: &Runners) -> Result<Vec<S
             drop(alive);
             while all_done.recv_timeout(GRACE) == Err(mpsc::RecvTimeoutError::Timeout) {
                 if let Err(interrupt) = process::check_interrupt() {
-                    shares.note(Err(interrupt));
-                    runners.abort();
+                    partition.note(Err(interrupt));
+                    kernel_threads.abort();
                 }
             }
         });
     }
-    shares.outcome().map(|()| spans.into_inner())
+    partition.outcome().map(|()| spans.into_inner())
 }
 
-fn is_builtin(job: &Pipeline) -> bool {
+unsafe fn is_builtin(job: &Pipeline) -> bool {
     let (inputs, outputs) = (&vec![0; job.inputs.len()], &vec![0; job.outputs.len()]);
-    kernel::is_builtin(&(job.launch)(&Chunk {
+    let launch = (job.launch)(&Chunk {
         start: 0,
         len: job.len,
         inputs,
         outputs,
-    }))
+    });
+    unsafe { kernel::is_builtin(&launch) }
 }
 
 /// One array for each input and output, left empty until a conversion needs it.
@@ -93,7 +98,12 @@ impl Scratch {
         }
     }
 
-    fn run(&mut self, job: &Pipeline, piece: Range<usize>, runners: &Runners) -> Result<()> {
+    unsafe fn run(
+        &mut self,
+        job: &Pipeline,
+        piece: Range<usize>,
+        kernel_threads: &KernelThreads,
+    ) -> Result<()> {
         let (start, len) = (piece.start, piece.len());
         let inputs = job
             .inputs
@@ -125,7 +135,7 @@ impl Scratch {
             inputs: &inputs,
             outputs: &outputs,
         });
-        runners.run(&launch, 0..kernel::blocks(&launch))?;
+        unsafe { kernel_threads.run(&launch, 0..kernel::blocks(&launch)) }?;
         for ((sink, ty), array) in job.outputs.iter().zip(&mut self.outputs) {
             if sink.ty != *ty {
                 // SAFETY: each piece goes to one lane.

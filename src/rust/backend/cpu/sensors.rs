@@ -1,8 +1,7 @@
 //! What `smi()` can tell of the CPU device, from any thread and without opening it.
 
 use super::memory;
-use crate::backend::cuda::nvml::Reading;
-use crate::backend::workers;
+use crate::backend::{Reading, workers};
 use std::time::Instant;
 
 #[derive(Default)]

@@ -109,11 +109,9 @@ entry_points! {
 }
 
 /// Runs a driver function that answers through its first argument.
-pub fn answer<T: Copy>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
-    let mut value = std::mem::MaybeUninit::zeroed();
-    call(value.as_mut_ptr())?;
-    // SAFETY: the driver answers with numbers and pointers, for which zero is valid too.
-    Ok(unsafe { value.assume_init() })
+pub fn out_value<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
+    let mut value = T::default();
+    call(&mut value).map(|()| value)
 }
 
 /// The driver's status behind an error.

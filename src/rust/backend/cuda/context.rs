@@ -1,9 +1,9 @@
 //! A card's primary context, and the driver calls that work inside it.
 //!
-//! SAFETY, throughout: handles and addresses come from this context and are alive (see `backend`),
-//! and each answer goes to memory of its size.
+//! SAFETY, throughout: the unsafe methods have the contract of `Backend`, and each of the driver's
+//! answers goes to memory of its size.
 
-use super::api::{self, Api, answer};
+use super::api::{self, Api, out_value};
 use super::driver::Driver;
 use crate::backend::{Address, Handle, Marker, Op, Resource, Space, process};
 use crate::error::Result;
@@ -26,7 +26,7 @@ pub struct Current {
 impl Context {
     pub fn retain(driver: &'static Driver, ordinal: i32) -> Result<Self> {
         let (api, device) = (&driver.api, driver.device(ordinal)?);
-        let handle = answer(|out| unsafe { api.cuDevicePrimaryCtxRetain(out, device) })?;
+        let handle = out_value(|out| unsafe { api.cuDevicePrimaryCtxRetain(out, device) })?;
         Ok(Self {
             api,
             device,
@@ -48,7 +48,7 @@ impl Drop for Context {
 
 impl Drop for Current {
     fn drop(&mut self) {
-        let _ = answer(|out| unsafe { self.api.cuCtxPopCurrent_v2(out) });
+        let _ = out_value(|out| unsafe { self.api.cuCtxPopCurrent_v2(out) });
     }
 }
 
@@ -56,16 +56,19 @@ impl Current {
     pub fn allocate(&self, bytes: usize, space: Space) -> Result<Address> {
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         match space {
-            Space::Device => answer(|out| unsafe { self.api.cuMemAlloc_v2(out, bytes) }),
+            Space::Device => out_value(|out| unsafe { self.api.cuMemAlloc_v2(out, bytes) }),
             Space::Pinned => {
-                Ok(answer(|out| unsafe { self.api.cuMemHostAlloc(out, bytes, flags) })? as Address)
+                Ok(
+                    out_value(|out| unsafe { self.api.cuMemHostAlloc(out, bytes, flags) })?
+                        as Address,
+                )
             }
         }
     }
 
     pub fn create_stream(&self) -> Result<Handle> {
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        Ok(answer(|out| unsafe { self.api.cuStreamCreate(out, flags) })? as Handle)
+        Ok(out_value(|out| unsafe { self.api.cuStreamCreate(out, flags) })? as Handle)
     }
 
     pub fn create_event(&self, timed: bool) -> Result<Handle> {
@@ -74,13 +77,13 @@ impl Current {
         } else {
             CUevent_flags::CU_EVENT_DISABLE_TIMING as u32
         };
-        Ok(answer(|out| unsafe { self.api.cuEventCreate(out, flags) })? as Handle)
+        Ok(out_value(|out| unsafe { self.api.cuEventCreate(out, flags) })? as Handle)
     }
 
     /// A failure here is a fault's echo, which the next call reports.
-    pub fn destroy(&self, resource: Resource) {
-        let _ = unsafe {
-            match resource {
+    pub unsafe fn destroy(&self, resource: Resource) {
+        unsafe {
+            let _ = match resource {
                 Resource::Instance(handle) => self.api.cuGraphExecDestroy(handle as _),
                 Resource::Graph(handle) => self.api.cuGraphDestroy(handle as _),
                 Resource::Event(handle) => self.api.cuEventDestroy_v2(handle as _),
@@ -88,13 +91,13 @@ impl Current {
                 Resource::Module(handle) => self.api.cuModuleUnload(handle as _),
                 Resource::Memory(address) => self.api.cuMemFree_v2(address),
                 Resource::Pinned(address) => self.api.cuMemFreeHost(address as _),
-            }
-        };
+            };
+        }
     }
 
-    pub fn submit(&self, stream: Handle, op: &Op) -> Result<()> {
-        let (api, stream) = (self.api, stream as sys::CUstream);
+    pub unsafe fn submit(&self, stream: Handle, op: &Op) -> Result<()> {
         unsafe {
+            let (api, stream) = (self.api, stream as sys::CUstream);
             match *op {
                 Op::Copy { dst, src, bytes } => api.cuMemcpyAsync(dst, src, bytes, stream),
                 Op::Fill { dst, value, bytes } => api.cuMemsetD8Async(dst, value, bytes, stream),
@@ -124,52 +127,60 @@ impl Current {
         }
     }
 
-    pub fn is_done(&self, marker: Marker) -> Result<bool> {
-        let outcome = match marker {
-            Marker::Stream(stream) => unsafe { self.api.cuStreamQuery(stream as _) },
-            Marker::Event(event) => unsafe { self.api.cuEventQuery(event as _) },
-        };
-        match outcome {
-            Err(error) if api::status_of(&error) == Some(api::NOT_READY) => Ok(false),
-            other => other.map(|()| true),
+    pub unsafe fn is_done(&self, marker: Marker) -> Result<bool> {
+        unsafe {
+            let outcome = match marker {
+                Marker::Stream(stream) => self.api.cuStreamQuery(stream as _),
+                Marker::Event(event) => self.api.cuEventQuery(event as _),
+            };
+            match outcome {
+                Err(error) if api::status_of(&error) == Some(api::NOT_READY) => Ok(false),
+                other => other.map(|()| true),
+            }
         }
     }
 
     /// The driver's own waits cannot be interrupted, so this polls: at first without a pause, then
     /// with pauses that add at most a hundredth to the wait.
-    pub fn wait(&self, marker: Marker) -> Result<()> {
-        let start = Instant::now();
-        while !self.is_done(marker)? {
-            process::check_interrupt()?;
-            let waited = start.elapsed();
-            if waited > Duration::from_millis(50) {
-                std::thread::sleep((waited / 200).min(Duration::from_millis(5)));
+    pub unsafe fn wait(&self, marker: Marker) -> Result<()> {
+        unsafe {
+            let start = Instant::now();
+            while !self.is_done(marker)? {
+                process::check_interrupt()?;
+                let waited = start.elapsed();
+                if waited > Duration::from_millis(50) {
+                    std::thread::sleep((waited / 200).min(Duration::from_millis(5)));
+                }
             }
+            // Returns at once, and is what prints a kernel's printf() output.
+            self.block_on(marker)
         }
-        // Returns at once, and is what prints a kernel's printf() output.
-        self.block_on(marker)
     }
 
     /// For work that is known to be brief.
-    pub fn block_on(&self, marker: Marker) -> Result<()> {
-        match marker {
-            Marker::Stream(stream) => unsafe { self.api.cuStreamSynchronize(stream as _) },
-            Marker::Event(event) => unsafe { self.api.cuEventSynchronize(event as _) },
+    pub unsafe fn block_on(&self, marker: Marker) -> Result<()> {
+        unsafe {
+            match marker {
+                Marker::Stream(stream) => self.api.cuStreamSynchronize(stream as _),
+                Marker::Event(event) => self.api.cuEventSynchronize(event as _),
+            }
         }
     }
 
-    pub fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64> {
-        Ok(answer(|out| unsafe { self.api.cuEventElapsedTime(out, start as _, end as _) })?.into())
+    pub unsafe fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64> {
+        unsafe {
+            Ok(out_value(|out| self.api.cuEventElapsedTime(out, start as _, end as _))?.into())
+        }
     }
 }
 
 /// Resources that are destroyed together.
-pub struct Scratch<'a> {
+pub struct Temporaries<'a> {
     current: &'a Current,
     resources: Vec<Resource>,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> Temporaries<'a> {
     pub fn new(current: &'a Current) -> Self {
         Self {
             current,
@@ -195,10 +206,10 @@ impl<'a> Scratch<'a> {
     }
 }
 
-impl Drop for Scratch<'_> {
+impl Drop for Temporaries<'_> {
     fn drop(&mut self) {
         self.resources
             .iter()
-            .for_each(|&resource| self.current.destroy(resource));
+            .for_each(|&resource| unsafe { self.current.destroy(resource) });
     }
 }

@@ -1,7 +1,7 @@
 //! Finding the driver, starting it, and asking it about cards without opening a context.
 
-use super::api::{self, Api, answer};
-use crate::backend::{Properties, process};
+use super::api::{self, Api, out_value};
+use crate::backend::{DETAILS, Properties, process};
 use crate::error::{Error, Result};
 use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute};
@@ -22,24 +22,18 @@ const SYSTEM_FOLDERS: [&str; 5] = [
     "/usr/local/nvidia/lib64",
 ];
 
-/// Attributes that cur only reports, under their names in `cudaDeviceProp`.
-pub const DETAILS: [(&str, Attribute); 10] = [
-    ("warpSize", CU_DEVICE_ATTRIBUTE_WARP_SIZE),
-    ("regsPerBlock", CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
-    (
-        "maxThreadsPerMultiProcessor",
-        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
-    ),
-    ("totalConstMem", CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY),
-    ("l2CacheSize", CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
-    ("clockRate", CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
-    ("memoryClockRate", CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
-    (
-        "memoryBusWidth",
-        CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
-    ),
-    ("asyncEngineCount", CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT),
-    ("ECCEnabled", CU_DEVICE_ATTRIBUTE_ECC_ENABLED),
+/// The attribute behind each of `backend::DETAILS`.
+const DETAIL_ATTRIBUTES: [Attribute; DETAILS.len()] = [
+    CU_DEVICE_ATTRIBUTE_WARP_SIZE,
+    CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK,
+    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+    CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY,
+    CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
+    CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
+    CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
+    CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT,
+    CU_DEVICE_ATTRIBUTE_ECC_ENABLED,
 ];
 
 pub struct Driver {
@@ -108,8 +102,8 @@ fn start(file: PathBuf) -> Option<State> {
     let started = unsafe {
         api.cuInit(0).and_then(|()| {
             Ok((
-                answer(|out| api.cuDriverGetVersion(out))?,
-                answer(|out| api.cuDeviceGetCount(out))?,
+                out_value(|out| api.cuDriverGetVersion(out))?,
+                out_value(|out| api.cuDeviceGetCount(out))?,
             ))
         })
     };
@@ -162,14 +156,14 @@ impl Driver {
     pub(super) fn device(&self, ordinal: i32) -> Result<CUdevice> {
         self.check_process()?;
         // SAFETY: the answer goes to a live integer.
-        answer(|out| unsafe { self.api.cuDeviceGet(out, ordinal) })
+        out_value(|out| unsafe { self.api.cuDeviceGet(out, ordinal) })
     }
 
     pub(super) fn reads_host_memory(&self, ordinal: i32) -> bool {
         let which = CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES;
         // SAFETY: the answer goes to a live integer.
         let ask =
-            |device| answer(|out| unsafe { self.api.cuDeviceGetAttribute(out, which, device) });
+            |device| out_value(|out| unsafe { self.api.cuDeviceGetAttribute(out, which, device) });
         !matches!(self.device(ordinal).and_then(ask), Ok(0))
     }
 
@@ -177,11 +171,12 @@ impl Driver {
         let (api, device) = (&self.api, self.device(ordinal)?);
         // SAFETY, here and below: each answer goes to memory of its size.
         let attribute =
-            |which| answer(|out| unsafe { api.cuDeviceGetAttribute(out, which, device) });
+            |which| out_value(|out| unsafe { api.cuDeviceGetAttribute(out, which, device) });
         let size = |which| attribute(which).map(|value| value as u32);
         let mut name = [0u8; 256];
         unsafe { api.cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) }?;
-        let uuid = answer(|out| unsafe { api.cuDeviceGetUuid_v2(out, device) }).ok();
+        let uuid =
+            out_value(|out: *mut [u8; 16]| unsafe { api.cuDeviceGetUuid_v2(out.cast(), device) });
         let pci_bus_id = || -> Result<String> {
             let domain = size(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)?;
             let (bus, slot) = (
@@ -195,9 +190,9 @@ impl Driver {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into(),
-            uuid: uuid.map(|uuid| format_uuid(uuid.bytes.map(|byte| byte.to_ne_bytes()[0]))),
+            uuid: uuid.ok().map(format_uuid),
             pci_bus_id: pci_bus_id().ok(),
-            total_memory: answer(|out| unsafe { api.cuDeviceTotalMem_v2(out, device) })?,
+            total_memory: out_value(|out| unsafe { api.cuDeviceTotalMem_v2(out, device) })?,
             compute_capability: Some((
                 size(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
                 size(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
@@ -217,9 +212,7 @@ impl Driver {
             shared_per_block: size(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
             shared_opt_in: size(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
                 .max(size(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
-            details: DETAILS
-                .map(|(name, which)| (name, attribute(which).ok()))
-                .into(),
+            details: DETAIL_ATTRIBUTES.map(|which| attribute(which).ok()),
         })
     }
 }

@@ -1,4 +1,7 @@
 //! NVIDIA's cards, through the driver API. The only importer of cudarc.
+//!
+//! SAFETY, in this folder: an unsafe function with no contract of its own has that of `Backend`,
+//! and passes it on.
 
 mod api;
 mod context;
@@ -8,6 +11,7 @@ mod module;
 pub mod nvml;
 pub mod nvrtc;
 mod pipeline;
+mod ptx;
 mod staging;
 
 use super::host::{Plain, Sink, Source};
@@ -17,7 +21,7 @@ use super::{
 };
 use crate::element::Type;
 use crate::error::Result;
-use api::answer;
+use api::out_value;
 use context::Context;
 use driver::Driver;
 use staging::{Staging, THREADED_BYTES};
@@ -60,47 +64,61 @@ impl Gpu {
     }
 
     /// Waits, unless no more than `tolerated` is running. Ctrl-C is heard here, and not in a copy.
-    fn settle(&self, stream: Handle, tolerated: Backlog) -> Result<context::Current> {
-        let current = self.context.enter()?;
-        if self.backlog.get() > tolerated {
-            current.wait(Marker::Stream(stream))?;
-            self.backlog.set(Backlog::Empty);
+    unsafe fn wait_for_backlog(
+        &self,
+        stream: Handle,
+        tolerated: Backlog,
+    ) -> Result<context::Current> {
+        unsafe {
+            let current = self.context.enter()?;
+            if self.backlog.get() > tolerated {
+                current.wait(Marker::Stream(stream))?;
+                self.backlog.set(Backlog::Empty);
+            }
+            Ok(current)
         }
-        Ok(current)
     }
 
     /// Small uploads follow each other through one slot, and wait only when it is full.
-    fn queue_upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
-        let (bytes, mut staging) = (source.len * ty.size(), self.staging.borrow_mut());
-        let is_full = self.queued_bytes.get() + bytes > QUEUE_BYTES;
-        let current = self.settle(
-            stream,
-            if is_full {
-                Backlog::Empty
+    unsafe fn queue_upload(
+        &self,
+        stream: Handle,
+        dst: Address,
+        ty: Type,
+        source: &Source,
+    ) -> Result<()> {
+        unsafe {
+            let (bytes, mut staging) = (source.len * ty.size(), self.staging.borrow_mut());
+            let is_full = self.queued_bytes.get() + bytes > QUEUE_BYTES;
+            let current = self.wait_for_backlog(
+                stream,
+                if is_full {
+                    Backlog::Empty
+                } else {
+                    Backlog::Unknown
+                },
+            )?;
+            staging.reserve(&current, 1)?;
+            let start = if self.backlog.get() == Backlog::Empty {
+                0
             } else {
-                Backlog::Unknown
-            },
-        )?;
-        staging.reserve(&current, 1)?;
-        let start = if self.backlog.get() == Backlog::Empty {
-            0
-        } else {
-            self.queued_bytes.get()
-        };
-        self.queued_bytes.set((start + bytes).next_multiple_of(256));
-        self.backlog
-            .set(self.backlog.get().max(Backlog::SmallUploads));
-        let slot = staging.lanes[0].slots[1];
-        // SAFETY: no queued copy reads this part of the slot, and no other thread is at work.
-        source.write(ty, unsafe { slot.bytes(start..start + bytes) });
-        current.submit(
-            stream,
-            &Op::Copy {
-                dst,
-                src: slot.pinned + start as u64,
-                bytes,
-            },
-        )
+                self.queued_bytes.get()
+            };
+            self.queued_bytes.set((start + bytes).next_multiple_of(256));
+            self.backlog
+                .set(self.backlog.get().max(Backlog::SmallUploads));
+            let slot = staging.lanes[0].slots[1];
+            // SAFETY: no queued copy reads this part of the slot, and no other thread is at work.
+            source.write(ty, slot.bytes(start..start + bytes));
+            current.submit(
+                stream,
+                &Op::Copy {
+                    dst,
+                    src: slot.pinned + start as u64,
+                    bytes,
+                },
+            )
+        }
     }
 }
 
@@ -137,114 +155,125 @@ impl Backend for Gpu {
         module::load(&self.context.enter()?, code, self.shared_opt_in)
     }
 
-    fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {
-        graph::create(&self.context.enter()?, nodes)
+    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {
+        unsafe { graph::create(&self.context.enter()?, nodes) }
     }
 
-    fn instantiate(&self, graph: Handle) -> Result<Handle> {
-        let current = self.context.enter()?;
-        // SAFETY: the graph is alive.
-        Ok(
-            answer(|out| unsafe { current.api.cuGraphInstantiateWithFlags(out, graph as _, 0) })?
-                as Handle,
-        )
-    }
-
-    fn destroy(&self, resource: Resource) {
-        if let Ok(current) = self.context.enter() {
-            current.destroy(resource);
-        }
-    }
-
-    fn submit(&self, stream: Handle, op: Op) -> Result<()> {
-        self.backlog.set(Backlog::Unknown);
-        self.context.enter()?.submit(stream, &op)
-    }
-
-    fn is_done(&self, marker: Marker) -> Result<bool> {
-        self.context.enter()?.is_done(marker)
-    }
-
-    fn wait(&self, marker: Marker) -> Result<()> {
-        self.context.enter()?.wait(marker)
-    }
-
-    fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64> {
-        self.context.enter()?.elapsed_ms(start, end)
-    }
-
-    fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
-        let bytes = source.len * ty.size();
-        if bytes < SMALL_BYTES {
-            return self.queue_upload(stream, dst, ty, source);
-        }
-        let Some(data) = source
-            .bytes()
-            .filter(|_| source.ty == ty && bytes < THREADED_BYTES)
-        else {
-            self.settle(stream, Backlog::Empty)?;
-            return self
-                .staging
-                .borrow_mut()
-                .upload(&self.context, dst, ty, source);
-        };
-        // In between, the driver's own staging is as quick as any.
-        let current = self.settle(stream, Backlog::SmallUploads)?;
-        self.backlog.set(Backlog::SmallUploads);
-        // SAFETY: the driver takes its own copy of ordinary memory before it returns, or is waited for.
+    unsafe fn instantiate(&self, graph: Handle) -> Result<Handle> {
         unsafe {
+            let current = self.context.enter()?;
+            Ok(
+                out_value(|out| current.api.cuGraphInstantiateWithFlags(out, graph as _, 0))?
+                    as Handle,
+            )
+        }
+    }
+
+    unsafe fn destroy(&self, resource: Resource) {
+        unsafe {
+            if let Ok(current) = self.context.enter() {
+                current.destroy(resource);
+            }
+        }
+    }
+
+    unsafe fn submit(&self, stream: Handle, op: Op) -> Result<()> {
+        unsafe {
+            self.backlog.set(Backlog::Unknown);
+            self.context.enter()?.submit(stream, &op)
+        }
+    }
+
+    unsafe fn is_done(&self, marker: Marker) -> Result<bool> {
+        unsafe { self.context.enter()?.is_done(marker) }
+    }
+
+    unsafe fn wait(&self, marker: Marker) -> Result<()> {
+        unsafe { self.context.enter()?.wait(marker) }
+    }
+
+    unsafe fn elapsed_ms(&self, start: Handle, end: Handle) -> Result<f64> {
+        unsafe { self.context.enter()?.elapsed_ms(start, end) }
+    }
+
+    unsafe fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
+        unsafe {
+            let bytes = source.len * ty.size();
+            if bytes < SMALL_BYTES {
+                return self.queue_upload(stream, dst, ty, source);
+            }
+            let Some(data) = source
+                .bytes()
+                .filter(|_| source.ty == ty && bytes < THREADED_BYTES)
+            else {
+                self.wait_for_backlog(stream, Backlog::Empty)?;
+                return self
+                    .staging
+                    .borrow_mut()
+                    .upload(&self.context, dst, ty, source);
+            };
+            // In between, the driver's own staging is as quick as any.
+            let current = self.wait_for_backlog(stream, Backlog::SmallUploads)?;
+            self.backlog.set(Backlog::SmallUploads);
+            // SAFETY: the driver takes its own copy of ordinary memory before it returns, or is waited for.
             current
                 .api
-                .cuMemcpyHtoDAsync_v2(dst, data.as_ptr().cast(), bytes, stream as _)
-        }?;
-        if self.reads_host {
-            current.block_on(Marker::Stream(stream))
-        } else {
+                .cuMemcpyHtoDAsync_v2(dst, data.as_ptr().cast(), bytes, stream as _)?;
+            if self.reads_host {
+                current.block_on(Marker::Stream(stream))
+            } else {
+                Ok(())
+            }
+        }
+    }
+
+    unsafe fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
+        unsafe {
+            let (bytes, mut staging) = (sink.len * ty.size(), self.staging.borrow_mut());
+            if bytes > SMALL_BYTES {
+                self.wait_for_backlog(stream, Backlog::Empty)?;
+                return staging.download(&self.context, src, ty, sink);
+            }
+            let current = self.context.enter()?;
+            staging.reserve(&current, 1)?;
+            let (slot, marker) = (staging.lanes[0].slots[0], Marker::Stream(stream));
+            current.submit(
+                stream,
+                &Op::Copy {
+                    dst: slot.pinned,
+                    src,
+                    bytes,
+                },
+            )?;
+            if self.backlog.get() == Backlog::Unknown {
+                current.wait(marker)
+            } else {
+                current.block_on(marker)
+            }?;
+            self.backlog.set(Backlog::Empty);
+            // SAFETY: the copy has landed, and no other thread is at work.
+            sink.store(0, &Source::new(ty, slot.bytes(0..bytes)));
             Ok(())
         }
     }
 
-    fn download(&self, stream: Handle, src: Address, ty: Type, sink: &Sink) -> Result<()> {
-        let (bytes, mut staging) = (sink.len * ty.size(), self.staging.borrow_mut());
-        if bytes > SMALL_BYTES {
-            self.settle(stream, Backlog::Empty)?;
-            return staging.download(&self.context, src, ty, sink);
+    unsafe fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>> {
+        unsafe {
+            self.wait_for_backlog(stream, Backlog::Empty)?;
+            pipeline::run(&self.context, &mut self.staging.borrow_mut(), stream, job)
+                .inspect_err(|_| self.backlog.set(Backlog::Unknown))
         }
-        let current = self.context.enter()?;
-        staging.reserve(&current, 1)?;
-        let (slot, marker) = (staging.lanes[0].slots[0], Marker::Stream(stream));
-        current.submit(
-            stream,
-            &Op::Copy {
-                dst: slot.pinned,
-                src,
-                bytes,
-            },
-        )?;
-        if self.backlog.get() == Backlog::Unknown {
-            current.wait(marker)
-        } else {
-            current.block_on(marker)
-        }?;
-        self.backlog.set(Backlog::Empty);
-        // SAFETY: the copy has landed, and no other thread is at work.
-        unsafe { sink.store(0, &Source::new(ty, slot.bytes(0..bytes))) };
-        Ok(())
     }
 
-    fn pipeline(&self, stream: Handle, job: &Pipeline) -> Result<Vec<Span>> {
-        self.settle(stream, Backlog::Empty)?;
-        pipeline::run(&self.context, &mut self.staging.borrow_mut(), stream, job)
-            .inspect_err(|_| self.backlog.set(Backlog::Unknown))
-    }
-
-    fn plain_copy(&self, stream: Handle, device: Address, host: Plain) -> Result<()> {
-        let current = self.settle(stream, Backlog::Empty)?;
-        let (dst, src, bytes) = match host {
-            Plain::From(data) => (device, data.as_ptr() as Address, data.len()),
-            Plain::Into(data) => (data.as_mut_ptr() as Address, device, data.len()),
-        };
-        current.submit(stream, &Op::Copy { dst, src, bytes })?;
-        current.block_on(Marker::Stream(stream))
+    unsafe fn plain_copy(&self, stream: Handle, device: Address, host: Plain) -> Result<()> {
+        unsafe {
+            let current = self.wait_for_backlog(stream, Backlog::Empty)?;
+            let (dst, src, bytes) = match host {
+                Plain::From(data) => (device, data.as_ptr() as Address, data.len()),
+                Plain::Into(data) => (data.as_mut_ptr() as Address, device, data.len()),
+            };
+            current.submit(stream, &Op::Copy { dst, src, bytes })?;
+            current.block_on(Marker::Stream(stream))
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Loading a kernel onto a card.
 
-use super::api::answer;
+use super::api::out_value;
 use super::context::Current;
+use super::ptx;
 use crate::backend::{Code, Function, Handle, Resource};
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{CUfunction_attribute::*, CUmodule};
@@ -11,19 +12,23 @@ use std::ffi::CString;
 const AUTOMATIC_BLOCK_LIMIT: i32 = 256;
 
 pub fn load(current: &Current, code: &Code, shared_opt_in: u32) -> Result<Function> {
-    let (bytes, entry) = match *code {
-        Code::Builtin(builtin) => (builtin.ptx.as_bytes(), builtin.name),
-        Code::Image { bytes, entry } => (bytes, entry),
+    let (mut image, entry) = match *code {
+        Code::Builtin { ptx, entry, .. } => (ptx::with_one_entry(ptx, entry).into_bytes(), entry),
+        Code::Image { bytes, entry } => (bytes.to_vec(), entry),
     };
     let entry = CString::new(entry).map_err(Error::internal)?;
-    let image = [bytes, &[0]].concat();
+    image.push(0);
     // SAFETY: the image is a whole cubin, or PTX that ends in the zero added above.
-    let module = answer(|out| unsafe { current.api.cuModuleLoadData(out, image.as_ptr().cast()) })?;
-    describe(current, module, &entry, shared_opt_in)
-        .inspect_err(|_| current.destroy(Resource::Module(module as Handle)))
+    let module =
+        out_value(|out| unsafe { current.api.cuModuleLoadData(out, image.as_ptr().cast()) })?;
+    // SAFETY: the module has just been loaded, and nothing else knows of it.
+    unsafe {
+        describe(current, module, &entry, shared_opt_in)
+            .inspect_err(|_| current.destroy(Resource::Module(module as Handle)))
+    }
 }
 
-fn describe(
+unsafe fn describe(
     current: &Current,
     module: CUmodule,
     entry: &CString,
@@ -32,9 +37,9 @@ fn describe(
     let api = current.api;
     // SAFETY: the module is loaded, and each answer goes to memory of its size.
     unsafe {
-        let function = answer(|out| api.cuModuleGetFunction(out, module, entry.as_ptr()))?;
+        let function = out_value(|out| api.cuModuleGetFunction(out, module, entry.as_ptr()))?;
         let attribute =
-            |which| answer(|out| api.cuFuncGetAttribute(out, which, function)).map(|n| n as u32);
+            |which| out_value(|out| api.cuFuncGetAttribute(out, which, function)).map(|n| n as u32);
         let static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
         // Without this, a launch may ask for only 48 KiB.
         let dynamic_shared = shared_opt_in.saturating_sub(static_shared) as i32;
@@ -43,7 +48,7 @@ fn describe(
             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
             dynamic_shared,
         )?;
-        let best_threads = answer(|out| {
+        let best_threads = out_value(|out| {
             api.cuOccupancyMaxPotentialBlockSize(
                 &mut 0,
                 out,

@@ -1,5 +1,6 @@
 //! NVIDIA's management library, which reads the cards without starting CUDA.
 
+use crate::backend::Reading;
 use nvml_wrapper::enum_wrappers::device::TemperatureSensor;
 use nvml_wrapper::enums::device::UsedGpuMemory;
 use nvml_wrapper::error::NvmlError;
@@ -15,16 +16,7 @@ pub struct Unavailable {
     pub cause: String,
 }
 
-/// What changes from moment to moment. Here and below, `None` could not be read.
-#[derive(Clone, Copy, Default)]
-pub struct Reading {
-    pub memory_used: Option<f64>,
-    pub memory_total: Option<f64>,
-    pub utilization: Option<f64>,
-    pub temperature: Option<f64>,
-    pub power: Option<f64>,
-}
-
+/// `None` could not be read.
 #[derive(Default)]
 pub struct Card {
     pub name: Option<String>,

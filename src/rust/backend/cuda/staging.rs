@@ -4,9 +4,9 @@
 //! thread cannot copy as fast as the link, so each of several lanes has two small pinned slots,
 //! and fills one while the card empties the other.
 
-use super::context::{Context, Current, Scratch};
+use super::context::{Context, Current, Temporaries};
 use crate::backend::host::{Sink, Source};
-use crate::backend::workers::{self, Shares};
+use crate::backend::workers::{self, Partition};
 use crate::backend::{Address, Handle, Marker, Op, Resource, Space};
 use crate::element::Type;
 use crate::error::Result;
@@ -64,9 +64,10 @@ impl Staging {
 
     pub fn release(&mut self, current: &Current) {
         self.lanes.clear();
+        // SAFETY: only the lanes used these, and no transfer is under way.
         self.resources
             .drain(..)
-            .for_each(|resource| current.destroy(resource));
+            .for_each(|resource| unsafe { current.destroy(resource) });
     }
 
     /// Divides `len` elements of `size` bytes among lanes, and makes those lanes exist.
@@ -79,7 +80,7 @@ impl Staging {
         len: usize,
         size: usize,
         largest: usize,
-    ) -> Result<Shares> {
+    ) -> Result<Partition> {
         let bytes = len * size;
         let smallest = (bytes / 4).clamp(128 << 10, 1 << 20);
         let most_lanes = if bytes < THREADED_BYTES {
@@ -90,17 +91,21 @@ impl Staging {
         let lanes = (bytes / smallest).clamp(1, most_lanes);
         let piece = (bytes / (4 * lanes)).clamp(smallest, largest);
         // Whole multiples of 64 elements keep every array in a slot aligned.
-        let shares = Shares::new(len, (piece / size / 64).max(1) * 64, lanes);
-        self.reserve(current, shares.lanes()).map(|()| shares)
+        let partition = Partition::new(len, (piece / size / 64).max(1) * 64, lanes);
+        self.reserve(current, partition.lanes()).map(|()| partition)
     }
 
     pub fn reserve(&mut self, current: &Current, lanes: usize) -> Result<()> {
         while self.lanes.len() < lanes {
-            let mut scratch = Scratch::new(current);
-            let streams = [scratch.stream()?, scratch.stream()?];
+            let mut temporaries = Temporaries::new(current);
+            let streams = [temporaries.stream()?, temporaries.stream()?];
             let pinned = current.allocate(2 * SLOT_BYTES, Space::Pinned)?;
-            self.resources
-                .extend(scratch.keep().into_iter().chain([Resource::Pinned(pinned)]));
+            self.resources.extend(
+                temporaries
+                    .keep()
+                    .into_iter()
+                    .chain([Resource::Pinned(pinned)]),
+            );
             let slots = [0, 1].map(|side| Slot {
                 pinned: pinned + (side * SLOT_BYTES) as u64,
                 stream: streams[side],
@@ -126,88 +131,92 @@ impl Staging {
     }
 
     /// Takes each lane's pieces through its slots. `landed` runs once the card is done with one.
-    fn run(
+    unsafe fn run(
         &self,
         context: &Context,
-        shares: &Shares,
+        partition: &Partition,
         request: impl Fn(Slot, &Range<usize>) -> Op + Sync,
         landed: impl Fn(Slot, &Range<usize>) + Sync,
     ) -> Result<()> {
-        shares.run(|index| {
-            let (current, slots) = (context.enter()?, self.lanes[index].slots);
-            let settle = |side: usize| current.block_on(Marker::Stream(slots[side].stream));
-            alternate(
-                shares,
-                |side, piece| current.submit(slots[side].stream, &request(slots[side], piece)),
-                |side, piece| settle(side).map(|()| landed(slots[side], piece)),
-            )
-            .inspect_err(|_| _ = [0, 1].map(settle))
-        })
+        unsafe {
+            partition.run(|index| {
+                let (current, slots) = (context.enter()?, self.lanes[index].slots);
+                let wait_for = |side: usize| current.block_on(Marker::Stream(slots[side].stream));
+                alternate(
+                    partition,
+                    |side, piece| current.submit(slots[side].stream, &request(slots[side], piece)),
+                    |side, piece| wait_for(side).map(|()| landed(slots[side], piece)),
+                )
+                .inspect_err(|_| _ = [0, 1].map(wait_for))
+            })
+        }
     }
 
-    pub fn upload(
+    pub unsafe fn upload(
         &mut self,
         context: &Context,
         dst: Address,
         ty: Type,
         source: &Source,
     ) -> Result<()> {
-        let shares = self.divide(&context.enter()?, source.len, ty.size(), SLOT_BYTES)?;
-        let request = |slot: Slot, piece: &Range<usize>| {
-            let bytes = piece.len() * ty.size();
-            // SAFETY: the slot's last piece has landed.
-            source
-                .slice(piece.clone())
-                .write(ty, unsafe { slot.bytes(0..bytes) });
-            Op::Copy {
-                dst: dst + (piece.start * ty.size()) as u64,
-                src: slot.pinned,
-                bytes,
-            }
-        };
-        self.run(context, &shares, request, |_, _| ())
+        unsafe {
+            let partition = self.divide(&context.enter()?, source.len, ty.size(), SLOT_BYTES)?;
+            let request = |slot: Slot, piece: &Range<usize>| {
+                let bytes = piece.len() * ty.size();
+                // SAFETY: the slot's last piece has landed.
+                source.slice(piece.clone()).write(ty, slot.bytes(0..bytes));
+                Op::Copy {
+                    dst: dst + (piece.start * ty.size()) as u64,
+                    src: slot.pinned,
+                    bytes,
+                }
+            };
+            self.run(context, &partition, request, |_, _| ())
+        }
     }
 
-    pub fn download(
+    pub unsafe fn download(
         &mut self,
         context: &Context,
         src: Address,
         ty: Type,
         sink: &Sink,
     ) -> Result<()> {
-        let largest = if sink.fresh {
-            FRESH_PIECE_BYTES
-        } else {
-            SLOT_BYTES
-        };
-        let shares = self.divide(&context.enter()?, sink.len, ty.size(), largest)?;
-        let request = |slot: Slot, piece: &Range<usize>| {
-            let src = src + (piece.start * ty.size()) as u64;
-            Op::Copy {
-                dst: slot.pinned,
-                src,
-                bytes: piece.len() * ty.size(),
-            }
-        };
-        // SAFETY: the copy has landed, and each piece goes to one lane.
-        let landed = |slot: Slot, piece: &Range<usize>| unsafe {
-            sink.store(
-                piece.start,
-                &Source::new(ty, slot.bytes(0..piece.len() * ty.size())),
-            );
-        };
-        self.run(context, &shares, request, landed)
+        unsafe {
+            let largest = if sink.fresh {
+                FRESH_PIECE_BYTES
+            } else {
+                SLOT_BYTES
+            };
+            let partition = self.divide(&context.enter()?, sink.len, ty.size(), largest)?;
+            let request = |slot: Slot, piece: &Range<usize>| {
+                let src = src + (piece.start * ty.size()) as u64;
+                Op::Copy {
+                    dst: slot.pinned,
+                    src,
+                    bytes: piece.len() * ty.size(),
+                }
+            };
+            // SAFETY: the copy has landed, and each piece goes to one lane.
+            let landed = |slot: Slot, piece: &Range<usize>| {
+                sink.store(
+                    piece.start,
+                    &Source::new(ty, slot.bytes(0..piece.len() * ty.size())),
+                )
+            };
+            self.run(context, &partition, request, landed)
+        }
     }
 }
 
 /// Takes a lane's pieces through its two slots, always requesting one before collecting the last.
 pub fn alternate(
-    shares: &Shares,
+    partition: &Partition,
     request: impl Fn(usize, &Range<usize>) -> Result<()>,
     collect: impl Fn(usize, &Range<usize>) -> Result<()>,
 ) -> Result<()> {
     let mut in_flight = None;
-    for (turn, piece) in shares.pieces().enumerate() {
+    for (turn, piece) in partition.pieces().enumerate() {
         request(turn % 2, &piece)?;
         if let Some((side, earlier)) = in_flight.replace((turn % 2, piece)) {
             collect(side, &earlier)?;

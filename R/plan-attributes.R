@@ -1,0 +1,67 @@
+# Kernels see only numbers, so the names and dimensions of a call's inputs are carried over here.
+
+# `run(inputs)` gives a list of outputs, which get the attributes that R would give them, or else
+# the value of a reduction.
+with_input_attributes <- function(inputs, run) {
+  if (!native(C_inputs_have_attributes, inputs)) {
+    return(run(inputs))
+  }
+  # Refuses what is neither a buffer nor a vector, before its class is blamed.
+  native(C_input_signature, inputs)
+  attributes <- Map(input_attributes, inputs, names(inputs))
+  outputs <- run(upload_packed(inputs))
+  if (is.list(outputs)) lapply(outputs, restore_attributes, inputs, attributes) else outputs
+}
+
+# Vectors whose bits are of a type that R lacks.
+is_packed <- function(x) inherits(x, c("integer64", "float32"))
+
+upload_packed <- function(inputs) lapply(inputs, function(x) if (is_packed(x)) to_device(x) else x)
+
+input_attributes <- function(x, name) {
+  attributes <- if (is_buffer(x)) {
+    buffer_attributes(x)
+  } else {
+    attributes(if (inherits(x, "float32")) attr(x, "Data") else x)
+  }
+  class <- setdiff(attributes[["class"]], "integer64")
+  if (length(class) > 0L) {
+    cur_abort("argument", paste0(
+      "`", name, "` has class \"", class[[1L]], "\", whose rules a kernel does not know. ",
+      "Make it a plain vector ", if (is_buffer(x)) "before to_device()" else "first",
+      ", as with unclass() or as.integer()."
+    ))
+  }
+  attributes
+}
+
+restore_attributes <- function(output, inputs, attributes) {
+  layout <- common_layout(attributes[vapply(inputs, length, 0) == length(output)])
+  if (!is_buffer(output)) {
+    attributes(output) <- layout
+    return(output)
+  }
+  is_integer64 <- buffer_info(output)$type == "int64" &&
+    "integer64" %in% unlist(lapply(attributes, `[[`, "class"))
+  if (is_integer64) layout$class <- "integer64"
+  if (length(layout) > 0L) {
+    native(C_buffer_set_shape, output, list(attributes = layout, bits = is_integer64))
+  }
+  if (any(vapply(inputs, is_buffer, NA))) output else to_host(output)
+}
+
+common_layout <- function(attributes) {
+  each <- function(name) Filter(Negate(is.null), lapply(attributes, `[[`, name))
+  dims <- unique(lapply(each("dim"), unname))
+  if (length(dims) > 1L) {
+    shown <- vapply(dims, paste, "", collapse = " x ")
+    cur_abort("argument", sprintf(
+      "Arrays of %s and %s do not conform. Give them the same dimensions.", shown[[1L]], shown[[2L]]
+    ))
+  }
+  kept <- if (length(dims) == 1L) c("dim", "dimnames") else "names"
+  Filter(Negate(is.null), lapply(stats::setNames(nm = kept), function(name) {
+    values <- each(name)
+    if (length(values) > 0L) values[[1L]]
+  }))
+}

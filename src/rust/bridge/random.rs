@@ -1,0 +1,43 @@
+//! Routines that fill a new buffer with random numbers.
+
+use super::handle::Object;
+use super::respond::respond;
+use super::settings::{self, current_device};
+use super::value::Value;
+use crate::error::Result;
+use crate::ops::random::Distribution;
+use extendr_api::{Robj, extendr, extendr_module};
+
+fn draw(distribution: Distribution, n: Value, ty: Value, seed: Value) -> Result<Object> {
+    let (ty, len, seed) = (
+        ty.precision("type")?,
+        n.count("n")?,
+        seed.count("seed")? as u64,
+    );
+    settings::refresh()?;
+    distribution
+        .draw(&current_device()?, len, ty, seed)
+        .map(Object::Buffer)
+}
+
+#[extendr]
+fn draw_uniform(n: Value, min: Value, max: Value, ty: Value, seed: Value) -> Robj {
+    respond(|| {
+        let (min, max) = (min.number("min")?, max.number("max")?);
+        draw(Distribution::Uniform { min, max }, n, ty, seed)
+    })
+}
+
+#[extendr]
+fn draw_normal(n: Value, mean: Value, sd: Value, ty: Value, seed: Value) -> Robj {
+    respond(|| {
+        let (mean, sd) = (mean.number("mean")?, sd.number("sd")?);
+        draw(Distribution::Normal { mean, sd }, n, ty, seed)
+    })
+}
+
+extendr_module! {
+    mod random;
+    fn draw_uniform;
+    fn draw_normal;
+}

@@ -1,0 +1,16 @@
+//! Kernels that cur launches on whole vectors. Each has a `Plan`, which is kept in the one `cache`
+//! and run by the one launcher, `launch::Call`.
+//!
+//! A built-in operation's file holds its plan and its twin for the CPU device. Its CUDA source, of
+//! the same name in `src/kernels`, takes a struct with one field for each of the plan's roles.
+
+pub mod cache;
+mod convert;
+pub mod index;
+pub mod inputs;
+pub mod launch;
+mod philox;
+pub mod plan;
+pub mod random;
+pub mod reduce;
+pub mod scan;

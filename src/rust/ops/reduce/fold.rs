@@ -1,0 +1,77 @@
+//! The built-in kernels that fold a buffer, or the summaries of an earlier launch, into summaries.
+
+use super::summary::{Item, Method, Summary};
+use crate::backend::{Block, Twin};
+use crate::element::{Type, with_element};
+use crate::error::Result;
+use crate::ops::cache;
+use crate::ops::plan::{Builtin, Grid, Plan, Role};
+use crate::runtime::core::device::Device;
+use std::ffi::c_void;
+use std::rc::Rc;
+
+/// Enough that the last wave of blocks is a small part of the work on the largest card.
+pub const MOST_BLOCKS: usize = 8192;
+const ELEMENTS_PER_BLOCK: usize = 8192;
+
+/// Leaves one summary for each block in its scratch memory.
+pub fn of_elements(device: &Rc<Device>, method: Method, ty: Type) -> Result<Rc<Plan>> {
+    let entry = format!("{}_{}", method.name(), ty.name());
+    cache::builtin(device, &entry, || {
+        let twin = with_element!(ty, T => twin::<T>(method));
+        builtin(twin, Role::PerElement(ty), MOST_BLOCKS)
+    })
+}
+
+/// Merges the summaries in its first scratch memory into one, in its second.
+pub fn of_summaries(device: &Rc<Device>, method: Method) -> Result<Rc<Plan>> {
+    let entry = format!("{}_summary", method.name());
+    cache::builtin(device, &entry, || {
+        builtin(twin::<Summary>(method), Role::Scratch, 1)
+    })
+}
+
+fn builtin(twin: Twin, input: Role, most: usize) -> Builtin {
+    Builtin {
+        label: "reduce",
+        ptx: include_str!("../../../kernels/reduce.ptx"),
+        twin,
+        roles: vec![Role::Length, input, Role::Scratch],
+        grid: Grid::Looping {
+            per_block: ELEMENTS_PER_BLOCK,
+            most,
+        },
+    }
+}
+
+/// Each method gets a loop of its own, with no choices left in it.
+fn twin<T: Item>(method: Method) -> Twin {
+    macro_rules! loop_for {
+        ($($method:ident),*) => {
+            match method {
+                // SAFETY: as for any `Twin`.
+                $(Method::$method => |params, block| unsafe { fold::<T>(params, block, Method::$method) }),*
+            }
+        };
+    }
+    loop_for!(Summing, Counting, Multiplying, Ranging, Ranging64)
+}
+
+#[repr(C)]
+struct Fold<T> {
+    len: usize,
+    items: *const T,
+    out: *mut Summary,
+}
+
+#[inline(always)]
+unsafe fn fold<T: Item>(params: *const c_void, block: Block, method: Method) {
+    unsafe {
+        let Fold { len, items, out } = params.cast::<Fold<T>>().read();
+        let mut summary = Summary::empty(method);
+        for index in block.share(len) {
+            items.add(index).read().add_to(&mut summary, method);
+        }
+        out.add(block.index).write(summary);
+    }
+}

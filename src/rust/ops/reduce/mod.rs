@@ -1,0 +1,173 @@
+//! The one reduction. The blocks of any kernel each leave a summary, and a second launch merges
+//! those. How many blocks there are depends on the length alone, so a result always has the same bits.
+
+mod fold;
+mod summary;
+
+use super::launch::{Argument, Call};
+use super::plan::{GPU_THREADS, Grid, Plan};
+use crate::element::Type;
+use crate::error::{Error, Result};
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::work::capture;
+use crate::runtime::work::operand::{Operand, ShortList};
+use crate::runtime::work::view::View;
+use std::rc::Rc;
+use summary::{Method, SUM_SCALE, Summary};
+
+/// R vectors are reduced this many elements at a time, so that they need not fit the device.
+const UPLOADED_AT_ONCE: usize = 1 << 24;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Statistic {
+    Sum,
+    Mean,
+    Product,
+    Range,
+    /// How many values are not zero.
+    Count,
+}
+
+/// A statistic of the values that are neither NA nor NaN.
+pub struct Reduced {
+    /// The second is for a range alone.
+    pub values: [f64; 2],
+    /// The same without rounding, for the sum or range of `int64` values. NA on overflow.
+    pub exact: [i64; 2],
+    pub present: usize,
+    pub saw_missing: bool,
+    pub saw_na: bool,
+}
+
+/// For a generated kernel whose threads each take this many elements at a time.
+pub fn grid(per_gpu_thread: usize) -> Grid {
+    Grid::Looping {
+        per_block: GPU_THREADS * per_gpu_thread,
+        most: fold::MOST_BLOCKS,
+    }
+}
+
+pub fn of_buffer(buffer: &Rc<Buffer>, statistic: Statistic) -> Result<Reduced> {
+    if buffer.ty == Type::Raw {
+        return Err(Error::argument(
+            "A \"raw\" buffer holds bytes, not numbers. Convert it with `to_device(x, \"int\")`.",
+        ));
+    }
+    let plan = fold::of_elements(&buffer.device, statistic.method(buffer.ty), buffer.ty)?;
+    let inputs = [Operand::Buffer(buffer.clone())];
+    // SAFETY: that is what the built-in does.
+    unsafe { run(&plan, &inputs, buffer.len, statistic, buffer.ty) }
+}
+
+/// The statistic of the `len` values, of type `ty`, that the plan's kernel computes.
+///
+/// # Safety
+/// As for `Call::new`. After `inputs`, the kernel takes scratch memory for one summary a block.
+pub unsafe fn run(
+    plan: &Plan,
+    inputs: &[Operand],
+    len: usize,
+    statistic: Statistic,
+    ty: Type,
+) -> Result<Reduced> {
+    let device = plan.device();
+    capture::forbid_on(device, "A reduction, whose result goes to R,")?;
+    let merge = fold::of_summaries(device, statistic.method(ty))?;
+    let columns = || inputs.iter().filter(|input| input.len() != 1);
+    let uploads = columns().next().is_some() && columns().all(|input| input.buffer().is_none());
+    let piece = if uploads {
+        UPLOADED_AT_ONCE
+    } else {
+        len.max(1)
+    };
+    let pieces = (0..len.max(1))
+        .step_by(piece)
+        .map(|start| start..len.min(start + piece));
+
+    let count: usize = pieces.clone().map(|piece| plan.blocks(piece.len())).sum();
+    let summaries = Buffer::pooled(device, Type::Raw, count * size_of::<Summary>())?;
+    let mut filled = 0;
+    for piece in pieces {
+        let part = |input| match input {
+            &Operand::Host(source) if source.len != 1 => Operand::Host(source.slice(piece.clone())),
+            whole => whole.clone(),
+        };
+        let bytes = plan.blocks(piece.len()) * size_of::<Summary>();
+        let room = Argument::Part(View::new(
+            "summaries",
+            &summaries,
+            Type::Raw,
+            filled,
+            bytes,
+        )?);
+        let parts = inputs.iter().map(part).map(Argument::Values);
+        let arguments: ShortList<_> = parts.chain([room]).collect();
+        unsafe { Call::new(plan, piece, &arguments) }?.enqueue()?;
+        filled += bytes;
+    }
+    let arguments = [
+        Argument::Part(View::whole(&summaries)?),
+        Argument::ResultSlot,
+    ];
+    // SAFETY: there are `count` summaries, and the kernel leaves one in the slot.
+    let summary = unsafe {
+        Call::new(&merge, 0..count, &arguments)?.enqueue()?;
+        device.read_result()?
+    };
+    Ok(statistic.of(summary, len, ty))
+}
+
+impl Statistic {
+    fn method(self, ty: Type) -> Method {
+        match self {
+            Self::Sum | Self::Mean => Method::Summing,
+            Self::Product => Method::Multiplying,
+            Self::Range if ty == Type::Int64 => Method::Ranging64,
+            Self::Range => Method::Ranging,
+            Self::Count => Method::Counting,
+        }
+    }
+
+    /// From the summary of `len` values.
+    fn of(self, summary: Summary, len: usize, ty: Type) -> Reduced {
+        let (a, b, present) = (summary.a, summary.b, len - summary.skipped as usize);
+        let scale = if summary.scaled == 0 { 1.0 } else { SUM_SCALE };
+        let exact = match (self, ty) {
+            (Self::Range, Type::Int64) => [a, b].map(|bits| bits.to_bits() as i64),
+            (Self::Sum, Type::Int64) => [(a as i128 + b as i128).try_into().unwrap_or(i64::MIN), 0],
+            _ => [0; 2],
+        };
+        let values = match self {
+            Self::Range if present == 0 => [f64::INFINITY, f64::NEG_INFINITY],
+            Self::Range if ty == Type::Int64 => exact.map(|whole| whole as f64),
+            Self::Range => [a, b],
+            Self::Product => [times_power_of_two(a, b), 0.0],
+            Self::Mean => [quotient(a, b, present as f64) * scale, 0.0],
+            _ if a.is_finite() => [(a + b) * scale, 0.0],
+            _ => [a, 0.0],
+        };
+        Reduced {
+            values,
+            exact,
+            present,
+            saw_missing: summary.skipped > 0,
+            saw_na: summary.saw_na != 0,
+        }
+    }
+}
+
+/// `(a + b) / divisor` with one rounding, so that the mean of equal values is that value.
+fn quotient(a: f64, b: f64, divisor: f64) -> f64 {
+    let estimate = a / divisor;
+    if estimate.is_finite() {
+        estimate + ((-estimate).mul_add(divisor, a) + b) / divisor
+    } else {
+        estimate
+    }
+}
+
+/// In two steps, since the power alone may be out of range when the result is not.
+fn times_power_of_two(fraction: f64, exponent: f64) -> f64 {
+    let exponent = exponent.clamp(-2000.0, 2000.0) as i32;
+    fraction * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)
+}

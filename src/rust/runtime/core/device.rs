@@ -1,0 +1,305 @@
+//! An open device: its back end, whether it can still be used, and what must be given back to it.
+
+use super::ledger::Ledger;
+use super::order::Order;
+use crate::backend::cuda::driver::fork_error;
+use crate::backend::{Address, Backend, CPU, Handle, Marker, Properties, Resource, Space, process};
+use crate::error::{Error, Kind, Result};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+/// How many kernels a fault's message names.
+const MOST_RECENT_KERNELS: usize = 4;
+
+const RESULT_SLOT_BYTES: usize = 64;
+
+pub struct Device {
+    pub ordinal: i32,
+    pub properties: Properties,
+    /// `None` after a reset.
+    backend: RefCell<Option<Box<dyn Backend>>>,
+    process: u32,
+    fault: OnceCell<String>,
+    /// Kernels launched since the device was last seen idle, latest last.
+    recent_kernels: RefCell<Vec<Rc<str>>>,
+    live: RefCell<BTreeSet<Resource>>,
+    /// Released, but perhaps still used by queued work.
+    retired: RefCell<Vec<Resource>>,
+    /// False when no work can be pending.
+    busy: Cell<bool>,
+    result_slot: Cell<Option<Address>>,
+    pub(super) order: RefCell<Order>,
+    pub(super) ledger: RefCell<Ledger>,
+}
+
+/// "the CPU device" or "device 2".
+pub fn describe(ordinal: i32) -> String {
+    if ordinal == CPU {
+        "the CPU device".into()
+    } else {
+        format!("device {ordinal}")
+    }
+}
+
+impl Device {
+    pub(super) fn new(
+        ordinal: i32,
+        properties: Properties,
+        backend: Box<dyn Backend>,
+    ) -> Result<Rc<Self>> {
+        let (stream, event) = (backend.create_stream()?, backend.create_event(false)?);
+        Ok(Rc::new(Self {
+            ordinal,
+            properties,
+            backend: RefCell::new(Some(backend)),
+            process: process::identity(),
+            fault: OnceCell::new(),
+            recent_kernels: RefCell::default(),
+            live: RefCell::new([Resource::Stream(stream), Resource::Event(event)].into()),
+            retired: RefCell::default(),
+            busy: Cell::new(false),
+            result_slot: Cell::new(None),
+            order: RefCell::new(Order::new(stream, event)),
+            ledger: RefCell::default(),
+        }))
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        self.ordinal == CPU
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.backend.borrow().is_none()
+    }
+
+    fn is_inherited(&self) -> bool {
+        !self.is_cpu() && self.process != process::identity()
+    }
+
+    fn is_usable(&self) -> bool {
+        !self.is_closed() && !self.is_inherited() && self.fault.get().is_none()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_usable() {
+            Ok(())
+        } else if self.is_closed() {
+            Err(Error::handle(
+                "This object was destroyed by cudaDeviceReset(). Create it again.",
+            ))
+        } else if let Some(fault) = self.fault.get().filter(|_| !self.is_inherited()) {
+            Err(Error::fault(format!(
+                "An earlier fault has stopped {}. {fault}",
+                describe(self.ordinal)
+            )))
+        } else {
+            Err(fork_error())
+        }
+    }
+
+    /// The only way to the back end. A fault that comes back is remembered for good.
+    pub fn call<T>(&self, call: impl FnOnce(&dyn Backend) -> Result<T>) -> Result<T> {
+        self.check()?;
+        let backend = self.backend.borrow();
+        call(backend.as_deref().expect("checked above")).map_err(|mut error| {
+            if error.kind == Kind::Fault {
+                error.message = self
+                    .fault
+                    .get_or_init(|| self.explain_fault(&error.message))
+                    .clone();
+            }
+            error
+        })
+    }
+
+    fn explain_fault(&self, cause: &str) -> String {
+        let names: Vec<_> = self
+            .recent_kernels
+            .borrow()
+            .iter()
+            .rev()
+            .map(|name| format!("`{name}`"))
+            .collect();
+        let likely = match &names[..] {
+            [] => String::new(),
+            [only] => format!(" The likely kernel is {only}."),
+            [last, earlier @ ..] => format!(
+                " The likely kernel is {last}, or before it {}.",
+                earlier.join(", ")
+            ),
+        };
+        format!("{cause}.{likely} The device cannot recover in this process: restart R.")
+    }
+
+    /// Remembers a kernel, so that a fault can name it.
+    pub fn note_launch(&self, name: &Rc<str>) {
+        let mut recent = self.recent_kernels.borrow_mut();
+        if recent.last() != Some(name) {
+            recent.retain(|other| other != name);
+            if recent.len() == MOST_RECENT_KERNELS {
+                recent.remove(0);
+            }
+            recent.push(name.clone());
+        }
+    }
+
+    /// A few bytes of pinned memory for a kernel to leave its result in. A copy afterwards would
+    /// take three times as long.
+    pub fn result_slot(&self) -> Result<Address> {
+        if let Some(address) = self.result_slot.get() {
+            return Ok(address);
+        }
+        let address = self.call(|backend| backend.allocate(RESULT_SLOT_BYTES, Space::Pinned))?;
+        // SAFETY: it has just been allocated.
+        unsafe { self.register(Resource::Pinned(address)) };
+        self.result_slot.set(Some(address));
+        Ok(address)
+    }
+
+    /// Waits for all work, and gives what it left in the result slot.
+    ///
+    /// # Safety
+    /// That work writes a `T` there.
+    pub unsafe fn read_result<T: Copy>(&self) -> Result<T> {
+        const { assert!(size_of::<T>() <= RESULT_SLOT_BYTES) };
+        self.finish()?;
+        // SAFETY: pinned memory is the host's own, on either back end, and the device is idle.
+        Ok(unsafe { (self.result_slot()? as *const T).read() })
+    }
+
+    /// Notes a resource, so that a reset can give it back.
+    ///
+    /// # Safety
+    /// This device's back end made it.
+    pub(super) unsafe fn register(&self, resource: Resource) {
+        self.live.borrow_mut().insert(resource);
+    }
+
+    /// Gives a resource back, now or once no queued work can be using it. It never waits or fails,
+    /// since finalizers call it; after a fork, fault or reset it does nothing.
+    ///
+    /// # Safety
+    /// No more work will be queued that uses it.
+    pub(super) unsafe fn release(&self, resource: Resource) {
+        match resource {
+            Resource::Memory(_) | Resource::Pinned(_) | Resource::Module(_) => {
+                self.retired.borrow_mut().push(resource);
+                self.destroy_retired();
+            }
+            _ => unsafe { self.destroy(resource) },
+        }
+    }
+
+    /// # Safety
+    /// Nothing uses the resource any more.
+    unsafe fn destroy(&self, resource: Resource) {
+        if self.is_usable() && self.live.borrow_mut().remove(&resource) {
+            let backend = self.backend.borrow();
+            backend
+                .iter()
+                .for_each(|backend| unsafe { backend.destroy(resource) });
+        }
+    }
+
+    /// Makes the default stream follow all others, and all others follow it. Gives that stream.
+    pub fn join_streams(&self) -> Result<Handle> {
+        let order = &mut *self.order.borrow_mut();
+        // SAFETY: the order is this device's own.
+        self.call(|backend| unsafe { order.enter(backend, order.default) })?;
+        Ok(order.default)
+    }
+
+    /// Sets the work up to `marker` going, and says whether it is done.
+    ///
+    /// # Safety
+    /// The marker is a live stream or event of this device.
+    pub(super) unsafe fn poll(&self, marker: Marker) -> Result<bool> {
+        self.call(|backend| unsafe { backend.start(marker).and_then(|()| backend.is_done(marker)) })
+    }
+
+    /// Waits for all of cur's work on the device. Captured work has not been queued.
+    pub fn finish(&self) -> Result<()> {
+        self.check()?;
+        if self.busy.get() {
+            let marker = Marker::Stream(self.join_streams()?);
+            // SAFETY: the default stream lives as long as the back end.
+            self.call(|backend| unsafe { backend.wait(marker) })?;
+        }
+        self.note_idle();
+        Ok(())
+    }
+
+    /// Never waits, and starts nothing.
+    pub(super) fn is_idle(&self) -> bool {
+        // SAFETY: the order holds only live streams.
+        let is_done = |stream| {
+            self.call(|backend| unsafe { backend.is_done(Marker::Stream(stream)) })
+                .unwrap_or(false)
+        };
+        // The CPU device reports a kernel's failure only once, and must not report it here.
+        !self.busy.get() || (!self.is_cpu() && self.order.borrow().last_to_finish().all(is_done))
+    }
+
+    /// Destroys what is retired, if the device is idle.
+    pub(super) fn destroy_retired(&self) {
+        if self.has_retired() && self.is_idle() {
+            for resource in self.retired.take() {
+                // SAFETY: it has been released, and no work is queued.
+                unsafe { self.destroy(resource) };
+            }
+        }
+    }
+
+    pub(super) fn has_retired(&self) -> bool {
+        !self.retired.borrow().is_empty()
+    }
+
+    /// Called before work is queued.
+    pub fn note_busy(&self) {
+        self.busy.set(true);
+    }
+
+    /// Called when all work is known to have finished.
+    pub fn note_idle(&self) {
+        self.busy.set(false);
+        self.recent_kernels.borrow_mut().clear();
+        self.destroy_retired();
+    }
+
+    pub(super) fn close(&self) -> Result<()> {
+        self.call(|backend| {
+            backend.cancel();
+            Ok(())
+        })?;
+        self.finish()?;
+        let live = self.live.borrow().clone();
+        for resource in live {
+            // SAFETY: no work is queued, and a closed device refuses every later call.
+            unsafe { self.destroy(resource) };
+        }
+        self.ledger.take();
+        self.backend.take();
+        Ok(())
+    }
+}
+
+/// The one device that several things are on, each given with what to call it.
+pub fn common_device<'a, 'b>(
+    things: impl IntoIterator<Item = (&'b str, &'a Rc<Device>)>,
+) -> Result<Option<&'a Rc<Device>>> {
+    let mut first: Option<(&str, &Rc<Device>)> = None;
+    for (name, device) in things {
+        device.check()?;
+        let (first_name, first_device) = *first.get_or_insert((name, device));
+        if !Rc::ptr_eq(first_device, device) {
+            return Err(Error::argument(format!(
+                "`{first_name}` is on {}, but `{name}` is on {}. Keep one operation on one device; \
+                 cudaMemcpy() moves data between them.",
+                describe(first_device.ordinal),
+                describe(device.ordinal)
+            )));
+        }
+    }
+    Ok(first.map(|(_, device)| device))
+}

@@ -1,0 +1,13 @@
+//! What a queued operation is, for profiles and for a fault's message.
+
+use crate::backend::Activity;
+use crate::runtime::core::module::Module;
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub enum Label {
+    /// In a graph, this also keeps the kernel loaded.
+    Kernel(Rc<Module>),
+    /// With its bytes.
+    Transfer(Activity, usize),
+}
