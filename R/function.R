@@ -82,21 +82,24 @@ cuda_function <- function(f) {
 
 # R's functions are translated where they are called, and not from their bodies.
 refuse_unwrapped <- function(f) {
-  names <- c(builtin_names, "sum", "mean", "ifelse")
-  name <- Find(function(name) identical(f, builtin_function(name)), names)
+  name <- name_among(f, c(names(builtins), "sum", "mean", "ifelse"))
   if (is.null(name)) {
     cur_abort("argument", paste(
       "`f` is one of R's own functions, and is not among those in ?cuda_function.",
       "Write it in terms of those, as a function of your own."
     ))
   }
-  is_binary <- name %in% c("+", "-", binary_operators, "atan2", "xor", "pmin", "pmax")
-  arguments <- if (name == "ifelse") c("test", "yes", "no") else c("x", if (is_binary) "y")
-  body <- deparse(as.call(lapply(c(name, arguments), as.name)))
-  if (name %in% random_functions) body <- paste0(name, "(1)")
+  row <- builtins[[name]]
+  count <- if (name %in% c("pmin", "pmax")) 2L else max(row$required, 1L)
+  arguments <- if (name == "ifelse") c("test", "yes", "no") else c("x", "y", letters)[1:count]
+  operands <- lapply(arguments, as.name)
+  if (isTRUE(row$draws)) {
+    arguments <- arguments[-1L]
+    operands[[1L]] <- 1
+  }
   cur_abort("argument", sprintf(
     "`f` is one of R's own functions. Wrap it, as in `function(%s) %s`.",
-    if (name %in% random_functions) "" else toString(arguments), body
+    toString(arguments), deparse(as.call(c(as.name(name), operands)))
   ))
 }
 

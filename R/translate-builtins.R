@@ -1,196 +1,132 @@
-# R's operators and mathematical functions, and what each becomes in C++.
+# The table of built-ins: every R operator and function that a kernel can apply to numbers.
+# To add one, write its C++ function in inst/include/cur/r and give it a row here.
 
-real_functions <- c(
-  "sqrt", "exp", "expm1", "log1p", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan",
-  "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "sinpi", "cospi", "tanpi", "atan2",
-  "gamma", "lgamma", "digamma", "trigamma", "factorial", "lfactorial", "log"
-)
-rounding_functions <- c("floor", "ceiling", "trunc", "sign", "round", "signif")
-distribution_functions <- c("dnorm", "pnorm", "qnorm", "plogis", "qlogis")
-random_functions <- c("runif", "rnorm")
-comparison_operators <- c("==", "!=", "<", "<=", ">", ">=")
-binary_operators <- c("*", "/", "^", "%%", "%/%", "&", "|", comparison_operators)
-extreme_functions <- c("pmin", "pmax", "min", "max")
-scalar_functions <- c(
-  "abs", "xor", "isTRUE", "isFALSE", "is.na", "is.nan", "is.finite", "is.infinite",
-  "as.integer", "as.double", "as.numeric", "as.logical"
-)
-
-builtin_names <- c(
-  "+", "-", "!", binary_operators, real_functions, rounding_functions, distribution_functions,
-  random_functions, extreme_functions, scalar_functions
-)
-
-builtin_package <- function(name) {
-  if (name %in% c(distribution_functions, random_functions)) "stats" else "base"
+# One row.
+#   usage   the R function, its package unless that is base, and its signature. A default must be a
+#           constant, unless it is the last; the C++ function has the same defaults. A parameter
+#           whose default is TRUE or FALSE is a flag, and is always passed as a logical.
+#   rule    how its types follow from those of its operands: a name in `type_rules`
+#   cpp     the C++ function or operator, or NULL if the rule's conversion is all that it does
+#   header  the file in inst/include/cur/r that has it
+#   ...     what only some rows have:
+#     operands  for an operator, how many it can take. They are matched by position.
+#     folds     TRUE if, of one constant, it is a constant: `-3:3` is then known to be of integers
+#     draws     TRUE for a random generator. Its C++ function takes a `cur::rng&` in place of `n`.
+#     empty     for a function of `...`, its value when `na.rm` has removed every double
+builtin <- function(usage, rule, cpp, header, ...) {
+  usage <- as.list(substitute(usage))
+  callee <- as.character(usage[[1L]])
+  parameters <- usage[-1L]
+  labels <- if (is.null(names(parameters))) character(length(parameters)) else names(parameters)
+  required <- !nzchar(labels)
+  names(parameters) <- replace(labels, required, as.character(parameters[required]))
+  parameters[required] <- as.list(formals(identity))
+  list(
+    name = callee[[length(callee)]], package = if (length(callee) > 1L) callee[[2L]] else "base",
+    signature = as.function(c(parameters, list(NULL)), baseenv()), required = sum(required),
+    flags = names(Filter(is.logical, parameters)), rule = rule, cpp = cpp, header = header, ...
+  )
 }
+
+builtins <- list(
+  builtin(x + y, "arithmetic", "+", "types", operands = 1:2, folds = TRUE),
+  builtin(x - y, "arithmetic", "-", "types", operands = 1:2, folds = TRUE),
+  builtin(x * y, "arithmetic", "*", "types", operands = 2L),
+  builtin(x / y, "real", "/", "types", operands = 2L),
+  builtin(x^y, "real", "power", "math", operands = 2L),
+  builtin(x %% y, "arithmetic", "modulo", "types", operands = 2L),
+  builtin(x %/% y, "arithmetic", "floor_divide", "types", operands = 2L),
+  builtin(x == y, "comparison", "==", "types", operands = 2L),
+  builtin(x != y, "comparison", "!=", "types", operands = 2L),
+  builtin(x < y, "comparison", "<", "types", operands = 2L),
+  builtin(x <= y, "comparison", "<=", "types", operands = 2L),
+  builtin(x > y, "comparison", ">", "types", operands = 2L),
+  builtin(x >= y, "comparison", ">=", "types", operands = 2L),
+  builtin(!x, "logical", "!", "types", operands = 1L),
+  builtin(x & y, "logical", "&", "types", operands = 2L),
+  builtin(x | y, "logical", "|", "types", operands = 2L),
+  builtin(xor(x, y), "logical", "exclusive_or", "types"),
+
+  builtin(isTRUE(x), "test", "is_logical_true", "types"),
+  builtin(isFALSE(x), "test", "is_logical_false", "types"),
+  builtin(is.na(x), "test", "is_na", "types"),
+  builtin(is.nan(x), "real_test", "is_nan", "types"),
+  builtin(is.finite(x), "real_test", "is_finite", "types"),
+  builtin(is.infinite(x), "real_test", "is_infinite", "types"),
+  builtin(as.logical(x), "logical", NULL, "types", folds = TRUE),
+  builtin(as.integer(x), "integer", NULL, "types", folds = TRUE),
+  builtin(as.double(x), "real", NULL, "types", folds = TRUE),
+  builtin(as.numeric(x), "real", NULL, "types", folds = TRUE),
+
+  builtin(pmin(..., na.rm = FALSE), "extreme", "pmin", "types"),
+  builtin(pmax(..., na.rm = FALSE), "extreme", "pmax", "types"),
+  builtin(min(..., na.rm = FALSE), "extreme", "pmin", "types", empty = Inf),
+  builtin(max(..., na.rm = FALSE), "extreme", "pmax", "types", empty = -Inf),
+
+  builtin(abs(x), "arithmetic", "abs", "math"),
+  builtin(sign(x), "rounding", "sign", "math"),
+  builtin(floor(x), "rounding", "floor", "math"),
+  builtin(ceiling(x), "rounding", "ceiling", "math"),
+  builtin(trunc(x), "rounding", "trunc", "math"),
+  builtin(round(x, digits = 0), "rounding", "round", "math"),
+  builtin(signif(x, digits = 6), "rounding", "signif", "math"),
+
+  builtin(sqrt(x), "real", "sqrt", "math"),
+  builtin(exp(x), "real", "exp", "math"),
+  builtin(expm1(x), "real", "expm1", "math"),
+  builtin(log(x, base = exp(1)), "real", "log", "math"),
+  builtin(log1p(x), "real", "log1p", "math"),
+  builtin(log2(x), "real", "log2", "math"),
+  builtin(log10(x), "real", "log10", "math"),
+  builtin(sin(x), "real", "sin", "math"),
+  builtin(cos(x), "real", "cos", "math"),
+  builtin(tan(x), "real", "tan", "math"),
+  builtin(asin(x), "real", "asin", "math"),
+  builtin(acos(x), "real", "acos", "math"),
+  builtin(atan(x), "real", "atan", "math"),
+  builtin(atan2(y, x), "real", "atan2", "math"),
+  builtin(sinh(x), "real", "sinh", "math"),
+  builtin(cosh(x), "real", "cosh", "math"),
+  builtin(tanh(x), "real", "tanh", "math"),
+  builtin(asinh(x), "real", "asinh", "math"),
+  builtin(acosh(x), "real", "acosh", "math"),
+  builtin(atanh(x), "real", "atanh", "math"),
+  builtin(sinpi(x), "real", "sinpi", "math"),
+  builtin(cospi(x), "real", "cospi", "math"),
+  builtin(tanpi(x), "real", "tanpi", "math"),
+  builtin(gamma(x), "real", "gamma", "math"),
+  builtin(lgamma(x), "real", "lgamma", "math"),
+  builtin(digamma(x), "real", "digamma", "math"),
+  builtin(trigamma(x), "real", "trigamma", "math"),
+  builtin(factorial(x), "real", "factorial", "math"),
+  builtin(lfactorial(x), "real", "lfactorial", "math"),
+
+  builtin(stats::dnorm(x, mean = 0, sd = 1, log = FALSE), "real", "dnorm", "distributions"),
+  builtin(
+    stats::pnorm(q, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE),
+    "real", "pnorm", "distributions"
+  ),
+  builtin(
+    stats::qnorm(p, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE),
+    "real", "qnorm", "distributions"
+  ),
+  builtin(
+    stats::plogis(q, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE),
+    "real", "plogis", "distributions"
+  ),
+  builtin(
+    stats::qlogis(p, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE),
+    "real", "qlogis", "distributions"
+  ),
+
+  builtin(stats::runif(n, min = 0, max = 1), "real", "runif", "generators", draws = TRUE),
+  builtin(stats::rnorm(n, mean = 0, sd = 1), "real", "rnorm", "generators", draws = TRUE)
+)
+names(builtins) <- vapply(builtins, `[[`, "", "name")
+
+# For R's syntax, which has no row, these give base R's.
+builtin_package <- function(name) c(builtins[[name]]$package, "base")[[1L]]
 
 builtin_function <- function(name) getExportedValue(builtin_package(name), name)
 
-translate_builtin <- function(scope, expr, name) {
-  if (!name %in% builtin_names) {
-    refuse(expr, "it makes a vector, which can only be the sequence of a `for` loop")
-  }
-  if (name %in% c("+", "-", "!", binary_operators)) {
-    count <- if (name == "!") 1L else if (name %in% binary_operators) 2L else 1:2
-    values <- translate_operands(scope, call_arguments(expr, count))
-    return(operator_value(scope, name, unname(values)))
-  }
-  arguments <- builtin_arguments(expr, name)
-  if (!is.primitive(builtin_function(name))) lapply(arguments, check_lazy_argument)
-  values <- translate_operands(scope, arguments)
-  if (name %in% extreme_functions) {
-    extreme_value(name, values)
-  } else if (name %in% random_functions) {
-    random_value(scope, expr, name, values)
-  } else if (name %in% scalar_functions) {
-    scalar_function_value(scope, name, values)
-  } else {
-    math_value(scope, name, values)
-  }
-}
-
-# A built-in's arguments in the order of its signature, with defaults filling any gaps.
-builtin_arguments <- function(expr, name) {
-  if (name %in% extreme_functions) {
-    arguments <- call_arguments(expr)
-    flags <- sum(names(arguments) == "na.rm")
-    if (flags > 1L || length(arguments) == flags) refuse(expr, "give it values, and one `na.rm`")
-    return(arguments)
-  }
-  signature <- switch(name,
-    log = function(x, base) NULL,
-    round = ,
-    signif = function(x, digits) NULL,
-    if (is.primitive(builtin_function(name))) function(x) NULL else builtin_function(name)
-  )
-  given <- match_arguments(expr, signature)
-  parameters <- as.list(formals(signature))
-  last <- max(match(names(given), names(parameters)), if (name %in% c("atan2", "xor")) 2L else 1L)
-  parameters[names(given)] <- given
-  parameters <- parameters[seq_len(last)]
-  if (any(is_empty_argument(parameters))) refuse(expr, "an argument is missing")
-  parameters
-}
-
-use_header <- function(scope, header) scope$unit$headers <- union(scope$unit$headers, header)
-
-operator_value <- function(scope, name, values) {
-  values <- switch(name,
-    "!" = ,
-    "&" = ,
-    "|" = lapply(values, convert_value, "logical"),
-    "/" = ,
-    "^" = promote_values(values, "real"),
-    promote_values(values)
-  )
-  left <- values[[1L]]
-  if (length(values) == 1L) {
-    return(if (name == "+") left else signed_value(name, left))
-  }
-  if (name %in% c("+", "-") && scope$unit$precision == "float") values <- allow_fusing(values)
-  binary_value(scope, name, values)
-}
-
-# In float there are no bits of R's to match, and a constant plus a product of two variables comes
-# nearer to R's answer with one rounding. Other sums stay unfused, so that x * y - y * x is zero.
-allow_fusing <- function(terms) {
-  is_constant <- function(value) !is.null(value$constant)
-  if (!any(vapply(terms, is_constant, NA))) {
-    return(terms)
-  }
-  lapply(terms, function(term) {
-    fusible <- length(term$factors) > 0L && !any(vapply(term$factors, is_constant, NA))
-    if (fusible && term$type == "real") call_value("fusible", term$factors, "real") else term
-  })
-}
-
-binary_value <- function(scope, name, values) {
-  left <- values[[1L]]
-  type <- if (name %in% comparison_operators) "logical" else left$type
-  switch(name,
-    "*" = c(infix_value(name, left, values[[2L]], type), list(factors = values)),
-    "%%" = call_value("modulo", values, left$type),
-    "%/%" = call_value("floor_divide", values, left$type),
-    "^" = {
-      use_header(scope, "math")
-      squared <- isTRUE(values[[2L]]$constant == 2)
-      if (squared) call_value("square", values[1L], "real") else call_value("power", values, "real")
-    },
-    infix_value(name, left, values[[2L]], type)
-  )
-}
-
-# A negated constant stays a constant, so that `-3:3` is known to be of integers.
-signed_value <- function(operator, value) {
-  if (operator == "-" && !is.null(value$constant) && !is.na(value$constant)) {
-    number <- if (value$type == "real") as.double(value$constant) else as.integer(value$constant)
-    literal_value(-number, value$type)
-  } else {
-    prefix_value(operator, value)
-  }
-}
-
-math_value <- function(scope, name, values) {
-  use_header(scope, if (name %in% distribution_functions) "distributions" else "math")
-  is_flag <- names(values) %in% c("lower.tail", "log.p", "log")
-  result <- call_value(name, Map(convert_value, values, ifelse(is_flag, "logical", "real")), "real")
-  # Whether rounding an integer gives an integer depends on the version of R.
-  sample <- switch(values[[1L]]$type, logical = TRUE, integer = 1L, 1)
-  if (name %in% rounding_functions && is.integer(builtin_function(name)(sample))) {
-    result <- convert_value(result, "integer")
-  }
-  result
-}
-
-scalar_function_value <- function(scope, name, values) {
-  x <- typed_value(values[[1L]])
-  real <- list(convert_value(x, "real"))
-  switch(name,
-    abs = {
-      use_header(scope, "math")
-      call_value("abs", promote_values(list(x)), widest_type(c(x$type, "integer")))
-    },
-    xor = call_value("exclusive_or", lapply(values, convert_value, "logical"), "logical"),
-    isTRUE = ,
-    isFALSE = {
-      template <- if (x$type != "logical") {
-        "logical(((void)(%s), false))"
-      } else if (name == "isTRUE") {
-        "logical(is_true(%s))"
-      } else {
-        "logical(is_false(%s))"
-      }
-      code_value(sprintf(template, x$code), "logical")
-    },
-    is.na = call_value("is_na", list(x), "logical"),
-    as.integer = convert_value(x, "integer"),
-    as.logical = convert_value(x, "logical"),
-    as.double = ,
-    as.numeric = real[[1L]],
-    call_value(chartr(".", "_", name), real, "logical")
-  )
-}
-
-extreme_value <- function(name, values) {
-  is_flag <- seq_along(values) %in% which(names(values) == "na.rm")
-  na_rm <- lapply(values[is_flag], convert_value, "logical")
-  values <- values[!is_flag]
-  if (length(values) == 1L) {
-    return(values[[1L]])
-  }
-  values <- lapply(promote_values(values), typed_value)
-  type <- values[[1L]]$type
-  # With every value removed, min() and max() are infinite where pmin() and pmax() are NA.
-  if (name %in% c("min", "max") && length(na_rm) > 0L && type == "real") {
-    values <- c(values, list(typed_value(literal_value(if (name == "min") Inf else -Inf))))
-  }
-  pairwise <- if (endsWith(name, "min")) "pmin" else "pmax"
-  Reduce(function(x, y) call_value(pairwise, c(list(x, y), na_rm), type), values)
-}
-
-random_value <- function(scope, expr, name, values) {
-  if (!isTRUE(values$n$constant == 1)) refuse(expr, "draw one number at a time, with ", name, "(1)")
-  parameters <- lapply(values[-1L], convert_value, "real")
-  draw_in_order(scope, call_value(paste0("e.", name), parameters, "real"))
-}
+takes_many <- function(row) names(formals(row$signature))[[1L]] == "..."

@@ -6,10 +6,12 @@ translate_kernel <- function(definition, label, inputs, precision = "double", sa
   unit <- new_unit(precision)
   types <- stats::setNames(translated_type(inputs$types), inputs$names)
   result <- tryCatch(
-    translate_function(unit, definition, label, types, saved, outermost = TRUE),
+    translate_function(unit, definition, label, types, saved),
     stackOverflowError = function(error) refuse_past_limit("nesting")
   )
-  if (length(types) + length(unit$captures) + result$n > translation_limits[["parameters"]]) {
+  captures <- unit$captures$above()
+  bindings <- unit$bindings$above()
+  if (length(types) + length(captures) + result$n > translation_limits[["parameters"]]) {
     refuse_past_limit("parameters")
   }
   outputs <- stored_as(result$types, precision)
@@ -21,17 +23,33 @@ translate_kernel <- function(definition, label, inputs, precision = "double", sa
       kernel_preamble(unit, result),
       kernel_entry(unit, name, inputs, result, outputs, width)
     ), "\n", collapse = ""),
-    width = width, random = unit$random, outputs = outputs,
+    width = width, random = result$random, outputs = outputs,
     is_list = result$is_list, labels = result$labels, reduction = result$reduction,
-    captures = unit$captures, capture_types = vapply(unit$captures, `[[`, "", "type"),
-    bindings = unit$bindings, checks = binding_checks(unit$bindings)
+    captures = captures, capture_types = vapply(captures, `[[`, "", "type"),
+    bindings = bindings, checks = binding_checks(bindings)
   )
+}
+
+# Runs the four passes. Returns the form of the function's result, with the `name` of its C++
+# function, the `types` and `members` of its results, and whether it draws `random` numbers.
+translate_function <- function(unit, definition, label, types, saved) {
+  source <- list(definition = definition, saved = saved)
+  given <- as.character(names(types))
+  resolved <- resolve_function(unit, definition, source, label, given, outermost = TRUE)
+  lowered <- lower_function(resolved)
+  instance <- infer_function(unit, lowered, unname(types))
+  emit_function(unit, instance)
+  c(resolved$shape, list(
+    name = instance$name, types = result_types(instance), members = instance$members,
+    random = lowered$draws
+  ))
 }
 
 # Elements for each GPU thread: 16 bytes of the widest vector, unless loops give it enough to do as
 # it is. A formula with some maths is bound by arithmetic, and gains from four doubles at a time.
 group_width <- function(unit, types) {
-  is_formula <- length(unit$headers) > 1L && unit$size >= 40L && unit$size <= 400L
+  has_maths <- !all(unit$headers %in% c("types", "generators"))
+  is_formula <- has_maths && unit$size >= 40L && unit$size <= 400L
   if (unit$loops) 1L else if (is_formula || !any(types %in% c("double", "int64"))) 4L else 2L
 }
 
@@ -39,25 +57,24 @@ kernel_preamble <- function(unit, result) {
   c(
     "// Translated from R by cur. Its types and operators follow R's rules, NA included.",
     paste("#define CUR_REAL", unit$precision),
-    sprintf("#include <cur/r/%s.cuh>", sort(unit$headers)),
+    sprintf("#include <cur/r/%s.cuh>", union("element", setdiff(unit$headers, "types"))),
     if (!is.null(result$reduction)) "#include <cur/summary.cuh>",
     "", "namespace cur {", "namespace r {", "",
-    "struct context : element {",
-    "  using element::element;",
-    vapply(unit$captures, function(one) sprintf("  %s %s;", one$type, one$member), ""),
+    sprintf("struct context : %s {", if (result$random) "random_element" else "element"),
+    if (result$random) "  using random_element::random_element;",
+    vapply(unit$captures$above(), function(one) sprintf("  %s %s;", one$type, one$member), ""),
     "};", "",
-    unit$definitions,
+    unit$code$above(),
     "}  // namespace r", "}  // namespace cur", ""
   )
 }
 
 kernel_entry <- function(unit, name, inputs, result, outputs, width) {
-  owner <- new.env()
-  unique_names <- function(names, suffix) {
-    vapply(names, new_name, "", owner = owner, suffix = suffix, USE.NAMES = FALSE)
-  }
+  new_name <- new_namer()
+  unique_names <- function(names, suffix) vapply(names, new_name, "", suffix, USE.NAMES = FALSE)
+  captures <- unit$captures$above()
   input <- kernel_inputs(inputs, unique_names(inputs$names, "_in"))
-  members <- vapply(unit$captures, `[[`, "", "member")
+  members <- vapply(captures, `[[`, "", "member")
   captured <- unique_names(members, "_captured")
   names <- unique_names(if (result$is_list) result$members else "result", "_out")
   output <- if (is.null(result$reduction)) {
@@ -70,11 +87,11 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
   floats <- if (length(sources) > 0L) names[outputs == "float"]
   parameters <- c(
     "long long n", "long long offset", input$parameters, sprintf("double %s", captured),
-    if (unit$random) "double seed", output$parameters
+    if (result$random) "double seed", output$parameters
   )
   element <- c(
-    sprintf("context e(offset + at.index(k)%s);", if (unit$random) ", seed" else ""),
-    sprintf("e.%s = e.read<%s>(%s);", members, vapply(unit$captures, `[[`, "", "type"), captured),
+    if (result$random) "context e(seed, offset + at.index(k));" else "context e;",
+    sprintf("e.%s = e.read<%s>(%s);", members, vapply(captures, `[[`, "", "type"), captured),
     sprintf("const auto result = %s(%s);", result$name, toString(c("e", input$values))),
     sprintf("%ss.item[k] = e.write(%s);", names, values)
   )

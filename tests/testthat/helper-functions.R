@@ -50,6 +50,15 @@ function_of <- function(arguments, exprs, env = parent.frame()) {
   f
 }
 
+# The names of the built-ins that are called as functions, by their type rule and header.
+builtins_with <- function(rule, header) {
+  matches <- function(row) row$rule %in% rule && row$header %in% header && is.null(row$operands)
+  names(Filter(matches, asNamespace("cur")$builtins))
+}
+real_functions <- builtins_with("real", "math")
+rounding_functions <- builtins_with("rounding", "math")
+distribution_functions <- builtins_with("real", "distributions")
+
 edge_doubles <- c(
   0, -0, 1, -1, 2, -2, 0.5, -0.5, 1.5, 2.5, -2.5, 3, 0.1, -7.25, 10, 1000, 1e-300, 1e300, -1e300,
   2^31, Inf, -Inf, NA, NaN

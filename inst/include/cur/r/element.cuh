@@ -2,35 +2,17 @@
 #ifndef CUR_R_ELEMENT_CUH
 #define CUR_R_ELEMENT_CUH
 
-#include "../random.cuh"
 #include "types.cuh"
 
 namespace cur {
 namespace r {
 
-// The values of a `for` loop: from, from + by, ..., none of them past `limit`.
-template <class T>
-struct sequence {
-  T from, by;
-  long long count, taken;
-  number limit;
-};
-
-CUR_INLINE real term(const sequence<real>& s) {
-  const real x = s.from + s.by * static_cast<number>(s.taken);
-  return (s.by.value > 0 ? x.value > s.limit : x.value < s.limit) ? real(s.limit) : x;
-}
-CUR_INLINE integer term(const sequence<integer>& s) {
-  return integer(static_cast<int>(s.from.value + s.by.value * s.taken));
-}
-
 // Where R would stop with an error, as on an NA condition, the element is marked as failed. Its
 // evaluation runs on, leaving every loop, and its results become NA.
 class element {
  public:
-  CUR_INLINE element(long long index, unsigned long long seed = 0) : random_(seed, index) {}
-
   CUR_INLINE bool ok() const { return !failed_; }
+  CUR_INLINE void fail_if(bool failed) { failed_ |= failed; }
 
   CUR_INLINE bool test(logical condition) {
     failed_ |= missing(condition);
@@ -55,34 +37,6 @@ class element {
     return argument;
   }
 
-  // from:to, which counts down if it must. The allowance for rounding is R's.
-  template <class From, class To>
-  CUR_INLINE sequence<From> colon(From from, To to) {
-    const double distance = exactly(to) - exactly(from);
-    const From by = From(static_cast<decltype(from.value)>(distance < 0 ? -1 : 1));
-    return checked(from, by, libm::floor(libm::fabs(distance) + 1.1920929e-7) + 1);
-  }
-  template <class T, class To>
-  CUR_INLINE sequence<T> seq(T from, To to, T by) {
-    const double distance = exactly(to) - exactly(from);
-    const double steps = distance == 0 ? 0 : distance / exactly(by);
-    const double allowance = sizeof(number) == sizeof(float) ? 2e-7 * steps : 1e-10;
-    return checked(from, by, steps < 0 ? -1 : libm::floor(steps + allowance) + 1, exactly(to));
-  }
-  template <class T>
-  CUR_INLINE sequence<integer> seq_len(T length) {
-    return checked(integer(1), integer(1), libm::floor(exactly(length)));
-  }
-
-  CUR_INLINE real runif(real min = 0.0, real max = 1.0) {
-    if (!bounded(min.value) || !bounded(max.value) || max.value < min.value) return not_a_number();
-    return min + (max - min) * random_.uniform<number>();
-  }
-  CUR_INLINE real rnorm(real mean = 0.0, real sd = 1.0) {
-    if (missing(mean) || !bounded(sd.value) || sd.value < 0) return not_a_number();
-    return mean + sd * random_.normal<number>();
-  }
-
   // An input, from a vector or from a scalar parameter.
   template <class T, class Stored>
   static CUR_INLINE T read(Stored x) {
@@ -96,19 +50,6 @@ class element {
   }
 
  private:
-  template <class T>
-  static CUR_INLINE double exactly(T x) {
-    return missing(x) ? not_a_number() : static_cast<double>(x.value);
-  }
-
-  template <class T>
-  CUR_INLINE sequence<T> checked(T from, T by, double count, double limit = not_a_number()) {
-    const bool is_integer = static_cast<decltype(from.value)>(0.5) == 0;
-    const double last = exactly(from) + exactly(by) * (count - 1);
-    failed_ |= !(count >= 0 && count < 4.5e15) || (is_integer && libm::fabs(last) > 2147483647);
-    return {from, by, failed_ ? 0 : static_cast<long long>(count), 0, static_cast<number>(limit)};
-  }
-
   template <class Stored, class T>
   static CUR_INLINE T from_stored(Stored x, T na) {
     return T(static_cast<decltype(na.value)>(x));
@@ -120,7 +61,6 @@ class element {
     return holds_na(x) ? na : logical(x != 0);
   }
 
-  rng random_;
   bool failed_ = false;
 };
 

@@ -44,6 +44,16 @@ CUR_INLINE bool missing(whole<T> x) { return holds_na(x.value); }
 CUR_INLINE bool is_true(logical x) { return x.value == 1; }
 CUR_INLINE bool is_false(logical x) { return x.value == 0; }
 
+// isTRUE() and isFALSE(), for which no number will do.
+CUR_INLINE logical is_logical_true(logical x) { return logical(is_true(x)); }
+CUR_INLINE logical is_logical_false(logical x) { return logical(is_false(x)); }
+template <class T>
+CUR_INLINE logical is_logical_true(whole<T>) { return logical(false); }
+template <class T>
+CUR_INLINE logical is_logical_false(whole<T>) { return logical(false); }
+CUR_INLINE logical is_logical_true(real) { return logical(false); }
+CUR_INLINE logical is_logical_false(real) { return logical(false); }
+
 template <class T>
 CUR_INLINE logical is_na(T x) { return logical(missing(x)); }
 CUR_INLINE logical is_nan(real x) { return logical(missing(x) && !holds_na(x.value)); }

@@ -1,0 +1,62 @@
+# Writes branches and loops as C++.
+
+emit_indented <- function(out, statements) {
+  outer <- out$indent
+  out$indent <- paste0(outer, "  ")
+  emit_statements(out, statements)
+  out$indent <- outer
+}
+
+emit_branch <- function(out, statement) {
+  conditions <- value_codes(emit_nodes(statement$conditions, out))
+  openings <- c(sprintf("if (%s) {", conditions), "{")
+  openings[-1L] <- paste("} else", openings[-1L])
+  for (i in seq_along(openings)) {
+    if (i == length(openings) && length(statement$bodies[[i]]) == 0L) break
+    emit_line(out, "%s", openings[[i]])
+    emit_indented(out, statement$bodies[[i]])
+  }
+  emit_line(out, "}")
+}
+
+# An element that has failed leaves `while` and `repeat`, as nothing else is sure to end them.
+emit_loop <- function(out, loop) {
+  if (!is.null(loop$sequence)) {
+    emit_for(out, loop$sequence)
+  } else if (is.null(loop$condition)) {
+    emit_line(out, "while (e.ok()) {")
+  } else if (length(loop$before_test) == 0L) {
+    emit_line(out, "while (%s && e.ok()) {", emit_node(loop$condition, out)$code)
+  } else {
+    emit_line(out, "while (e.ok()) {")
+    emit_indented(out, loop$before_test)
+    emit_line(out, "  if (!%s) break;", emit_node(loop$condition, out)$code)
+  }
+  emit_indented(out, loop$body)
+  emit_line(out, "}")
+}
+
+emit_for <- function(out, id) {
+  node <- out$nodes[[id]]
+  type <- out$types[[id]]
+  counter <- temporary_name(out, id)
+  if (node$method == "listed") {
+    values <- value_codes(lapply(node$inputs, emit_as, type, out))
+    emit_line(out, "const %s %s_values[] = {%s};", type, counter, toString(values))
+    return(emit_line(out, "for (int %1$s = 0; %1$s < %2$d; %1$s++) {", counter, length(values)))
+  }
+  bounds <- emit_nodes(node$inputs, out)
+  # The first value and the step have the type of the sequence.
+  typed <- switch(node$method, seq_len = NULL, colon = 1L, seq = c(1L, 3L))
+  bounds[typed] <- lapply(bounds[typed], convert_value, type)
+  start <- call_value(node$method, bounds, type, first = "e")
+  use_header(out, "sequence")
+  opening <- "for (auto %1$s = %2$s; %1$s.taken < %1$s.count; %1$s.taken++) {"
+  emit_line(out, opening, counter, start$code)
+}
+
+emit_term <- function(out, sequence) {
+  is_listed <- out$nodes[[sequence]]$method == "listed"
+  code <- sprintf(if (is_listed) "%1$s_values[%1$s]" else "term(%s)", temporary_name(out, sequence))
+  code_value(code, out$types[[sequence]])
+}

@@ -1,0 +1,63 @@
+# The third pass: gives every node of a lowered function its type.
+#
+# One sweep in the order that the code runs types everything but what comes round a loop. After it,
+# a node is looked at again only when one of its inputs has changed. A merge can only widen, and
+# there are few types, so that happens to each node a few times however deeply loops are nested.
+
+# An instance of a lowered function: the `types` of its nodes, for these types of argument.
+infer_function <- function(unit, lowered, argument_types) {
+  key <- paste(c("types", match(argument_types, scalar_types)), collapse = " ")
+  if (is.null(lowered$instances[[key]])) {
+    # The first pass has counted one instance towards the limit.
+    if (lowered$resolved$inferred) add_to_size(unit, lowered$resolved$size)
+    lowered$resolved$inferred <- TRUE
+    instance <- list(lowered = lowered, types = infer_nodes(unit, lowered, argument_types))
+    lowered$instances[[key]] <- list2env(instance, parent = emptyenv())
+  }
+  lowered$instances[[key]]
+}
+
+infer_nodes <- function(unit, lowered, argument_types) {
+  nodes <- lowered$nodes
+  users <- reverse_graph(lapply(nodes, `[[`, "inputs"))
+  types <- rep(NA_character_, length(nodes))
+  types[lowered$parameters] <- argument_types
+  queue <- setdiff(seq_along(nodes), lowered$parameters)
+  is_queued <- is.na(types)
+  done <- 0L
+  while (done < length(queue)) {
+    done <- done + 1L
+    id <- queue[[done]]
+    is_queued[[id]] <- FALSE
+    type <- node_type(unit, nodes[[id]], types[nodes[[id]]$inputs], types[[id]])
+    if (identical(type, types[[id]])) next
+    types[[id]] <- type
+    stale <- unique(users[[id]][!is_queued[users[[id]]]])
+    is_queued[stale] <- TRUE
+    queue[length(queue) + seq_along(stale)] <- stale
+  }
+  types
+}
+
+# `inputs` are the types of the node's inputs, and `before` is the type that it has had so far.
+node_type <- function(unit, node, inputs, before) {
+  switch(node$kind,
+    constant = type_of_scalar(node$number),
+    capture = node$capture$type,
+    flag = ,
+    condition = "logical",
+    builtin = builtin_typing(node$row, inputs, node$is_flag)$result,
+    call = ,
+    member = {
+      callee <- infer_function(unit, node$callee, inputs)
+      result_types(callee)[[node$position]]
+    },
+    sequence = sequence_type(node$method, inputs),
+    if (is.null(node$paths)) widest_type(inputs) else merged_type(c(inputs, before))
+  )
+}
+
+# A path that comes round a loop has no type during the first sweep.
+merged_type <- function(types) widest_type(types[!is.na(types)])
+
+result_types <- function(instance) instance$types[instance$lowered$results]

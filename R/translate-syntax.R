@@ -1,0 +1,71 @@
+# Reading R code as it is written, before any name has a meaning.
+
+symbol_text <- function(x) if (is.symbol(x)) as.character(x) else ""
+
+is_empty_argument <- function(exprs) {
+  vapply(exprs, is.symbol, NA) & !nzchar(vapply(exprs, symbol_text, ""))
+}
+
+is_qualified <- function(head) {
+  is.call(head) && symbol_text(head[[1L]]) == "::" && length(head) == 3L
+}
+
+# The name that a call is made by, without its package.
+called_name <- function(expr) {
+  head <- expr[[1L]]
+  symbol_text(if (is_qualified(head)) head[[3L]] else head)
+}
+
+call_arguments <- function(expr, count = NULL) {
+  arguments <- as.list(expr)[-1L]
+  symbols <- vapply(arguments[vapply(arguments, is.symbol, NA)], as.character, "")
+  if (!all(nzchar(symbols))) refuse(expr, "an argument is empty")
+  if (any(symbols == "...")) refuse(expr, "name each argument, not `...`")
+  if (!is.null(count) && !any(length(arguments) == count)) {
+    refuse(expr, "it has the wrong number of arguments")
+  }
+  arguments
+}
+
+# The arguments of a call under the names that R would give them.
+match_arguments <- function(expr, definition) {
+  call_arguments(expr)
+  matched <- tryCatch(
+    match.call(definition, expr, envir = emptyenv()),
+    error = function(error) refuse(expr, conditionMessage(error))
+  )
+  as.list(matched)[-1L]
+}
+
+is_na_rm <- function(arguments) seq_along(arguments) %in% which(names(arguments) == "na.rm")
+
+# The names that evaluating `expr` can look up: those of variables and, with `calls`, of functions.
+used_names <- function(expr, calls = TRUE) {
+  names <- new_stack(character())
+  level <- list(expr)
+  while (length(level) > 0L) {
+    names$push(vapply(level, symbol_text, ""))
+    level <- do.call(c, lapply(unname(level[vapply(level, is.call, NA)]), function(call) {
+      parts <- as.list(call)[-1L]
+      if (called_name(call) == "$") parts <- utils::head(parts, 1L)
+      if (calls && is.symbol(call[[1L]])) c(call[[1L]], parts) else parts
+    }))
+  }
+  setdiff(names$above(), "")
+}
+
+# The names that an expression assigns to, anywhere. The hash table `known` keeps the answer for
+# each call, so that a loop is not read again for every loop round it.
+assigned_names <- function(expr, known) {
+  if (!is.call(expr)) {
+    return(character())
+  }
+  if (is.null(known[[expr]])) {
+    parts <- as.list(expr)
+    assigns <- called_name(expr) %in% c("<-", "=", "for") && length(parts) > 1L
+    inner <- lapply(parts[vapply(parts, is.call, NA)], assigned_names, known)
+    names <- as.character(c(if (assigns) symbol_text(parts[[2L]]), unlist(inner)))
+    known[[expr]] <- unique(names[nzchar(names)])
+  }
+  known[[expr]]
+}

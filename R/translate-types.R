@@ -1,0 +1,52 @@
+# The types of translated values, and the rules that give a built-in's types from its operands'.
+
+# From narrowest to widest. These are also the names of the types in <cur/r/types.cuh>.
+scalar_types <- c("logical", "integer", "integer64", "real")
+
+widest_type <- function(types) scalar_types[max(match(types, scalar_types))]
+
+# The translator's type for an R scalar, or NA if it has none.
+type_of_scalar <- function(x) {
+  if (is.object(x) || length(x) != 1L) {
+    return(NA_character_)
+  }
+  switch(typeof(x), logical = "logical", integer = "integer", double = "real", NA_character_)
+}
+
+# What a rule decides: the types that the `operands` are converted to, and that of the `result`.
+typing <- function(operands, result = operands) list(operands = operands, result = result)
+
+# Arithmetic is never done in logicals.
+arithmetic_type <- function(types) widest_type(c(types, "integer"))
+
+# Each takes the types of a built-in's operands, flags left out, and its name.
+type_rules <- list(
+  logical = function(types, name) typing("logical"),
+  integer = function(types, name) typing("integer"),
+  real = function(types, name) typing("real"),
+  arithmetic = function(types, name) typing(arithmetic_type(types)),
+  comparison = function(types, name) typing(arithmetic_type(types), "logical"),
+  test = function(types, name) typing(types, "logical"),
+  real_test = function(types, name) typing("real", "logical"),
+  extreme = function(types, name) typing(if (length(types) > 1L) arithmetic_type(types) else types),
+  # Whether rounding an integer gives an integer depends on the version of R.
+  rounding = function(types, name) {
+    sample <- switch(types[[1L]], logical = TRUE, integer = 1L, 1)
+    typing("real", type_of_scalar(builtin_function(name)(sample)))
+  }
+)
+
+# The typing of a call of a built-in, with one entry in `operands` for each of `types`.
+builtin_typing <- function(row, types, is_flag) {
+  decided <- type_rules[[row$rule]](types[!is_flag], row$name)
+  typing(replace(rep("logical", length(types)), !is_flag, decided$operands), decided$result)
+}
+
+# A range is of integers where its first value and its step make that sure.
+sequence_type <- function(method, types) {
+  if (method == "listed") {
+    return(widest_type(types))
+  }
+  deciding <- switch(method, seq_len = NULL, colon = types[[1L]], seq = types[-2L])
+  if (all(deciding %in% c("logical", "integer"))) "integer" else "real"
+}
