@@ -53,16 +53,16 @@ reduction_export <- function(plan, inputs, n) {
   name <- sub("mean", "sum", plan$reduction$name, fixed = TRUE)
   plan$reduction <- list(name = name, na_rm = TRUE)
   total <- to_device(as.double(suppressWarnings(run_function_plan(plan, inputs, n))))
-  method <- reduction_method(name)
+  method <- reduction_method(name, plan$outputs)
+  value <- switch(name, sum = "cur::summing::value(all)", min = "all.a", max = "all.b")
+  if (method == "cur::ranging64") value <- sprintf("cur::bit_cast<long long>(%s)", value)
   merge <- c(
     "", "__global__ void merge_summaries(const void* summaries, int count, double* total) {",
     sprintf("  cur::summary all = %s::empty();", method),
     "  for (int i = 0; i < count; i++) {",
     sprintf("    cur::combine<%s>(all, static_cast<const cur::summary*>(summaries)[i]);", method),
     "  }",
-    sprintf("  *total = %s;", switch(name,
-      sum = "cur::summing::value(all)", min = "all.a", max = "all.b"
-    )),
+    sprintf("  *total = %s;", value),
     "}", ""
   )
   blocks <- native(C_plan_gpu_blocks, plan, n)

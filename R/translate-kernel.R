@@ -80,7 +80,7 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
   output <- if (is.null(result$reduction)) {
     stored_outputs(outputs, names)
   } else {
-    reduced_output(result$reduction$name, names)
+    reduced_output(reduction_method(result$reduction$name, outputs), names)
   }
   values <- if (result$is_list) paste0("result.", result$members) else "result"
   sources <- c(input$sources, captured)
@@ -142,12 +142,15 @@ stored_outputs <- function(outputs, names) {
   )
 }
 
-reduction_method <- function(name) {
-  if (name %in% c("sum", "mean")) "cur::summing" else "cur::ranging"
+# As `Statistic::method` in src/rust/ops/reduce, which merges the summaries.
+reduction_method <- function(name, type) {
+  if (name %in% c("sum", "mean")) {
+    return("cur::summing")
+  }
+  if (type == "int64") "cur::ranging64" else "cur::ranging"
 }
 
-reduced_output <- function(reduction, name) {
-  method <- reduction_method(reduction)
+reduced_output <- function(method, name) {
   list(
     parameters = "void* summaries",
     before = sprintf("cur::summary total = %s::empty();", method),
