@@ -21,7 +21,7 @@ bench_bandwidth(bytes = NULL, reps = 5, cl = NULL)
 \item{...}{Ignored, or for \code{plot()} passed to \code{\link[=plot.default]{plot.default()}}.}
 
 \item{bytes}{Sizes to measure. By default 4 KiB to 256 MiB, as far as they fit. A size needs
-twice its bytes on the device and three times on the host, and 8 GiB can take over a minute.}
+twice its bytes on the device and on the host, and 8 GiB takes most of a minute.}
 
 \item{reps}{Timed batches for each row.}
 

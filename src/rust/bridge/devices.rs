@@ -12,12 +12,12 @@ use extendr_api::{List, Robj, extendr, extendr_module, list};
 
 #[extendr]
 fn cudaGetDeviceCount() -> Robj {
-    respond(|| session::gpu_count())
+    respond(session::gpu_count)
 }
 
 #[extendr]
 fn cudaGetDevice() -> Robj {
-    respond(|| current_ordinal())
+    respond(current_ordinal)
 }
 
 #[extendr]

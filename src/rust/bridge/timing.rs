@@ -18,7 +18,7 @@ fn clock() -> Robj {
 
 #[extendr]
 fn profile_begin() -> Robj {
-    respond(|| profile::begin())
+    respond(profile::begin)
 }
 
 #[extendr]
