@@ -75,7 +75,7 @@ emit_builtin <- function(out, node) {
   if (is.null(row$cpp)) {
     values[[1L]]
   } else if (!is.null(row$operands)) {
-    operator_value(row$cpp, values, typing$result, out$unit$precision)
+    operator_value(row$cpp, values, typing$result, out$unit)
   } else if (takes_many(row)) {
     pairwise_value(row, values[!node$is_flag], values[node$is_flag], typing$result)
   } else {
@@ -85,19 +85,28 @@ emit_builtin <- function(out, node) {
   }
 }
 
-operator_value <- function(cpp, values, type, precision) {
+operator_value <- function(cpp, values, type, unit) {
   if (length(values) == 1L) {
     return(if (cpp == "+") values[[1L]] else prefix_value(cpp, values[[1L]]))
   }
-  if (cpp == "power" && isTRUE(values[[2L]]$constant == 2)) {
-    return(call_value("square", values[1L], type))
+  if (cpp == "power") {
+    return(power_value(values, type, unit))
   }
   if (grepl("^[a-z]", cpp, perl = TRUE)) {
     return(call_value(cpp, values, type))
   }
-  if (cpp %in% c("+", "-") && precision == "float") values <- allow_fusing(values)
+  if (cpp %in% c("+", "-") && unit$precision == "float") values <- allow_fusing(values)
   value <- infix_value(cpp, values[[1L]], values[[2L]], type)
   if (cpp == "*") c(value, list(factors = values)) else value
+}
+
+# A kernel with loops gives each thread one element, and so has no use for a shared copy.
+power_value <- function(values, type, unit) {
+  exponent <- values[[2L]]$constant
+  if (isTRUE(exponent == 2)) {
+    return(call_value("square", values[1L], type))
+  }
+  call_value(if (is.null(exponent) && !unit$loops) "power" else "inline_power", values, type)
 }
 
 # In float there are no bits of R's to match, and a constant plus a product of two variables comes

@@ -55,7 +55,7 @@ builtins_with <- function(rule, header) {
   matches <- function(row) row$rule %in% rule && row$header %in% header && is.null(row$operands)
   names(Filter(matches, asNamespace("cur")$builtins))
 }
-real_functions <- builtins_with("real", "math")
+real_functions <- builtins_with("real", c("math", "gamma"))
 rounding_functions <- builtins_with("rounding", "math")
 distribution_functions <- builtins_with("real", "distributions")
 

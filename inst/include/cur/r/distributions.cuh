@@ -87,68 +87,76 @@ CUR_FUNCTION double log_quantile(double log_p) {
 // R's C code reads a flag as an int, so NA counts as TRUE.
 CUR_INLINE bool is_set(logical flag) { return !is_false(flag); }
 
-CUR_INLINE bool any_missing(real x, real y, real z) {
+template <class Real>
+CUR_INLINE bool any_missing(Real x, Real y, Real z) {
   return missing(x) || missing(y) || missing(z);
 }
 
-CUR_INLINE real first_na(real x, real y, real z) {
-  return holds_na(x.value) || holds_na(y.value) || holds_na(z.value) ? real() : not_a_number();
+template <class Real>
+CUR_INLINE Real first_na(Real x, Real y, Real z) {
+  return holds_na(x.value) || holds_na(y.value) || holds_na(z.value) ? Real() : not_a_number();
 }
 
-CUR_INLINE bool is_probability(number p, logical log_p) {
+template <class T>
+CUR_INLINE bool is_probability(T p, logical log_p) {
   return is_set(log_p) ? p <= 0 : p >= 0 && p <= 1;
 }
 
-CUR_INLINE real dnorm(real x, real mean = 0.0, real sd = 1.0, logical log = logical(false)) {
+template <class Real>
+CUR_INLINE Real dnorm(Real x, Real mean = 0.0, Real sd = 1.0, logical log = logical(false)) {
   if (any_missing(x, mean, sd) || sd.value < 0) return first_na(x, mean, sd);
   const double none = is_set(log) ? -infinity() : 0;
   if (!bounded(sd.value)) return none;
   if (missing(x - mean)) return not_a_number();
   if (sd.value == 0) return x.value == mean.value ? infinity() : none;
-  const real z = (x - mean) / sd;
+  const Real z = (x - mean) / sd;
   if (!is_set(log)) return standard::density(z.value) / sd.value;
   return -(standard::log_sqrt_2pi + 0.5 * z * z + libm::log(sd.value));
 }
 
-CUR_INLINE real pnorm(real q, real mean = 0.0, real sd = 1.0, logical lower_tail = logical(true),
+template <class Real>
+CUR_INLINE Real pnorm(Real q, Real mean = 0.0, Real sd = 1.0, logical lower_tail = logical(true),
                       logical log_p = logical(false)) {
   if (any_missing(q, mean, sd) || sd.value < 0 || missing(q - mean)) return first_na(q, mean, sd);
-  number z = ((q - mean) / sd).value;
+  auto z = ((q - mean) / sd).value;
   if (z != z) z = q.value < mean.value ? -infinity() : infinity();
   if (sd.value == 0) z = q.value < mean.value ? -infinity() : infinity();
   if (!is_set(lower_tail)) z = -z;
-  return is_set(log_p) ? real(standard::log_cdf(z)) : real(standard::cdf(z));
+  return is_set(log_p) ? Real(standard::log_cdf(z)) : Real(standard::cdf(z));
 }
 
-CUR_INLINE real qnorm(real p, real mean = 0.0, real sd = 1.0, logical lower_tail = logical(true),
+template <class Real>
+CUR_INLINE Real qnorm(Real p, Real mean = 0.0, Real sd = 1.0, logical lower_tail = logical(true),
                       logical log_p = logical(false)) {
   if (any_missing(p, mean, sd) || !is_probability(p.value, log_p)) return first_na(p, mean, sd);
-  real z = is_set(log_p) ? real(standard::log_quantile(p.value)) : standard::quantile(p.value);
+  Real z = is_set(log_p) ? Real(standard::log_quantile(p.value)) : standard::quantile(p.value);
   if (!is_set(lower_tail)) z = -z;
   if (!bounded(z.value)) return z;
-  return sd.value < 0 ? real(not_a_number()) : mean + sd * z;
+  return sd.value < 0 ? Real(not_a_number()) : mean + sd * z;
 }
 
-CUR_INLINE real plogis(real q, real location = 0.0, real scale = 1.0,
+template <class Real>
+CUR_INLINE Real plogis(Real q, Real location = 0.0, Real scale = 1.0,
                        logical lower_tail = logical(true), logical log_p = logical(false)) {
   if (any_missing(q, location, scale) || scale.value <= 0) return first_na(q, location, scale);
-  const number z = ((is_set(lower_tail) ? q - location : location - q) / scale).value;
+  const auto z = ((is_set(lower_tail) ? q - location : location - q) / scale).value;
   if (!is_set(log_p)) return 1 / (1 + libm::exp(-z));
   return (z < 0 ? z : 0) - libm::log1p(libm::exp(-libm::fabs(z)));
 }
 
-CUR_INLINE real qlogis(real p, real location = 0.0, real scale = 1.0,
+template <class Real>
+CUR_INLINE Real qlogis(Real p, Real location = 0.0, Real scale = 1.0,
                        logical lower_tail = logical(true), logical log_p = logical(false)) {
   if (any_missing(p, location, scale) || !is_probability(p.value, log_p)) {
     return first_na(p, location, scale);
   }
-  const number x = p.value;
-  real z = !is_set(log_p) ? libm::log(x / (1 - x))
+  const auto x = p.value;
+  Real z = !is_set(log_p) ? libm::log(x / (1 - x))
            : x > -0.7f    ? x - libm::log(0 - libm::expm1(x))
                           : x - libm::log1p(-libm::exp(x));
   if (!is_set(lower_tail)) z = -z;
   if (!bounded(z.value)) return z;
-  return scale.value < 0 ? real(not_a_number()) : location + scale * z;
+  return scale.value < 0 ? Real(not_a_number()) : location + scale * z;
 }
 
 }  // namespace r

@@ -16,12 +16,12 @@ struct random_element : element {
 
 CUR_INLINE real runif(rng& generator, real min = 0.0, real max = 1.0) {
   if (!bounded(min.value) || !bounded(max.value) || max.value < min.value) return not_a_number();
-  return min + (max - min) * generator.uniform<number>();
+  return min + (max - min) * generator.uniform<real::number>();
 }
 
 CUR_INLINE real rnorm(rng& generator, real mean = 0.0, real sd = 1.0) {
   if (missing(mean) || !bounded(sd.value) || sd.value < 0) return not_a_number();
-  return mean + sd * generator.normal<number>();
+  return mean + sd * generator.normal<real::number>();
 }
 
 }  // namespace r

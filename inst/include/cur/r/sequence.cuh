@@ -12,12 +12,13 @@ template <class T>
 struct sequence {
   T from, by;
   long long count, taken;
-  number limit;
+  double limit;
 };
 
-CUR_INLINE real term(const sequence<real>& s) {
-  const real x = s.from + s.by * static_cast<number>(s.taken);
-  return (s.by.value > 0 ? x.value > s.limit : x.value < s.limit) ? real(s.limit) : x;
+template <class T>
+CUR_INLINE floating<T> term(const sequence<floating<T>>& s) {
+  const floating<T> x = s.from + s.by * static_cast<T>(s.taken);
+  return (s.by.value > 0 ? x.value > s.limit : x.value < s.limit) ? floating<T>(s.limit) : x;
 }
 CUR_INLINE integer term(const sequence<integer>& s) {
   return integer(static_cast<int>(s.from.value + s.by.value * s.taken));
@@ -32,7 +33,7 @@ CUR_INLINE sequence<T> checked_sequence(element& e, T from, T by, double count,
   const bool is_integer = static_cast<decltype(from.value)>(0.5) == 0;
   const double last = bound(from) + bound(by) * (count - 1);
   e.fail_if(!(count >= 0 && count < 4.5e15) || (is_integer && libm::fabs(last) > 2147483647));
-  return {from, by, e.ok() ? static_cast<long long>(count) : 0, 0, static_cast<number>(limit)};
+  return {from, by, e.ok() ? static_cast<long long>(count) : 0, 0, limit};
 }
 
 // from:to, which counts down if it must. The allowance for rounding is R's.
@@ -47,7 +48,7 @@ template <class T, class To>
 CUR_INLINE sequence<T> seq(element& e, T from, To to, T by) {
   const double distance = bound(to) - bound(from);
   const double steps = distance == 0 ? 0 : distance / bound(by);
-  const double allowance = sizeof(number) == sizeof(float) ? 2e-7 * steps : 1e-10;
+  const double allowance = sizeof(real) == sizeof(float) ? 2e-7 * steps : 1e-10;
   const double count = steps < 0 ? -1 : libm::floor(steps + allowance) + 1;
   return checked_sequence(e, from, by, count, bound(to));
 }

@@ -1,5 +1,6 @@
 // R's scalar types and operators, for the code that cuda_function() generates.
-// The translator converts both operands to one type, so no operator here mixes types.
+// The translator converts both operands to one type, so no operator here mixes types. Most
+// functions are templates, which cost a kernel that does not use them almost no time to compile.
 // CUR_REAL, float or double, is the precision of the whole kernel.
 #ifndef CUR_R_TYPES_CUH
 #define CUR_R_TYPES_CUH
@@ -9,14 +10,25 @@
 namespace cur {
 namespace r {
 
-using number = CUR_REAL;
-
 // Each type starts out as NA.
 struct logical {
   int value;  // 0, 1 or NA
   CUR_INLINE logical() : value(na_value<int>()) {}
   CUR_INLINE explicit logical(int x) : value(x) {}
 };
+
+// Also holds its outcome as two flags, which spares a condition the trip through an integer.
+struct comparison : logical {
+  bool unknown, holds;
+  CUR_INLINE comparison(bool unknown, bool outcome)
+      : logical(unknown ? logical() : logical(outcome)),
+        unknown(unknown),
+        holds(outcome && !unknown) {}
+};
+
+#define CUR_EACH_COMPARISON                               \
+  CUR_COMPARISON(==) CUR_COMPARISON(!=) CUR_COMPARISON(<) \
+  CUR_COMPARISON(<=) CUR_COMPARISON(>) CUR_COMPARISON(>=)
 
 template <class T>
 struct whole {
@@ -27,17 +39,38 @@ struct whole {
 using integer = whole<int>;
 using integer64 = whole<long long>;
 
-struct real {
-  number value;
-  CUR_INLINE real() : value(na_value<number>()) {}
-  CUR_INLINE real(double x) : value(static_cast<number>(x)) {}
-  CUR_INLINE real(float x) : value(x) {}
+// Its arithmetic is in friends, so that a plain double can be either operand.
+template <class T>
+struct floating {
+  using number = T;
+  T value;
+  CUR_INLINE floating() : value(na_value<T>()) {}
+  CUR_INLINE floating(double x) : value(static_cast<T>(x)) {}
+  CUR_INLINE floating(float x) : value(x) {}
+
+  friend CUR_INLINE floating operator-(floating x) { return -x.value; }
+  friend CUR_INLINE floating operator+(floating x, floating y) { return x.value + y.value; }
+  friend CUR_INLINE floating operator-(floating x, floating y) { return x.value - y.value; }
+  friend CUR_INLINE floating operator/(floating x, floating y) { return x.value / y.value; }
+  friend CUR_INLINE floating operator*(floating x, floating y) {
+    return rounded_product(x.value, y.value);
+  }
+
+#define CUR_COMPARISON(op)                                                           \
+  friend CUR_INLINE comparison operator op(floating x, floating y) {                 \
+    return comparison(x.value != x.value || y.value != y.value, x.value op y.value); \
+  }
+  CUR_EACH_COMPARISON
+#undef CUR_COMPARISON
 };
+using real = floating<CUR_REAL>;
+using real64 = floating<double>;  // what decides the number of steps in a loop of a float kernel
 
 // Missing values --------------------------------------------------------------------------------
 
 CUR_INLINE bool missing(logical x) { return holds_na(x.value); }
-CUR_INLINE bool missing(real x) { return x.value != x.value; }
+template <class T>
+CUR_INLINE bool missing(floating<T> x) { return x.value != x.value; }
 template <class T>
 CUR_INLINE bool missing(whole<T> x) { return holds_na(x.value); }
 
@@ -47,18 +80,19 @@ CUR_INLINE bool is_false(logical x) { return x.value == 0; }
 // isTRUE() and isFALSE(), for which no number will do.
 CUR_INLINE logical is_logical_true(logical x) { return logical(is_true(x)); }
 CUR_INLINE logical is_logical_false(logical x) { return logical(is_false(x)); }
-template <class T>
-CUR_INLINE logical is_logical_true(whole<T>) { return logical(false); }
-template <class T>
-CUR_INLINE logical is_logical_false(whole<T>) { return logical(false); }
-CUR_INLINE logical is_logical_true(real) { return logical(false); }
-CUR_INLINE logical is_logical_false(real) { return logical(false); }
+template <template <class> class Number, class T>
+CUR_INLINE logical is_logical_true(Number<T>) { return logical(false); }
+template <template <class> class Number, class T>
+CUR_INLINE logical is_logical_false(Number<T>) { return logical(false); }
 
 template <class T>
 CUR_INLINE logical is_na(T x) { return logical(missing(x)); }
-CUR_INLINE logical is_nan(real x) { return logical(missing(x) && !holds_na(x.value)); }
-CUR_INLINE logical is_finite(real x) { return logical(bounded(x.value)); }
-CUR_INLINE logical is_infinite(real x) { return logical(!bounded(x.value) && !missing(x)); }
+template <class Real>
+CUR_INLINE logical is_nan(Real x) { return logical(missing(x) && !holds_na(x.value)); }
+template <class Real>
+CUR_INLINE logical is_finite(Real x) { return logical(bounded(x.value)); }
+template <class Real>
+CUR_INLINE logical is_infinite(Real x) { return logical(!bounded(x.value) && !missing(x)); }
 
 // Conversions -----------------------------------------------------------------------------------
 
@@ -67,7 +101,8 @@ CUR_INLINE integer as_integer(integer64 x) {
   const bool fits = x.value >= -2147483647 && x.value <= 2147483647;
   return fits ? integer(static_cast<int>(x.value)) : integer();
 }
-CUR_INLINE integer as_integer(real x) {
+template <class T>
+CUR_INLINE integer as_integer(floating<T> x) {
   return libm::fabs(x.value) < 2147483648.0f ? integer(static_cast<int>(x.value)) : integer();
 }
 
@@ -75,7 +110,16 @@ template <class T>
 CUR_INLINE integer64 as_integer64(T x) { return missing(x) ? integer64() : integer64(x.value); }
 
 template <class T>
-CUR_INLINE real as_real(T x) { return missing(x) ? real() : real(static_cast<number>(x.value)); }
+CUR_INLINE real as_real(T x) {
+  return missing(x) ? real() : real(static_cast<real::number>(x.value));
+}
+template <class T>
+CUR_INLINE real as_real(floating<T> x) { return narrow<real::number>(widen(x.value)); }
+
+template <class T>
+CUR_INLINE real64 as_real64(T x) { return missing(x) ? real64() : static_cast<double>(x.value); }
+template <class T>
+CUR_INLINE real64 as_real64(floating<T> x) { return widen(x.value); }
 
 template <class T>
 CUR_INLINE logical as_logical(T x) { return missing(x) ? logical() : logical(x.value != 0); }
@@ -90,34 +134,15 @@ CUR_INLINE logical operator&(logical x, logical y) {
 CUR_INLINE logical operator|(logical x, logical y) { return !((!x) & (!y)); }
 CUR_INLINE logical exclusive_or(logical x, logical y) { return (x | y) & !(x & y); }
 
-// Also holds its outcome as two flags, which spares a condition the trip through an integer.
-struct comparison : logical {
-  bool unknown, holds;
-  CUR_INLINE comparison(bool unknown, bool outcome)
-      : logical(unknown ? logical() : logical(outcome)),
-        unknown(unknown),
-        holds(outcome && !unknown) {}
-};
-
 #define CUR_COMPARISON(op)                                           \
-  CUR_INLINE comparison operator op(real x, real y) {                \
-    return comparison(missing(x) || missing(y), x.value op y.value); \
-  }                                                                  \
   template <class T>                                                 \
   CUR_INLINE comparison operator op(whole<T> x, whole<T> y) {        \
     return comparison(missing(x) || missing(y), x.value op y.value); \
   }
-CUR_COMPARISON(==) CUR_COMPARISON(!=) CUR_COMPARISON(<)
-CUR_COMPARISON(<=) CUR_COMPARISON(>) CUR_COMPARISON(>=)
+CUR_EACH_COMPARISON
 #undef CUR_COMPARISON
 
 // Arithmetic ------------------------------------------------------------------------------------
-
-CUR_INLINE real operator-(real x) { return -x.value; }
-CUR_INLINE real operator+(real x, real y) { return x.value + y.value; }
-CUR_INLINE real operator-(real x, real y) { return x.value - y.value; }
-CUR_INLINE real operator*(real x, real y) { return rounded_product(x.value, y.value); }
-CUR_INLINE real operator/(real x, real y) { return x.value / y.value; }
 
 // A product that the compiler may fuse with the addition of a constant, as in a polynomial.
 CUR_INLINE real fusible(real x, real y) { return x.value * y.value; }
@@ -150,47 +175,6 @@ CUR_INLINE integer64 operator*(integer64 x, integer64 y) {
   const bool overflow = __builtin_mul_overflow(x.value, y.value, &product);
 #endif
   return overflow ? integer64() : integer64(product);
-}
-
-// x %% y takes the sign of y, and x %/% y rounds down.
-template <class T>
-CUR_INLINE whole<T> modulo(whole<T> x, whole<T> y) {
-  if (missing(x) || missing(y) || y.value == 0) return whole<T>();
-  const T rest = x.value % y.value;
-  return whole<T>(rest != 0 && (rest ^ y.value) < 0 ? rest + y.value : rest);
-}
-
-template <class T>
-CUR_INLINE whole<T> floor_divide(whole<T> x, whole<T> y) {
-  if (missing(x) || missing(y) || y.value == 0) return whole<T>();
-  const T rest = x.value % y.value;
-  return whole<T>(x.value / y.value - (rest != 0 && (rest ^ y.value) < 0));
-}
-
-CUR_INLINE bool opposite_signs(number x, number y) { return (x < 0 && y > 0) || (x > 0 && y < 0); }
-
-// Up to this size, a quotient is within one of the true one.
-CUR_INLINE bool countable(number q) {
-  return libm::fabs(q) <= (sizeof(number) == 8 ? 4503599627370496.0f : 8388608.0f);
-}
-
-// x - q * y with a single rounding, which keeps the sign of the exact remainder.
-CUR_INLINE number left_over(number x, number q, number y) {
-  return q == 0 ? x : libm::fma(-q, y, x);
-}
-
-CUR_FUNCTION real floor_divide(real x, real y) {
-  const number q = libm::floor(x.value / y.value);
-  if (!countable(q)) return q;
-  return q - opposite_signs(left_over(x.value, q, y.value), y.value);
-}
-
-CUR_FUNCTION real modulo(real x, real y) {
-  if (missing(x) || missing(y)) return x + y;
-  const number q = libm::trunc(x.value / y.value);
-  number rest = countable(q) ? left_over(x.value, q, y.value) : libm::fmod(x.value, y.value);
-  if (opposite_signs(rest, y.value)) rest += y.value;
-  return rest == 0 || (rest == y.value && bounded(rest)) ? 0 : rest;
 }
 
 // Extremes --------------------------------------------------------------------------------------
