@@ -5,7 +5,7 @@ new_scope <- function(unit, source, outermost) {
     unit = unit, env = environment(source$definition), saved = source$saved, outermost = outermost,
     size = 0L, reachable = TRUE, in_lazy_operand = FALSE, loop = NULL, loops = FALSE, shape = NULL,
     parameters = new_table(), callees = new_table(), assigned = utils::hashtab("address"),
-    definitions = new_stack(), current = new_table(),
+    definitions = new_stack(), current = new_table(), reads = new_stack(integer()),
     changed_names = new_stack(character()), changed_from = new_stack(integer())
   ))
 }
@@ -36,6 +36,7 @@ resolve_body <- function(scope, definition, label, given) {
   }
   defaults <- resolve_defaults(scope, definition, given)
   body <- resolve(scope, body(definition), "result")
+  check_reads_are_set(scope)
   if (is.null(scope$shape)) refuse(as.symbol(label), "it never returns")
   list2env(parent = emptyenv(), list(
     label = label, given = given, defaults = defaults, body = body, shape = scope$shape,

@@ -46,6 +46,7 @@ resolve_name <- function(scope, symbol) {
     return(resolve_capture(scope, symbol))
   }
   if (definition == maybe_unset) refuse_unset(scope, name)
+  scope$reads$push(definition)
   new_tree("read", name = name, definition = definition)
 }
 
@@ -54,6 +55,21 @@ refuse_unset <- function(scope, name) {
     cur_abort("argument", sprintf("Argument `%s` is missing, with no default.", name))
   }
   refuse(as.symbol(name), "it may have no value here. Assign to it before the `if` or the loop")
+}
+
+# A loop inside another can leave its variable unset for the outer loop's next pass. That shows only
+# once the outer loop has been resolved, by when the variable may have been read.
+check_reads_are_set <- function(scope) {
+  definitions <- scope$definitions$above()
+  paths <- lapply(definitions, `[[`, "paths")
+  starts <- which(vapply(paths, function(numbers) any(numbers == maybe_unset), NA))
+  if (length(starts) == 0L) {
+    return(invisible())
+  }
+  merges <- reverse_graph(lapply(paths, function(numbers) numbers[numbers > 0L]))
+  reads <- scope$reads$above()
+  unset <- reads[reachable_from(starts, merges)[reads]]
+  if (length(unset) > 0L) refuse_unset(scope, definitions[[unset[[1L]]]]$name)
 }
 
 # The `names` that have changed since the log had this size, and their definitions `before` that.
