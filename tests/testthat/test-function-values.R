@@ -31,6 +31,23 @@ test_that("%% and %/% take R's signs, and are exact where a division is not", {
   expect_identical(large, list(c(1, 0), c(2^60 / 7, -1)))
 })
 
+test_that("a remainder that rounds to the divisor is the divisor, as in R", {
+  x <- c(-1e-17, 1e-17, -1e-19, -1e-16, -1e-3)
+  y <- c(1, -1, 1, 3, 2^47)
+  f <- cuda_function(function(x, y) list(x %% y, x %/% y))
+  expect_identical(f(x, y), list(y, rep(-1, 5L)))
+  in_float <- f(to_device(-1e-9, "float"), 1)
+  expect_identical(lapply(in_float, to_host), list(1, -1))
+})
+
+test_that("a remainder is exact however large the quotient", {
+  powers <- c(60, 200, 1000)
+  f <- cuda_function(function(x, y) x %% y)
+  expect_identical(f(2^powers, 7), 2^(powers %% 3))
+  expect_identical(f(-2^powers, 7 * 2^-1000), (7 - 2^((powers + 1000) %% 3)) * 2^-1000)
+  expect_identical(to_host(f(to_device(2^c(30, 100), "float"), 7)), c(1, 2))
+})
+
 test_that("whole powers, logarithms and factorials are exact where they can be", {
   grid <- expand.grid(x = c(2, 3, -3, 5, 10, 0.5), n = -3:15)
   expect_like_r(function(x, n) x^n, grid$x, grid$n)

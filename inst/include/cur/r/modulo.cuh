@@ -61,9 +61,13 @@ template <class T>
 CUR_FUNCTION floating<T> modulo(floating<T> x, floating<T> y) {
   if (missing(x) || missing(y)) return x + y;
   const T q = libm::trunc(x.value / y.value);
-  T rest = countable(q) ? left_over(x.value, q, y.value) : long_division(x.value, y.value);
-  if (opposite_signs(rest, y.value)) rest += y.value;
-  return rest == 0 || (rest == y.value && bounded(rest)) ? 0 : rest;
+  const T rest = countable(q) ? left_over(x.value, q, y.value) : long_division(x.value, y.value);
+  if (!opposite_signs(rest, y.value)) return rest == 0 ? 0 : rest;
+  // The sum can round to y, as for -1e-17 %% 1. R then gives y, unless the sum is y even with the
+  // 11 more bits of its long double.
+  const T sum = rest + y.value;
+  const bool vanishes = sum == y.value && y.value + 2048.0 * rest == y.value;
+  return vanishes && libm::fabs(y.value) <= 9223372036854775808.0f ? 0 : sum;
 }
 
 }  // namespace r
