@@ -2,6 +2,7 @@
 #ifndef CUR_R_GENERATORS_CUH
 #define CUR_R_GENERATORS_CUH
 
+#include "../between.cuh"
 #include "../random.cuh"
 #include "element.cuh"
 
@@ -14,9 +15,13 @@ struct random_element : element {
   CUR_INLINE random_element(unsigned long long seed, long long index) : generator(seed, index) {}
 };
 
-CUR_INLINE real runif(rng& generator, real min = 0.0, real max = 1.0) {
+CUR_INLINE real runif(rng& generator) { return generator.uniform<real::number>(); }
+
+CUR_INLINE real runif(rng& generator, real min, real max = 1.0) {
   if (!bounded(min.value) || !bounded(max.value) || max.value < min.value) return not_a_number();
-  return min + (max - min) * generator.uniform<real::number>();
+  const real u = runif(generator), width = max - min;
+  const real draw = bounded(width.value) ? min + width * u : min * (1.0 - u) + max * u;
+  return strictly_between(draw.value, min.value, max.value);
 }
 
 CUR_INLINE real rnorm(rng& generator, real mean = 0.0, real sd = 1.0) {
