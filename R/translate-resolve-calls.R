@@ -10,7 +10,7 @@ resolve_callee <- function(scope, expr) {
       eval(head, baseenv()),
       error = function(error) refuse(expr, conditionMessage(error))
     )
-    return(classify_callee(expr, symbol_text(head[[3L]]), callee))
+    return(classify_callee(scope$unit, expr, symbol_text(head[[3L]]), callee))
   }
   if (!is.symbol(head)) refuse(expr, "a function must be called by its name")
   name <- as.character(head)
@@ -20,7 +20,7 @@ resolve_callee <- function(scope, expr) {
     if (is.null(binding$value) && is_variable(scope, name) && is.null(builtins[[name]])) {
       refuse(expr, "`", name, "` is an argument or a variable, and ", numbers_only)
     }
-    scope$callees[[name]] <- classify_callee(expr, name, binding$value)
+    scope$callees[[name]] <- classify_callee(scope$unit, expr, name, binding$value)
     binding$builtin <- identical(scope$callees[[name]], name)
     watch_binding(scope, binding)
   }
@@ -37,10 +37,10 @@ note_passed_over <- function(scope, expr, tree) {
   tree
 }
 
-classify_callee <- function(expr, name, callee) {
+classify_callee <- function(unit, expr, name, callee) {
   if (!is.null(syntax_resolvers[[name]]) || !is.null(builtins[[name]])) {
     # `callee` is NULL where stats is not attached.
-    if (!is.null(callee) && !identical(callee, builtin_function(name))) {
+    if (!is.null(callee) && !stands_for_builtin(unit, callee, name)) {
       refuse(
         expr, "`", name, "` has been redefined. Give yours another name, or call ",
         builtin_package(name), "::`", name, "`"

@@ -14,7 +14,7 @@ translation_limits <- c(nesting = 100L, size = 20000L, parameters = 256L)
 new_unit <- function(precision) {
   list2env(parent = emptyenv(), list(
     precision = precision, nesting = 0L, size = 0L, loops = FALSE,
-    helpers = utils::hashtab("address"), bindings = new_stack(),
+    helpers = utils::hashtab("address"), wrappers = utils::hashtab(), bindings = new_stack(),
     captures = new_stack(), capture_of = utils::hashtab(),
     new_name = new_namer(), headers = character(), code = new_stack(character())
   ))
