@@ -33,7 +33,7 @@ builtins <- list(
   builtin(x - y, "arithmetic", "-", "types", operands = 1:2, folds = TRUE),
   builtin(x * y, "arithmetic", "*", "types", operands = 2L),
   builtin(x / y, "real", "/", "types", operands = 2L),
-  builtin(x^y, "real", "power", "power", operands = 2L),
+  builtin(x^y, "power", "power", "power", operands = 2L),
   builtin(x %% y, "arithmetic", "modulo", "modulo", operands = 2L),
   builtin(x %/% y, "arithmetic", "floor_divide", "modulo", operands = 2L),
   builtin(x == y, "comparison", "==", "types", operands = 2L),
@@ -64,7 +64,7 @@ builtins <- list(
   builtin(max(..., na.rm = FALSE), "extreme", "pmax", "types", empty = -Inf),
 
   builtin(abs(x), "arithmetic", "abs", "math"),
-  builtin(sign(x), "rounding", "sign", "math"),
+  builtin(sign(x), "sign", "sign", "math"),
   builtin(floor(x), "rounding", "floor", "math"),
   builtin(ceiling(x), "rounding", "ceiling", "math"),
   builtin(trunc(x), "rounding", "trunc", "math"),

@@ -9,6 +9,8 @@ code_value <- function(code, type, level = "atom", bare = FALSE, constant = NULL
   list(code = code, type = type, level = binding_levels[[level]], bare = bare, constant = constant)
 }
 
+value_types <- function(values) vapply(values, `[[`, "", "type")
+
 value_codes <- function(values) vapply(values, `[[`, "", "code")
 
 typed_value <- function(value) {

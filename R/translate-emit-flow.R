@@ -46,6 +46,10 @@ emit_for <- function(out, id) {
     return(emit_line(out, "for (int %1$s = 0; %1$s < %2$d; %1$s++) {", counter, length(values)))
   }
   bounds <- emit_nodes(node$inputs, out)
+  if ("integer64" %in% value_types(bounds)) {
+    use_header(out, "integer64")
+    bounds <- lapply(bounds, range_bound)
+  }
   # The first value and the step have the type of the sequence.
   typed <- switch(node$method, seq_len = NULL, colon = 1L, seq = c(1L, 3L))
   bounds[typed] <- lapply(bounds[typed], convert_value, type)
@@ -53,6 +57,13 @@ emit_for <- function(out, id) {
   use_header(out, "sequence")
   opening <- "for (auto %1$s = %2$s; %1$s.taken < %1$s.count; %1$s.taken++) {"
   emit_line(out, opening, counter, start$code)
+}
+
+range_bound <- function(value) {
+  if (value$type %in% c("logical", "integer")) {
+    return(value)
+  }
+  call_value("as_range_bound", list(value), "real")
 }
 
 emit_term <- function(out, sequence) {

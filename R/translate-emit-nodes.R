@@ -27,7 +27,16 @@ emit_nodes <- function(ids, out) {
 
 emit_as <- function(id, type, out) {
   value <- emit_node(id, out)
-  convert_value(value, type)
+  convert_exactly(value, type, out)
+}
+
+# For a value that R would leave as it is, and that changes type only to meet another path's.
+convert_exactly <- function(value, type, out) {
+  if (value$type != "integer64" || type != "real") {
+    return(convert_value(value, type))
+  }
+  use_header(out, "integer64")
+  call_value("as_exact_real", list(value), type)
 }
 
 use_header <- function(out, header) {
@@ -42,7 +51,7 @@ emit_condition <- function(out, node) {
 emit_choice <- function(out, node, type) {
   conditions <- emit_nodes(node$conditions, out)
   values <- emit_nodes(node$inputs, out)
-  conditional_value(value_codes(conditions), lapply(values, convert_value, type))
+  conditional_value(value_codes(conditions), lapply(values, convert_exactly, type, out))
 }
 
 emit_use <- function(out, node, type) {
@@ -72,6 +81,10 @@ emit_builtin <- function(out, node) {
   typing <- builtin_typing(row, out$types[node$inputs], node$is_flag)
   values <- emit_nodes(node$inputs, out)
   values <- Map(convert_value, values, typing$operands)
+  is_int64 <- typing$operands == "integer64"
+  if (any(is_int64) && (!all(is_int64) || row$rule %in% c("power", "rounding"))) {
+    use_header(out, "integer64")
+  }
   if (is.null(row$cpp)) {
     values[[1L]]
   } else if (!is.null(row$operands)) {
@@ -80,7 +93,7 @@ emit_builtin <- function(out, node) {
     pairwise_value(row, values[!node$is_flag], values[node$is_flag], typing$result)
   } else {
     # Rounding is done in reals, even where R gives an integer.
-    type <- if (row$rule == "rounding") typing$operands[[1L]] else typing$result
+    type <- if (row$rule %in% c("sign", "rounding")) typing$operands[[1L]] else typing$result
     call_value(row$cpp, values, type, first = if (isTRUE(row$draws)) "e.generator")
   }
 }
@@ -102,6 +115,9 @@ operator_value <- function(cpp, values, type, unit) {
 
 # A kernel with loops gives each thread one element, and so has no use for a shared copy.
 power_value <- function(values, type, unit) {
+  if ("integer64" %in% value_types(values)) {
+    return(call_value("int64_power", values, type))
+  }
   exponent <- values[[2L]]$constant
   if (isTRUE(exponent == 2)) {
     return(call_value("square", values[1L], type))
@@ -134,5 +150,7 @@ pairwise_value <- function(row, values, flags, type) {
     left <- seq_len(ceiling(length(values) / 2))
     call_value(row$cpp, c(list(combine(values[left]), combine(values[-left])), flags), type)
   }
-  combine(values)
+  # The int64s meet the reals once, at the end, so that only the winner has to fit in a double.
+  is_int64 <- value_types(values) == "integer64"
+  combine(lapply(Filter(length, list(values[is_int64], values[!is_int64])), combine))
 }

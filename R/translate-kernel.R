@@ -48,7 +48,7 @@ translate_function <- function(unit, definition, label, types, saved) {
 # Elements for each GPU thread: 16 bytes of the widest vector, unless loops give it enough to do as
 # it is. A formula with some maths is bound by arithmetic, and gains from four doubles at a time.
 group_width <- function(unit, types) {
-  has_maths <- !all(unit$headers %in% c("types", "modulo", "generators"))
+  has_maths <- !all(unit$headers %in% c("types", "modulo", "integer64", "generators"))
   is_formula <- has_maths && unit$size >= 40L && unit$size <= 400L
   if (unit$loops) 1L else if (is_formula || !any(types %in% c("double", "int64"))) 4L else 2L
 }

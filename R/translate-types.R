@@ -19,20 +19,40 @@ typing <- function(operands, result = operands) list(operands = operands, result
 # Arithmetic is never done in logicals.
 arithmetic_type <- function(types) widest_type(c(types, "integer"))
 
+# An int64 is not converted to meet a real: <cur/r/integer64.cuh> takes the two as they are.
+operand_types <- function(types, common) {
+  if (common == "real") ifelse(types == "integer64", types, common) else common
+}
+
+# Whether rounding an integer gives an integer depends on the version of R.
+rounded_type <- function(type, name) {
+  type_of_scalar(builtin_function(name)(switch(type, logical = TRUE, integer = 1L, 1)))
+}
+
 # Each takes the types of a built-in's operands, flags left out, and its name.
 type_rules <- list(
   logical = function(types, name) typing("logical"),
   integer = function(types, name) typing("integer"),
   real = function(types, name) typing("real"),
-  arithmetic = function(types, name) typing(arithmetic_type(types)),
-  comparison = function(types, name) typing(arithmetic_type(types), "logical"),
+  arithmetic = function(types, name) {
+    typing(operand_types(types, arithmetic_type(types)), arithmetic_type(types))
+  },
+  comparison = function(types, name) {
+    typing(operand_types(types, arithmetic_type(types)), "logical")
+  },
+  power = function(types, name) typing(operand_types(types, "real"), "real"),
   test = function(types, name) typing(types, "logical"),
   real_test = function(types, name) typing("real", "logical"),
-  extreme = function(types, name) typing(if (length(types) > 1L) arithmetic_type(types) else types),
-  # Whether rounding an integer gives an integer depends on the version of R.
+  extreme = function(types, name) {
+    if (length(types) > 1L) type_rules$arithmetic(types, name) else typing(types)
+  },
+  sign = function(types, name) typing("real", rounded_type(types[[1L]], name)),
   rounding = function(types, name) {
-    sample <- switch(types[[1L]], logical = TRUE, integer = 1L, 1)
-    typing("real", type_of_scalar(builtin_function(name)(sample)))
+    if (types[[1L]] == "integer64") {
+      typing(c("integer64", "real")[seq_along(types)], "integer64")
+    } else {
+      typing("real", rounded_type(types[[1L]], name))
+    }
   }
 )
 

@@ -56,7 +56,7 @@ builtins_with <- function(rule, header) {
   names(Filter(matches, asNamespace("cur")$builtins))
 }
 real_functions <- builtins_with("real", c("math", "gamma"))
-rounding_functions <- builtins_with("rounding", "math")
+rounding_functions <- builtins_with(c("sign", "rounding"), "math")
 distribution_functions <- builtins_with("real", "distributions")
 
 edge_doubles <- c(
