@@ -263,6 +263,11 @@ impl Type {
         });
     }
 
+    /// The value as this type holds it.
+    pub fn round(self, value: f64) -> f64 {
+        with_element!(self, T => T::narrow(value).widen())
+    }
+
     pub fn holds(self, value: f64) -> bool {
         with_element!(self, T => T::holds(value))
     }

@@ -20,6 +20,10 @@ pub enum Kind {
     CollectMinor,
     /// The same, with a full collection.
     CollectFull,
+    /// The same, but R should compile the program that is in the message.
+    KernelWanted,
+    /// The same, but R should download the device vectors of this length among the arguments.
+    DownloadWanted,
 }
 
 impl Kind {
@@ -39,6 +43,8 @@ impl Kind {
             Self::Interrupt => "interrupt",
             Self::CollectMinor => "collect_minor",
             Self::CollectFull => "collect_full",
+            Self::KernelWanted => "kernel_wanted",
+            Self::DownloadWanted => "download_wanted",
         }
     }
 }

@@ -25,6 +25,13 @@ struct summing {
     return (bounded(s.a) ? s.a + s.b : s.a) * (s.scaled ? unit : 1);
   }
 
+  // With one rounding, so that the mean of equal values is that value.
+  static CUR_INLINE double mean(const summary& s, double count) {
+    const double estimate = s.a / count;
+    if (!bounded(estimate)) return estimate;
+    return (estimate + (libm::fma(-estimate, count, s.a) + s.b) / count) * (s.scaled ? unit : 1);
+  }
+
   // An overflow, an infinity or a NaN makes b NaN.
   static CUR_INLINE bool in_range(const summary& s) { return !s.scaled && bounded(s.b); }
   static CUR_INLINE void add_in_range(summary& s, double x) {
@@ -95,9 +102,20 @@ struct ranging64 {
   }
 };
 
+// The greatest value is a, and b is the first index at which it occurs.
+struct locating {
+  static CUR_INLINE summary empty() { return {-infinity(), infinity()}; }
+  static CUR_INLINE void merge(summary& s, const summary& other) {
+    if (other.a > s.a || (other.a == s.a && other.b < s.b)) s.a = other.a, s.b = other.b;
+  }
+};
+
 // The product is a * 2^b, so that it overflows only if the final result does.
 struct multiplying {
   static CUR_INLINE summary empty() { return {1, 0}; }
+  static CUR_INLINE double value(const summary& s) {
+    return CUR_LIBM(ldexp)(s.a, s.b > 4000 ? 4000 : s.b < -4000 ? -4000 : static_cast<int>(s.b));
+  }
   static CUR_INLINE void add(summary& s, double x) {
     int first = 0, second = 0;
     const double fraction = CUR_LIBM(frexp)(x, &first);
@@ -118,6 +136,14 @@ CUR_INLINE void accumulate(summary& s, T x) {
   } else {
     Method::add(s, x);
   }
+}
+
+// The same for the value at an index, which only one method needs.
+template <class Method>
+CUR_INLINE void accumulate_at(Method, summary& s, double x, long long) { accumulate<Method>(s, x); }
+CUR_INLINE void accumulate_at(locating, summary& s, double x, long long index) {
+  s.skipped += x != x;
+  locating::merge(s, {x, static_cast<double>(index)});
 }
 
 template <class Method>
@@ -142,6 +168,7 @@ CUR_INLINE void write_summary(summary mine, summary* out) {
       shared[threadIdx.x] = mine;
     }
   }
+  __syncthreads();  // the array may be used again
 #endif
   if (threadIdx.x == 0) out[blockIdx.x] = mine;
 }

@@ -1,15 +1,16 @@
 //! `cudaMemcpy()`, `cudaMemset()` and their asynchronous forms.
 
-use super::handle;
 use super::respond::respond;
 use super::settings;
 use super::value::Value;
 use super::vector::{NewVector, bytes_mut};
+use super::{device_vector, handle};
 use crate::backend::Activity;
 use crate::backend::host::{Sink, Source};
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::notice;
+use crate::ops::vector::evaluate;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::copy::{Extent, check_stream};
 use crate::runtime::work::operand::Operand;
@@ -73,6 +74,16 @@ fn foreign_size(size: Value, buffers: &[Option<&Rc<Buffer>>]) -> Result<Option<T
     }))
 }
 
+/// A device vector is copied from where it is, unless its values must be converted on the host.
+fn source<'a>(src: Value<'a>, dst: &Operand) -> Result<Operand<'a>> {
+    match device_vector::from_r(src)? {
+        Some(vector) if dst.buffer().is_none_or(|dst| dst.ty == vector.ty) => {
+            evaluate::store(&vector).map(Operand::Buffer)
+        }
+        _ => handle::operand(src, "src"),
+    }
+}
+
 /// `extent` is `list(count, size, kind, dst_offset, src_offset)`, or NULL for their defaults.
 /// `stream` is `list(stream)`, or NULL for a copy that is complete on return. A vector at the
 /// address `unshared` is written in place; for any other, this gives a filled copy.
@@ -89,7 +100,8 @@ fn cudaMemcpy(dst: Value, src: Value, extent: Value, stream: Value, unshared: Va
                 value.count(name)
             }
         };
-        let (to, from) = (handle::operand(dst, "dst")?, handle::operand(src, "src")?);
+        let to = handle::operand(dst, "dst")?;
+        let from = source(src, &to)?;
         let waits = stream.items().len() == 0;
         let stream = stream
             .items()

@@ -4,6 +4,7 @@ use super::r;
 use super::value::Value;
 use crate::bench::graph::Trial;
 use crate::error::{Error, Result};
+use crate::ops::vector::node::Vector;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::event::Event;
@@ -27,6 +28,7 @@ pub enum Object {
     Instance(Rc<Instance>),
     Kernel(Rc<Kernel>),
     Trial(Rc<RefCell<Trial>>),
+    Vector(Rc<Vector>),
     /// By the function of this name.
     Destroyed(&'static str),
 }
@@ -43,7 +45,7 @@ thread_local! {
 }
 
 /// It is protected for good.
-fn class_vector(class: Class) -> SEXP {
+pub fn class_vector(class: Class) -> SEXP {
     CLASS_VECTORS.with(|known| {
         let position = known.borrow().iter().position(|(other, _)| *other == class);
         let position = position.unwrap_or_else(|| {
@@ -99,13 +101,14 @@ impl Object {
             Self::Graph(_) => &["cuda_graph", "cuda_handle"],
             Self::Instance(_) => &["cuda_graph_exec", "cuda_handle"],
             Self::Kernel(_) => &["cuda_kernel_handle", "cuda_handle"],
-            Self::Trial(_) | Self::Destroyed(_) => &["cuda_handle"],
+            Self::Trial(_) | Self::Vector(_) | Self::Destroyed(_) => &["cuda_handle"],
         }
     }
 
     pub fn device(&self) -> Option<&Rc<Device>> {
         match self {
             Self::Buffer(buffer) => Some(&buffer.device),
+            Self::Vector(vector) => Some(&vector.device),
             Self::Stream(stream) => Some(stream.device()),
             Self::Event(event) => Some(event.device()),
             Self::Graph(graph) => Some(graph.device()),

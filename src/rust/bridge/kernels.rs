@@ -3,12 +3,14 @@
 //! A launch answers with a device's number if the kernel must first be loaded there, and with NA
 //! if its handle is dead, as after `readRDS()`. R then compiles, loads, and calls again.
 
+use super::device_vector;
 use super::handle::{self, Object};
 use super::respond::{respond, respond_raw};
 use super::settings::{self, device_of};
 use super::value::{Value, as_count};
 use crate::element::Type;
 use crate::error::{Error, Result};
+use crate::ops::vector::evaluate;
 use crate::runtime::core::session;
 use crate::runtime::work::geometry::{Extent, Request};
 use crate::runtime::work::kernel::Kernel;
@@ -132,6 +134,21 @@ fn kernel_geometry(
     })
 }
 
+/// A pointer to `const` reads a device vector where it is.
+fn argument<'a>(parameter: &Parameter, value: Value<'a>) -> Result<Operand<'a>> {
+    if !parameter.pointer || value.device_vector().is_none() {
+        return handle::operand(value, &parameter.name);
+    }
+    if !parameter.constant {
+        return Err(parameter.refuse(
+            "was given a device vector, which never changes. Pass a buffer from to_device(), or \
+             declare the pointer `const`.",
+        ));
+    }
+    settings::refresh()?;
+    evaluate::store(&device_vector::required(value)?).map(Operand::Buffer)
+}
+
 fn operands<'a>(parameters: &[Parameter], arguments: Value<'a>) -> Result<Vec<Operand<'a>>> {
     if arguments.items().len() != parameters.len() {
         return Err(Error::argument(format!(
@@ -143,7 +160,7 @@ fn operands<'a>(parameters: &[Parameter], arguments: Value<'a>) -> Result<Vec<Op
     parameters
         .iter()
         .zip(arguments.items())
-        .map(|(parameter, value)| handle::operand(value, &parameter.name))
+        .map(|(parameter, value)| argument(parameter, value))
         .collect()
 }
 

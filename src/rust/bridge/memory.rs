@@ -11,6 +11,7 @@ use crate::ops::index;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::memory::{self, Origin};
 use crate::runtime::core::{collection, session};
+use crate::runtime::work::operand::Operand;
 use crate::runtime::work::view::{self, View};
 use extendr_api::{List, Robj, extendr, extendr_module, list};
 use std::time::Duration;
@@ -112,7 +113,7 @@ fn assign(x: Value, positions: Value, value: Value) -> Robj {
         }
         settings::refresh()?;
         view::check_fit("value", &values, buffer.ty)?;
-        index::write(&buffer, &positions, &values)
+        index::write(&buffer, &positions, &Operand::Host(values))
     })
 }
 

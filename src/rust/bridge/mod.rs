@@ -8,6 +8,7 @@
 mod bench;
 mod compile;
 mod copy;
+mod device_vector;
 mod devices;
 mod handle;
 mod kernels;
@@ -24,6 +25,8 @@ mod streams;
 mod timing;
 mod value;
 mod vector;
+mod vector_build;
+mod vector_evaluate;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};
@@ -44,10 +47,12 @@ extendr_module! {
     use reductions;
     use streams;
     use timing;
+    use vector_build;
+    use vector_evaluate;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.
-fn raw_routines() -> [(&'static str, *const u8, usize); 6] {
+fn raw_routines() -> [(&'static str, *const u8, usize); 8] {
     [
         // extendr protects each argument, at a cost that shows in these two: see bench/kernels.R.
         ("kernel_launch", kernels::kernel_launch as _, 7),
@@ -56,6 +61,12 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 6] {
         ("unshared_address", r::cur_unshared_address as _, 2),
         ("check_interrupt", r::cur_check_interrupt as _, 0),
         ("anchor_new", r::cur_anchor_new as _, 1),
+        (
+            "vector_learn_wrappers",
+            r::cur_vector_learn_wrappers as _,
+            1,
+        ),
+        ("vector_host_values", r::cur_vector_host_values as _, 2),
         ("anchor_env", r::cur_anchor_env as _, 1),
     ]
 }

@@ -8,6 +8,7 @@ use super::respond::{respond, respond_raw};
 use super::settings::{self, device_of};
 use super::value::Value;
 use super::vector::NewVector;
+use super::vector_build::quick_operator;
 use crate::backend::Code;
 use crate::element::Type;
 use crate::error::{Error, Result};
@@ -236,7 +237,7 @@ fn plan_scan(name: Value, inputs: Value) -> Robj {
     })
 }
 
-/// `plan_map()` for an operator on buffers, in one call. It gives the result, or NULL if R must go
+/// An operator on buffers or on device vectors, in one call. It gives the result, or NULL if R must go
 /// the long way: to compile, to carry attributes over, or to explain a bad operand.
 ///
 /// # Safety
@@ -250,13 +251,16 @@ pub unsafe extern "C" fn operator_run(name: SEXP, inputs: SEXP) -> SEXP {
         Some((inputs.length(Value::null()).ok()?, plan, inputs))
     };
     respond_raw(|| {
+        if inputs.items().any(|input| input.device_vector().is_some()) {
+            return quick_operator(name, inputs);
+        }
         let is_plain = !inputs.items().any(has_attributes);
         let Some((len, plan, inputs)) = is_plain.then(prepare).flatten() else {
             return Ok(None);
         };
         settings::refresh()?;
         let output = inputs.map(&plan, len, |call| call.enqueue())?.pop();
-        Ok(output.map(Object::Buffer))
+        Ok(output.map(Object::Buffer).map(Robj::from))
     })
 }
 

@@ -26,6 +26,15 @@ unsafe extern "C" {
     pub fn cur_unshared_address(target: SEXP, env: SEXP) -> SEXP;
     pub fn cur_check_interrupt() -> SEXP;
 
+    // In src/vector.c.
+    pub fn cur_vector_new(kind: SEXPTYPE, handle: SEXP) -> SEXP;
+    pub fn cur_vector_inside(x: SEXP) -> SEXP;
+    pub fn cur_vector_changes(x: SEXP) -> SEXP;
+    pub fn cur_vector_refresh(x: SEXP, handle: SEXP);
+    pub fn cur_vector_learn_wrappers(examples: SEXP) -> SEXP;
+    pub fn cur_vector_host_values(x: SEXP, fetch: SEXP) -> SEXP;
+    pub fn cur_attribute_count(x: SEXP) -> c_int;
+
     // In src/anchor.c.
     pub fn cur_anchor_new(env: SEXP) -> SEXP;
     pub fn cur_anchor_env(anchor: SEXP) -> SEXP;

@@ -10,20 +10,20 @@ use crate::error::Result;
 use crate::ops::reduce::{self, Reduced, Statistic};
 use extendr_api::{Robj, extendr, extendr_module, list};
 
-fn read_statistic(name: Value) -> Result<Statistic> {
-    use Statistic::{Count, Mean, Product, Range, Sum};
-    let names = ["sum", "mean", "product", "range", "count"];
-    Ok([Sum, Mean, Product, Range, Count][name.choice("statistic", &names, 0)?])
+pub fn read_statistic(name: Value) -> Result<Statistic> {
+    use Statistic::{Count, Greatest, Mean, Product, Range, Sum};
+    let names = ["sum", "mean", "product", "range", "count", "greatest"];
+    Ok([Sum, Mean, Product, Range, Count, Greatest][name.choice("statistic", &names, 0)?])
 }
 
 /// Whether the first value is R's answer as it stands.
-fn is_final(reduced: &Reduced, statistic: Statistic, ty: Type) -> bool {
+pub fn is_final(reduced: &Reduced, statistic: Statistic, ty: Type) -> bool {
     matches!(ty, Type::Float | Type::Double)
         && matches!(statistic, Statistic::Sum | Statistic::Mean)
         && !reduced.saw_missing
 }
 
-fn describe(reduced: &Reduced, ty: Type) -> Robj {
+pub fn describe(reduced: &Reduced, ty: Type) -> Robj {
     Robj::from(list!(
         values = reduced.values,
         exact = reduced.exact.map(|whole| f64::from_bits(whole as u64)),

@@ -5,7 +5,7 @@
 use super::r::{self, SEXPTYPE, SEXPTYPE::*};
 use crate::backend::host::Source;
 use crate::element::Type;
-use crate::error::{Error, Result, format_bytes, format_number};
+use crate::error::{Error, Kind, Result, format_bytes, format_number};
 use extendr_api::{GetSexp, Robj, SEXP};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_void};
@@ -87,6 +87,23 @@ impl<'a> Value<'a> {
 
     pub fn names(self) -> Self {
         unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, r::R_NamesSymbol)) }
+    }
+
+    /// Whether it is a logical, integer or double vector with no attributes.
+    pub fn is_bare_number(self) -> bool {
+        matches!(self.kind(), LGLSXP | INTSXP | REALSXP)
+            && unsafe { r::cur_attribute_count(self.0) } == 0
+    }
+
+    /// Whether its one attribute is a class that starts with `first`.
+    pub fn has_only_class(self, first: &str) -> bool {
+        let class = unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, r::R_ClassSymbol)) };
+        class.text_at(0) == Some(first) && unsafe { r::cur_attribute_count(self.0) } == 1
+    }
+
+    /// The device vector that this is, or that it wraps.
+    pub fn device_vector(self) -> Option<Self> {
+        unsafe { Self::from_sexp(r::cur_vector_inside(self.0)) }.given()
     }
 
     pub fn has_class_names_or_dim(self) -> bool {
@@ -269,6 +286,9 @@ impl<'a> Value<'a> {
         unsafe {
             let mut data = r::DATAPTR_OR_NULL(x);
             if data.is_null() {
+                if vector.device_vector().is_some() {
+                    return Err(Error::new(Kind::DownloadWanted, "").with("length", len as f64));
+                }
                 let is_sequence =
                     SEQUENCE_CLASSES.with_borrow(|classes| classes.contains(&r::ALTREP_CLASS(x)));
                 if is_sequence && matches!(ty, Type::Int | Type::Double) {

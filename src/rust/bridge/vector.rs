@@ -24,6 +24,16 @@ pub unsafe fn bytes_mut(vector: Value<'_>) -> &mut [u8] {
     }
 }
 
+/// The kind of R vector that holds the bits of `ty`.
+pub fn r_type(ty: Type) -> SEXPTYPE {
+    match ty.bits_in() {
+        RVector::Integer => SEXPTYPE::INTSXP,
+        RVector::Double => SEXPTYPE::REALSXP,
+        RVector::Logical => SEXPTYPE::LGLSXP,
+        RVector::Raw => SEXPTYPE::RAWSXP,
+    }
+}
+
 /// An R vector that has yet to be filled.
 pub struct NewVector {
     object: Robj,
@@ -49,16 +59,10 @@ impl NewVector {
     }
 
     fn allocate(ty: Type, len: usize) -> Result<Self> {
-        let kind = match ty.bits_in() {
-            RVector::Integer => SEXPTYPE::INTSXP,
-            RVector::Double => SEXPTYPE::REALSXP,
-            RVector::Logical => SEXPTYPE::LGLSXP,
-            RVector::Raw => SEXPTYPE::RAWSXP,
-        };
         let bytes = len * ty.size();
         // SAFETY: each new object is protected before the next allocation.
         unsafe {
-            let allocate = || r::Rf_allocVector(kind, len as isize);
+            let allocate = || r::Rf_allocVector(r_type(ty), len as isize);
             if bytes < GUARDED_BYTES {
                 let object = Robj::from_sexp(allocate());
                 return Ok(Self { object, ty });

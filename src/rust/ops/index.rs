@@ -44,14 +44,20 @@ fn as_run(buffer: &Buffer, positions: &Source) -> Result<Option<usize>> {
 }
 
 pub fn read(buffer: &Rc<Buffer>, positions: &Source, sink: &Sink) -> Result<()> {
-    let (device, ty, len) = (&buffer.device, buffer.ty, positions.len);
-    if let Some(offset) = as_run(buffer, positions)? {
-        return View::new("x", buffer, ty, offset, len)?.download(sink);
+    match as_run(buffer, positions)? {
+        Some(offset) => View::new("x", buffer, buffer.ty, offset, positions.len)?.download(sink),
+        None => View::whole(&gather(buffer, positions)?)?.download(sink),
     }
+}
+
+/// Queues the copying of the elements at `positions` into a new buffer.
+pub fn gather(buffer: &Rc<Buffer>, positions: &Source) -> Result<Rc<Buffer>> {
+    let (device, ty, len) = (&buffer.device, buffer.ty, positions.len);
+    as_run(buffer, positions)?;
     let plan = cache::builtin(device, &format!("gather_{}", ty.name()), || Builtin {
         label: "gather",
         ptx: PTX,
-        twin: with_element!(ty, T => gather::<T>),
+        twin: with_element!(ty, T => gather_twin::<T>),
         roles: vec![
             Role::Length,
             Role::PerElement(Type::Int64),
@@ -65,22 +71,24 @@ pub fn read(buffer: &Rc<Buffer>, positions: &Source, sink: &Sink) -> Result<()> 
         Argument::buffer(buffer),
     ];
     // SAFETY: every position has been found to be in the buffer.
-    let gathered = unsafe { Call::new(&plan, 0..len, &arguments) }?.enqueue()?;
-    View::whole(&gathered[0])?.download(sink)
+    let call = unsafe { Call::new(&plan, 0..len, &arguments) }?;
+    Ok(call.enqueue()?.remove(0))
 }
 
 /// `positions` must not repeat. `values` has as many elements, or one.
-pub fn write(buffer: &Rc<Buffer>, positions: &Source, values: &Source) -> Result<()> {
+pub fn write(buffer: &Rc<Buffer>, positions: &Source, values: &Operand) -> Result<()> {
     let (device, ty, len) = (&buffer.device, buffer.ty, positions.len);
-    assert!(values.len == len || values.len == 1);
+    assert!(values.len() == len || values.len() == 1);
     let run = as_run(buffer, positions)?;
-    if let Some(offset) = run.filter(|_| values.len == len) {
+    if let (Some(offset), Operand::Host(values)) = (run, values)
+        && values.len == len
+    {
         return View::new("x", buffer, ty, offset, len)?.upload(values);
     }
     let plan = cache::builtin(device, &format!("scatter_{}", ty.name()), || Builtin {
         label: "scatter",
         ptx: PTX,
-        twin: with_element!(ty, T => scatter::<T>),
+        twin: with_element!(ty, T => scatter_twin::<T>),
         roles: vec![
             Role::Length,
             Role::PerElement(Type::Int64),
@@ -100,8 +108,8 @@ pub fn write(buffer: &Rc<Buffer>, positions: &Source, values: &Source) -> Result
     let arguments = [
         positions,
         Argument::Part(target),
-        Argument::Values(Operand::Host(*values)),
-        Argument::Int64((values.len > 1).into()),
+        Argument::Values(values.clone()),
+        Argument::Int64((values.len() > 1).into()),
     ];
     // SAFETY: every position has been found to be in the buffer, and has a value.
     unsafe { Call::new(&plan, 0..len, &arguments) }?
@@ -117,7 +125,7 @@ struct Gather<T> {
     out: *mut T,
 }
 
-unsafe fn gather<T>(params: *const c_void, block: Block) {
+unsafe fn gather_twin<T>(params: *const c_void, block: Block) {
     // SAFETY: as for any `Twin`.
     unsafe {
         let p = params.cast::<Gather<T>>().read();
@@ -137,7 +145,7 @@ struct Scatter<T> {
     step: usize,
 }
 
-unsafe fn scatter<T>(params: *const c_void, block: Block) {
+unsafe fn scatter_twin<T>(params: *const c_void, block: Block) {
     // SAFETY: as for any `Twin`.
     unsafe {
         let p = params.cast::<Scatter<T>>().read();

@@ -25,8 +25,8 @@ pub enum Argument<'a> {
     Int64(u64),
     /// A table or scratch memory that is part of a buffer.
     Part(View<'a>),
-    /// As scratch memory, `Device::result_slot`.
-    ResultSlot,
+    /// As scratch memory, `Device::result_slot` from this byte on.
+    ResultSlot(usize),
     /// A null pointer.
     Absent,
 }
@@ -167,8 +167,10 @@ impl<'a> Call<'a> {
             }
             (Role::Table(ty), Part(view)) if view.ty() == ty => self.point_to(view)?,
             (Role::Scratch, Part(view)) => self.point_to(view)?,
-            (Role::Scratch, ResultSlot) => Field::Fixed(device.result_slot()?),
-            (Role::PerElement(_) | Role::Table(_), Absent) => Field::Fixed(0),
+            (Role::Scratch, ResultSlot(offset)) => {
+                Field::Fixed(device.result_slot()? + *offset as Address)
+            }
+            (Role::PerElement(_) | Role::Table(_) | Role::Scratch, Absent) => Field::Fixed(0),
             _ => return Err(misfit(role)),
         })
     }
@@ -185,6 +187,15 @@ impl<'a> Call<'a> {
     /// The kernel allows null for the others.
     pub unsafe fn with_outputs(mut self, count: usize) -> Self {
         self.outputs.truncate(count);
+        self
+    }
+
+    /// Launches this many blocks, whatever the plan's grid says.
+    ///
+    /// # Safety
+    /// The kernel expects as many.
+    pub unsafe fn with_blocks(mut self, blocks: usize) -> Self {
+        self.template.grid = Grid::Fixed(blocks);
         self
     }
 
@@ -258,7 +269,7 @@ fn misfit(role: Role) -> Error {
 }
 
 /// The values in a buffer of type `ty` on `device`, converted without a check.
-fn on_device(values: &Operand, device: &Rc<Device>, ty: Type) -> Result<Rc<Buffer>> {
+pub fn on_device(values: &Operand, device: &Rc<Device>, ty: Type) -> Result<Rc<Buffer>> {
     let buffer = match values {
         Operand::Host(source) => return to_device(device, source, ty),
         Operand::Buffer(buffer) => buffer,

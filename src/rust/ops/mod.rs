@@ -14,3 +14,4 @@ pub mod plan;
 pub mod random;
 pub mod reduce;
 pub mod scan;
+pub mod vector;

@@ -36,9 +36,15 @@ pub enum Role {
 #[derive(Clone, Copy)]
 pub enum Grid {
     /// As many blocks as it takes.
-    Covering { per_gpu_thread: usize },
+    Covering {
+        per_gpu_thread: usize,
+    },
     /// From one to `most` blocks, each of which loops over its share.
-    Looping { per_block: usize, most: usize },
+    Looping {
+        per_block: usize,
+        most: usize,
+    },
+    Fixed(usize),
 }
 
 impl Grid {
@@ -49,6 +55,7 @@ impl Grid {
             Self::Covering { .. } if on_cpu => len.div_ceil(TILE),
             Self::Covering { per_gpu_thread } => len.div_ceil(GPU_THREADS * per_gpu_thread),
             Self::Looping { per_block, most } => len.div_ceil(per_block).clamp(1, most),
+            Self::Fixed(blocks) => blocks,
         }
     }
 }

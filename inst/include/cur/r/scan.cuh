@@ -15,11 +15,7 @@ struct run : summary {
 static_assert(sizeof(run) == 48, "src/rust/ops/scan.rs makes room for these");
 
 struct cumsum : summing {};
-struct cumprod : multiplying {
-  static CUR_INLINE double value(const run& s) {
-    return CUR_LIBM(ldexp)(s.a, s.b > 4000 ? 4000 : s.b < -4000 ? -4000 : static_cast<int>(s.b));
-  }
-};
+struct cumprod : multiplying {};
 struct cummin : ranging {
   static CUR_INLINE double value(const run& s) { return s.a; }
 };

@@ -54,7 +54,7 @@ fn twin<T: Item>(method: Method) -> Twin {
             }
         };
     }
-    loop_for!(Summing, Counting, Multiplying, Ranging, Ranging64)
+    loop_for!(Summing, Counting, Multiplying, Ranging, Ranging64, Locating)
 }
 
 #[repr(C)]

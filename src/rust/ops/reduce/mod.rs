@@ -9,11 +9,16 @@ use super::plan::{GPU_THREADS, Grid, Plan};
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::runtime::core::buffer::Buffer;
+use crate::runtime::core::device::Device;
 use crate::runtime::work::capture;
 use crate::runtime::work::operand::{Operand, ShortList};
 use crate::runtime::work::view::View;
 use std::rc::Rc;
 use summary::{Method, SUM_SCALE, Summary};
+
+pub const SUMMARY_BYTES: usize = size_of::<Summary>();
+/// Of one pass. Their summaries fill the device's result slot.
+const MOST_RESULTS: usize = 8;
 
 /// R vectors are reduced this many elements at a time, so that they need not fit the device.
 const UPLOADED_AT_ONCE: usize = 1 << 24;
@@ -26,11 +31,13 @@ pub enum Statistic {
     Range,
     /// How many values are not zero.
     Count,
+    /// The greatest value, and the first index at which it is. Only for `run_several`.
+    Greatest,
 }
 
 /// A statistic of the values that are neither NA nor NaN.
 pub struct Reduced {
-    /// The second is for a range alone.
+    /// The second is for a range, or the index of the greatest.
     pub values: [f64; 2],
     /// The same without rounding, for the sum or range of `int64` values. NA on overflow.
     pub exact: [i64; 2],
@@ -71,8 +78,7 @@ pub unsafe fn run(
     ty: Type,
 ) -> Result<Reduced> {
     let device = plan.device();
-    capture::forbid_on(device, "A reduction, whose result goes to R,")?;
-    let merge = fold::of_summaries(device, statistic.method(ty))?;
+    let merge = merging_plan(device, statistic, ty)?;
     let columns = || inputs.iter().filter(|input| input.len() != 1);
     let uploads = columns().next().is_some() && columns().all(|input| input.buffer().is_none());
     let piece = if uploads {
@@ -85,14 +91,14 @@ pub unsafe fn run(
         .map(|start| start..len.min(start + piece));
 
     let count: usize = pieces.clone().map(|piece| plan.blocks(piece.len())).sum();
-    let summaries = Buffer::pooled(device, Type::Raw, count * size_of::<Summary>())?;
+    let summaries = Buffer::pooled(device, Type::Raw, count * SUMMARY_BYTES)?;
     let mut filled = 0;
     for piece in pieces {
         let part = |input| match input {
             &Operand::Host(source) if source.len != 1 => Operand::Host(source.slice(piece.clone())),
             whole => whole.clone(),
         };
-        let bytes = plan.blocks(piece.len()) * size_of::<Summary>();
+        let bytes = plan.blocks(piece.len()) * SUMMARY_BYTES;
         let room = Argument::Part(View::new(
             "summaries",
             &summaries,
@@ -105,16 +111,57 @@ pub unsafe fn run(
         unsafe { Call::new(plan, piece, &arguments) }?.enqueue()?;
         filled += bytes;
     }
-    let arguments = [
-        Argument::Part(View::whole(&summaries)?),
-        Argument::ResultSlot,
-    ];
-    // SAFETY: there are `count` summaries, and the kernel leaves one in the slot.
-    let summary = unsafe {
-        Call::new(&merge, 0..count, &arguments)?.enqueue()?;
-        device.read_result()?
-    };
+    let [summary, ..] = merge_each(&merge, &summaries, 1)?;
     Ok(statistic.of(summary, len, ty))
+}
+
+/// The same for a kernel that computes `results` doubles for each element, and leaves all the
+/// summaries of one before those of the next.
+///
+/// # Safety
+/// As for `run`.
+pub unsafe fn run_several(
+    plan: &Plan,
+    inputs: &[Argument],
+    len: usize,
+    results: usize,
+    statistic: Statistic,
+) -> Result<Vec<Reduced>> {
+    let merge = merging_plan(plan.device(), statistic, Type::Double)?;
+    let bytes = results * plan.blocks(len) * SUMMARY_BYTES;
+    let summaries = Buffer::pooled(plan.device(), Type::Raw, bytes)?;
+    let arguments = [inputs, &[Argument::Part(View::whole(&summaries)?)]].concat();
+    unsafe { Call::new(plan, 0..len, &arguments) }?.enqueue()?;
+    let merged = merge_each(&merge, &summaries, results)?;
+    let finish = |&summary| statistic.of(summary, len, Type::Double);
+    Ok(merged[..results].iter().map(finish).collect())
+}
+
+/// Sought first, so that a capture refuses a reduction before any of it is recorded.
+fn merging_plan(device: &Rc<Device>, statistic: Statistic, ty: Type) -> Result<Rc<Plan>> {
+    capture::forbid_on(device, "A reduction, whose result goes to R,")?;
+    fold::of_summaries(device, statistic.method(ty))
+}
+
+/// Merges each of `results` equal runs of summaries into one, and waits for those.
+fn merge_each(
+    merge: &Plan,
+    summaries: &Rc<Buffer>,
+    results: usize,
+) -> Result<[Summary; MOST_RESULTS]> {
+    assert!(results <= MOST_RESULTS);
+    let bytes = summaries.bytes() / results;
+    for result in 0..results {
+        let run = View::new("summaries", summaries, Type::Raw, result * bytes, bytes)?;
+        let arguments = [
+            Argument::Part(run),
+            Argument::ResultSlot(result * SUMMARY_BYTES),
+        ];
+        // SAFETY: the kernel reads that many summaries, and the slot has room for one more.
+        unsafe { Call::new(merge, 0..bytes / SUMMARY_BYTES, &arguments) }?.enqueue()?;
+    }
+    // SAFETY: any bytes are a summary.
+    unsafe { merge.device().read_result() }
 }
 
 impl Statistic {
@@ -125,7 +172,13 @@ impl Statistic {
             Self::Range if ty == Type::Int64 => Method::Ranging64,
             Self::Range => Method::Ranging,
             Self::Count => Method::Counting,
+            Self::Greatest => Method::Locating,
         }
+    }
+
+    /// In `<cur/summary.cuh>`, for doubles.
+    pub fn method_name(self) -> &'static str {
+        self.method(Type::Double).name()
     }
 
     /// From the summary of `len` values.
@@ -140,7 +193,7 @@ impl Statistic {
         let values = match self {
             Self::Range if present == 0 => [f64::INFINITY, f64::NEG_INFINITY],
             Self::Range if ty == Type::Int64 => exact.map(|whole| whole as f64),
-            Self::Range => [a, b],
+            Self::Range | Self::Greatest => [a, b],
             Self::Product => [times_power_of_two(a, b), 0.0],
             Self::Mean => [quotient(a, b, present as f64) * scale, 0.0],
             _ if a.is_finite() => [(a + b) * scale, 0.0],

@@ -13,6 +13,7 @@ pub enum Method {
     Multiplying,
     Ranging,
     Ranging64,
+    Locating,
 }
 
 impl Method {
@@ -24,6 +25,7 @@ impl Method {
             Self::Multiplying => "multiplying",
             Self::Ranging => "ranging",
             Self::Ranging64 => "ranging64",
+            Self::Locating => "locating",
         }
     }
 }
@@ -89,6 +91,7 @@ impl Summary {
             Method::Multiplying => Self::of(1.0, 0.0),
             Method::Ranging => Self::of(f64::INFINITY, f64::NEG_INFINITY),
             Method::Ranging64 => Self::of(as_bits(i64::MAX), as_bits(i64::MIN)),
+            Method::Locating => Self::of(f64::NEG_INFINITY, f64::INFINITY),
             Method::Summing | Method::Counting => Self::default(),
         }
     }
@@ -132,6 +135,11 @@ impl Summary {
             Method::Ranging => {
                 self.a = if other.a < self.a { other.a } else { self.a };
                 self.b = if other.b > self.b { other.b } else { self.b };
+            }
+            Method::Locating => {
+                if other.a > self.a || (other.a == self.a && other.b < self.b) {
+                    (self.a, self.b) = (other.a, other.b);
+                }
             }
             Method::Ranging64 => {
                 self.a = as_bits((self.a.to_bits() as i64).min(other.a.to_bits() as i64));

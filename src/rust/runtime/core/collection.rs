@@ -45,7 +45,7 @@ fn request(device: &Device, collection: Kind) -> Error {
 }
 
 /// The request for a collection that this call has not tried yet.
-pub(super) fn next_request(device: &Device) -> Option<Error> {
+pub fn next_request(device: &Device) -> Option<Error> {
     match COLLECTED.get() {
         Collected::Nothing => Some(request(device, Kind::CollectMinor)),
         Collected::Minor => Some(request(device, Kind::CollectFull)),

@@ -12,7 +12,7 @@ use std::rc::Rc;
 /// How many kernels a fault's message names.
 const MOST_RECENT_KERNELS: usize = 4;
 
-const RESULT_SLOT_BYTES: usize = 64;
+const RESULT_SLOT_BYTES: usize = 256;
 
 pub struct Device {
     pub ordinal: i32,

@@ -85,6 +85,10 @@ impl<'a> View<'a> {
         self.buffer
     }
 
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     pub fn ty(&self) -> Type {
         self.ty
     }

@@ -1,0 +1,144 @@
+//! Between R's device vectors, which are the ALTREP objects of `src/vector.c`, and `Vector`.
+
+use super::handle::{self, Object, class_vector};
+use super::r;
+use super::settings::device_of;
+use super::value::Value;
+use super::vector::r_type;
+use crate::element::Type;
+use crate::error::{Error, Result};
+use crate::ops::vector::eager;
+use crate::ops::vector::node::Vector;
+use crate::runtime::core::device::Device;
+use crate::runtime::work::operand::{Operand, ShortList};
+use extendr_api::{GetSexp, Robj, SEXP};
+use std::rc::Rc;
+
+/// A new device vector with no attribute but its class, as `marked()` in R/vector-class.R gives it.
+pub fn to_r(vector: Rc<Vector>) -> Robj {
+    let class = class_vector(match vector.ty {
+        Type::Logical => &["cuda_vector", "logical"],
+        Type::Int => &["cuda_vector", "integer", "numeric"],
+        _ => &["cuda_vector", "double", "numeric"],
+    });
+    let kind = r_type(vector.ty.values_as());
+    let handle = Robj::from(Object::Vector(vector));
+    // SAFETY: each new object is protected before the next allocation.
+    unsafe {
+        let object = Robj::from_sexp(r::cur_vector_new(kind, handle.get()));
+        r::Rf_setAttrib(object.get(), r::R_ClassSymbol, class);
+        object
+    }
+}
+
+fn behind(handle: Value) -> Option<Rc<Vector>> {
+    match handle::object(handle) {
+        Some(Object::Vector(vector)) => Some(vector),
+        _ => None,
+    }
+}
+
+/// # Safety
+/// Only for `src/vector.c`, with a vector's handle.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub unsafe extern "C" fn cur_vector_length(handle: SEXP) -> isize {
+    behind(unsafe { Value::from_sexp(handle) }).map_or(0, |vector| vector.len as isize)
+}
+
+/// The value of a device vector or of its handle, and `None` for anything else. If R may have
+/// changed its copy of the elements, that is uploaded first.
+pub fn from_r(x: Value) -> Result<Option<Rc<Vector>>> {
+    let Some(inner) = x.device_vector() else {
+        return Ok(behind(x));
+    };
+    // SAFETY: the vector protects both.
+    let (handle, changes) = unsafe {
+        let handle = Value::from_sexp(r::R_altrep_data1(inner.sexp()));
+        (
+            handle,
+            Value::from_sexp(r::cur_vector_changes(inner.sexp())),
+        )
+    };
+    let vector = behind(handle).ok_or_else(|| Error::internal("a device vector has no value"))?;
+    vector.device.check()?;
+    if changes.is_null() {
+        return Ok(Some(vector));
+    }
+    let vector = eager::from_host(&vector.device, &changes.source("x")?, vector.ty)?;
+    let handle = Robj::from(Object::Vector(vector.clone()));
+    // SAFETY: it is a device vector with a host copy, and the new value is as long.
+    unsafe { r::cur_vector_refresh(inner.sexp(), handle.get()) };
+    Ok(Some(vector))
+}
+
+pub fn required(x: Value) -> Result<Rc<Vector>> {
+    from_r(x)?.ok_or_else(|| x.refuse("x", "a device vector"))
+}
+
+/// The operands of one operation, as vectors on one device.
+pub struct Operands {
+    pub vectors: ShortList<Rc<Vector>>,
+    /// `Float` if they have floats on the device, and no doubles. R's doubles become this type.
+    pub real: Type,
+}
+
+enum Given<'a> {
+    Vector(Rc<Vector>),
+    Other(Operand<'a>),
+}
+
+impl Given<'_> {
+    /// The device and type of what is on one.
+    fn resident(&self) -> Option<(&Rc<Device>, Type)> {
+        match self {
+            Self::Vector(vector) => Some((&vector.device, vector.ty)),
+            Self::Other(operand) => operand.buffer().map(|buffer| (&buffer.device, buffer.ty)),
+        }
+    }
+}
+
+impl Operands {
+    /// Buffers and R vectors among `values` give their present contents.
+    pub fn read<'a>(values: impl Iterator<Item = Value<'a>>) -> Result<Self> {
+        let read = |value| match from_r(value)? {
+            Some(vector) => Ok(Given::Vector(vector)),
+            None => handle::operand(value, "x").map(Given::Other),
+        };
+        let given: ShortList<_> = values.map(read).collect::<Result<_>>()?;
+        let resident = || given.iter().filter_map(Given::resident);
+        let device = device_of(resident().map(|(device, _)| ("a device vector", device)))?;
+        let has = |wanted| resident().any(|(_, ty)| ty == wanted);
+        let real = if has(Type::Float) && !has(Type::Double) {
+            Type::Float
+        } else {
+            Type::Double
+        };
+        let convert = |given: &Given| match given {
+            Given::Vector(vector) => Ok(vector.clone()),
+            Given::Other(operand) if operand.ty() == Type::Double => {
+                convert(operand, &device, real)
+            }
+            Given::Other(operand) => convert(operand, &device, operand.ty()),
+        };
+        let vectors = given.iter().map(convert).collect::<Result<_>>()?;
+        Ok(Self { vectors, real })
+    }
+}
+
+/// A buffer stays on its own device, and an R vector goes to `device`.
+pub fn convert(operand: &Operand, device: &Rc<Device>, ty: Type) -> Result<Rc<Vector>> {
+    if let Some(unfit) = [operand.ty(), ty]
+        .into_iter()
+        .find(|ty| matches!(ty, Type::Int64 | Type::Raw))
+    {
+        return Err(Error::argument(format!(
+            "A device vector holds logicals, integers or doubles, not \"{}\". Convert it first, or use a buffer.",
+            unfit.name()
+        )));
+    }
+    match operand {
+        Operand::Host(values) => eager::from_host(device, values, ty),
+        Operand::Buffer(buffer) => eager::from_buffer(buffer, ty),
+    }
+}

@@ -1,0 +1,146 @@
+//! Routines that need the values of device vectors.
+
+use super::device_vector::{required, to_r};
+use super::handle::{self, Object};
+use super::reductions::{describe, is_final, read_statistic};
+use super::respond::respond;
+use super::settings;
+use super::value::Value;
+use super::vector::NewVector;
+use crate::element::Type;
+use crate::error::Result;
+use crate::ops::reduce::Statistic;
+use crate::ops::vector::margins::{self, Margin};
+use crate::ops::vector::node::Vector;
+use crate::ops::vector::{eager, evaluate};
+use extendr_api::{Robj, extendr, extendr_module, list};
+
+/// The type of its `storage`, its `length`, and whether it is `pending`.
+#[extendr]
+fn vector_info(x: Value) -> Robj {
+    respond(|| {
+        let vector = required(x)?;
+        let (ty, length) = (vector.ty.name(), vector.len as f64);
+        Ok(list!(
+            storage = ty,
+            length = length,
+            pending = vector.buffer().is_none()
+        ))
+    })
+}
+
+#[extendr]
+fn vector_store(x: Value) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        evaluate::store(&required(x)?).map(drop)
+    })
+}
+
+/// `count` elements, after the first `start`, as a bare R vector.
+#[extendr]
+fn vector_download(x: Value, start: Value, count: Value) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        let (vector, start, count) = (required(x)?, start.count("start")?, count.count("count")?);
+        if count == vector.len {
+            // R may be asked to compile or to collect, and should not allocate for each try.
+            evaluate::store(&vector)?;
+        }
+        let mut values = NewVector::new(vector.ty.values_as(), count)?;
+        eager::download(&vector, start, &values.sink())?;
+        Ok(values)
+    })
+}
+
+/// A buffer over the vector's own memory. R must only read it, and must show it to nobody.
+#[extendr]
+fn vector_lend(x: Value) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        let vector = required(x)?;
+        evaluate::forbid_in_capture(&vector.device)?;
+        evaluate::store(&vector).map(Object::Buffer)
+    })
+}
+
+/// Makes a device vector of a new result, whose buffer is then gone.
+#[extendr]
+fn vector_adopt(result: Value) -> Robj {
+    respond(|| {
+        let buffer = handle::buffer(result, "result")?;
+        handle::destroy(result, "as_cuda");
+        Ok(to_r(Vector::stored(buffer)))
+    })
+}
+
+/// As `reduce_buffer()`.
+#[extendr]
+fn vector_reduce(x: Value, statistic: Value) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        let (vector, statistic) = (required(x)?, read_statistic(statistic)?);
+        let reduced = &evaluate::reduce(std::slice::from_ref(&vector), statistic)?[0];
+        Ok(if is_final(reduced, statistic, vector.ty) {
+            reduced.values[0].into()
+        } else {
+            describe(reduced, vector.ty)
+        })
+    })
+}
+
+/// The `sums` of the values in each vector of a list, in one pass, and how many were `present`.
+#[extendr]
+fn vector_sums(vectors: Value) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        let vectors: Vec<_> = vectors.items().map(required).collect::<Result<_>>()?;
+        let reduced = evaluate::reduce(&vectors, Statistic::Sum)?;
+        let sums: Vec<f64> = reduced.iter().map(|reduced| reduced.values[0]).collect();
+        let present: Vec<f64> = reduced
+            .iter()
+            .map(|reduced| reduced.present as f64)
+            .collect();
+        Ok(list!(sums = sums, present = present))
+    })
+}
+
+/// A statistic of each of `results` rows, or with `by_column` of as many columns.
+#[extendr]
+fn vector_margin(
+    x: Value,
+    results: Value,
+    by_column: Value,
+    statistic: Value,
+    na_rm: Value,
+) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        let (matrix, results) = (required(x)?, results.count("results")?);
+        let margin = Margin {
+            results,
+            length: matrix.len / results.max(1),
+            is_contiguous: by_column.flag("by_column")?,
+        };
+        let statistic = statistic.text("statistic")?;
+        let ty = match (statistic, matrix.ty) {
+            ("any" | "all", _) => Type::Logical,
+            ("which_max", _) => Type::Int,
+            (_, Type::Float) => Type::Float,
+            _ => Type::Double,
+        };
+        margins::reduce(&matrix, margin, statistic, ty, na_rm.flag("na.rm")?).map(to_r)
+    })
+}
+
+extendr_module! {
+    mod vector_evaluate;
+    fn vector_info;
+    fn vector_store;
+    fn vector_download;
+    fn vector_lend;
+    fn vector_adopt;
+    fn vector_reduce;
+    fn vector_sums;
+    fn vector_margin;
+}

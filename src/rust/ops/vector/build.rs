@@ -1,0 +1,252 @@
+//! Adding to the graph. Each function checks that no index can leave its vector, and stores whatever
+//! should not be fused into the new work.
+
+use super::evaluate::{settle_precision, store};
+use super::node::{Axis, Backlog, Span, Vector, Work};
+use super::program::Program;
+use crate::element::Type;
+use crate::error::{Error, Result};
+use crate::runtime::core::collection;
+use std::cell::Cell;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+/// The most pending work behind one vector. It bounds a kernel's parameters and its compile time.
+const MOST_SIZE: usize = 128;
+/// From here on, a graph is cut wherever it looks as the last cut did. The cuts in a loop then fall
+/// at one point of its body, and the pieces share one kernel.
+const EARLY_CUT_SIZE: usize = 80;
+/// R cannot see that the pieces of a loop are garbage, so it is asked to look after this many,
+/// unless they are small.
+const CUTS_PER_COLLECTION: usize = 16;
+const LEAST_GARBAGE_BYTES: usize = 64 << 20;
+
+pub const MOST_AXES: usize = 8;
+
+thread_local! {
+    static LAST_CUT: Cell<u64> = const { Cell::new(0) };
+    static BYTES_CUT: Cell<usize> = const { Cell::new(0) };
+}
+
+/// `function` of the operands, which are recycled to `len`. `real` is the type of its doubles.
+pub fn apply(
+    function: Rc<str>,
+    operands: &[Rc<Vector>],
+    ty: Type,
+    real: Type,
+    len: usize,
+) -> Result<Rc<Vector>> {
+    let is_real = |ty| matches!(ty, Type::Float | Type::Double);
+    let uses_reals = is_real(ty) || operands.iter().any(|operand| is_real(operand.ty));
+    let operands = operands.iter().map(|operand| recycle(operand, len));
+    let operands = operands.collect::<Result<_>>()?;
+    add(
+        Work::Apply { function, operands },
+        ty,
+        len,
+        uses_reals.then_some(real),
+    )
+}
+
+pub fn recycle(source: &Rc<Vector>, len: usize) -> Result<Rc<Vector>> {
+    if source.len == len {
+        return Ok(source.clone());
+    }
+    let once = Axis {
+        extent: source.len.min(len),
+        stride: 1,
+    };
+    let again = Axis {
+        extent: len.div_ceil(source.len.max(1)),
+        stride: 0,
+    };
+    view(source, 0, &[once, again], len)
+}
+
+/// The first `len` elements of the array that `axes` picks out of `source`, from `offset` on.
+pub fn view(source: &Rc<Vector>, offset: usize, axes: &[Axis], len: usize) -> Result<Rc<Vector>> {
+    let (device, ty) = (&source.device, source.ty);
+    if len == 0 {
+        return Ok(Vector::constant(device, ty, 0, 0.0));
+    }
+    let mut axes: Vec<_> = axes
+        .iter()
+        .copied()
+        .filter(|axis| axis.extent != 1)
+        .collect();
+    if axes.is_empty() {
+        axes.push(Axis {
+            extent: 1,
+            stride: 1,
+        });
+    }
+    let reaches = axes
+        .iter()
+        .map(|axis| (axis.extent as i128 - 1) * i128::from(axis.stride));
+    let farthest = |sign: i128| {
+        offset as i128
+            + reaches
+                .clone()
+                .filter(|reach| reach.signum() == sign)
+                .sum::<i128>()
+    };
+    let room = axes
+        .iter()
+        .fold(1, |room, axis| axis.extent.saturating_mul(room));
+    if axes.len() > MOST_AXES || len > room || farthest(-1) < 0 || farthest(1) >= source.len as i128
+    {
+        return Err(Error::internal("a view leaves its vector"));
+    }
+    if matches!(axes[..], [Axis { stride: 1, .. }]) && len == source.len {
+        return Ok(source.clone());
+    }
+    let (mut source, mut offset) = (source.clone(), offset);
+    let inner = source.work().clone();
+    match inner {
+        Work::Constant(value) => return Ok(Vector::constant(device, ty, len, value)),
+        // A view of a slice is one view, so that `x <- x[-1]` in a loop does not grow.
+        Work::View {
+            source: whole,
+            offset: start,
+            axes: slice,
+        } if slice.len() == 1 => {
+            axes.iter_mut()
+                .for_each(|axis| axis.stride *= slice[0].stride);
+            offset = start.wrapping_add_signed((offset as i64 * slice[0].stride) as isize);
+            source = whole;
+        }
+        _ => {}
+    }
+    add(
+        Work::View {
+            source,
+            offset,
+            axes,
+        },
+        ty,
+        len,
+        None,
+    )
+}
+
+/// `base` with the elements of `block` replaced by those of `patch`, which is recycled.
+pub fn patch(base: &Rc<Vector>, patch: &Rc<Vector>, block: &[Span]) -> Result<Rc<Vector>> {
+    let product = |of: fn(&Span) -> usize| block.iter().map(of).fold(1, usize::saturating_mul);
+    let is_inside = block
+        .iter()
+        .all(|span| span.first + span.count <= span.extent);
+    if !is_inside
+        || product(|span| span.extent) != base.len
+        || !(1..=MOST_AXES).contains(&block.len())
+    {
+        return Err(Error::internal("a block leaves its array"));
+    }
+    let patch = recycle(patch, product(|span| span.count))?;
+    match patch.len {
+        0 => Ok(base.clone()),
+        len if len == base.len => Ok(patch),
+        _ => choose_between(
+            Work::Patch {
+                base: base.clone(),
+                patch,
+                block: block.into(),
+            },
+            base.len,
+        ),
+    }
+}
+
+pub fn join(first: &Rc<Vector>, second: &Rc<Vector>) -> Result<Rc<Vector>> {
+    match (first.len, second.len) {
+        (_, 0) => Ok(first.clone()),
+        (0, _) => Ok(second.clone()),
+        (before, after) => {
+            choose_between(Work::Join(first.clone(), second.clone()), before + after)
+        }
+    }
+}
+
+/// For work that takes each element from one of two operands of one type.
+fn choose_between(work: Work, len: usize) -> Result<Rc<Vector>> {
+    let types: Vec<_> = work.operands().map(|operand| operand.ty).collect();
+    if types[0] != types[1] {
+        return Err(Error::internal("the parts of a vector differ in type"));
+    }
+    let precision = matches!(types[0], Type::Float | Type::Double).then_some(types[0]);
+    add(work, types[0], len, precision)
+}
+
+fn add(work: Work, ty: Type, len: usize, precision: Option<Type>) -> Result<Rc<Vector>> {
+    let device = work.operands().next().expect("an operand").device.clone();
+    if len == 0 {
+        return Ok(Vector::constant(&device, ty, 0, 0.0));
+    }
+    for operand in work.operands() {
+        assert!(Rc::ptr_eq(&operand.device, &device));
+        // The kernel would compute each of its elements many times.
+        if operand.backlog().computes && len > 2 * operand.len && !operand.is_expanded() {
+            store(operand)?;
+        }
+    }
+    let precision = settle_precision(work.operands(), precision)?;
+    let size = cut_to_size(&work)?;
+    let backlogs = || work.operands().map(|operand| operand.backlog());
+    let longest_inputs = backlogs().map(|backlog| backlog.longest_input);
+    let backlog = Backlog {
+        size,
+        precision,
+        computes: !matches!(work, Work::View { .. }) || backlogs().any(|backlog| backlog.computes),
+        longest_input: match work {
+            Work::Join(..) => longest_inputs.sum(),
+            _ => longest_inputs.max().unwrap_or(0),
+        },
+    };
+    Ok(Vector::new(&device, ty, len, work, backlog))
+}
+
+/// Stores operands until the new work is small enough, and gives its size.
+fn cut_to_size(work: &Work) -> Result<usize> {
+    loop {
+        let sizes = work.operands().map(|operand| operand.backlog().size);
+        let mut size = work.size() + sizes.clone().sum::<usize>();
+        if size <= EARLY_CUT_SIZE {
+            return Ok(size);
+        }
+        // Operands at one index may share most of their work.
+        if let Work::Apply { operands, .. } = work
+            && sizes.filter(|&size| size > 1).count() > 1
+        {
+            size = work.size() + Program::of(operands).size;
+        }
+        let largest = work.operands().max_by_key(|operand| operand.backlog().size);
+        let largest = largest.expect("an operand");
+        let is_familiar =
+            largest.backlog().size > EARLY_CUT_SIZE && outline(largest) == LAST_CUT.get();
+        if largest.backlog().size == 1 || (size <= MOST_SIZE && !is_familiar) {
+            return Ok(size);
+        }
+        cut(largest)?;
+    }
+}
+
+fn cut(vector: &Rc<Vector>) -> Result<()> {
+    let bytes = vector.len * vector.ty.size();
+    if BYTES_CUT.get() > (CUTS_PER_COLLECTION * bytes).max(LEAST_GARBAGE_BYTES) {
+        BYTES_CUT.set(0);
+        collection::next_request(&vector.device).map_or(Ok(()), Err)?;
+    }
+    let outline = outline(vector);
+    store(vector)?;
+    LAST_CUT.set(outline);
+    BYTES_CUT.set(BYTES_CUT.get() + bytes);
+    Ok(())
+}
+
+/// Tells one point in a loop's body from most others, by its last steps.
+fn outline(vector: &Vector) -> u64 {
+    let (mut hasher, work) = (DefaultHasher::new(), vector.work());
+    work.name().hash(&mut hasher);
+    work.operands()
+        .for_each(|operand| operand.work().name().hash(&mut hasher));
+    hasher.finish()
+}

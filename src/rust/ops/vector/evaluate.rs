@@ -1,0 +1,185 @@
+//! Running pending work. Any of these may ask R for a kernel or a collection, and be called again:
+//! all that they change is which vectors are stored.
+
+use super::node::{Vector, Work};
+use super::program::Program;
+use crate::backend::host::Source;
+use crate::element::Type;
+use crate::error::{Kind, Result};
+use crate::ops::launch::Call;
+use crate::ops::plan::GPU_THREADS;
+use crate::ops::reduce::{self, Reduced, Statistic};
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::core::device::Device;
+use crate::runtime::work::view::{View, to_device};
+use crate::runtime::work::{capture, stream};
+use std::collections::HashSet;
+use std::rc::Rc;
+
+/// A graph would give a vector its values later, and again at each launch.
+pub fn forbid_in_capture(device: &Device) -> Result<()> {
+    capture::forbid_on(device, "Computing a device vector (unlike a buffer)")
+}
+
+/// Queues the vector's pending work, if it has any, and gives the buffer that will hold it.
+pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+    let device = &vector.device;
+    device.check()?;
+    if let Some(buffer) = vector.buffer() {
+        return Ok(buffer);
+    }
+    forbid_in_capture(device)?;
+    let work = vector.work().clone();
+    let generated = |first, step| Source::sequence(vector.ty, vector.len, first, step);
+    let buffer = match (&work, stored_run(vector)) {
+        _ if vector.len == 0 => Buffer::pooled(device, vector.ty, 0)?,
+        (&Work::Constant(value), _) => to_device(device, &generated(value, 0.0), vector.ty)?,
+        (&Work::Sequence { first, step }, _) => {
+            to_device(device, &generated(first, step), vector.ty)?
+        }
+        (_, Some((source, offset))) => {
+            copy_of(View::new("x", &source, vector.ty, offset, vector.len)?)?
+        }
+        _ => {
+            store_reused(work.operands())?;
+            run_store_kernel(vector)?
+        }
+    };
+    vector.keep(buffer.clone());
+    Ok(buffer)
+}
+
+/// The buffer and offset at which the vector's elements lie in order, if there is one.
+pub fn stored_run(vector: &Vector) -> Option<(Rc<Buffer>, usize)> {
+    match &*vector.work() {
+        Work::Stored(buffer) => Some((buffer.clone(), 0)),
+        Work::View {
+            source,
+            offset,
+            axes,
+        } if axes.len() == 1 && axes[0].stride == 1 => Some((source.buffer()?, *offset)),
+        _ => None,
+    }
+}
+
+/// Queues a copy, on the same device, into a new buffer.
+pub fn copy_of(source: View) -> Result<Rc<Buffer>> {
+    let device = &source.buffer().device;
+    forbid_in_capture(device)?;
+    let copy = Buffer::pooled(device, source.ty(), source.len())?;
+    View::whole(&copy)?.copy_from(&source, stream::current(device))?;
+    Ok(copy)
+}
+
+fn run_store_kernel(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+    let (device, mut program) = (&vector.device, Program::of(std::slice::from_ref(vector)));
+    let rows = program.transposed_rows.filter(|_| !device.is_cpu());
+    let width = program.width(if rows.is_some() { 8 } else { 4 });
+    let plan = program.plan(
+        device,
+        if rows.is_some() {
+            "store_across"
+        } else {
+            "store"
+        },
+        width,
+    )?;
+    rows.into_iter().for_each(|rows| program.pass_divisor(rows));
+    let threads = rows.map(|rows| vector.len.div_ceil(rows * width) * rows);
+    let blocks = threads.map_or(plan.blocks(vector.len), |threads| {
+        threads.div_ceil(GPU_THREADS)
+    });
+    // SAFETY: each index in a graph lies within its vector, and the grid covers the result.
+    let call = unsafe { Call::new(&plan, 0..vector.len, &program.arguments)?.with_blocks(blocks) };
+    let buffer = call.enqueue()?.remove(0);
+    program.note_computed();
+    Ok(buffer)
+}
+
+/// Stores what an earlier kernel has computed already, so that a value that is used again and again
+/// is computed at most twice. Only a value that R has kept can be met again.
+pub(super) fn store_reused<'a>(vectors: impl Iterator<Item = &'a Rc<Vector>>) -> Result<()> {
+    let mut waiting: Vec<_> = vectors
+        .filter(|vector| vector.backlog().computes)
+        .cloned()
+        .collect();
+    let mut seen = HashSet::new();
+    while let Some(vector) = waiting.pop() {
+        if !vector.backlog().computes || !seen.insert(Rc::as_ptr(&vector)) {
+            continue;
+        }
+        if vector.was_computed.get() && !vector.is_expanded() {
+            match store(&vector) {
+                // Computing it again needs no memory.
+                Err(error) if error.kind == Kind::Memory => {}
+                outcome => outcome.map(drop)?,
+            }
+        }
+        waiting.extend(vector.work().operands().cloned());
+    }
+    Ok(())
+}
+
+/// Stores those of the vectors whose work is in float, if any is to be met in double.
+pub(super) fn settle_precision<'a>(
+    vectors: impl Iterator<Item = &'a Rc<Vector>> + Clone,
+    own: Option<Type>,
+) -> Result<Option<Type>> {
+    let precision = own.or_else(|| {
+        vectors
+            .clone()
+            .find_map(|vector| vector.backlog().precision)
+    });
+    for vector in vectors {
+        if vector
+            .backlog()
+            .precision
+            .is_some_and(|its| Some(its) != precision)
+        {
+            store(vector)?;
+        }
+    }
+    Ok(precision)
+}
+
+/// One statistic of each of a few vectors of one length, in one pass.
+pub fn reduce(vectors: &[Rc<Vector>], statistic: Statistic) -> Result<Vec<Reduced>> {
+    let first = &vectors[0];
+    assert!(vectors.iter().all(|vector| vector.len == first.len));
+    first.device.check()?;
+    store_reused(vectors.iter())?;
+    // A product's last digits depend on the order, so it always takes the same kernel.
+    if statistic == Statistic::Product && !first.is_expanded() {
+        store(first)?;
+    }
+    if let (Some(buffer), [_]) = (first.buffer(), vectors)
+        && statistic != Statistic::Greatest
+    {
+        return Ok(vec![reduce::of_buffer(&buffer, statistic)?]);
+    }
+    settle_precision(vectors.iter(), None)?;
+    let mut program = Program::of(vectors);
+    if program.size > MOST_SIZE_TOGETHER {
+        vectors
+            .iter()
+            .try_for_each(|vector| store(vector).map(drop))?;
+        program = Program::of(vectors);
+    }
+    let ending = format!("reduce {}", statistic.method_name());
+    let plan = program.plan(&first.device, &ending, program.width(8))?;
+    // SAFETY: each index in a graph lies within its vector, and the kernel ends in a reduction.
+    let reduced = unsafe {
+        reduce::run_several(
+            &plan,
+            &program.arguments,
+            first.len,
+            vectors.len(),
+            statistic,
+        )
+    }?;
+    program.note_computed();
+    Ok(reduced)
+}
+
+/// The size of a program whose parameters just fit in the 4 KiB that a kernel may have.
+const MOST_SIZE_TOGETHER: usize = 160;

@@ -1,0 +1,136 @@
+//! Reducing each row or each column of a matrix, without storing the matrix.
+//! `reduce_margin` in `<cur/r/margins.cuh>` is the kernel, and explains its arguments.
+
+use super::evaluate::{forbid_in_capture, store_reused};
+use super::node::Vector;
+use super::program::Program;
+use crate::element::Type;
+use crate::error::{Error, Result};
+use crate::ops::launch::{Argument, Call};
+use crate::ops::plan::GPU_THREADS;
+use crate::ops::reduce::SUMMARY_BYTES;
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::work::view::View;
+use std::rc::Rc;
+
+/// A long reduction is split until there are about this many blocks, on a GPU and on the CPU.
+const WANTED_BLOCKS: [usize; 2] = [2048, 64];
+/// But no further than leaves a block this many elements.
+const LEAST_PER_BLOCK: usize = 8192;
+
+/// A matrix as `results` reductions of `length` elements each.
+#[derive(Clone, Copy)]
+pub struct Margin {
+    pub results: usize,
+    pub length: usize,
+    /// Whether a reduction's elements are next to each other, as those of a column are.
+    pub is_contiguous: bool,
+}
+
+/// How a launch shares a margin out.
+struct Layout {
+    margin: Margin,
+    results_per_block: usize,
+    /// The blocks that share each reduction.
+    splits: usize,
+}
+
+impl Layout {
+    fn new(margin: Margin, on_cpu: bool, may_split: bool) -> Self {
+        let results_per_block = if margin.is_contiguous {
+            // A GPU thread takes a few elements at a time, and a CPU thread all of a block's.
+            let wanted = if on_cpu {
+                LEAST_PER_BLOCK
+            } else {
+                8 * GPU_THREADS
+            };
+            wanted / margin.length.next_power_of_two()
+        } else {
+            margin.results.next_power_of_two()
+        };
+        let results_per_block = results_per_block.clamp(1, GPU_THREADS);
+        let groups = margin.results.div_ceil(results_per_block);
+        let most_splits = margin.length * results_per_block / LEAST_PER_BLOCK;
+        let splits = (WANTED_BLOCKS[usize::from(on_cpu)] / groups)
+            .min(most_splits)
+            .max(1);
+        Self {
+            margin,
+            results_per_block,
+            splits: if may_split { splits } else { 1 },
+        }
+    }
+
+    fn blocks(&self) -> usize {
+        self.margin.results.div_ceil(self.results_per_block) * self.splits
+    }
+}
+
+/// `statistic` names one in the header, which gives elements of type `ty`.
+pub fn reduce(
+    matrix: &Rc<Vector>,
+    margin: Margin,
+    statistic: &str,
+    ty: Type,
+    na_rm: bool,
+) -> Result<Rc<Vector>> {
+    if matrix.len == 0 || margin.results.checked_mul(margin.length) != Some(matrix.len) {
+        return Err(Error::internal("a margin does not fit its matrix"));
+    }
+    let device = &matrix.device;
+    device.check()?;
+    forbid_in_capture(device)?;
+    store_reused([matrix].into_iter())?;
+    let program = Program::of(std::slice::from_ref(matrix));
+    let ending = format!("margin {statistic} {}", ty.name());
+    let plan = program.plan(device, &ending, program.width(8))?;
+
+    let first = Layout::new(margin, device.is_cpu(), true);
+    let partials = (first.splits > 1)
+        .then(|| {
+            Buffer::pooled(
+                device,
+                Type::Raw,
+                margin.results * first.splits * SUMMARY_BYTES,
+            )
+        })
+        .transpose()?;
+    let launch = |layout: &Layout, is_merging: bool| {
+        let Layout {
+            margin: part,
+            results_per_block,
+            splits,
+        } = *layout;
+        let numbers = [
+            part.length,
+            part.is_contiguous.into(),
+            results_per_block,
+            splits,
+            is_merging.into(),
+            margin.length,
+            na_rm.into(),
+        ];
+        let mut arguments = program.arguments.clone();
+        arguments.extend(numbers.map(|number| Argument::Int64(number as u64)));
+        let scratch = partials.as_ref().map(View::whole).transpose()?;
+        arguments.push(scratch.map_or(Argument::Absent, Argument::Part));
+        // SAFETY: the margin covers the matrix, and there is a summary for each split of a result.
+        unsafe {
+            Call::new(&plan, 0..margin.results, &arguments)?
+                .with_blocks(layout.blocks())
+                .with_outputs(usize::from(splits == 1))
+        }
+        .enqueue()
+    };
+    let mut outputs = launch(&first, false)?;
+    if first.splits > 1 {
+        let summaries = Margin {
+            length: first.splits,
+            is_contiguous: true,
+            ..margin
+        };
+        outputs = launch(&Layout::new(summaries, device.is_cpu(), false), true)?;
+    }
+    program.note_computed();
+    Ok(Vector::stored(outputs.remove(0)))
+}

@@ -1,0 +1,199 @@
+//! A node of the graph of pending work.
+
+use crate::element::Type;
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::core::device::Device;
+use std::cell::{Cell, Ref, RefCell};
+use std::rc::Rc;
+
+/// One dimension of a view.
+#[derive(Clone, Copy)]
+pub struct Axis {
+    pub extent: usize,
+    /// How far a step along it moves in the source.
+    pub stride: i64,
+}
+
+/// One dimension of an array, and the part of it that a patch covers.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub extent: usize,
+    pub first: usize,
+    pub count: usize,
+}
+
+/// Where a vector's elements come from. Arrays are laid out as in R, with the first axis fastest.
+#[derive(Clone)]
+pub enum Work {
+    /// Nothing writes to this buffer again.
+    Stored(Rc<Buffer>),
+    /// Every element has this value.
+    Constant(f64),
+    Sequence {
+        first: f64,
+        step: f64,
+    },
+    /// A function that the translator knows, of operands that are as long as the result.
+    Apply {
+        function: Rc<str>,
+        operands: Vec<Rc<Vector>>,
+    },
+    /// Slices, recycling, transposes and the like.
+    View {
+        source: Rc<Vector>,
+        offset: usize,
+        axes: Vec<Axis>,
+    },
+    /// `base`, but with `patch` in one block of it.
+    Patch {
+        base: Rc<Vector>,
+        patch: Rc<Vector>,
+        block: Vec<Span>,
+    },
+    /// One vector followed by another.
+    Join(Rc<Vector>, Rc<Vector>),
+}
+
+impl Work {
+    pub fn operands(&self) -> impl Iterator<Item = &Rc<Vector>> + Clone {
+        let (many, pair): (&[_], _) = match self {
+            Self::Stored(_) | Self::Constant(_) | Self::Sequence { .. } => (&[], [None, None]),
+            Self::Apply { operands, .. } => (operands, [None, None]),
+            Self::View { source, .. } => (&[], [Some(source), None]),
+            Self::Patch { base, patch, .. } => (&[], [Some(base), Some(patch)]),
+            Self::Join(first, second) => (&[], [Some(first), Some(second)]),
+        };
+        many.iter().chain(pair.into_iter().flatten())
+    }
+
+    /// What this step alone adds to a kernel. A unit stands for at most three of its parameters.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::View { axes, .. } => 1 + axes.len(),
+            Self::Patch { block, .. } => 2 + 2 * block.len(),
+            Self::Join(..) => 4,
+            _ => 1,
+        }
+    }
+
+    /// What this step is, whatever its operands are.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Stored(_) => "load",
+            Self::Constant(_) => "constant",
+            Self::Sequence { .. } => "sequence",
+            Self::Apply { function, .. } => function,
+            Self::View { .. } => "view",
+            Self::Patch { .. } => "patch",
+            Self::Join(..) => "join",
+        }
+    }
+}
+
+/// What is known of all the pending work behind a vector.
+#[derive(Clone, Copy)]
+pub struct Backlog {
+    /// The sum of its steps' sizes, or more.
+    pub size: usize,
+    /// `Float` or `Double`, if it does arithmetic in one. A kernel has a single precision.
+    pub precision: Option<Type>,
+    /// Whether it does more than pick elements.
+    pub computes: bool,
+    /// The length of the longest vector that it starts from.
+    pub longest_input: usize,
+}
+
+pub struct Vector {
+    pub device: Rc<Device>,
+    /// `Logical`, `Int`, `Float` or `Double`.
+    pub ty: Type,
+    pub len: usize,
+    work: RefCell<Work>,
+    backlog: Cell<Backlog>,
+    /// Whether a kernel has computed it, on the way to something else.
+    pub(super) was_computed: Cell<bool>,
+}
+
+impl Backlog {
+    fn of_input(len: usize) -> Self {
+        Self {
+            size: 1,
+            precision: None,
+            computes: false,
+            longest_input: len,
+        }
+    }
+}
+
+impl Vector {
+    /// Every index that `work` takes from `0..len` must lie in its operands, as `build` ensures.
+    pub(super) fn new(
+        device: &Rc<Device>,
+        ty: Type,
+        len: usize,
+        work: Work,
+        backlog: Backlog,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            device: device.clone(),
+            ty,
+            len,
+            work: RefCell::new(work),
+            backlog: Cell::new(backlog),
+            was_computed: Cell::new(false),
+        })
+    }
+
+    /// The caller gives up writing to the buffer.
+    pub fn stored(buffer: Rc<Buffer>) -> Rc<Self> {
+        let (device, ty, len) = (buffer.device.clone(), buffer.ty, buffer.len);
+        Self::new(
+            &device,
+            ty,
+            len,
+            Work::Stored(buffer),
+            Backlog::of_input(len),
+        )
+    }
+
+    pub fn constant(device: &Rc<Device>, ty: Type, len: usize, value: f64) -> Rc<Self> {
+        Self::new(device, ty, len, Work::Constant(value), Backlog::of_input(1))
+    }
+
+    pub fn sequence(device: &Rc<Device>, ty: Type, len: usize, first: f64, step: f64) -> Rc<Self> {
+        Self::new(
+            device,
+            ty,
+            len,
+            Work::Sequence { first, step },
+            Backlog::of_input(len),
+        )
+    }
+
+    pub(super) fn work(&self) -> Ref<'_, Work> {
+        self.work.borrow()
+    }
+
+    pub(super) fn backlog(&self) -> Backlog {
+        self.backlog.get()
+    }
+
+    pub fn buffer(&self) -> Option<Rc<Buffer>> {
+        match &*self.work() {
+            Work::Stored(buffer) => Some(buffer.clone()),
+            _ => None,
+        }
+    }
+
+    /// Whether storing it would take much more memory than its inputs do, as for an outer product.
+    pub(super) fn is_expanded(&self) -> bool {
+        self.len > (4 * self.backlog().longest_input).max(1 << 16)
+    }
+
+    /// Replaces the pending work, and lets go of all that it needed.
+    pub(super) fn keep(&self, buffer: Rc<Buffer>) {
+        assert!(buffer.ty == self.ty && buffer.len == self.len);
+        self.backlog.set(Backlog::of_input(self.len));
+        self.work.replace(Work::Stored(buffer));
+    }
+}
