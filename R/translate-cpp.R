@@ -52,13 +52,14 @@ literal_value <- function(x, type) {
     paste0(type, "()")
   } else {
     switch(type,
-      real = real_literal(as.double(x)),
+      real = ,
+      real64 = real_literal(as.double(x)),
       logical = if (x) "logical(true)" else "logical(false)",
       sprintf("%s(%d)", type, as.integer(x))
     )
   }
   level <- if (startsWith(code, "-")) "unary" else "atom"
-  code_value(code, type, level, bare = type == "real" && !is_na, constant = x)
+  code_value(code, type, level, bare = is_real(type) && !is_na, constant = x)
 }
 
 real_literal <- function(x) {
@@ -80,7 +81,7 @@ real_literal <- function(x) {
 convert_value <- function(value, type) {
   if (value$type == type) {
     value
-  } else if (!is.null(value$constant) && value$type != "real") {
+  } else if (!is.null(value$constant) && (!is_real(value$type) || is_real(type))) {
     literal_value(if (type == "logical") as.logical(value$constant) else value$constant, type)
   } else {
     call_value(paste0("as_", type), list(value), type)

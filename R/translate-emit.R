@@ -12,8 +12,8 @@ emit_function <- function(unit, instance) {
   }
   lowered <- instance$lowered
   out <- new_output(unit, instance)
-  for (node in lowered$nodes) {
-    if (node$kind == "call") emit_function(unit, callee_instance(out, node))
+  for (id in seq_along(lowered$nodes)) {
+    if (lowered$nodes[[id]]$kind == "call") emit_function(unit, callee_instance(out, id))
   }
   parameters <- unlist(Map(emit_parameter, lowered$parameters, lowered$flags, list(out)))
   parameters <- c("context& e", parameters)
@@ -147,7 +147,7 @@ emit_declaration <- function(out, statement) {
   }
   node <- out$nodes[[statement$node]]
   is_list <- node$kind == "call" && node$callee$resolved$shape$is_list
-  value <- if (is_list) emit_call(out, node) else emit_as(statement$node, type, out)
+  value <- if (is_list) emit_call(out, statement$node) else emit_as(statement$node, type, out)
   emit_line(out, "const %s %s = %s;", value$type, temporary_name(out, statement$target), value$code)
 }
 

@@ -4,20 +4,23 @@
 # a node is looked at again only when one of its inputs has changed. A merge can only widen, and
 # there are few types, so that happens to each node a few times however deeply loops are nested.
 
-# An instance of a lowered function: the `types` of its nodes, for these types of argument.
-infer_function <- function(unit, lowered, argument_types) {
-  key <- paste(c("types", match(argument_types, scalar_types)), collapse = " ")
+# An instance of a lowered function: the `types` of its nodes, for these types of argument and
+# this need for precision in its results.
+infer_function <- function(unit, lowered, argument_types, result_need = 0L) {
+  key <- paste(c(result_need, match(argument_types, scalar_types)), collapse = " ")
   if (is.null(lowered$instances[[key]])) {
     # The first pass has counted one instance towards the limit.
     if (lowered$resolved$inferred) add_to_size(unit, lowered$resolved$size)
     lowered$resolved$inferred <- TRUE
-    instance <- list(lowered = lowered, types = infer_nodes(unit, lowered, argument_types))
+    needs <- node_needs(unit, lowered, result_need)
+    types <- infer_nodes(unit, lowered, argument_types, needs)
+    instance <- list(lowered = lowered, types = types, needs = needs)
     lowered$instances[[key]] <- list2env(instance, parent = emptyenv())
   }
   lowered$instances[[key]]
 }
 
-infer_nodes <- function(unit, lowered, argument_types) {
+infer_nodes <- function(unit, lowered, argument_types, needs) {
   nodes <- lowered$nodes
   users <- reverse_graph(lapply(nodes, `[[`, "inputs"))
   types <- rep(NA_character_, length(nodes))
@@ -29,7 +32,7 @@ infer_nodes <- function(unit, lowered, argument_types) {
     done <- done + 1L
     id <- queue[[done]]
     is_queued[[id]] <- FALSE
-    type <- node_type(unit, nodes[[id]], types[nodes[[id]]$inputs], types[[id]])
+    type <- node_type(unit, nodes[[id]], types[nodes[[id]]$inputs], types[[id]], needs[[id]])
     if (identical(type, types[[id]])) next
     types[[id]] <- type
     stale <- unique(users[[id]][!is_queued[users[[id]]]])
@@ -40,24 +43,26 @@ infer_nodes <- function(unit, lowered, argument_types) {
 }
 
 # `inputs` are the types of the node's inputs, and `before` is the type that it has had so far.
-node_type <- function(unit, node, inputs, before) {
-  switch(node$kind,
+node_type <- function(unit, node, inputs, before, need) {
+  if (node$kind == "builtin") {
+    return(builtin_typing(node, inputs, need)$result)
+  }
+  if (!is.null(node$callee)) {
+    callee <- infer_function(unit, node$callee, inputs, need)
+    return(result_types(callee)[[node$position]])
+  }
+  # A path that comes round a loop has no type during the first sweep.
+  if (!is.null(node$paths)) inputs <- setdiff(c(inputs, before), NA)
+  type <- switch(node$kind,
     constant = type_of_scalar(node$number),
     capture = node$capture$type,
     flag = ,
+    guard = ,
     condition = "logical",
-    builtin = builtin_typing(node$row, inputs, node$is_flag)$result,
-    call = ,
-    member = {
-      callee <- infer_function(unit, node$callee, inputs)
-      result_types(callee)[[node$position]]
-    },
     sequence = sequence_type(node$method, inputs),
-    if (is.null(node$paths)) widest_type(inputs) else merged_type(c(inputs, before))
+    widest_type(inputs)
   )
+  if (is_real(type)) real_type(need, inputs) else type
 }
-
-# A path that comes round a loop has no type during the first sweep.
-merged_type <- function(types) widest_type(types[!is.na(types)])
 
 result_types <- function(instance) instance$types[instance$lowered$results]

@@ -4,14 +4,13 @@
 # and `shapes`, each "vector", "scalar" (passed as a double) or "single" (a buffer of length one).
 translate_kernel <- function(definition, label, inputs, precision = "double", saved = NULL) {
   unit <- new_unit(precision)
-  types <- stats::setNames(translated_type(inputs$types), inputs$names)
   result <- tryCatch(
-    translate_function(unit, definition, label, types, saved),
+    translate_function(unit, definition, label, inputs, saved),
     stackOverflowError = function(error) refuse_past_limit("nesting")
   )
   captures <- unit$captures$above()
   bindings <- unit$bindings$above()
-  if (length(types) + length(captures) + result$n > translation_limits[["parameters"]]) {
+  if (length(inputs$names) + length(captures) + result$n > translation_limits[["parameters"]]) {
     refuse_past_limit("parameters")
   }
   outputs <- stored_as(result$types, precision)
@@ -31,17 +30,21 @@ translate_kernel <- function(definition, label, inputs, precision = "double", sa
 }
 
 # Runs the four passes. Returns the form of the function's result, with the `name` of its C++
-# function, the `types` and `members` of its results, and whether it draws `random` numbers.
-translate_function <- function(unit, definition, label, types, saved) {
+# function, its `argument_types`, the `types` and `members` of its results, and whether it draws
+# `random` numbers.
+translate_function <- function(unit, definition, label, inputs, saved) {
   source <- list(definition = definition, saved = saved)
-  given <- as.character(names(types))
+  given <- as.character(inputs$names)
   resolved <- resolve_function(unit, definition, source, label, given, outermost = TRUE)
   lowered <- lower_function(resolved)
-  instance <- infer_function(unit, lowered, unname(types))
+  types <- translated_type(inputs$types)
+  needed <- node_needs(unit, lowered, 0L)[lowered$parameters] > 0L
+  types[types == "real" & inputs$shapes == "scalar" & needed] <- "real64"
+  instance <- infer_function(unit, lowered, types)
   emit_function(unit, instance)
   c(resolved$shape, list(
     name = instance$name, types = result_types(instance), members = instance$members,
-    random = lowered$draws
+    argument_types = types, random = lowered$draws
   ))
 }
 
@@ -53,7 +56,20 @@ group_width <- function(unit, types) {
   if (unit$loops) 1L else if (is_formula || !any(types %in% c("double", "int64"))) 4L else 2L
 }
 
+# The `names` and `types` of the context's members, and which `capture` each holds.
+context_members <- function(unit) {
+  captures <- unit$captures$above()
+  names <- vapply(captures, `[[`, "", "member")
+  in_double <- which(names %in% names(unit$in_double))
+  list(
+    names = c(names, sprintf("%s64", names[in_double])),
+    types = c(vapply(captures, `[[`, "", "type"), rep("real64", length(in_double))),
+    capture = c(seq_along(captures), in_double)
+  )
+}
+
 kernel_preamble <- function(unit, result) {
+  members <- context_members(unit)
   c(
     "// Translated from R by cur. Its types and operators follow R's rules, NA included.",
     paste("#define CUR_REAL", unit$precision),
@@ -62,7 +78,7 @@ kernel_preamble <- function(unit, result) {
     "", "namespace cur {", "namespace r {", "",
     sprintf("struct context : %s {", if (result$random) "random_element" else "element"),
     if (result$random) "  using random_element::random_element;",
-    vapply(unit$captures$above(), function(one) sprintf("  %s %s;", one$type, one$member), ""),
+    sprintf("  %s %s;", members$types, members$names),
     "};", "",
     unit$code$above(),
     "}  // namespace r", "}  // namespace cur", ""
@@ -72,10 +88,9 @@ kernel_preamble <- function(unit, result) {
 kernel_entry <- function(unit, name, inputs, result, outputs, width) {
   new_name <- new_namer()
   unique_names <- function(names, suffix) vapply(names, new_name, "", suffix, USE.NAMES = FALSE)
-  captures <- unit$captures$above()
-  input <- kernel_inputs(inputs, unique_names(inputs$names, "_in"))
-  members <- vapply(captures, `[[`, "", "member")
-  captured <- unique_names(members, "_captured")
+  input <- kernel_inputs(inputs, result$argument_types, unique_names(inputs$names, "_in"))
+  members <- context_members(unit)
+  captured <- unique_names(members$names[!duplicated(members$capture)], "_captured")
   names <- unique_names(if (result$is_list) result$members else "result", "_out")
   output <- if (is.null(result$reduction)) {
     stored_outputs(outputs, names)
@@ -91,7 +106,7 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
   )
   element <- c(
     if (result$random) "context e(seed, offset + at.index(k));" else "context e;",
-    sprintf("e.%s = e.read<%s>(%s);", members, vapply(captures, `[[`, "", "type"), captured),
+    sprintf("e.%s = e.read<%s>(%s);", members$names, members$types, captured[members$capture]),
     sprintf("const auto result = %s(%s);", result$name, toString(c("e", input$values))),
     sprintf("%ss.item[k] = e.write(%s);", names, values)
   )
@@ -115,7 +130,7 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
   )
 }
 
-kernel_inputs <- function(inputs, names) {
+kernel_inputs <- function(inputs, types, names) {
   is_vector <- inputs$shapes == "vector"
   is_scalar <- inputs$shapes == "scalar"
   pointers <- sprintf("const %s* __restrict__ %s", storage_type(inputs$types), names)
@@ -127,7 +142,7 @@ kernel_inputs <- function(inputs, names) {
       move_groups("load", names[is_vector])
     ),
     sources = ifelse(is_vector, names, stored),
-    values = sprintf("e.read<%s>(%s)", translated_type(inputs$types), stored)
+    values = sprintf("e.read<%s>(%s)", types, stored)
   )
 }
 

@@ -6,15 +6,18 @@ lower_arms <- function(fn, conditions, arms, lower_arm) {
   force(conditions)
   start <- fn$statements$size()
   values <- bodies <- vector("list", length(arms))
+  outer <- fn$guard
+  guard <- fn$guard <- add_node(fn, "guard", c(conditions, outer))
   for (i in seq_along(arms)) {
     values[i] <- list(lower_arm(arms[[i]], fn))
     bodies[[i]] <- take_statements(fn, start)
   }
+  fn$guard <- outer
   giving <- which(lengths(values) > 0L)
   if (length(giving) > 0L && all(lengths(bodies) == 0L)) {
-    return(add_node(fn, "choice", unlist(values), conditions = conditions))
+    return(add_node(fn, "choice", unlist(values), conditions = conditions, guards = guard))
   }
-  result <- if (length(giving) > 0L) add_node(fn, "temporary", unlist(values))
+  result <- if (length(giving) > 0L) add_node(fn, "temporary", unlist(values), guards = guard)
   if (!is.null(result)) add_statement(fn, "declare", target = result)
   for (i in giving) {
     bodies[[i]] <- c(bodies[[i]], list(list(kind = "store", target = result, node = values[[i]])))
@@ -61,15 +64,23 @@ lower_short_circuit <- function(fn, tree) {
   })
 }
 
+lower_jump <- function(fn, tree) {
+  fn$loop_tests$push(fn$guard)
+  add_statement(fn, "jump", leaves = tree$leaves)
+}
+
 # A loop statement has its `body`, and a `sequence` or a `condition` unless it is a `repeat`.
 # `before_test` holds the statements that its condition needs.
 lower_loop <- function(fn, tree) {
   sequence <- if (!is.null(tree$sequence)) lower_sequence(fn, tree$sequence)
   start <- fn$statements$size()
   condition <- if (!is.null(tree$condition)) lower_condition(fn, tree$condition)
+  fn$loop_tests$push(condition)
   before_test <- take_statements(fn, start)
   if (!is.null(sequence)) assign_variable(fn, tree, add_node(fn, "term", sequence))
+  fn$loop_depth <- fn$loop_depth + 1L
   lower_effect(tree$body, fn)
+  fn$loop_depth <- fn$loop_depth - 1L
   body <- take_statements(fn, start)
   add_statement(
     fn, "loop",
@@ -80,6 +91,10 @@ lower_loop <- function(fn, tree) {
 lower_sequence <- function(fn, tree) {
   lower_passed_over(fn, tree)
   inputs <- lower_operands(fn, tree$operands)
-  add <- if (tree$method == "listed") add_node else failing_node
-  add(fn, "sequence", inputs, method = tree$method)
+  if (tree$method == "listed") {
+    return(add_node(fn, "sequence", inputs, method = "listed"))
+  }
+  range <- failing_node(fn, "sequence", inputs, method = tree$method)
+  fn$ranges$push(range)
+  range
 }

@@ -1,7 +1,7 @@
 # Lowers whole functions, and calls of one by another.
 
 # Lowers a resolved function, unless that is done. `deferred` says which of its arguments come with
-# a flag for whether computing them failed. `instances` is for the next pass.
+# a flag for whether computing them failed. `needs` and `instances` are for the next pass.
 lower_function <- function(resolved, deferred = logical(length(resolved$given))) {
   key <- paste(c("deferred", which(deferred)), collapse = " ")
   if (!is.null(resolved$lowerings[[key]])) {
@@ -10,6 +10,8 @@ lower_function <- function(resolved, deferred = logical(length(resolved$given)))
   fn <- list2env(parent = emptyenv(), list(
     nodes = new_stack(), statements = new_stack(), exits = new_stack(),
     variables = new_stack(integer()), reads = new_stack(integer()),
+    guard = NULL, exit_guards = new_stack(integer()),
+    loop_depth = 0L, loop_tests = new_stack(integer()), ranges = new_stack(integer()),
     failure_flags = new_table(), failures = 0L, draws = FALSE
   ))
   parameters <- vapply(seq_along(resolved$given), definition_node, 0L, fn = fn)
@@ -25,13 +27,16 @@ lower_function <- function(resolved, deferred = logical(length(resolved$given)))
   lower(resolved$body, fn)
   if (length(resolved$definitions) > 0L) definition_node(fn, length(resolved$definitions))
   exits <- do.call(rbind, fn$exits$above())
-  results <- vapply(seq_len(ncol(exits)), function(i) add_node(fn, "result", exits[, i]), 0L)
+  results <- vapply(seq_len(ncol(exits)), function(i) {
+    add_node(fn, "result", exits[, i], guards = fn$exit_guards$above())
+  }, 0L)
 
   resolved$lowerings[[key]] <- list2env(parent = emptyenv(), list(
     resolved = resolved, statements = fn$statements$above(),
     nodes = link_variables(fn$nodes$above(), fn$variables$above(), resolved$definitions),
     parameters = parameters, flags = flags, results = results, reads = fn$reads$above(),
-    can_fail = fn$failures > 0L, draws = fn$draws, instances = new_table()
+    loop_tests = fn$loop_tests$above(), ranges = fn$ranges$above(),
+    can_fail = fn$failures > 0L, draws = fn$draws, needs = new_table(), instances = new_table()
   ))
 }
 
@@ -94,5 +99,7 @@ lower_leave <- function(fn, tree) {
   nodes <- if (length(operands) == 1L) lower(operands[[1L]], fn) else lower_operands(fn, operands)
   if (isTRUE(tree$passes_list)) nodes <- member_nodes(fn, nodes)
   fn$exits$push(list(nodes))
+  fn$exit_guards$push(fn$guard)
+  if (fn$loop_depth > 0L) fn$loop_tests$push(fn$guard)
   add_statement(fn, "return", nodes = nodes)
 }

@@ -10,6 +10,8 @@
 #   sequence   what a `for` loop runs over, by `method`; `term` is its value in this pass
 #   flag       a C++ bool: whether an element had failed. `use` makes that count, if it had.
 #   result     one result of the function, with an input for each way out
+#   guard      stands for the conditions that lead to a branch. It is never evaluated: a node's
+#              `guards` say only what decides whether it is reached.
 # Evaluating a node changes no variable and draws no random number unless a statement holds it, so
 # the order in which C++ evaluates operands does not matter.
 #
@@ -46,7 +48,7 @@ lower <- function(tree, fn) {
     ifelse = lower_ifelse(fn, tree),
     short_circuit = lower_short_circuit(fn, tree),
     loop = lower_loop(fn, tree),
-    jump = add_statement(fn, "jump", leaves = tree$leaves)
+    jump = lower_jump(fn, tree)
   )
 }
 
@@ -129,7 +131,7 @@ definition_node <- function(fn, definition) {
 assign_variable <- function(fn, tree, node) {
   force(node)
   if (tree$definition > 1L) definition_node(fn, tree$definition - 1L)
-  variable <- add_node(fn, "variable", node)
+  variable <- add_node(fn, "variable", node, guards = fn$guard)
   fn$variables$push(variable)
   add_statement(fn, "assign", target = variable, node = node)
   flag <- fn$failure_flags[[tree$name]]

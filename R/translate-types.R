@@ -1,7 +1,11 @@
 # The types of translated values, and the rules that give a built-in's types from its operands'.
 
 # From narrowest to widest. These are also the names of the types in <cur/r/types.cuh>.
-scalar_types <- c("logical", "integer", "integer64", "real")
+# A real has the kernel's precision. Only a float kernel has real64, a double, which gives way to a
+# float where the two meet: see translate-infer-precision.R.
+scalar_types <- c("logical", "integer", "integer64", "real64", "real")
+
+is_real <- function(types) types %in% c("real64", "real")
 
 widest_type <- function(types) scalar_types[max(match(types, scalar_types))]
 
@@ -56,10 +60,15 @@ type_rules <- list(
   }
 )
 
-# The typing of a call of a built-in, with one entry in `operands` for each of `types`.
-builtin_typing <- function(row, types, is_flag) {
-  decided <- type_rules[[row$rule]](types[!is_flag], row$name)
-  typing(replace(rep("logical", length(types)), !is_flag, decided$operands), decided$result)
+# The typing of a built-in node, with one entry in `operands` for each of `types`. The rules know
+# nothing of precision, which `need` decides. Draws are always at the kernel's.
+builtin_typing <- function(node, types, need) {
+  row <- node$row
+  is_flag <- node$is_flag
+  real <- if (isTRUE(row$draws)) "real" else real_type(need, types)
+  decided <- type_rules[[row$rule]](with_real_type(types[!is_flag], "real"), row$name)
+  operands <- replace(rep("logical", length(types)), !is_flag, decided$operands)
+  typing(with_real_type(operands, real), with_real_type(decided$result, real))
 }
 
 # A range is of integers where its first value and its step make that sure.

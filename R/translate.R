@@ -15,7 +15,7 @@ new_unit <- function(precision) {
   list2env(parent = emptyenv(), list(
     precision = precision, nesting = 0L, size = 0L, loops = FALSE,
     helpers = utils::hashtab("address"), wrappers = utils::hashtab(), bindings = new_stack(),
-    captures = new_stack(), capture_of = utils::hashtab(),
+    captures = new_stack(), capture_of = utils::hashtab(), in_double = new_table(),
     new_name = new_namer(), headers = character(), code = new_stack(character())
   ))
 }

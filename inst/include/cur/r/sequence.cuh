@@ -15,10 +15,9 @@ struct sequence {
   double limit;
 };
 
-template <class T>
-CUR_INLINE floating<T> term(const sequence<floating<T>>& s) {
-  const floating<T> x = s.from + s.by * static_cast<T>(s.taken);
-  return (s.by.value > 0 ? x.value > s.limit : x.value < s.limit) ? floating<T>(s.limit) : x;
+CUR_INLINE real64 term(const sequence<real64>& s) {
+  const real64 x = s.from + s.by * static_cast<double>(s.taken);
+  return (s.by.value > 0 ? x.value > s.limit : x.value < s.limit) ? real64(s.limit) : x;
 }
 CUR_INLINE integer term(const sequence<integer>& s) {
   return integer(static_cast<int>(s.from.value + s.by.value * s.taken));
@@ -36,7 +35,7 @@ CUR_INLINE sequence<T> checked_sequence(element& e, T from, T by, double count,
   return {from, by, e.ok() ? static_cast<long long>(count) : 0, 0, limit};
 }
 
-// from:to, which counts down if it must. The allowance for rounding is R's.
+// from:to, which counts down if it must. Here and in seq(), the allowance for rounding is R's.
 template <class From, class To>
 CUR_INLINE sequence<From> colon(element& e, From from, To to) {
   const double distance = bound(to) - bound(from);
@@ -48,8 +47,7 @@ template <class T, class To>
 CUR_INLINE sequence<T> seq(element& e, T from, To to, T by) {
   const double distance = bound(to) - bound(from);
   const double steps = distance == 0 ? 0 : distance / bound(by);
-  const double allowance = sizeof(real) == sizeof(float) ? 2e-7 * steps : 1e-10;
-  const double count = steps < 0 ? -1 : libm::floor(steps + allowance) + 1;
+  const double count = steps < 0 ? -1 : libm::floor(steps + 1e-10) + 1;
   return checked_sequence(e, from, by, count, bound(to));
 }
 

@@ -1,0 +1,92 @@
+# Random whole programs, against R. The variables x, y and z always hold doubles, and i, j and k
+# integers, so that no type depends on the path taken. `steps` counts the passes of every loop.
+
+pick <- function(choices) choices[[sample.int(length(choices), 1L)]]
+
+# Replaces the placeholders in `form`, which are the names of `makers`, by what those make.
+fill_form <- function(form, makers) {
+  if (is.call(form)) {
+    return(as.call(c(form[[1L]], lapply(as.list(form)[-1L], fill_form, makers))))
+  }
+  maker <- if (is.symbol(form)) makers[[as.character(form)]]
+  if (is.null(maker)) form else maker()
+}
+
+program_forms <- list(
+  D = alist(x, y, z, 0.5, 3, D + D, D - I, abs(D) %% 4, pmin(D, I), halve(D), if (L) D else D),
+  I = alist(i, j, k, 1L, 2L, I + I, I %% 3L, -I, max(I, I), (I > 0L) + 1L),
+  L = alist(x > y, i < j, k == 1L, z < 1, I >= I, D < D, L && L, !L),
+  R = alist(
+    1:3, (I %% 3L):2L, seq_len(I %% 3L), c(I, 2L), seq(0L, I %% 5L, by = 2L),
+    seq_len(floor(0.3 / tenth)), 1L:(tenth * 30)
+  ),
+  S = alist(
+    x <- D %% 64, y <- D %% 64, z <- D %% 64, i <- I %% 9L, j <- I %% 9L, k <- I %% 9L,
+    if (L) B, if (L) B else B, if (L) J
+  ),
+  P = alist(
+    for (i in R) C, for (j in R) C, for (k in R) C, for (t in seq(100, 100.1, by = tenth)) C,
+    while (steps < 20L && L) C, for (t in seq(0, 0.7, by = 0.35)) C
+  )
+)
+
+# The simplest forms come first in each list, and are the only ones at depth 0.
+random_part <- function(kind, depth, in_loop = FALSE) {
+  part <- function(kind, inside = in_loop) function() random_part(kind, depth - 1L, inside)
+  block <- function(inside, first = NULL) {
+    kinds <- sample(c("S", "P"), sample.int(3L, 1L), TRUE, c(1, 0.4 * (depth > 0L)))
+    as.call(c(as.name("{"), first, lapply(kinds, function(kind) part(kind, inside)())))
+  }
+  makers <- list(
+    D = part("D"), I = part("I"), L = part("L"), R = part("R"),
+    B = function() block(in_loop), C = function() block(TRUE, quote(steps <- steps + 1L)),
+    J = function() pick(c(quote(return(RESULT)), if (in_loop) alist(break, next, break, next)))
+  )
+  forms <- program_forms[[kind]]
+  if (depth <= 0L && kind != "P") forms <- forms[seq_len(if (kind == "S") 6L else 4L)]
+  fill_form(pick(forms), makers)
+}
+
+random_program <- function(env) {
+  statements <- lapply(sample(c("S", "P", "P")), random_part, depth = 3L)
+  start <- alist(z <- 1, k <- 0L, steps <- 0L)
+  body <- as.call(c(as.name("{"), start, statements, quote(RESULT)))
+  results <- quote(list(x, y, z, i, j, k, steps))
+  body <- do.call(substitute, list(body, list(RESULT = results)))
+  as.function(c(formals(function(x, y, i, j) NULL), body), env)
+}
+
+# A program is refused if it can read a loop's variable that an empty loop has left NULL.
+translatable_program <- function(env) {
+  repeat {
+    f <- random_program(env)
+    refusal <- tryCatch(cuda_function(f), cur_unsupported_error = conditionMessage)
+    if (!is.character(refusal)) {
+      return(f)
+    }
+    expect_match(refusal, "may have no value")
+  }
+}
+
+test_that("seeded random programs give R's values, in double and in float", {
+  # Doubles stay multiples of 1/8 below 2^20, on which float arithmetic is exact too.
+  halve <- function(x, unit = 8) floor(x * unit / 2) / unit
+  tenth <- 0.1
+  for (seed in seq_len(3L * as.integer(Sys.getenv("CUR_TEST_FUZZ", "2")))) {
+    withr::local_seed(seed)
+    f <- translatable_program(environment())
+    doubles <- function() sample(c(-40:40 / 8, NA), 40L, replace = TRUE)
+    integers <- function() sample(c(-4:9, NA), 40L, replace = TRUE)
+    inputs <- list(doubles(), doubles(), integers(), integers())
+    expected <- do.call(by_element, c(f, inputs))
+    for (type in c("double", "float")) {
+      actual <- do.call(cuda_function(f), c(list(to_device(inputs[[1L]], type)), inputs[-1L]))
+      label <- sprintf("seed %d in %s", seed, type)
+      for (k in seq_along(expected)) {
+        expect_elements(to_host(actual[[k]]), expected[[k]], label = label, inputs = inputs)
+      }
+    }
+  }
+})
+
+check_no_leaks()
