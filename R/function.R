@@ -9,7 +9,8 @@
 #' Each argument is a logical, integer or double vector, or a buffer. All have one length, or
 #' length 1; `.n` gives the length when no argument does. R vectors give R vectors, and any buffer
 #' among the arguments gives buffers. With a float buffer, and no double or int64 one, the
-#' computation is in float.
+#' computation is in float. The range of a `for` loop, and a counter that ends any other loop, are
+#' still computed in double, from literals, numbers from outside and R scalars as they are in R.
 #'
 #' If `f` returns a list, so does the call. If `sum()`, `mean()`, `min()` or `max()` encloses its
 #' result, the call reduces over all elements and returns one R number.
@@ -31,7 +32,8 @@
 #' That includes recursion, a function as an argument or its default, a reduction such as `mean(x)`
 #' anywhere but round the result, and any of the functions above that you have redefined. With those
 #' that it calls, `f` may nest calls 100 deep, hold 20,000 calls, names and constants, and have 256
-#' arguments, captured numbers and results.
+#' arguments, captured numbers and results. A function of an attached package, or an S4 generic, may
+#' mask one of those above if it gives the same answers on plain numbers, as bit64's `:` does.
 #'
 #' @section Differences from R:
 #' * Where R would stop on an NA condition or an invalid `for` sequence, that element's results are
@@ -39,6 +41,9 @@
 #' * A value whose type depends on the path taken always has the widest of those types. `from:to`
 #'   is of doubles if `from` is a double variable.
 #' * Transcendental functions may differ in the last digits, and `%%` is exact for any quotient.
+#' * An int64 with a double gives a double, or NA where that would lose digits that bit64 keeps.
+#'   Comparisons are exact, and `floor()`, `round()` and their kin give an int64.
+#' * In float, a condition on the data can end a loop a step sooner or later than in R.
 #' * Arguments of your own functions are evaluated even if unused, so they must end.
 #' * On a GPU, float arithmetic turns NA into NaN. A NaN result is NA if any input of that element
 #'   was.

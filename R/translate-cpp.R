@@ -105,10 +105,10 @@ new_namer <- function() {
     stem <- name_stem(name)
     plain <- candidate <- paste0(stem, suffix)
     while (!is.null(uses[[candidate]])) {
-      uses[[plain]] <- uses[[plain]] + 1L
+      assign(plain, uses[[plain]] + 1L, uses)
       candidate <- paste0(stem, uses[[plain]], suffix)
     }
-    uses[[candidate]] <- 1L
+    assign(candidate, 1L, uses)
     candidate
   }
 }

@@ -95,7 +95,7 @@ read_capture <- function(expr, env) tryCatch(eval(expr, env), error = function(e
 binding_checks <- function(bindings) {
   group_of <- utils::hashtab("address")
   groups <- vapply(bindings, function(binding) {
-    if (is.null(group_of[[binding$env]])) group_of[[binding$env]] <- length(group_of)
+    if (is.null(group_of[[binding$env]])) utils::sethash(group_of, binding$env, length(group_of))
     group_of[[binding$env]]
   }, 0)
   lapply(unname(split(bindings, as.integer(groups))), function(group) {

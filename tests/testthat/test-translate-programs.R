@@ -12,18 +12,23 @@ fill_form <- function(form, makers) {
   if (is.null(maker)) form else maker()
 }
 
-program_forms <- list(
+# D, I and L are values, R a range, S a statement, P a loop, B and C blocks, and J a jump.
+value_forms <- list(
   D = alist(x, y, z, 0.5, 3, D + D, D - I, abs(D) %% 4, pmin(D, I), halve(D), if (L) D else D),
   I = alist(i, j, k, 1L, 2L, I + I, I %% 3L, -I, max(I, I), (I > 0L) + 1L),
   L = alist(x > y, i < j, k == 1L, z < 1, I >= I, D < D, L && L, !L),
   R = alist(
     1:3, (I %% 3L):2L, seq_len(I %% 3L), c(I, 2L), seq(0L, I %% 5L, by = 2L),
     seq_len(floor(0.3 / tenth)), 1L:(tenth * 30)
-  ),
+  )
+)
+statement_forms <- list(
   S = alist(
     x <- D %% 64, y <- D %% 64, z <- D %% 64, i <- I %% 9L, j <- I %% 9L, k <- I %% 9L,
     if (L) B, if (L) B else B, if (L) J
-  ),
+  )
+)
+loop_forms <- list(
   P = alist(
     for (i in R) C, for (j in R) C, for (k in R) C, for (t in seq(100, 100.1, by = tenth)) C,
     while (steps < 20L && L) C, for (t in seq(0, 0.7, by = 0.35)) C
@@ -42,7 +47,7 @@ random_part <- function(kind, depth, in_loop = FALSE) {
     B = function() block(in_loop), C = function() block(TRUE, quote(steps <- steps + 1L)),
     J = function() pick(c(quote(return(RESULT)), if (in_loop) alist(break, next, break, next)))
   )
-  forms <- program_forms[[kind]]
+  forms <- c(value_forms, statement_forms, loop_forms)[[kind]]
   if (depth <= 0L && kind != "P") forms <- forms[seq_len(if (kind == "S") 6L else 4L)]
   fill_form(pick(forms), makers)
 }
