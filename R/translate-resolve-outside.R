@@ -56,7 +56,7 @@ resolve_capture <- function(scope, expr) {
 unit_capture <- function(unit, expr, binding, type) {
   key <- list(expr, binding$env)
   if (is.null(unit$capture_of[[key]])) {
-    member <- unit$new_name(paste(deparse(expr), collapse = ""))
+    member <- unit$new_name(format_code(expr))
     capture <- list(expr = expr, binding = binding, type = type, member = member)
     count <- unit$captures$push(list(capture))
     if (count > translation_limits[["parameters"]]) refuse_past_limit("parameters")
