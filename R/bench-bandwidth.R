@@ -17,7 +17,7 @@
 #'
 #' @param bytes Sizes to measure. By default 4 KiB to 256 MiB, as far as they fit. A size needs
 #'   twice its bytes on the device and on the host, and 8 GiB takes most of a minute.
-#' @param reps Timed batches for each row.
+#' @param reps Timed batches for each row. `reps * sum(pmax(bytes, 2^24))` may be at most 2^40.
 #' @param cl A `parallel` cluster, to measure every card of its nodes instead. See [cuda_assign()].
 #' @param x,object A result.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
@@ -47,6 +47,9 @@ bench_bandwidth <- function(bytes = NULL, reps = 5, cl = NULL) {
     sizes <- 2^c(12, 16, 20, 24, 28)
     bytes <- sizes[sizes <= max(sizes[[1L]], min(room$device / 2, room$host / 3))]
   }
+  check_bench_memory("bytes", device = 2 * max(bytes), host = 2 * max(bytes))
+  work <- reps * sum(pmax(bytes, 2^24))
+  check_bench_work(work, 2^40, "`reps` times the sum of `bytes`, each counted as at least 2^24,")
   rows <- measure_each(bytes, "Measuring bandwidth", steps = 10, function(size, done) {
     rbind(measure_vectors(size, reps, done), measure_buffers(size, reps, done))
   })

@@ -13,7 +13,7 @@
 #'
 #' @param n Numbers of options. By default 16 to 33,555,072, as far as they fit.
 #' @param precision `"double"`, `"float"`, or both.
-#' @param reps Timed repetitions of each step.
+#' @param reps Timed repetitions of each step. `reps * sum(pmax(n, 2^20))` may be at most 2^36.
 #' @param base_r_max Most options that base R prices, and that are checked against it.
 #' @param x,object A result.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
@@ -37,6 +37,11 @@ bench_black_scholes <- function(n = NULL, precision = "double", reps = 3, base_r
   }
   reps <- check_count(reps, "reps", least = 1, most = 1e6)
   base_r_max <- check_count(base_r_max, "base_r_max", least = 1)
+  # Three inputs and two prices, which on the host are doubles.
+  width <- if ("double" %in% precision) 8 else 4
+  check_bench_memory("n", device = 5 * width * max(n), host = 5 * 8 * max(n))
+  work <- reps * sum(pmax(n, 2^20))
+  check_bench_work(work, 2^36, "`reps` times the sum of `n`, each counted as at least 2^20,")
   rows <- measure_each(n, "Pricing options", function(n, done) {
     book <- option_book(n)
     base <- price_in_base_r(book, base_r_max)

@@ -13,7 +13,7 @@
 #' clean-up all instances are made a second time, to show that their memory had been returned.
 #'
 #' @param kernels Launches in the graph.
-#' @param instances How many times to instantiate it.
+#' @param instances How many times to instantiate it. `kernels * instances` may be at most 1e7.
 #' @param increments What each launch adds to each count.
 #' @param x,object A result.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
@@ -32,6 +32,7 @@ bench_graph <- function(kernels = 128, instances = 128, increments = 1000) {
   kernels <- check_count(kernels, "kernels", least = 1, most = 1e5)
   instances <- check_count(instances, "instances", least = 1, most = 1e5)
   increments <- check_count(increments, "increments", most = 1e9)
+  check_bench_work(kernels * instances, 1e7, "`kernels` times `instances`")
   counts <- to_device(numeric(1024), "int64")
   on.exit(cudaFree(counts))
   # Built in, so that this benchmark needs no NVRTC.

@@ -63,15 +63,40 @@ plot_title <- function(x) {
   if (length(origins) == 1L) describe_origin(x) else paste(length(origins), "devices")
 }
 
+host_memory_available <- function() {
+  available <- grep("^MemAvailable", readLines("/proc/meminfo"), value = TRUE)
+  if (length(available) == 1L) as.numeric(gsub("\\D", "", available)) * 1024 else Inf
+}
+
 # How much a benchmark may take of the device, and of the host. The CPU device's is the host's.
 bench_room <- function() {
-  host <- cudaGetDeviceProperties("cpu")$totalGlobalMem
-  available <- grep("^MemAvailable", readLines("/proc/meminfo"), value = TRUE)
-  host <- min(host, as.numeric(gsub("\\D", "", available)) * 1024 / 2)
+  host <- min(cudaGetDeviceProperties("cpu")$totalGlobalMem, host_memory_available() / 2)
   device <- 0.9 * cudaMemGetInfo()$free
   if (cudaGetDevice() < 0L) {
     host <- host / 2
     device <- min(device, host)
   }
   list(device = device, host = host)
+}
+
+# Refuses, before anything is allocated, a size that needs more bytes than there are.
+check_bench_memory <- function(name, device, host) {
+  needed <- c(device = device, host = host + if (cudaGetDevice() < 0L) device else 0)
+  there <- c(device = cudaMemGetInfo()$total, host = host_memory_available())
+  for (place in names(which(needed > there))) {
+    cur_abort("memory", sprintf(
+      "The largest `%s` needs %s on the %s, which has %s. Measure a smaller size.",
+      name, format_bytes(needed[[place]]), place, format_bytes(there[[place]])
+    ), requested = needed[[place]])
+  }
+}
+
+# Refuses a run that would take hours. `what` is the product that `amount` stands for.
+check_bench_work <- function(amount, most, what) {
+  if (amount > most) {
+    cur_abort("argument", sprintf(
+      "%s is %s, and may be at most %s. Ask for less.",
+      what, format_count(amount), format_count(most)
+    ))
+  }
 }

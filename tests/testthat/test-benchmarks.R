@@ -104,4 +104,12 @@ test_that("bad arguments are refused", {
   expect_cur_error(bench_black_scholes(16, "half"), "argument", "`precision`")
 })
 
+test_that("absurd sizes are refused before anything is measured", {
+  expect_cur_error(bench_bandwidth(c(4096, 2^45)), "memory", "`bytes` needs")
+  expect_cur_error(bench_black_scholes(c(16, 1e12)), "memory", "`n` needs")
+  expect_cur_error(bench_bandwidth(4096, reps = 1e6), "argument", "`reps` times")
+  expect_cur_error(bench_black_scholes(16, reps = 1e6), "argument", "`reps` times")
+  expect_cur_error(bench_graph(1e5, 1e5), "argument", "`kernels` times `instances`")
+})
+
 check_no_leaks()
