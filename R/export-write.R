@@ -151,14 +151,15 @@ declare_scalar <- function(variable, value, type) {
   if (type == "other") {
     return(sprintf("alignas(16) unsigned char %s[] = {%s};", variable, bytes(value)))
   }
-  if (!is.raw(value) && !is.finite(value)) {
+  number <- if (inherits(value, "integer64")) int64_doubles(value) else value
+  if (!is.raw(value) && !is.finite(number)) {
     bits <- writeBin(buffer_bits(as_argument_buffer(value, type)), raw())
     return(sprintf(
       "%1$s %2$s = rerun::from_bytes<%1$s>({%3$s});", c_type_names[[type]], variable, bytes(bits)
     ))
   }
   literal <- if (inherits(value, "integer64")) {
-    as.character(value)
+    int64_text(value)
   } else if (type %in% c("f32", "f64")) {
     sub("^(-?[0-9]+)$", "\\1.0", sprintf("%.17g", as.double(value)))
   } else {
