@@ -20,31 +20,8 @@
 
 #' @rdname buffers
 #' @export
-`[<-.cuda_device_memory` <- function(x, ..., value) {
-  positions <- positions_in(x, index_list(...), drop = TRUE)
-  value <- as_elements_of(x, host_value(value))
-  if (!is.null(dim(positions))) dim(positions) <- NULL
-  # Threads write in no order, and in R the last of two values for one place wins.
-  if (length(value) == length(positions) && isTRUE(is.unsorted(positions, strictly = TRUE))) {
-    last <- !duplicated(positions, fromLast = TRUE)
-    positions <- positions[last]
-    value <- value[last]
-  }
-  native(C_assign, x, positions, value)
-  x
-}
-
-#' @rdname buffers
-#' @export
 `[[.cuda_device_memory` <- function(x, ..., exact = TRUE) {
   x[one_position(x, index_list(...))][[1L]]
-}
-
-#' @rdname buffers
-#' @export
-`[[<-.cuda_device_memory` <- function(x, ..., value) {
-  x[one_position(x, index_list(...))] <- value
-  x
 }
 
 one_position <- function(x, indices) {
@@ -68,6 +45,7 @@ tail.cuda_device_memory <- function(x, n = 6L, ...) take_end(x, n, tail, utils::
 # R's functions for matrices need only dim() and `[`, so they too move no more than they return.
 take_end <- function(x, n, of_vector, of_matrix, ...) {
   size <- buffer_info(x)$length
+  if (inherits(n, "integer64")) n <- int64_doubles(n)
   rank <- max(1L, length(dim(x)))
   if (!is.numeric(n) || !length(n) %in% seq_len(rank) || all(is.na(n))) {
     cur_abort("argument", "`n` must be a number, or one for each dimension.")
@@ -82,14 +60,17 @@ index_list <- function(...) {
     if (eval(call("missing", as.name(paste0("..", k))), frame)) {
       return(everything)
     }
-    host_value(eval(as.name(paste0("..", k)), frame))
+    index <- host_value(eval(as.name(paste0("..", k)), frame))
+    if (inherits(index, "integer64")) int64_exact_doubles(index, "An index") else index
   })
 }
 
 everything <- structure(list(), class = "cur_everything")
 
-# The positions that the indices choose, with the names and dimensions of the result.
-positions_in <- function(x, indices, drop) {
+# The positions that the indices choose, with the names and dimensions of the result. An NA in
+# an index gives NA. So does a place outside a vector, unless `assigning`, when it gives one past
+# the end, for the write to refuse.
+positions_in <- function(x, indices, drop, assigning = FALSE) {
   size <- buffer_info(x)$length
   layout <- buffer_attributes(x)
   if (length(indices) == 0L || identical(indices, list(everything))) {
@@ -101,7 +82,7 @@ positions_in <- function(x, indices, drop) {
     if (length(indices) > 1L) {
       array_positions(indices, layout[["dim"]], layout[["dimnames"]], drop)
     } else {
-      vector_positions(indices[[1L]], size, layout)
+      vector_positions(indices[[1L]], size, layout, drop, assigning)
     },
     error = function(e) {
       cur_abort("argument", sprintf("The index does not fit the buffer: %s.", conditionMessage(e)))
@@ -109,17 +90,61 @@ positions_in <- function(x, indices, drop) {
   )
 }
 
-vector_positions <- function(index, size, layout) {
+vector_positions <- function(index, size, layout, drop, assigning) {
   dim <- layout[["dim"]]
-  if (is.matrix(index) && !is.logical(index) && length(dim) > 1L && ncol(index) == length(dim)) {
-    along <- function(k) axis_positions(index[, k], dim[[k]], layout[["dimnames"]][[k]])
-    offsets <- Map(function(k, stride) (along(k) - 1) * stride, seq_along(dim), strides(dim))
-    stopifnot("a matrix index must be positive" = lengths(offsets) == nrow(index), !any(index < 0))
-    return(unname(Reduce(`+`, offsets)) + 1)
-  }
+  if (lists_cells(index, dim)) index <- cell_positions(index, dim, layout[["dimnames"]])
   names <- if (length(dim) == 1L) layout[["dimnames"]][[1L]] else layout[["names"]]
-  positions <- if (is.character(index)) match(index, names) else seq_len(size)[index]
-  if (!is.null(names)) names(positions) <- ifelse(is.na(positions), "<NA>", names[positions])
+  positions <- if (is.character(index)) match_names(index, names) else seq_len(size)[index]
+  if (assigning) {
+    grows <- if (is.logical(index)) length(index) > size else is_outside(index, positions)
+    return(if (grows) rep(size + 1, max(1, length(positions))) else positions)
+  }
+  if (!is.null(names)) names(positions) <- names[positions]
+  if (length(dim) == 1L) as_one_dimension(positions, layout, drop) else positions
+}
+
+# What is chosen from an array of one dimension is such an array too.
+as_one_dimension <- function(positions, layout, drop) {
+  if (length(positions) <= 1L && !isFALSE(drop)) {
+    return(positions)
+  }
+  dimnames <- layout[["dimnames"]]
+  if (!is.null(dimnames)) dimnames[1L] <- list(names(positions))
+  array(positions, stats::setNames(length(positions), names(layout[["dim"]])), dimnames)
+}
+
+# No element has the name "" or NA.
+match_names <- function(index, names) replace(match(index, names), index %in% c("", NA), NA)
+
+# Whether names or numbers chose a place that does not exist. A missing number chooses none.
+is_outside <- function(index, positions) {
+  anyNA(positions) && (is.character(index) || sum(is.na(positions)) > sum(is.na(index)))
+}
+
+# Whether `index` has a row for each element to choose, and a column for each dimension.
+lists_cells <- function(index, dim) {
+  is.matrix(index) && length(dim) > 0L && ncol(index) == length(dim) &&
+    (is.numeric(index) || is.character(index))
+}
+
+# Along a row, the first NA or 0 stands for the whole of it.
+cell_positions <- function(index, dim, dimnames) {
+  positions <- rep(1, nrow(index))
+  strides <- strides(dim)
+  for (k in seq_along(dim)) {
+    along <- index[, k]
+    if (is.character(along)) {
+      along <- match_names(along, dimnames[[k]])
+      stopifnot("subscript out of bounds" = is.na(along) == is.na(index[, k]))
+    }
+    open <- which(positions > 0)
+    along <- trunc(along[open])
+    stopifnot(
+      "a matrix index cannot be negative" = !any(along < 0, na.rm = TRUE),
+      "subscript out of bounds" = !any(along > dim[[k]], na.rm = TRUE)
+    )
+    positions[open] <- (positions[open] + (along - 1) * strides[[k]]) * (along != 0)
+  }
   positions
 }
 
@@ -136,8 +161,12 @@ axis_positions <- function(index, extent, names) {
   if (identical(index, everything)) {
     return(seq_len(extent))
   }
-  positions <- if (is.character(index)) match(index, names) else seq_len(extent)[index]
-  stopifnot("subscript out of bounds" = sum(is.na(positions)) == sum(is.na(index)))
+  if (is.logical(index)) {
+    stopifnot("a logical index is too long" = length(index) <= extent)
+    return(seq_len(extent)[index])
+  }
+  positions <- if (is.character(index)) match_names(index, names) else seq_len(extent)[index]
+  stopifnot("subscript out of bounds" = !is_outside(index, positions))
   positions
 }
 
@@ -152,30 +181,3 @@ class_attributes <- function(attributes) {
 
 # NA as a float's bits in an integer, or as an int64's bits in a double.
 na_bits <- function(values) if (is.integer(values)) 0x7FC007A2L else -0
-
-# `value` in the units or codes that `x` stores. The class's own `[<-` knows how to convert it.
-as_elements_of <- function(x, value) {
-  shape <- native(C_buffer_shape, x)
-  if (!is.null(shape$attributes[["levels"]])) {
-    return(level_codes(value, shape$attributes[["levels"]]))
-  }
-  if (isTRUE(shape$bits) || is.null(class_attributes(shape$attributes))) {
-    return(value)
-  }
-  elements <- x[0L]
-  tryCatch(elements[seq_along(value)] <- value, error = function(e) {
-    cur_abort("argument", sprintf(
-      "`value` does not suit a buffer of class \"%s\": %s.",
-      class(elements)[[1L]], conditionMessage(e)
-    ))
-  })
-  elements
-}
-
-level_codes <- function(value, levels) {
-  codes <- match(as.character(value), levels)
-  if (any(is.na(codes) & !is.na(value))) {
-    cur_abort("argument", "`value` is not among the factor's levels. Use one of them, or NA.")
-  }
-  codes
-}

@@ -17,11 +17,58 @@ host_generics <- c(
 
 downloading_generics <- c(host_generics, "as.data.frame", "cbind", "rbind")
 
-on_host <- function(...) call_on_host(.Generic, list(...))
+on_host <- function(...) {
+  values <- lapply(list(...), host_value)
+  if (any(vapply(values, inherits, NA, "integer64"))) {
+    # ifelse() puts what rep() gives into a plain vector.
+    if (identical(sys.function(sys.parent()), ifelse)) {
+      values[[1L]] <- int64_exact_doubles(values[[1L]], "ifelse()")
+    }
+    return(integer64_on_host(.Generic, values))
+  }
+  call_on_host(.Generic, values)
+}
+
+# Where bit64 has no method, or R does not look for it, the bits would be taken for doubles.
+integer64_on_host <- function(name, values) {
+  if (!load_bit64()) {
+    cur_abort("unsupported", paste0(name, "() of an integer64 needs bit64. Install that package."))
+  }
+  as_doubles <- function(x) {
+    if (inherits(x, "integer64")) int64_exact_doubles(x, paste0(name, "()")) else x
+  }
+  x <- values[[1L]]
+  with_first <- function(first) call_on_host(name, c(list(first), values[-1L]))
+  if (!inherits(x, "integer64")) {
+    return(call_on_host(name, lapply(values, as_doubles)))
+  }
+  if (name == "c") check_joinable(name, values)
+  switch(name,
+    as.complex = ,
+    as.raw = ,
+    cut = call_on_host(name, lapply(values, as_doubles)),
+    anyDuplicated = ,
+    xtfrm = with_first(int64_ranks(x)),
+    as.list = lapply(unclass(x), new_integer64),
+    as.matrix = new_integer64(with_first(unclass(x))),
+    nchar = with_first(as.character(x)),
+    call_on_host(name, values)
+  )
+}
+
+# Beside an integer64, bit64 drops the fraction of a double.
+check_joinable <- function(name, values) {
+  has_fraction <- function(x) is.double(x) && !is.object(x) && any(x != trunc(x), na.rm = TRUE)
+  if (any(vapply(values, is_integer64, NA)) && any(vapply(values, has_fraction, NA))) {
+    cur_abort("unsupported", paste0(
+      name, "() with an integer64 gives an integer64, which cannot hold a fraction. ",
+      "For an answer in doubles, divide the integer64 by 1 first."
+    ))
+  }
+}
 
 # The call refers to the values by position, so that an error or a traceback never spells them out.
 call_on_host <- function(name, values) {
-  values <- lapply(values, host_value)
   arguments <- lapply(seq_along(values), function(k) call("[[", quote(values), k))
   eval(as.call(c(as.name(name), stats::setNames(arguments, names(values)))))
 }
@@ -53,6 +100,8 @@ rbind.cuda_device_memory <- function(..., deparse.level = 1) { # nolint: object_
 bind_on_host <- function(name, values, call, level) {
   # Some versions of R keep `deparse.level` from methods, in the frame of the generic.
   level <- get0("deparse.level", parent.frame(2L), inherits = FALSE, ifnotfound = level)
+  values <- lapply(values, host_value)
+  check_joinable(name, values)
   expressions <- as.list(call)[-1L]
   labels <- if (is.null(names(values))) character(length(values)) else names(values)
   is_vector <- vapply(values, function(x) length(dim(x)) != 2L, NA)

@@ -1,13 +1,23 @@
 #' Buffers
 #'
 #' A buffer is a typed array on a device, or in pinned host memory. It has reference semantics:
-#' after `y <- x`, both names refer to the same memory. So `replace()`, `I()`, `class<-` and
-#' `attr<-` act on the one shared object; `to_device(x)` makes a copy.
+#' after `y <- x`, both names refer to the same memory; `to_device(x)` makes a copy. R lets no
+#' package step into `class<-` and `attr<-`, so these act on the one shared object, as do functions
+#' built on them, such as `I()`, `structure()` and `ts()`. Give those `to_host(x)`.
 #'
-#' `x[i]`, `x[i, j]`, `x[[i]]`, `head()` and `tail()` take the same indices as on an R vector,
-#' return R vectors, and move only the elements asked for. `x[i] <- value` and `x[[i]] <- value`
-#' change the buffer in place. Dates, times and factors take values as they do in R, and numbers are
-#' converted as by [to_device()].
+#' `x[i]`, `x[i, j]`, `x[[i]]`, `head()` and `tail()` take the same indices as on an R vector, and
+#' return R vectors. Only the chosen elements are downloaded, but an index that is a buffer is first
+#' downloaded whole, and positions that are not one run are uploaded, at 8 bytes each.
+#'
+#' `x[i] <- value` and `x[[i]] <- value` change the buffer in place. Dates, times and factors take
+#' values as they do in R, and numbers are converted as by [to_device()]. As in R, an index with NA
+#' takes a single value, and skips those places. A buffer cannot grow or change its type.
+#'
+#' An assignment inside one of R's base or recommended packages is made on a copy. So `pmax()`,
+#' `pmin()`, `replace()` and `ave()` return a new buffer and leave their argument alone, and
+#' `is.na(x) <- i`, `diag(x) <- value` and `split(x, f) <- value` bind `x` to a new buffer. A
+#' logical or int copy is widened if the value needs it. Give `pmax()` and `pmin()` only buffers of
+#' one length; for a number, use `cuda_function(function(x) pmax(x, 0))`.
 #'
 #' `length()`, `dim()`, `names()`, `dimnames()` and `levels()` move nothing. They are fixed when the
 #' buffer is made: to change one, change `to_host(x)` and upload that.
@@ -16,11 +26,17 @@
 #' coercions and the functions listed below download the buffer and return R objects, as do those
 #' built on them, such as `sapply()`, `apply()`, `order()` and `data.frame()`. For anything else,
 #' call [to_host()] first, since R does not always look for a method:
-#' * not after the first argument, so `c(1, x)` is a list and `all.equal(1, x)` is never `TRUE`;
+#' * not after the first argument, so `c(0, x)` is a list, `sum(0, x)` fails, and
+#'   `all.equal(1, x)` is never `TRUE`. `cbind()` and `rbind()` do look further, so `cbind(1, x)` is
+#'   a matrix, unless an earlier argument has a method of its own;
 #' * not in `match()` or `for`, which fail; in `sprintf()`, which sees one element; or for the names
 #'   and dimensions of `ifelse()`;
 #' * `identical()`, `typeof()`, `attributes()`, `is.numeric()` and `format()` describe the buffer
 #'   itself, not its values.
+#'
+#' A buffer made from a `bit64::integer64` keeps every digit. A function that can answer only in
+#' doubles, such as `as.vector()` or `cut()`, refuses a value that it would round; `as.double()`
+#' rounds it, with a warning.
 #'
 #' A buffer does not survive [saveRDS()] or the trip to a worker. It can still be printed, but
 #' using it is a `cur_handle_error`: save `to_host(x)` instead.
@@ -120,12 +136,18 @@ print.cuda_device_memory <- function(x, ...) {
   if (native(C_handle_info, x)$state == "live" && length(x) > 0) {
     shown <- min(length(x), 10)
     # Values cannot be read during a capture, and a preview is no reason to fail.
-    values <- tryCatch(suppressWarnings(x[seq_len(shown)]), cur_capture_error = function(e) NULL)
-    if (!is.null(values)) {
-      cat(format(values, trim = TRUE, justify = "none"), if (length(x) > shown) "...", fill = TRUE)
-    }
+    text <- tryCatch(element_text(x, seq_len(shown)), cur_capture_error = function(e) NULL)
+    if (!is.null(text)) cat(text, if (length(x) > shown) "...", fill = TRUE)
   }
   invisible(x)
+}
+
+element_text <- function(x, positions) {
+  class <- setdiff(buffer_attributes(x)[["class"]], "integer64")
+  if (buffer_info(x)$type == "int64" && length(class) == 0L) {
+    return(int64_text(native(C_download, x, positions, TRUE)))
+  }
+  format(suppressWarnings(x[positions]), trim = TRUE, justify = "none")
 }
 
 #' @rdname buffers
@@ -135,7 +157,16 @@ str.cuda_device_memory <- function(object, ...) cat(" ", format(object), "\n", s
 
 #' @rdname buffers
 #' @export
-as.vector.cuda_device_memory <- function(x, mode = "any") as.vector(to_host(x), mode)
+as.vector.cuda_device_memory <- function(x, mode = "any") {
+  if (!is_integer64(x)) {
+    return(as.vector(to_host(x), mode))
+  }
+  switch(mode,
+    character = as.character(x),
+    list = as.list(x),
+    as.vector(int64_exact_doubles(to_host(x), "as.vector()"), mode)
+  )
+}
 
 #' @rdname buffers
 #' @export

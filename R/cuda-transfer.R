@@ -36,17 +36,27 @@ copy_to_device <- function(x, type) {
   info <- buffer_info(x)
   shape <- native(C_buffer_shape, x)
   if (is.null(type) || native(C_type_name, type) == info$type) {
-    buffer <- cudaMalloc(info$length, info$type)
-    native(C_buffer_set_shape, buffer, shape)
-    cudaMemcpy(buffer, x)
-    return(buffer)
+    return(copy_into(cudaMalloc(info$length, info$type), x))
   }
   if (info$type != "int64" || isTRUE(shape$bits)) {
     return(to_device(to_host(x), type))
   }
   # As doubles, large values would be rounded before the upload could refuse them.
-  buffer <- native(C_upload, `class<-`(native(C_download, x, NULL, TRUE), "integer64"), type)
+  buffer <- native(C_upload, download_integer64(x), type)
   native(C_buffer_set_shape, buffer, shape)
+  buffer
+}
+
+# A copy of the same kind, on the current device.
+duplicate_buffer <- function(x) {
+  info <- buffer_info(x)
+  allocate <- if (inherits(x, "cuda_host_memory")) cudaMallocHost else cudaMalloc
+  copy_into(allocate(info$length, info$type), x)
+}
+
+copy_into <- function(buffer, x) {
+  native(C_buffer_set_shape, buffer, native(C_buffer_shape, x))
+  cudaMemcpy(buffer, x)
   buffer
 }
 
@@ -86,6 +96,7 @@ shape_of <- function(x, type) {
 }
 
 wrap_values <- function(values, shape) {
+  if (inherits(values, "integer64")) load_bit64()
   if (!is.null(shape$shell)) {
     `attr<-`(shape$shell, "Data", values)
   } else if (isTRUE(shape$s4)) {

@@ -6,7 +6,7 @@ test_that("`[` agrees with R on vectors", {
   indices <- list(2:4, c(5, 1, 1), -1, 0, integer(), NULL, c(TRUE, FALSE), 2.9, c(2, NA, 7))
   for (v in vectors) {
     x <- to_device(v)
-    for (i in indices) expect_equal(x[i], v[i], ignore_attr = anyNA(i) && !is.null(names(v)))
+    for (i in indices) expect_identical(x[i], v[i])
     expect_identical(x[], v[])
     expect_identical(head(x, 2), head(v, 2))
     expect_identical(tail(x, -2), tail(v, -2))
@@ -97,7 +97,8 @@ test_that("`[<-` converts a value to the buffer's class", {
 test_that("a bad assignment changes nothing", {
   x <- to_device(1:3)
   expect_cur_error(x[3:4] <- 0L, "argument", "cannot grow")
-  expect_cur_error(x[c(1, NA)] <- 0L, "argument", "NA")
+  expect_cur_error(x[c(1, NA)] <- 1:2, "argument", "NA")
+  expect_cur_error(x[c(NA, 4)] <- 0L, "argument", "cannot grow")
   expect_cur_error(x[1:3] <- 1:2, "argument", "2 elements")
   expect_cur_error(x[1:2] <- c(0, 0.5), "argument", "0.5")
   expect_cur_error(x[1] <- "a", "argument", "`value`")
