@@ -8,9 +8,18 @@
 #' Float buffers give float results, unless a double or int64 buffer takes part. Raw buffers, and
 #' those with a class such as factor or Date, are refused.
 #'
+#' @section Where R does not ask cur:
+#' Before R 4.3, an operator uses neither method when its operands have different ones. A buffer
+#' beside a Date, factor, difftime, data frame or integer64 then gives R's warning "Incompatible
+#' methods" and a plain error, in place of a `cur_argument_error` or, for an integer64, the answer.
+#' Upload the integer64 first, as in `x + to_device(y)`.
+#'
+#' The buffer must be the `x` of a Math function, so `log(8, base = x)` is R's own error. So is
+#' `round(digits = 1, x)` in versions of R, such as 4.2, that look only at the first argument.
+#'
 #' @param e1,e2 Buffers, or a buffer and an R vector, of one length or of length 1.
 #' @param x A buffer.
-#' @param ... `digits` for `round()` and `signif()`, or `base` for `log()`.
+#' @param ... A buffer, and `digits` for `round()` and `signif()`, or `base` for `log()`.
 #' @return A buffer.
 #' @seealso [buffer_reductions]
 #' @examples
@@ -72,18 +81,42 @@ prefer_ours <- function(x, y, mx, my, cl, reverse) TRUE
 
 #' @rdname buffer_arithmetic
 #' @export
-Math.cuda_device_memory <- function(x, ...) {
+Math.cuda_device_memory <- function(...) {
+  inputs <- math_inputs(.Generic, list(...))
   if (startsWith(.Generic, "cum")) {
-    return(scan_buffer(.Generic, x))
+    return(scan_buffer(.Generic, inputs$x))
   }
-  operands <- c("x", switch(.Generic, log = "base", round = , signif = "digits"))
-  inputs <- list(x, ...)
-  given <- as.character(names(inputs)[-1L])
-  if (length(inputs) > length(operands) || !all(startsWith(operands[2L], given))) {
+  apply_operator(.Generic, inputs)
+}
+
+# The arguments of the function `name`, named and in order.
+math_inputs <- function(name, inputs) {
+  operands <- c("x", switch(name, log = "base", round = , signif = "digits"))
+  places <- seq_along(inputs)
+  if (!is.null(names(inputs)) && !is_matched_by_r(name)) {
+    named <- nzchar(names(inputs))
+    places[named] <- pmatch(names(inputs)[named], operands)
+    places[!named] <- setdiff(seq_along(inputs), places[named])[seq_len(sum(!named))]
+  }
+  if (anyNA(places) || max(places) > min(length(inputs), length(operands))) {
     takes <- paste0("`", operands, "`", collapse = " and ")
-    cur_abort("argument", paste0(.Generic, "() of a buffer takes only ", takes, "."))
+    cur_abort("argument", paste0(name, "() of a buffer takes only ", takes, "."))
   }
-  apply_operator(.Generic, `names<-`(inputs, operands[seq_along(inputs)]))
+  inputs[places] <- inputs
+  `names<-`(inputs, operands[seq_along(inputs)])
+}
+
+# Whether R puts the arguments in order before it looks for a method. It may then leave their names
+# in the order of the call, so that only their positions can be trusted.
+is_matched_by_r <- function(name) {
+  Math.cur_probe <- function(...) TRUE # nolint: object_name_linter, object_usage_linter.
+  probe <- structure(0, class = "cur_probe")
+  switch(name,
+    log = TRUE,
+    round = isTRUE(round(digits = 1, probe)),
+    signif = isTRUE(signif(digits = 1, probe)),
+    FALSE
+  )
 }
 
 #' @rdname buffer_arithmetic

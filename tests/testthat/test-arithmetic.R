@@ -91,4 +91,45 @@ test_that("operators work again after a reset", {
   expect_identical(add(), c(2L, 5L, 9L))
 })
 
+test_that("arguments of the Math group are matched as R matches them", {
+  calls <- expression(
+    log(base = 2, x), log(b = 2, x), log(2, x = x), log(base = y, x = x), log(base = y, x),
+    log(x, y), log(y, x = x), round(x, d = 1), round(digits = y, x), round(digits = y, 1.2345),
+    signif(y, x = x), sqrt(x = x), (function(...) log(...))(base = 2, x)
+  )
+  values <- list(x = c(8.125, 27.375), y = c(2, 3))
+  for (call in calls) {
+    # From the version that matches before it dispatches, R does not ask cur about `digits`.
+    if (identical(call[[length(call)]], 1.2345) && is_matched_by_r("round")) next
+    actual <- to_host(eval(call, lapply(values, to_device)))
+    expect_equal(actual, eval(call, values), tolerance = 1e-15, label = deparse1(call))
+  }
+})
+
+test_that("an operand with a class is refused on either side", {
+  x <- to_device(1)
+  point <- methods::setClass("Point", list(at = "numeric"), where = environment())
+  for (other in list(table(1), structure(1, class = "money"), point(at = 1))) {
+    expect_cur_error(x + other, "argument", "^The right operand")
+    expect_cur_error(other < x, "argument", "^The left operand")
+  }
+  for (other in list(Sys.Date(), factor(1), as.difftime(1, units = "mins"), data.frame(a = 1))) {
+    for (operands in list(list(x, other), list(other, x))) {
+      if (getRversion() >= "4.3") {
+        expect_cur_error(do.call("+", operands), "argument", "operand")
+      } else {
+        expect_warning(expect_error(do.call("+", operands), "non-numeric"), "Incompatible methods")
+      }
+    }
+  }
+})
+
+test_that("results keep dim and dimnames", {
+  m <- matrix(1:6 / 2, 2, dimnames = list(a = c("p", "q"), b = NULL))
+  x <- to_device(m)
+  twice <- cuda_function(function(a, b) a * b)
+  results <- list(-x, 1 / x, 1:6 + x, x > m, round(x, 1), is.na(x), twice(2, x), twice(m, 2))
+  for (result in results) expect_identical(attributes(host_value(result)), attributes(m))
+})
+
 check_no_leaks()
