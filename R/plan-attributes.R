@@ -18,12 +18,16 @@ is_packed <- function(x) inherits(x, c("integer64", "float32"))
 
 upload_packed <- function(inputs) lapply(inputs, function(x) if (is_packed(x)) to_device(x) else x)
 
-input_attributes <- function(x, name) {
-  attributes <- if (is_buffer(x)) {
+value_attributes <- function(x) {
+  if (is_buffer(x)) {
     buffer_attributes(x)
   } else {
     attributes(if (inherits(x, "float32")) attr(x, "Data") else x)
   }
+}
+
+input_attributes <- function(x, name) {
+  attributes <- value_attributes(x)
   class <- setdiff(attributes[["class"]], "integer64")
   if (length(class) > 0L) {
     cur_abort("argument", paste0(
@@ -41,18 +45,22 @@ restore_attributes <- function(output, inputs, attributes) {
     attributes(output) <- layout
     return(output)
   }
-  is_integer64 <- buffer_info(output)$type == "int64" &&
+  bits <- buffer_info(output)$type == "int64" &&
     "integer64" %in% unlist(lapply(attributes, `[[`, "class"))
-  if (is_integer64) layout$class <- "integer64"
+  if (bits) layout$class <- "integer64"
   if (length(layout) > 0L) {
-    native(C_buffer_set_shape, output, list(attributes = layout, bits = is_integer64))
+    native(C_buffer_set_shape, output, list(attributes = layout, bits = bits))
   }
   if (any(vapply(inputs, is_buffer, NA))) output else to_host(output)
 }
 
+distinct_dims <- function(attributes) {
+  unique(Filter(Negate(is.null), lapply(attributes, function(one) unname(one[["dim"]]))))
+}
+
 common_layout <- function(attributes) {
   each <- function(name) Filter(Negate(is.null), lapply(attributes, `[[`, name))
-  dims <- unique(lapply(each("dim"), unname))
+  dims <- distinct_dims(attributes)
   if (length(dims) > 1L) {
     shown <- vapply(dims, paste, "", collapse = " x ")
     cur_abort("argument", sprintf(

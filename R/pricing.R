@@ -19,13 +19,15 @@
 #' @param rate The risk-free rate, continuously compounded: 0.05 is 5% a year.
 #' @param vol The volatility: 0.2 is 20% a year.
 #' @param dividend The continuous dividend yield. For an option on a future, give `rate` again.
+#'   Rho holds `dividend` fixed, so it is then not Black's rho, which is `-time * price`.
 #' @param greeks Whether to add the Greeks.
 #' @param precision `"double"` or `"float"`. By default double, unless there are buffers among the
 #'   inputs and all of them are floats.
 #' @return For R vectors a data frame (a list, past 2^31 - 1 rows), and if any input is a buffer a
 #'   list of buffers. The columns are `call` and `put`, and with `greeks` also `call_delta`,
 #'   `put_delta`, `gamma`, `vega`, `call_theta`, `put_theta`, `call_rho` and `put_rho`. Vega and rho
-#'   are per 1.00, not per percentage point, and theta is per year.
+#'   are per 1.00, not per percentage point, and theta is per year. Buffers have the `dim` and
+#'   `dimnames` of the inputs; a data frame has a row for each element of a matrix.
 #' @seealso [implied_vol()]
 #' @examples
 #' black_scholes(spot = 100, strike = c(90, 100, 110), time = 1, rate = 0.05, vol = 0.2)
@@ -41,9 +43,10 @@ black_scholes <- function(spot, strike, time, rate, vol, dividend = 0, greeks = 
     spot = given(spot), strike = given(strike), time = given(time), rate = given(rate),
     vol = given(vol), dividend = dividend
   )
+  check_int64_inputs(inputs, "black_scholes()")
   result <- native(C_black_scholes, inputs, greeks, precision)
   warn_of_nans(result$counts, "a negative spot, strike, time or vol")
-  option_table(result$columns, value_columns)
+  option_table(result$columns, value_columns, inputs)
 }
 
 value_columns <- c(
@@ -75,7 +78,8 @@ value_columns <- c(
 #' @param status Whether to say what became of each row.
 #' @return The volatilities: a vector or, if any input is a buffer, a buffer. With `status`, a data
 #'   frame or a list of buffers with the columns `vol` and `status`. The status is text, or a buffer
-#'   that comes back as a factor, and is `"ok"` where there is a solution.
+#'   that comes back as a factor, and is `"ok"` where there is a solution. Outside a data frame,
+#'   results have the `dim` and `dimnames` of the inputs.
 #' @examples
 #' implied_vol(c(16.70, 2.31), spot = 100, strike = 90, time = 1, rate = 0.05, type = c("C", "P"))
 #'
@@ -83,16 +87,18 @@ value_columns <- c(
 #' @export
 implied_vol <- function(price, spot, strike, time, rate, dividend = 0, type = "call",
                         status = FALSE) {
-  type <- option_types(type)
+  types <- option_types(type)
   inputs <- list(
     price = given(price), spot = given(spot), strike = given(strike), time = given(time),
-    rate = given(rate), dividend = dividend, type = type$codes
+    rate = given(rate), dividend = dividend, type = types$codes
   )
-  result <- native(C_implied_vol, inputs, type$is_call, status)
+  check_int64_inputs(inputs, "implied_vol()")
+  result <- native(C_implied_vol, inputs, types$is_call, status)
+  inputs$type <- type
   warn_of_nans(result$counts, "no implied volatility", vol_statuses[-1L])
   vol <- result$columns[[1L]]
   if (!status) {
-    return(vol)
+    return(with_layout(vol, array_layout(inputs, length(vol))))
   }
   codes <- result$columns[[2L]]
   if (is_buffer(codes)) {
@@ -100,7 +106,7 @@ implied_vol <- function(price, spot, strike, time, rate, dividend = 0, type = "c
   } else {
     codes <- vol_statuses[codes]
   }
-  option_table(list(vol, codes), c("vol", "status"))
+  option_table(list(vol, codes), c("vol", "status"), inputs)
 }
 
 vol_statuses <- c("ok", "below_intrinsic", "above_maximum", "invalid")
@@ -152,9 +158,53 @@ warn_of_nans <- function(counts, cause, kinds = NULL) {
   cur_warn(sprintf("NaNs produced: %s %s%s.", subject, cause, detail), count = total)
 }
 
-option_table <- function(columns, names) {
+# The kernels read doubles, and a payoff can lie in the digits that those lack.
+check_int64_inputs <- function(inputs, user) {
+  for (x in inputs) {
+    if (!is.object(x)) next
+    if (inherits(x, "integer64")) int64_exact_doubles(x, user)
+    if (is_buffer(x) && identical(native(C_handle_info, x)$type, "int64")) {
+      # Values cannot be read during a capture.
+      ends <- tryCatch(native(C_reduce_buffer, x, "range"), cur_capture_error = function(e) NULL)
+      if (any(ends$present > 0 & abs(c(0, ends$values)) >= 2^53)) {
+        int64_exact_doubles(download_integer64(x), user)
+      }
+    }
+  }
+}
+
+# The `dim` and `dimnames` of the inputs that have `n` elements, or NULL unless they agree on one.
+array_layout <- function(inputs, n) {
+  if (!native(C_inputs_have_attributes, inputs)) {
+    return(NULL)
+  }
+  arrays <- list()
+  for (x in inputs) {
+    attributes <- value_attributes(x)
+    if (!is.null(attributes[["dim"]]) && length(x) == n) arrays <- c(arrays, list(attributes))
+  }
+  if (length(arrays) > 0L && length(distinct_dims(arrays)) == 1L) common_layout(arrays)
+}
+
+with_layout <- function(x, layout) {
+  if (is.null(layout)) {
+    return(x)
+  }
+  if (!is_buffer(x)) {
+    return(`attributes<-`(x, layout))
+  }
+  native(C_buffer_set_shape, x, list(attributes = c(layout, buffer_attributes(x))))
+  x
+}
+
+# A data frame has a row for each option, so only buffers take the layout of the inputs.
+option_table <- function(columns, names, inputs) {
   names(columns) <- names[seq_along(columns)]
-  if (is_buffer(columns[[1L]]) || length(columns[[1L]]) > .Machine$integer.max) {
+  if (is_buffer(columns[[1L]])) {
+    layout <- array_layout(inputs, length(columns[[1L]]))
+    return(if (is.null(layout)) columns else lapply(columns, with_layout, layout))
+  }
+  if (length(columns[[1L]]) > .Machine$integer.max) {
     return(columns)
   }
   structure(columns, class = "data.frame", row.names = .set_row_names(length(columns[[1L]])))

@@ -218,4 +218,25 @@ test_that("bad arguments are refused by name", {
   expect_error(value(spot = freed), class = "cur_handle_error")
 })
 
+test_that("results keep the inputs' dim and dimnames, outside a data frame", {
+  spot <- outer(c(low = 90, high = 100), c(1, 1.1, 1.2))
+  book <- black_scholes(spot, 100, 1, 0.05, 0.2, greeks = TRUE)
+  expect_identical(book, black_scholes(c(spot), 100, 1, 0.05, 0.2, greeks = TRUE))
+  prices <- black_scholes(spot, to_device(100), 1, 0.05, 0.2, greeks = TRUE)
+  for (column in prices) expect_identical(attributes(to_host(column)), attributes(spot))
+  expect_identical(attributes(implied_vol(book$call, spot, 100, 1, 0.05)), attributes(spot))
+  found <- implied_vol(prices$call, c(spot), 100, 1, 0.05, status = TRUE)
+  expect_identical(dimnames(found$vol), dimnames(spot))
+  expect_identical(found$status[2, 3], factor(c(high = "ok"), vol_statuses))
+  expect_null(dim(black_scholes(to_device(spot), t(spot), 1, 0.05, 0.2)$call))
+})
+
+test_that("with `dividend = rate`, Black's rho is -time * price and not the rho that is given", {
+  future <- function(rate) black_scholes(100, 95, 2, rate, 0.2, dividend = rate, greeks = TRUE)
+  prices <- function(rate) unlist(future(rate)[price_columns])
+  rho <- (prices(0.05 + 1e-5) - prices(0.05 - 1e-5)) / 2e-5
+  expect_equal(rho, -2 * prices(0.05), tolerance = 1e-8)
+  expect_gt(min(abs(unlist(future(0.05)[c("call_rho", "put_rho")]) - rho)), 10)
+})
+
 check_no_leaks()
