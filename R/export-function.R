@@ -52,7 +52,8 @@ resident_inputs <- function(inputs, precision) {
 reduction_export <- function(plan, inputs, n) {
   name <- sub("mean", "sum", plan$reduction$name, fixed = TRUE)
   plan$reduction <- list(name = name, na_rm = TRUE)
-  total <- to_device(as.double(suppressWarnings(run_function_plan(plan, inputs, n))))
+  total <- suppressWarnings(run_function_plan(plan, inputs, n, as_integer64 = FALSE))
+  total <- to_device(as.double(total))
   method <- reduction_method(name, plan$outputs)
   value <- switch(name, sum = "cur::summing::value(all)", min = "all.a", max = "all.b")
   if (method == "cur::ranging64") value <- sprintf("cur::bit_cast<long long>(%s)", value)

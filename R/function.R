@@ -13,7 +13,8 @@
 #' still computed in double, from literals, numbers from outside and R scalars as they are in R.
 #'
 #' If `f` returns a list, so does the call. If `sum()`, `mean()`, `min()` or `max()` encloses its
-#' result, the call reduces over all elements and returns one R number.
+#' result, the call reduces over all elements and returns one R number, or an integer64 as
+#' [reductions of buffers][buffer_reductions] do.
 #'
 #' @section What `f` may contain:
 #' * Arithmetic, comparison and logic, local variables, and default arguments.
@@ -126,14 +127,15 @@ refuse_unwrapped <- function(f) {
 }
 
 # A list with each output, or the value of a reduction.
-run_function_plan <- function(plan, inputs, n, as_buffers = plan$inputs$resident) {
+run_function_plan <- function(plan, inputs, n, as_buffers = plan$inputs$resident,
+                              as_integer64 = any(vapply(inputs, is_integer64, NA))) {
   reduction <- plan$reduction
   if (is.null(reduction)) {
     return(run_plan(C_plan_map, plan$cache_name, inputs, plan, n, as_buffers))
   }
   statistic <- summary_statistics[[reduction$name]]
   reduced <- run_plan(C_plan_reduce, plan$cache_name, inputs, plan, n, statistic, plan$outputs)
-  reduced_value(reduced, reduction$name, reduction$na_rm, is_integer64 = FALSE)
+  reduced_value(reduced, reduction$name, reduction$na_rm, as_integer64)
 }
 
 supplied_arguments <- function(session, frame) {

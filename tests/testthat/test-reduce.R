@@ -109,4 +109,27 @@ test_that("bad arguments are classed errors", {
   expect_cur_error(sum(x), "handle", "freed")
 })
 
+test_that("several arguments give R's value and type", {
+  withr::local_seed(3)
+  big <- .Machine$integer.max
+  pool <- list(c(big, 1L), -big, big, TRUE, c(NA, FALSE), c(2L, NA), c(0.5, NaN), integer(), -Inf)
+  for (trial in 1:400) {
+    values <- sample(pool, sample(2:3, 1L), replace = TRUE)
+    uploaded <- c(TRUE, runif(length(values) - 1L) < 0.5)
+    mixed <- replace(values, uploaded, lapply(values[uploaded], to_device))
+    name <- sample(setdiff(reductions, "mean"), 1L)
+    na_rm <- list(na.rm = runif(1) < 0.5)
+    both <- suppressWarnings(lapply(list(mixed, values), function(x) do.call(name, c(x, na_rm))))
+    # The type of R's NA depends on whether the sum overflowed before it met one.
+    if (anyNA(both[[2L]])) both <- lapply(both, as.double)
+    expect_elements(both[[1L]], both[[2L]], 1e-15, deparse1(c(name, values, na_rm)))
+  }
+})
+
+test_that("arguments are matched as R matches them", {
+  x <- to_device(c(1, NA, 3))
+  expect_identical(c(mean(x, na = TRUE), mean(x, 0, TRUE), mean(na.rm = TRUE, x = x)), c(2, 2, 2))
+  expect_identical(sum(x, na = 5, finite = 1, na.rm = TRUE), 10)
+})
+
 check_no_leaks()
