@@ -122,6 +122,29 @@ test_that("a status that the bindings do not know is reported by its number", {
   expect_identical(error$status, 915)
 })
 
+test_that("each status that ruins the process is a fault, and stays one", {
+  for (status in c(214, 220, 226, 700, 702, 710, 714:719, 721, 810, 911)) {
+    seen <- on_stand_in(sync_status = status, {
+      first <- failure(to_host(to_device(1)))
+      Sys.unsetenv("STAND_IN_SYNC_STATUS")
+      list(first = first, later = failure(to_device(1)))
+    })
+    expect_s3_class(seen$first, "cur_fault_error")
+    expect_equal(seen$first$status, status)
+    expect_match(conditionMessage(seen$later), "earlier fault.*restart R")
+  }
+})
+
+test_that("a driver that cannot start gets the advice for its status", {
+  advice <- c("802" = "fabricmanager", "804" = "`compat` folder", "805" = "MPS", "808" = "fewer")
+  for (status in names(advice)) {
+    error <- on_stand_in(failure(to_device(1)), init_status = status)
+    expect_s3_class(error, "cur_driver_error")
+    expect_match(conditionMessage(error), advice[[status]])
+    expect_no_match(conditionMessage(error), "reboot")
+  }
+})
+
 test_that("CUDA works while NVML fails", {
   seen <- try_driver(nvml_status = 18)
   expect_working(seen)

@@ -4,14 +4,11 @@
 //! time. Its own loader is not used: that panics on a missing symbol, prefers a toolkit's stub to
 //! the driver, and reads a status into an enum, which a newer driver's codes do not fit.
 
+use super::status;
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{self, *};
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-
-pub const NO_DEVICE: u32 = 100;
-pub const STUB_LIBRARY: u32 = 34;
-pub const NOT_READY: u32 = 600;
 
 macro_rules! entry_points {
     ($($name:ident($($arg:ident: $ty:ty),*);)*) => {
@@ -114,18 +111,10 @@ pub fn out_value<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<
     call(&mut value).map(|()| value)
 }
 
-/// The driver's status behind an error.
-pub fn status_of(error: &Error) -> Option<u32> {
-    error
-        .fields
-        .iter()
-        .find(|field| field.0 == "status")
-        .map(|field| field.1 as u32)
-}
-
 fn missing(symbol: &str) -> Error {
     Error::driver(format!(
-        "The NVIDIA driver is too old for this: it lacks {symbol}. Install driver 470 or later."
+        "The NVIDIA driver is too old for this: it lacks {symbol}. {}",
+        status::UPGRADE
     ))
 }
 
@@ -147,30 +136,6 @@ impl Api {
 
     #[cold]
     fn explain(&self, function: &str, status: u32) -> Error {
-        let failed = || format!("{function} failed with {}", self.status_name(status));
-        let driver = |remedy: &str| Error::driver(format!("{}. {remedy}", failed()));
-        let fault = |cause: &str| Error::fault(format!("{cause}: {}", self.status_name(status)));
-        let error = match status {
-            // Polling meets this one often, and nobody reads its text.
-            NOT_READY => Error::driver(String::new()),
-            2 => Error::memory(format!("{}. Free some memory on the card.", failed())),
-            46 => driver("The card is busy or in exclusive mode: see smi_processes()."),
-            209 | 218 | 222 => {
-                driver("The driver cannot load this code: use an NVRTC no newer than the driver.")
-            }
-            701 => Error::argument(format!("{}. Launch fewer threads in a block.", failed())),
-            803 | 804 => driver(
-                "The driver's library and kernel module differ in version: reboot, or reinstall the driver.",
-            ),
-            214 | 220 | 226 => fault("The card reported a hardware error"),
-            700 | 716 | 717 => fault("A kernel used an invalid address"),
-            702 => fault("A kernel ran past the display's time limit"),
-            710 => fault("An assertion failed in a kernel"),
-            714 | 715 | 718 | 719 => fault("A kernel crashed"),
-            _ => driver(
-                "Run cuda_sitrep() to check the driver, or use the CPU with cudaSetDevice(\"cpu\").",
-            ),
-        };
-        error.with("status", status.into())
+        status::explain(function, status, || self.status_name(status))
     }
 }

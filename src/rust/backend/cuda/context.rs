@@ -3,8 +3,9 @@
 //! SAFETY, throughout: the unsafe methods have the contract of `Backend`, and each of the driver's
 //! answers goes to memory of its size.
 
-use super::api::{self, Api, out_value};
+use super::api::{Api, out_value};
 use super::driver::Driver;
+use super::status;
 use crate::backend::{Address, Handle, Marker, Op, Resource, Space, process};
 use crate::error::Result;
 use cudarc::driver::sys::{self, CUdevice, CUevent_flags, CUstream_flags};
@@ -134,7 +135,7 @@ impl Current {
                 Marker::Event(event) => self.api.cuEventQuery(event as _),
             };
             match outcome {
-                Err(error) if api::status_of(&error) == Some(api::NOT_READY) => Ok(false),
+                Err(error) if status::of(&error) == Some(status::NOT_READY) => Ok(false),
                 other => other.map(|()| true),
             }
         }

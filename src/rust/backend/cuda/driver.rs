@@ -1,6 +1,7 @@
 //! Finding the driver, starting it, and asking it about cards without opening a context.
 
-use super::api::{self, Api, out_value};
+use super::api::{Api, out_value};
+use super::status;
 use crate::backend::{DETAILS, Properties, process};
 use crate::error::{Error, Result};
 use cudarc::driver::sys::CUdevice_attribute::*;
@@ -119,9 +120,9 @@ fn start(file: PathBuf) -> Option<State> {
                 process,
             })));
         }
-        Err(error) => match api::status_of(&error) {
-            Some(api::STUB_LIBRARY) => return None,
-            Some(api::NO_DEVICE) => no_card,
+        Err(error) => match status::of(&error) {
+            Some(status::STUB_LIBRARY) => return None,
+            Some(status::NO_DEVICE) => no_card,
             // What the driver says when another package started it before the fork.
             Some(3) if process::identity() != 0 => State::Broken(fork_error()),
             _ => State::Broken(error),

@@ -13,6 +13,7 @@ pub mod nvrtc;
 mod pipeline;
 mod ptx;
 mod staging;
+mod status;
 
 use super::host::{Plain, Sink, Source};
 use super::{
