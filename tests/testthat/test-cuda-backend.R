@@ -41,6 +41,23 @@ test_that("small uploads that are queued together stay apart", {
   expect_identical(seen, 1:40)
 })
 
+test_that("an upload is done with R's memory when it returns", {
+  overwritten <- quote({
+    sizes <- rep(c(2^14 - 1, 2^14, 2^16 + 1, 10, 2^17, 2^18 - 1), each = 5)
+    buffers <- lapply(sizes, cudaMalloc, "double")
+    for (i in seq_along(sizes)) {
+      x <- seq_len(sizes[[i]]) + i / 64
+      cudaMemcpy(buffers[[i]], x)
+      x[] <- 0
+    }
+    vapply(seq_along(sizes), function(i) {
+      identical(to_host(buffers[[i]]), seq_len(sizes[[i]]) + i / 64)
+    }, NA)
+  })
+  expect_identical(on_stand_in(.(overwritten)), rep(TRUE, 30))
+  expect_identical(eval(overwritten, new.env()), rep(TRUE, 30))
+})
+
 test_that("a map overlaps its chunks without mixing them up", {
   seen <- on_stand_in(CUR_THREADS = 3, {
     .(load_twice)

@@ -146,14 +146,8 @@ int cuStreamWaitEvent(Queue *stream, Event *event) {
 int cuMemcpyAsync(Address to, Address from, size_t bytes, Queue *stream) {
   ENTER();
   if (!resolve(to, bytes, NULL) || !resolve(from, bytes, NULL)) return INVALID_VALUE;
-  int status = enqueue(stream, (Work){COPY, .to = to, .from = from, .bytes = bytes});
-  /* The driver is done with ordinary memory by the time that it returns. */
-  return status == SUCCESS && (is_pageable(to) || is_pageable(from)) ? finish(end_of(stream))
-                                                                     : status;
-}
-
-int cuMemcpyHtoDAsync_v2(Address to, const void *from, size_t bytes, Queue *stream) {
-  return cuMemcpyAsync(to, (Address)from, bytes, stream);
+  /* Ordinary memory too is read only when the work runs, as the documentation allows. */
+  return enqueue(stream, (Work){COPY, .to = to, .from = from, .bytes = bytes});
 }
 
 int cuMemsetD8Async(Address to, unsigned char value, size_t bytes, Queue *stream) {

@@ -160,14 +160,6 @@ impl Driver {
         out_value(|out| unsafe { self.api.cuDeviceGet(out, ordinal) })
     }
 
-    pub(super) fn reads_host_memory(&self, ordinal: i32) -> bool {
-        let which = CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES;
-        // SAFETY: the answer goes to a live integer.
-        let ask =
-            |device| out_value(|out| unsafe { self.api.cuDeviceGetAttribute(out, which, device) });
-        !matches!(self.device(ordinal).and_then(ask), Ok(0))
-    }
-
     pub fn properties(&self, ordinal: i32) -> Result<Properties> {
         let (api, device) = (&self.api, self.device(ordinal)?);
         // SAFETY, here and below: each answer goes to memory of its size.

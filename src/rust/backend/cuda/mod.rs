@@ -25,13 +25,17 @@ use crate::error::Result;
 use api::out_value;
 use context::Context;
 use driver::Driver;
-use staging::{Staging, THREADED_BYTES};
+use staging::{SLOT_BYTES, Staging, THREADED_BYTES};
 use std::cell::{Cell, RefCell};
 
-/// Up to this size a transfer is not worth cutting into pieces.
+/// Up to this size a download is not worth cutting into pieces.
 const SMALL_BYTES: usize = 128 << 10;
 /// The part of a slot that small uploads go round, which stays in cache.
 const QUEUE_BYTES: usize = 1 << 20;
+/// Larger uploads go round more of the slot, so that they wait once in so many at most.
+const QUEUE_UPLOADS: usize = 8;
+/// The card reads one piece of a queued upload while R's thread copies the next.
+const QUEUE_PIECE_BYTES: usize = 512 << 10;
 
 /// What may still be running. Asking the driver would be a good part of a small transfer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,8 +52,6 @@ pub struct Gpu {
     backlog: Cell<Backlog>,
     /// How much of their slot the small uploads in the backlog may have taken.
     queued_bytes: Cell<usize>,
-    /// The card can read ordinary memory itself, so the driver need not take a copy.
-    reads_host: bool,
 }
 
 impl Gpu {
@@ -60,7 +62,6 @@ impl Gpu {
             shared_opt_in: properties.shared_opt_in,
             backlog: Cell::new(Backlog::Empty),
             queued_bytes: Cell::new(0),
-            reads_host: driver.reads_host_memory(ordinal),
         })
     }
 
@@ -80,7 +81,9 @@ impl Gpu {
         }
     }
 
-    /// Small uploads follow each other through one slot, and wait only when it is full.
+    /// Small uploads follow each other through one slot, and wait only when it is full. The driver
+    /// is never given R's memory: it does not promise to be done with that when an asynchronous
+    /// copy returns, and its synchronous copy waits for other libraries' streams.
     unsafe fn queue_upload(
         &self,
         stream: Handle,
@@ -90,7 +93,8 @@ impl Gpu {
     ) -> Result<()> {
         unsafe {
             let (bytes, mut staging) = (source.len * ty.size(), self.staging.borrow_mut());
-            let is_full = self.queued_bytes.get() + bytes > QUEUE_BYTES;
+            let room = (QUEUE_UPLOADS * bytes).clamp(QUEUE_BYTES, SLOT_BYTES);
+            let is_full = self.queued_bytes.get() + bytes > room;
             let current = self.wait_for_backlog(
                 stream,
                 if is_full {
@@ -109,16 +113,15 @@ impl Gpu {
             self.backlog
                 .set(self.backlog.get().max(Backlog::SmallUploads));
             let slot = staging.lanes[0].slots[1];
-            // SAFETY: no queued copy reads this part of the slot, and no other thread is at work.
-            source.write(ty, slot.bytes(start..start + bytes));
-            current.submit(
-                stream,
-                &Op::Copy {
-                    dst,
-                    src: slot.pinned + start as u64,
-                    bytes,
-                },
-            )
+            let step = QUEUE_PIECE_BYTES / ty.size();
+            (0..source.len).step_by(step).try_for_each(|first| {
+                let piece = source.slice(first..source.len.min(first + step));
+                let (offset, bytes) = (first * ty.size(), piece.len * ty.size());
+                // SAFETY: no queued copy reads this part of the slot, and no other thread is at work.
+                piece.write(ty, slot.bytes(start + offset..start + offset + bytes));
+                let (dst, src) = (dst + offset as u64, slot.pinned + (start + offset) as u64);
+                current.submit(stream, &Op::Copy { dst, src, bytes })
+            })
         }
     }
 }
@@ -199,32 +202,13 @@ impl Backend for Gpu {
 
     unsafe fn upload(&self, stream: Handle, dst: Address, ty: Type, source: &Source) -> Result<()> {
         unsafe {
-            let bytes = source.len * ty.size();
-            if bytes < SMALL_BYTES {
+            if source.len * ty.size() < THREADED_BYTES {
                 return self.queue_upload(stream, dst, ty, source);
             }
-            let Some(data) = source
-                .bytes()
-                .filter(|_| source.ty == ty && bytes < THREADED_BYTES)
-            else {
-                self.wait_for_backlog(stream, Backlog::Empty)?;
-                return self
-                    .staging
-                    .borrow_mut()
-                    .upload(&self.context, dst, ty, source);
-            };
-            // In between, the driver's own staging is as quick as any.
-            let current = self.wait_for_backlog(stream, Backlog::SmallUploads)?;
-            self.backlog.set(Backlog::SmallUploads);
-            // SAFETY: the driver takes its own copy of ordinary memory before it returns, or is waited for.
-            current
-                .api
-                .cuMemcpyHtoDAsync_v2(dst, data.as_ptr().cast(), bytes, stream as _)?;
-            if self.reads_host {
-                current.block_on(Marker::Stream(stream))
-            } else {
-                Ok(())
-            }
+            self.wait_for_backlog(stream, Backlog::Empty)?;
+            self.staging
+                .borrow_mut()
+                .upload(&self.context, dst, ty, source)
         }
     }
 
