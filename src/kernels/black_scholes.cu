@@ -103,11 +103,23 @@ __device__ __noinline__ void price_rows(Pricing<T> p, int columns, int packs) {
   }
 }
 
-#define KERNEL(name, T, columns, packs, flat, blocks_per_multiprocessor)                      \
-  extern "C" __global__ void __launch_bounds__(BLOCK, blocks_per_multiprocessor)              \
-      name(Pricing<T> p) {                                                                    \
-    bool whole = first_row<T>(packs, packs - 1) + Pack<T>::SIZE <= p.n;                       \
-    if (!(whole && price_packs<columns, packs, flat>(p))) price_rows(p, columns, packs);      \
+// The threads that a multiprocessor holds. A compiler drops a launch bound that asks for more.
+#if __CUDA_ARCH__ == 750
+#define RESIDENT_THREADS 1024
+#elif __CUDA_ARCH__ <= 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ / 100 == 10
+#define RESIDENT_THREADS 2048
+#else
+#define RESIDENT_THREADS 1536
+#endif
+
+template <int Wanted>
+constexpr int RESIDENT_BLOCKS = Wanted * BLOCK < RESIDENT_THREADS ? Wanted : RESIDENT_THREADS / BLOCK;
+
+#define KERNEL(name, T, columns, packs, flat, blocks_per_multiprocessor)                          \
+  extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT_BLOCKS<blocks_per_multiprocessor>) \
+      name(Pricing<T> p) {                                                                        \
+    bool whole = first_row<T>(packs, packs - 1) + Pack<T>::SIZE <= p.n;                           \
+    if (!(whole && price_packs<columns, packs, flat>(p))) price_rows(p, columns, packs);          \
   }
 
 KERNEL(black_scholes_f64, double, 2, 1, false, 4)

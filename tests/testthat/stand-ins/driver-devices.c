@@ -121,7 +121,9 @@ int cuDeviceGetAttribute(int *value, int attribute, int card) {
     case 10: *value = 32; break;                  /* warp size */
     case 16: *value = 4; break;                   /* multiprocessors */
     case 33: *value = card_bus(card); break;
-    case 75: *value = 8; break;                   /* major compute capability */
+    case 39: *value = resident_threads(); break;
+    case 75: *value = card_arch() / 10; break;    /* compute capability */
+    case 76: *value = card_arch() % 10; break;
     default: *value = 0;
   }
   return SUCCESS;

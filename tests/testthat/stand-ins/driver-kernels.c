@@ -1,10 +1,26 @@
 /* Modules. Their code is ignored: a few kernels are known by name, and no other can be launched. */
 #include "driver.h"
 
+/* PTX must be no newer than the driver or the card. */
+static int check_ptx(const char *text) {
+  const char *header = strstr(text, "\n.version "), *bound = strstr(text, "\n.minnctapersm ");
+  int major, minor, arch, driver;
+  char blocks[8];
+  if (!header || sscanf(header, " .version %d.%d .target sm_%d", &major, &minor, &arch) != 3) {
+    return SUCCESS;
+  }
+  if (bound && sscanf(bound, " .minnctapersm %7s", blocks)) setenv("STAND_IN_BLOCKS", blocks, 1);
+  cuDriverGetVersion(&driver);
+  if ((major + 4) * 1000 + minor * 10 > driver) return UNSUPPORTED_PTX_VERSION;
+  return arch > card_arch() ? INVALID_PTX : SUCCESS;
+}
+
 /* A module is its one kernel. */
 int cuModuleLoadData(Kernel **module, const void *image) {
   ENTER();
   if (!image) return INVALID_VALUE;
+  int status = check_ptx(image);
+  if (status != SUCCESS) return status;
   *module = calloc(1, sizeof **module);
   (*module)->context = current();
   return SUCCESS;

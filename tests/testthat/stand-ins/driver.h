@@ -20,6 +20,8 @@ enum {
   NO_DEVICE = 100,
   INVALID_DEVICE = 101,
   INVALID_CONTEXT = 201,
+  INVALID_PTX = 218,
+  UNSUPPORTED_PTX_VERSION = 222,
   INVALID_HANDLE = 400,
   NOT_READY = 600,
   ILLEGAL_ADDRESS = 700,
@@ -47,6 +49,8 @@ typedef struct {
 #define ENTER()                                                 \
   __attribute__((cleanup(leave))) int entry_status = enter();   \
   if (entry_status != SUCCESS) return entry_status
+
+int cuDriverGetVersion(int *version);
 
 int enter(void);
 void leave(int *status);

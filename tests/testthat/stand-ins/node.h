@@ -2,6 +2,8 @@
  * up; a card is named by its place on the bus, from 0.
  *
  *   STAND_IN_CARDS        how many cards there are (1)
+ *   STAND_IN_ARCH         their compute capability, times ten (80)
+ *   STAND_IN_RESIDENT     the threads that one of their multiprocessors holds (2048)
  *   STAND_IN_SMALL        a card of a slower model, which CUDA therefore counts last
  *   STAND_IN_LOST         a card that has fallen off the bus
  *   STAND_IN_MUTE         a card whose sensors do not answer
@@ -17,7 +19,8 @@
  *   STAND_IN_NVML_STATUS  what nvmlInit returns
  *   STAND_IN_SYNC_STATUS  what each wait for a stream or a context returns
  *
- * The driver reports back by setting STAND_IN_STARTED and STAND_IN_OPENED.
+ * The driver reports back by setting STAND_IN_STARTED and STAND_IN_OPENED, and STAND_IN_BLOCKS to
+ * the blocks on a multiprocessor that the last PTX asked for.
  */
 #ifndef STAND_IN_NODE_H
 #define STAND_IN_NODE_H
@@ -42,6 +45,10 @@ static inline int card_is(const char *role, int card) { return setting(role, -1)
 static inline const char *card_name(int card) {
   return card_is("STAND_IN_SMALL", card) ? "Stand-in Small" : "Stand-in Large";
 }
+
+static inline int card_arch(void) { return setting("STAND_IN_ARCH", 80); }
+
+static inline int resident_threads(void) { return setting("STAND_IN_RESIDENT", 2048); }
 
 static inline int card_bus(int card) { return 0x10 + card; }
 

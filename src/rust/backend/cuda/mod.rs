@@ -48,7 +48,7 @@ enum Backlog {
 pub struct Gpu {
     context: Context,
     staging: RefCell<Staging>,
-    shared_opt_in: u32,
+    target: module::Target,
     backlog: Cell<Backlog>,
     /// How much of their slot the small uploads in the backlog may have taken.
     queued_bytes: Cell<usize>,
@@ -59,7 +59,7 @@ impl Gpu {
         Ok(Self {
             context: Context::retain(driver, ordinal)?,
             staging: RefCell::new(Staging::new(driver.device_count as usize)),
-            shared_opt_in: properties.shared_opt_in,
+            target: module::Target::new(driver.version, properties),
             backlog: Cell::new(Backlog::Empty),
             queued_bytes: Cell::new(0),
         })
@@ -156,7 +156,7 @@ impl Backend for Gpu {
     }
 
     fn load(&self, code: &Code) -> Result<Function> {
-        module::load(&self.context.enter()?, code, self.shared_opt_in)
+        module::load(&self.context.enter()?, code, &self.target)
     }
 
     unsafe fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {

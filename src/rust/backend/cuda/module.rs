@@ -2,8 +2,8 @@
 
 use super::api::out_value;
 use super::context::Current;
-use super::ptx;
-use crate::backend::{Code, Function, Handle, Resource};
+use super::{ptx, status};
+use crate::backend::{Code, DETAILS, Function, Handle, Properties, Resource};
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{CUfunction_attribute::*, CUmodule};
 use std::ffi::CString;
@@ -11,9 +11,61 @@ use std::ffi::CString;
 /// Larger blocks reach no better occupancy, and leave small problems on few multiprocessors.
 const AUTOMATIC_BLOCK_LIMIT: i32 = 256;
 
-pub fn load(current: &Current, code: &Code, shared_opt_in: u32) -> Result<Function> {
+/// What loading needs to know of a card and its driver.
+pub struct Target {
+    driver_version: i32,
+    compute_capability: Option<(u32, u32)>,
+    resident_threads: u32,
+    shared_opt_in: u32,
+}
+
+impl Target {
+    pub fn new(driver_version: i32, properties: &Properties) -> Self {
+        let mut details = DETAILS.into_iter().zip(properties.details);
+        let resident_threads = details.find(|detail| detail.0 == "maxThreadsPerMultiProcessor");
+        Self {
+            driver_version,
+            compute_capability: properties.compute_capability,
+            resident_threads: resident_threads.and_then(|detail| detail.1).unwrap_or(0) as u32,
+            shared_opt_in: properties.shared_opt_in,
+        }
+    }
+
+    /// Only built-ins are refused: copies and compiled kernels may still work.
+    fn check_runs(&self, ptx: &str) -> Result<()> {
+        if let Some((card, oldest)) = self.compute_capability.zip(ptx::oldest_card(ptx))
+            && card < oldest
+        {
+            return Err(Error::driver(format!(
+                "This card is too old for cur's built-in kernels: it has compute capability \
+                 {}.{}, and they need {}.{}. Use another card, or the CPU with \
+                 cudaSetDevice(\"cpu\").",
+                card.0, card.1, oldest.0, oldest.1
+            )));
+        }
+        if Some(self.driver_version) < ptx::oldest_driver(ptx) {
+            return Err(Error::driver(format!(
+                "The NVIDIA driver is too old for cur's built-in kernels: it supports only CUDA \
+                 {}.{}. {}",
+                self.driver_version / 1000,
+                self.driver_version % 1000 / 10,
+                status::UPGRADE
+            )));
+        }
+        Ok(())
+    }
+}
+
+pub fn load(current: &Current, code: &Code, target: &Target) -> Result<Function> {
     let (mut image, entry) = match *code {
-        Code::Builtin { ptx, entry, .. } => (ptx::with_one_entry(ptx, entry).into_bytes(), entry),
+        Code::Builtin { ptx, entry, .. } => {
+            target.check_runs(ptx)?;
+            let kernel = ptx::with_one_entry(ptx, entry);
+            (
+                ptx::with_fitted_bounds(kernel, target.resident_threads).into_bytes(),
+                entry,
+            )
+        }
         Code::Image { bytes, entry } => (bytes.to_vec(), entry),
     };
     let entry = CString::new(entry).map_err(Error::internal)?;
@@ -23,7 +75,7 @@ pub fn load(current: &Current, code: &Code, shared_opt_in: u32) -> Result<Functi
         out_value(|out| unsafe { current.api.cuModuleLoadData(out, image.as_ptr().cast()) })?;
     // SAFETY: the module has just been loaded, and nothing else knows of it.
     unsafe {
-        describe(current, module, &entry, shared_opt_in)
+        describe(current, module, &entry, target.shared_opt_in)
             .inspect_err(|_| current.destroy(Resource::Module(module as Handle)))
     }
 }
