@@ -6,13 +6,15 @@
 #'
 #' A field that cannot be read is `NA`. Without NVML, `smi()` asks the driver, which does start
 #' CUDA and knows only each visible card's name, identity and size; `smi_processes()` then warns
-#' that it can see nothing. With no GPU, `smi()` lists the CPU device, as device -1.
+#' that it can see nothing, as it does of any one card whose processes NVML cannot list. With no
+#' GPU, `smi()` lists the CPU device, as device -1.
 #'
 #' @section Device numbers:
 #' `device` is the number that [cudaSetDevice()] takes, and `index` is the one that `nvidia-smi`
 #' shows. `device` is `NA` for a card that `CUDA_VISIBLE_DEVICES` hides. Until CUDA starts, it is
 #' also `NA` where the order cannot be foretold: among cards of different models, and beside a
-#' card partitioned by MIG. [cudaGetDeviceCount()] starts CUDA.
+#' card partitioned by MIG, unless `CUDA_VISIBLE_DEVICES` starts with one of its partitions.
+#' [cudaGetDeviceCount()] starts CUDA.
 #'
 #' @return `smi()` gives a data frame with a row for each card:
 #'   * `device`, `index`: see above.
@@ -48,10 +50,9 @@ smi <- function() {
 #' @export
 smi_processes <- function() {
   cards <- nvml_cards()
-  if (is.null(cards) && nrow(driver_cards()) > 0) {
-    cur_warn("Processes cannot be listed, because NVML is not working. See cuda_sitrep().")
-  }
   found <- native(C_smi_processes)
+  gap <- if (is.null(cards)) nvml_gap() else unread_cards_gap(found$unread)
+  if (!is.null(gap)) cur_warn(gap)
   folders <- sprintf("/proc/%d", found$pid)
   processes <- data.frame(
     device = as.integer(cards$device[match(found$index, cards$index)]),
@@ -61,7 +62,26 @@ smi_processes <- function() {
     memory_used = found$memory_used,
     index = found$index
   )
+  # An empty table prints this, in place of saying that there is no process.
+  if (nrow(processes) == 0) attr(processes, "gap") <- gap
   stamp_format(processes, "cuda_smi_processes")
+}
+
+# Why NVML lists no card, or NULL if there is none to list.
+nvml_gap <- function() {
+  if (native(C_nvml_state)$state == "broken" || nrow(driver_cards()) > 0) {
+    "Processes cannot be listed, because NVML is not working. See cuda_sitrep()."
+  }
+}
+
+unread_cards_gap <- function(unread) {
+  if (length(unread$index) > 0) {
+    paste0(
+      "NVML cannot list the processes on the card with ",
+      paste0("index ", unread$index, " (", unread$cause, ")", collapse = ", or "),
+      ". Do not take it to be free: see smi() and nvidia-smi."
+    )
+  }
 }
 
 # The columns of smi(), for sources that know only some of them.
@@ -108,7 +128,8 @@ device_table <- function(devices) {
   column <- function(name, type) vapply(properties, `[[`, type, name)
   card_table(list(
     device = devices, name = column("name", ""), uuid = column("uuid", ""),
-    memory_total = column("totalGlobalMem", 0), pci_bus_id = column("pciBusId", "")
+    memory_total = column("totalGlobalMem", 0), pci_bus_id = column("pciBusId", ""),
+    mig = startsWith(column("uuid", ""), "MIG-")
   ))
 }
 
@@ -166,7 +187,7 @@ print.cuda_smi_processes <- function(x, ...) {
     return(NextMethod())
   }
   if (nrow(x) == 0) {
-    writeLines("No process is seen using a GPU.")
+    writeLines(c(attr(x, "gap"), "No process is seen using a GPU.")[[1]])
     return(invisible(x))
   }
   column <- function(title, values) format(c(title, paste(values)), justify = "right")

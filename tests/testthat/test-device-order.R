@@ -45,3 +45,15 @@ test_that("beside a partitioned card, only UUIDs of whole cards fix the order", 
   expect_identical(ordinals(partitioned, "GPU-a0,GPU-a1"), none)
   expect_identical(ordinals(partitioned, "GPU-a2,GPU-a0"), c(1L, NA, 0L, NA))
 })
+
+test_that("a partition that is named first makes its card device 0", {
+  cards <- node_of(rep("Large", 4), mig = c(FALSE, TRUE, TRUE, FALSE))
+  partitions <- list(index = c(1L, 2L, 2L), uuid = c("MIG-b1", "MIG-c1", "MIG-c2"))
+  named <- function(visible) predict_ordinals(cards, visible, "", partitions)
+  for (visible in c("MIG-c2", "MIG-c1,MIG-c2", "MIG-c1,MIG-b1", "MIG-GPU-a2-rest/1/0")) {
+    expect_identical(named(visible), c(NA, NA, 0L, NA), info = visible)
+  }
+  for (visible in c("MIG-c", "MIG-d1", "MIG-GPU-a0-rest/1/0", "MIG-GPU-a2", "GPU-a0,MIG-b1")) {
+    expect_identical(named(visible), none, info = visible)
+  }
+})

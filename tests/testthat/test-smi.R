@@ -127,6 +127,33 @@ test_that("what MIG withholds is NA, and a partition is matched to its card", {
   expect_identical(seen$after$device, c(NA, 0L))
 })
 
+test_that("a partition has its own kind of UUID, by which it can be chosen", {
+  partition <- "MIG-11111111-1111-1111-1111-111111111111"
+  seen <- survey(cards = 3, mig = 1, CUDA_VISIBLE_DEVICES = partition)
+  expect_identical(seen$uuids, partition)
+  expect_identical(seen$before$device, c(NA, 0L, NA))
+  expect_identical(seen$after, seen$before)
+  expect_identical(survey(cards = 2, mig = 1, nvml_status = 18)$after$mig, c(FALSE, TRUE))
+})
+
+test_that("smi_processes() never passes off a card that it cannot read as free", {
+  expect_gap <- function(pattern, ...) {
+    seen <- on_stand_in(cards = 3, ..., code = list(
+      warning = tryCatch(smi_processes(), warning = identity),
+      printed = capture.output(suppressWarnings(smi_processes()))
+    ))
+    expect_s3_class(seen$warning, "cur_warning")
+    expect_match(c(conditionMessage(seen$warning), seen$printed), pattern)
+  }
+  expect_gap("with index 1 \\(the card has fallen off the bus\\)[.]", lost = 1)
+  expect_gap("with index 2 ", mute = 2)
+  expect_gap("index 0 .*index 1 .*index 2 ", list_status = 4)
+  expect_gap("NVML is not working", nvml_status = 18, CUDA_VISIBLE_DEVICES = "-1")
+  expect_gap("NVML is not working", nvml_status = 18, init_status = 803)
+  free <- on_stand_in(tryCatch(smi_processes(), warning = identity), cards = 3)
+  expect_output(print(free), "^No process")
+})
+
 test_that("what WSL withholds is NA", {
   seen <- on_stand_in(list(smi(), smi_processes()), wsl = 1, pid = Sys.getpid())
   expect_identical(seen[[1]]$utilization, NA_real_)

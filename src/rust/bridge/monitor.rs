@@ -4,7 +4,7 @@ use super::respond::respond;
 use super::value::Value;
 use crate::backend::Reading;
 use crate::backend::cpu::sensors::Sensors;
-use crate::backend::cuda::nvml::{self, Monitor};
+use crate::backend::cuda::nvml::{self, Monitor, Processes};
 use crate::runtime::core::memory;
 use crate::runtime::core::sampler;
 use extendr_api::{List, Robj, RobjItertools, ToVectorValue, extendr, extendr_module, list};
@@ -75,13 +75,29 @@ fn smi() -> Robj {
 }
 
 #[extendr]
+fn smi_partitions() -> Robj {
+    respond(|| {
+        let partitions = nvml::monitor().map(Monitor::partitions).unwrap_or_default();
+        Ok(list!(
+            index = column(&partitions, |partition| partition.index as i32),
+            uuid = column(&partitions, |partition| partition.uuid.as_str())
+        ))
+    })
+}
+
+#[extendr]
 fn smi_processes() -> Robj {
     respond(|| {
-        let processes = nvml::monitor().map(Monitor::processes).unwrap_or_default();
+        let Processes { found, unread } =
+            nvml::monitor().map(Monitor::processes).unwrap_or_default();
         Ok(list!(
-            index = column(&processes, |process| process.index as i32),
-            pid = column(&processes, |process| process.pid as i32),
-            memory_used = column(&processes, |process| process.memory_used)
+            index = column(&found, |process| process.index as i32),
+            pid = column(&found, |process| process.pid as i32),
+            memory_used = column(&found, |process| process.memory_used),
+            unread = list!(
+                index = column(&unread, |card| card.0 as i32),
+                cause = column(&unread, |card| card.1.as_str())
+            )
         ))
     })
 }
@@ -128,6 +144,7 @@ extendr_module! {
     mod monitor;
     fn nvml_state;
     fn smi;
+    fn smi_partitions;
     fn smi_processes;
     fn cpu_reading;
     fn sampler_start;

@@ -28,6 +28,9 @@ static int find_card(const char *entry, const int *cards, int count) {
   for (int i = 0; i < count; i++) {
     char uuid[41], index[16];
     card_uuid(cards[i], uuid);
+    if (entry[0] == 'M' && card_is("STAND_IN_MIG", cards[i])) {
+      write_uuid("MIG", PARTITION_UUID_BYTE, uuid);
+    }
     sprintf(index, "%d", i);
     if (strcmp(entry, index) == 0 || strncmp(entry, uuid, strlen(entry)) == 0) return cards[i];
   }
@@ -99,9 +102,14 @@ int cuDeviceGetName(char *name, int size, int card) {
   return SUCCESS;
 }
 
+int cuDeviceGetUuid(unsigned char *uuid, int card) {
+  memset(uuid, card_uuid_byte(card), 16);
+  return SUCCESS;
+}
+
 #ifndef OLD_DRIVER
 int cuDeviceGetUuid_v2(unsigned char *uuid, int card) {
-  memset(uuid, card_is("STAND_IN_MIG", card) ? 0x11 : card_uuid_byte(card), 16);
+  memset(uuid, card_is("STAND_IN_MIG", card) ? PARTITION_UUID_BYTE : card_uuid_byte(card), 16);
   return SUCCESS;
 }
 #endif

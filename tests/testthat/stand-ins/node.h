@@ -13,6 +13,7 @@
  *   STAND_IN_MIG          a partitioned card
  *   STAND_IN_WSL          1 to withhold what WSL withholds
  *   STAND_IN_PID          a process that is using the last card
+ *   STAND_IN_LIST_STATUS  what NVML returns for a list of computing processes
  *   STAND_IN_FAULTY       the name of a kernel that faults
  *   STAND_IN_VERSION      the CUDA version that the driver supports (12050)
  *   STAND_IN_INIT_STATUS  what cuInit returns
@@ -55,12 +56,19 @@ static inline int card_bus(int card) { return 0x10 + card; }
 /* Card 3 is GPU-a3a3a3a3-a3a3-a3a3-a3a3-a3a3a3a3a3a3. */
 static inline unsigned char card_uuid_byte(int card) { return 0xa0 + card; }
 
-static inline void card_uuid(int card, char text[41]) {
-  text += sprintf(text, "GPU");
+/* A partitioned card has one partition, MIG-11111111-1111-1111-1111-111111111111. */
+#define PARTITION_UUID_BYTE 0x11
+
+static inline void write_uuid(const char *prefix, unsigned char byte, char text[41]) {
+  text += sprintf(text, "%s", prefix);
   for (int i = 0; i < 16; i++) {
     int starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-    text += sprintf(text, starts_group ? "-%02x" : "%02x", card_uuid_byte(card));
+    text += sprintf(text, starts_group ? "-%02x" : "%02x", byte);
   }
+}
+
+static inline void card_uuid(int card, char text[41]) {
+  write_uuid("GPU", card_uuid_byte(card), text);
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "node.h"
 
-enum { OK, INVALID_ARGUMENT = 2, NOT_SUPPORTED, NO_PERMISSION, TOO_SMALL = 7, LOST = 15 };
+enum { OK, INVALID_ARGUMENT = 2, NOT_SUPPORTED, NO_PERMISSION, NOT_FOUND = 6, TOO_SMALL, LOST = 15 };
 
 typedef struct {
   unsigned version;
@@ -29,6 +29,8 @@ typedef struct {
 
 /* A handle is the card's number plus one. */
 typedef uintptr_t Handle;
+
+#define PARTITION_HANDLE 1000
 
 static int card_of(Handle handle) { return (int)handle - 1; }
 
@@ -68,7 +70,8 @@ int nvmlDeviceGetName(Handle handle, char *out, unsigned size) {
 
 int nvmlDeviceGetUUID(Handle handle, char *out, unsigned size) {
   char uuid[41];
-  card_uuid(card_of(handle), uuid);
+  if (handle == PARTITION_HANDLE) write_uuid("MIG", PARTITION_UUID_BYTE, uuid);
+  else card_uuid(card_of(handle), uuid);
   return copy_text(out, size, uuid);
 }
 
@@ -80,6 +83,17 @@ int nvmlDeviceGetPciInfo_v3(Handle handle, Pci *pci) {
 
 int nvmlDeviceGetMigMode(Handle handle, unsigned *current, unsigned *pending) {
   *current = *pending = card_is("STAND_IN_MIG", card_of(handle));
+  return OK;
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(Handle handle, unsigned *count) {
+  *count = card_is("STAND_IN_MIG", card_of(handle)) ? 7 : 0;
+  return OK;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(Handle handle, unsigned place, Handle *partition) {
+  if (!card_is("STAND_IN_MIG", card_of(handle)) || place != 2) return NOT_FOUND;
+  *partition = PARTITION_HANDLE;
   return OK;
 }
 
@@ -126,7 +140,8 @@ static unsigned pid_on(Handle handle, int card) {
 
 int nvmlDeviceGetComputeRunningProcesses_v3(Handle handle, unsigned *count, Process *out) {
   Process process = {.pid = pid_on(handle, card_count() - 1), .memory_used = 64 * MIB};
-  return list_processes(handle, count, out, process);
+  int status = setting("STAND_IN_LIST_STATUS", OK);
+  return status != OK ? status : list_processes(handle, count, out, process);
 }
 
 /* Beside STAND_IN_PID, the first card has a process that no /proc can show: its number is past

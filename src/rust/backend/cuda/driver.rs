@@ -160,6 +160,21 @@ impl Driver {
         out_value(|out| unsafe { self.api.cuDeviceGet(out, ordinal) })
     }
 
+    /// As NVML and nvidia-smi write it. A MIG partition has a UUID apart from its card's, and its
+    /// profile in its name.
+    fn uuid(&self, device: CUdevice, name: &str) -> Option<String> {
+        // SAFETY: each answer goes to 16 bytes.
+        let (card, own) = unsafe {
+            (
+                out_value(|out: *mut [u8; 16]| self.api.cuDeviceGetUuid(out.cast(), device)).ok(),
+                out_value(|out: *mut [u8; 16]| self.api.cuDeviceGetUuid_v2(out.cast(), device))
+                    .ok()?,
+            )
+        };
+        let is_partition = card.is_some_and(|card| card != own) || name.contains(" MIG ");
+        Some(format_uuid(if is_partition { "MIG" } else { "GPU" }, own))
+    }
+
     pub fn properties(&self, ordinal: i32) -> Result<Properties> {
         let (api, device) = (&self.api, self.device(ordinal)?);
         // SAFETY, here and below: each answer goes to memory of its size.
@@ -168,8 +183,9 @@ impl Driver {
         let size = |which| attribute(which).map(|value| value as u32);
         let mut name = [0u8; 256];
         unsafe { api.cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) }?;
-        let uuid =
-            out_value(|out: *mut [u8; 16]| unsafe { api.cuDeviceGetUuid_v2(out.cast(), device) });
+        let name = CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy();
         let pci_bus_id = || -> Result<String> {
             let domain = size(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)?;
             let (bus, slot) = (
@@ -179,11 +195,8 @@ impl Driver {
             Ok(format!("{domain:08X}:{bus:02X}:{slot:02X}.0"))
         };
         Ok(Properties {
-            name: CStr::from_bytes_until_nul(&name)
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into(),
-            uuid: uuid.ok().map(format_uuid),
+            uuid: self.uuid(device, &name),
+            name: name.into(),
             pci_bus_id: pci_bus_id().ok(),
             total_memory: out_value(|out| unsafe { api.cuDeviceTotalMem_v2(out, device) })?,
             compute_capability: Some((
@@ -210,11 +223,10 @@ impl Driver {
     }
 }
 
-/// As NVML and nvidia-smi write it.
-fn format_uuid(bytes: [u8; 16]) -> String {
+fn format_uuid(prefix: &str, bytes: [u8; 16]) -> String {
     let hex = format!("{:032x}", u128::from_be_bytes(bytes));
     format!(
-        "GPU-{}-{}-{}-{}-{}",
+        "{prefix}-{}-{}-{}-{}-{}",
         &hex[..8],
         &hex[8..12],
         &hex[12..16],

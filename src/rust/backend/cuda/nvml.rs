@@ -29,6 +29,19 @@ pub struct Card {
     pub problem: Option<String>,
 }
 
+/// A MIG instance, on the card with this index.
+pub struct Partition {
+    pub index: u32,
+    pub uuid: String,
+}
+
+#[derive(Default)]
+pub struct Processes {
+    pub found: Vec<Process>,
+    /// The index of each card that may have others, and why they cannot be listed.
+    pub unread: Vec<(u32, String)>,
+}
+
 pub struct Process {
     pub index: u32,
     pub pid: u32,
@@ -78,27 +91,53 @@ impl Monitor {
             .collect()
     }
 
-    pub fn processes(&self) -> Vec<Process> {
-        let mut processes = Vec::new();
+    pub fn partitions(&self) -> Vec<Partition> {
+        let mut partitions = Vec::new();
         for (index, device) in (0..).zip(self.devices()) {
             let Ok(device) = device else { continue };
-            let lists = [
-                device.running_compute_processes(),
-                device.running_graphics_processes(),
-            ];
-            processes.extend(lists.into_iter().flatten().flatten().map(|found| Process {
-                index,
-                pid: found.pid,
-                memory_used: match found.used_gpu_memory {
-                    UsedGpuMemory::Used(bytes) => Some(bytes as f64),
-                    UsedGpuMemory::Unavailable => None,
-                },
-            }));
+            // The count is of places, some of which may be empty.
+            let uuids = (0..device.mig_device_count().unwrap_or(0))
+                .filter_map(|place| device.mig_device_by_index(place).ok()?.uuid().ok());
+            partitions.extend(uuids.map(|uuid| Partition { index, uuid }));
+        }
+        partitions
+    }
+
+    pub fn processes(&self) -> Processes {
+        let (mut found, mut unread) = (Vec::new(), Vec::new());
+        for (index, device) in (0..).zip(self.devices()) {
+            let lists = match device {
+                Ok(device) => vec![
+                    device.running_compute_processes(),
+                    match device.running_graphics_processes() {
+                        // Not every card can draw.
+                        Err(NvmlError::NotSupported) => Ok(Vec::new()),
+                        other => other,
+                    },
+                ],
+                Err(error) => vec![Err(error)],
+            };
+            let failure = lists.iter().find_map(|list| list.as_ref().err());
+            unread.extend(failure.map(|error| (index, describe(error))));
+            found.extend(
+                lists
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|process| Process {
+                        index,
+                        pid: process.pid,
+                        memory_used: match process.used_gpu_memory {
+                            UsedGpuMemory::Used(bytes) => Some(bytes as f64),
+                            UsedGpuMemory::Unavailable => None,
+                        },
+                    }),
+            );
         }
         // A process that both computes and draws is on both lists.
-        processes.sort_by_key(|process| (process.index, process.pid));
-        processes.dedup_by_key(|process| (process.index, process.pid));
-        processes
+        found.sort_by_key(|process| (process.index, process.pid));
+        found.dedup_by_key(|process| (process.index, process.pid));
+        Processes { found, unread }
     }
 }
 
@@ -142,6 +181,7 @@ fn watts(milliwatts: u32) -> f64 {
 fn describe(error: &NvmlError) -> String {
     match error {
         NvmlError::LibloadingError(cause) => cause.to_string(),
+        NvmlError::FailedToLoadSymbol(_) => "the driver is too old".into(),
         NvmlError::GpuLost => "the card has fallen off the bus".into(),
         NvmlError::LibRmVersionMismatch => "its version differs from the kernel module's".into(),
         NvmlError::UnexpectedVariant(status) => format!("status {status}"),
