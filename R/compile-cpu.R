@@ -22,9 +22,11 @@ compile_for_cpu <- function(program, target) {
   headers <- program_headers(program)
   for (name in names(headers)) write_text(headers[[name]], file.path(folder, name))
   includes <- paste0("-I", c(package_include("cur", "std"), package_include()))
-  unit <- rawToChar(run(translation_unit(program), "unit.cpp", c(
+  unit <- run(translation_unit(program), "unit.cpp", c(
     "-E", "-w", "-nostdinc", "-DCUR_CPU", includes
-  )))
+  ))
+  if (!is_preprocessed(unit)) abort_bad_output(compiler$path)
+  unit <- rawToChar(unit)
   users_part <- sub('(?s)^.*?\n# \\d+ "<options>"', "", unit, perl = TRUE, useBytes = TRUE)
   tokens <- code_tokens(users_part)
   check_cpu_can_run(tokens)
@@ -32,9 +34,10 @@ compile_for_cpu <- function(program, target) {
   check_source <- function() run(unit, "unit.ii", c("-S", "-w"))
   kernel <- choose_kernel(find_kernels(tokens), program$name, check_source)
   image <- run(paste0(unit, cpu_entry(kernel$expression, tokens)), "unit.ii", cpu_flags)
+  if (!is_whole_elf(image)) abort_bad_output(compiler$path)
   list(
     image = image, entry = "cur_entry", name = kernel$expression,
-    parameters = kernel_parameters(image, kernel), compiler = compiler$path
+    parameters = kernel_parameters(image, kernel, compiler$path), compiler = compiler$path
   )
 }
 
@@ -42,11 +45,13 @@ compile_for_cpu <- function(program, target) {
 run_compiler <- function(compiler, flags, input, program) {
   output <- paste0(input, ".out")
   log <- paste0(input, ".log")
+  unlink(output)
   arguments <- c(compiler$arguments, shQuote(c(input, flags, "-o", output)))
   # A compiler that is stopped leaves its scratch files, so they go where the rest will be removed.
   env <- c("LC_ALL=C", paste0("TMPDIR=", shQuote(dirname(input))))
   if (!run_command(env, shQuote(compiler$path), arguments, ">", shQuote(log), "2>&1")) {
-    log <- rawToChar(read_bytes(log))
+    log <- if (is_file(log)) read_bytes(log) else raw()
+    log <- rawToChar(log[log != as.raw(0L)])
     if (!nzchar(log)) log <- "The compiler stopped with no message. It may be short of memory."
     if (needs_gpu(log)) {
       abort_compilation(log, program, "unsupported", paste(
@@ -55,7 +60,14 @@ run_compiler <- function(compiler, flags, input, program) {
     }
     abort_compilation(log, program)
   }
+  if (!is_file(output) || file.size(output) == 0) abort_bad_output(compiler$path)
   read_bytes(output)
+}
+
+# Text that reaches from before the user's source to after it.
+is_preprocessed <- function(bytes) {
+  has <- function(marker) length(grepRaw(marker, bytes, fixed = TRUE)) > 0L
+  !has(as.raw(0L)) && has('"<options>"') && has('"<name>"')
 }
 
 gpu_only_remedy <- "Run the kernel on a GPU, or put that code under #ifdef __CUDA_ARCH__."

@@ -21,7 +21,7 @@ compile_for_gpu <- function(program, target) {
   list(
     image = if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx),
     entry = result$entry, name = kernel$expression, ptx = result$ptx,
-    parameters = kernel_parameters(ptx_variable(result$ptx, "cur_signature"), kernel),
+    parameters = kernel_parameters(ptx_variable(result$ptx, "cur_signature"), kernel, nvrtc$path),
     compiler = nvrtc$path
   )
 }

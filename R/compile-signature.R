@@ -14,10 +14,11 @@ c_type_names <- c(
 )
 
 # The columns that C_kernel_new takes. `bytes` holds the description somewhere within it.
-kernel_parameters <- function(bytes, declaration) {
+kernel_parameters <- function(bytes, declaration, compiler) {
   pattern <- "<cur-sig([swc][biufvo][0-9]{6})*>>>>>>>>"
   start <- grepRaw("<cur-sig", bytes, fixed = TRUE, all = TRUE)
   texts <- lapply(start, function(at) grepRaw(pattern, bytes, offset = at, value = TRUE))
+  if (length(texts) == 0L || length(texts[[1L]]) == 0L) abort_bad_output(compiler)
   text <- rawToChar(texts[[1L]])
   starts <- 8L * seq_len(nchar(text) / 8L - 2L)
   field <- function(first, last = first) {

@@ -72,6 +72,13 @@ abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
   cur_abort(kind, paste(message, collapse = "\n"), file = file, line = line, log = log)
 }
 
+abort_bad_output <- function(compiler) {
+  cur_abort("compile", paste0(
+    "The compiler ", compiler, " reported success, but wrote nothing that cur can use. ",
+    "Check that it is a working compiler, and that the disk under ", tempdir(), " is not full."
+  ), file = NA_character_, line = NA_integer_, log = "")
+}
+
 strtrim_long <- function(lines) {
   ifelse(nchar(lines) > 500L, paste(substr(lines, 1L, 500L), "..."), lines)
 }

@@ -2,7 +2,8 @@
 #'
 #' Says where each part that cur relies on was found, or where it was sought and what to do about
 #' it. Run it first when a GPU is missing, and include its output in a bug report. It starts CUDA,
-#' but opens no context, and a broken part does not make it fail.
+#' but opens no context, and a broken part does not make it fail. Each compiler is tried on an
+#' empty kernel, NVRTC for the driver and cards that it would serve.
 #'
 #' @return A list that prints as a report. `driver`, `nvml`, `nvrtc` and `compiler` (the C++
 #'   compiler for the CPU device) are each a list of `found`, which is `TRUE` if the part works,
@@ -23,8 +24,8 @@ cuda_sitrep <- function() {
     version = format(utils::packageVersion("cur")),
     driver = driver_status(),
     nvml = nvml_status(),
-    nvrtc = or_else(do.call(part_status, nvrtc_status()), failed_part),
-    compiler = or_else(do.call(part_status, compiler_status()), failed_part),
+    nvrtc = or_else(gpu_compiler_status(), failed_part),
+    compiler = or_else(cpu_compiler_status(), failed_part),
     device = or_else(describe_current_device(), function(message) paste("none.", message)),
     cards = or_else(smi(), function(message) NULL),
     settings = current_settings()
@@ -104,6 +105,46 @@ nvml_status <- function() {
   part_status(FALSE, sought = sought, remedy = paste(
     cause, "Only smi(), smi_processes() and smi_trace() use it; CUDA works without it."
   ))
+}
+
+# The verdict is for the current card, or else the first. Other cards that fail get a note.
+gpu_compiler_status <- function() {
+  targets <- tryCatch(card_targets(), cur_error = function(error) list())
+  if (length(targets) == 0) targets <- list(gpu_target())
+  verdicts <- lapply(targets, function(target) {
+    after_trial(nvrtc_status(target), compile_for_gpu, target)
+  })
+  status <- verdicts[[1]]
+  for (i in seq_along(targets)[-1]) {
+    if (status$found && !verdicts[[i]]$found) {
+      status$notes <- c(status$notes, paste0(
+        "It cannot compile for the cards of compute capability ", targets[[i]]$arch %/% 10L, ".",
+        targets[[i]]$arch %% 10L, ". ", verdicts[[i]]$remedy
+      ))
+    }
+  }
+  status
+}
+
+card_targets <- function() {
+  devices <- seq_len(cudaGetDeviceCount()) - 1L
+  unique(lapply(devices[order(devices != cudaGetDevice())], device_target))
+}
+
+cpu_compiler_status <- function() after_trial(compiler_status(), compile_for_cpu, cpu_target())
+
+# A compiler that was found may still not work. The trial goes past the cache.
+after_trial <- function(status, compile, target) {
+  status <- do.call(part_status, status)
+  if (status$found) {
+    trial <- kernel_program("__global__ void trial() {}", label = "an empty kernel")
+    outcome <- tryCatch(compile(trial, target), cur_error = identity)
+    if (inherits(outcome, "cur_error")) {
+      status$found <- FALSE
+      status$remedy <- conditionMessage(outcome)
+    }
+  }
+  status
 }
 
 loaded_library <- function(name) {

@@ -145,6 +145,26 @@ test_that("a driver that cannot start gets the advice for its status", {
   }
 })
 
+test_that("cuda_sitrep() approves NVRTC only where a kernel then compiles", {
+  verdict <- function(..., nvrtc = nvrtc_status()$path) {
+    on_stand_in(..., CUR_NVRTC = nvrtc, CUR_CACHE_DIR = withr::local_tempdir(), code = list(
+      nvrtc = cuda_sitrep()$nvrtc, kernel = failure(class(cuda_kernel("__global__ void k() {}")))
+    ))
+  }
+  expect_rejected <- function(seen, cause) {
+    expect_false(seen$nvrtc$found)
+    expect_s3_class(seen$kernel, "cur_compile_error")
+    expect_match(c(seen$nvrtc$remedy, conditionMessage(seen$kernel)), cause)
+  }
+  suited <- verdict(version = 13000)
+  expect_true(suited$nvrtc$found)
+  expect_identical(suited$kernel[[1]], "cuda_kernel")
+  expect_rejected(verdict(version = 10020), "newer than the driver")
+  expect_rejected(verdict(version = 13000, arch = 30), "no longer supports")
+  halved <- file.path(stand_in_folder("nvrtc"), "libnvrtc.so.12")
+  expect_rejected(verdict(nvrtc = halved, nvrtc_status = 7), "libnvrtc-builtins")
+})
+
 test_that("CUDA works while NVML fails", {
   seen <- try_driver(nvml_status = 18)
   expect_working(seen)

@@ -91,3 +91,33 @@ test_that("without a C++ compiler, the error says how to get one", {
     class = "cur_compile_error"
   )
 })
+
+test_that("a C++ compiler that succeeds with nothing or rubbish to show is a classed error", {
+  real <- find_compiler()
+  configured <- compiler_state$configured
+  withr::defer(compiler_state$configured <- configured)
+  compiler_state$configured <- script <- withr::local_tempfile()
+  compile <- paste(c(shQuote(real$path), real$arguments, '"$@"'), collapse = " ")
+  faults <- c(
+    'rm "$out"', ': > "$out"', 'echo rubbish > "$out"', 'head -c 999 /dev/zero > "$out"',
+    'truncate -s 5000 "$out"'
+  )
+  for (step in c("*.cpp.out", "*.ii.out")) {
+    for (fault in faults) {
+      writeLines(con = script, c(
+        "#!/bin/sh", "for out; do :; done", compile,
+        sprintf("case $out in %s) %s;; esac", step, fault)
+      ))
+      Sys.chmod(script, "755")
+      expect_cur_error(
+        compile_for(cpu_target(), "__global__ void unwritten() {}"), "compile", "wrote nothing"
+      )
+    }
+  }
+  expect_false(cuda_sitrep()$compiler$found)
+})
+
+test_that("an NVRTC that succeeds with nothing to show is a classed error", {
+  withr::local_options(cur.nvrtc = stand_in_folder("nvrtc"))
+  expect_cur_error(compile_for(gpu_target(), scale_source), "compile", "wrote nothing")
+})

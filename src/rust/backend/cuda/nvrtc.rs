@@ -11,6 +11,7 @@ use std::{ptr, thread};
 
 const INVALID_OPTION: c_int = 5;
 const COMPILATION_FAILED: c_int = 6;
+const BUILTINS_FAILED: c_int = 7;
 
 /// Address space only: pages are taken as they are touched.
 const STACK_BYTES: usize = 1 << 30;
@@ -167,7 +168,9 @@ impl Nvrtc {
                 let mut entry = ptr::null();
                 check(call!(library, "nvrtcGetLoweredName",
                     program => Program, kernel.as_ptr() => Text, &mut entry => *mut Text))?;
-                output.entry = CStr::from_ptr(entry).to_string_lossy().into_owned();
+                if !entry.is_null() {
+                    output.entry = CStr::from_ptr(entry).to_string_lossy().into_owned();
+                }
             }
             Ok(output)
         }
@@ -227,6 +230,10 @@ fn file_of(address: *const c_void) -> Option<PathBuf> {
 fn check(status: Result<c_int>) -> Result<()> {
     match status? {
         0 => Ok(()),
+        BUILTINS_FAILED => Err(Error::compile(
+            "NVRTC cannot use its other half, libnvrtc-builtins. Install NVRTC again, whole.",
+        )
+        .with("status", BUILTINS_FAILED.into())),
         status => Err(Error::compile(format!(
             "NVRTC failed with status {status}. Check its installation with cuda_sitrep()."
         ))
