@@ -13,7 +13,10 @@ compile_for_gpu <- function(program, target) {
   check_source <- function() checked(run(translation_unit(program)))
   kernels <- find_kernels(code_tokens(preprocess_with_nvrtc(program, run)))
   kernel <- choose_kernel(kernels, program$name, check_source)
-  unit <- translation_unit(program, signature_definition(kernel$expression, "__device__"))
+  unit <- translation_unit(program, c(
+    if (program$label != generated_label) "#include <cur/signature-narrow.h>",
+    signature_definition(kernel$expression, "__device__")
+  ))
   result <- run(unit, expression = paste0("&::", kernel$expression))
   # An error in the source is clearer without those that it causes in the lines added to it.
   if (!result$ok) check_source()

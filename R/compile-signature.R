@@ -14,8 +14,9 @@ c_type_names <- c(
 )
 
 # The columns that C_kernel_new takes. `bytes` holds the description somewhere within it.
+# The `type` of a pointer to float2, __half or the like is that of its parts, as in "packed f32".
 kernel_parameters <- function(bytes, declaration, compiler) {
-  pattern <- "<cur-sig([swc][biufvo][0-9]{6})*>>>>>>>>"
+  pattern <- "<cur-sig([swc][biufvoIUF][0-9]{6})*>>>>>>>>"
   start <- grepRaw("<cur-sig", bytes, fixed = TRUE, all = TRUE)
   texts <- lapply(start, function(at) grepRaw(pattern, bytes, offset = at, value = TRUE))
   if (length(texts) == 0L || length(texts[[1L]]) == 0L) abort_bad_output(compiler)
@@ -27,8 +28,11 @@ kernel_parameters <- function(bytes, declaration, compiler) {
   type <- paste0(field(2L), 8L * as.integer(field(3L)))
   special <- c(b8 = "bool", v0 = "void", o0 = "other")
   type[type %in% names(special)] <- special[type[type %in% names(special)]]
+  pointer <- field(1L) != "s"
+  packed <- field(2L) %in% LETTERS
+  type[packed] <- ifelse(pointer, paste("packed", chartr("IUF", "iuf", type)), "other")[packed]
   parameters <- list(
-    type = type, pointer = field(1L) != "s", const = field(1L) == "c",
+    type = type, pointer = pointer, const = field(1L) == "c",
     size = as.integer(field(4L, 8L))
   )
   c(parameter_labels(parameters, read_parameters(declaration$parameters)), parameters)
@@ -48,7 +52,8 @@ parameter_labels <- function(parameters, written) {
   # `T*` or `real` says little in a message, so the type behind it is shown instead.
   familiar <- c(builtin_type_words, "const", "volatile", "std", "u?int[0-9]+_t", "size_t")
   familiar <- paste0("^((", paste(familiar, collapse = "|"), ")\\b[][ *():0-9]*)+$")
-  opaque <- parameters$type != "other" & !grepl(familiar, written$declared, perl = TRUE)
+  opaque <- parameters$type %in% names(c_type_names) &
+    !grepl(familiar, written$declared, perl = TRUE)
   resolved <- paste0(
     ifelse(parameters$const, "const ", ""), c_type_names[parameters$type],
     ifelse(parameters$pointer, "*", "")

@@ -11,6 +11,8 @@
 #' @section Calling a kernel:
 #' A number is converted to its parameter's type, or refused if the type cannot hold it. A pointer
 #' takes a buffer of its type; a pointer to `const` also takes an R vector, which is uploaded.
+#' A pointer to `float2`, `short`, `__half` or the like warns unless it is given raw bytes or the
+#' type of its parts.
 #' The call queues the launch and returns `NULL` invisibly. Five more arguments shape the launch:
 #' \describe{
 #'   \item{`.n`}{Threads wanted, in one to three dimensions. The block is picked by occupancy and

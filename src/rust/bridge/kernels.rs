@@ -15,7 +15,7 @@ use crate::runtime::core::session;
 use crate::runtime::work::geometry::{Extent, Request};
 use crate::runtime::work::kernel::Kernel;
 use crate::runtime::work::operand::Operand;
-use crate::runtime::work::parameter::{Parameter, Scalar};
+use crate::runtime::work::parameter::{Layout, Parameter, Scalar};
 use crate::runtime::work::stream;
 use extendr_api::{Robj, SEXP, extendr, extendr_module, list};
 
@@ -42,7 +42,7 @@ fn kernel_new(name: Value, parameters: Value) -> Robj {
                 name: text("name", row)?.into(),
                 declared: text("declared", row)?.into(),
                 scalar: Scalar::parse(text("type", row)?),
-                element: Type::of_parameter(text("type", row)?),
+                layout: Layout::parse(text("type", row)?),
                 pointer: number("pointer", row)? != 0.0,
                 constant: number("const", row)? != 0.0,
                 size: number("size", row)? as usize,

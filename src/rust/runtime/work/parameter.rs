@@ -5,6 +5,7 @@ use crate::backend::Params;
 use crate::backend::host::Source;
 use crate::element::{Type, is_na};
 use crate::error::{Error, Result, format_number};
+use crate::notice;
 use crate::runtime::core::buffer::Buffer;
 
 /// The C type of a scalar, or of what a pointer points to.
@@ -52,13 +53,40 @@ impl Scalar {
     }
 }
 
+/// The buffers that suit a pointer.
+#[derive(Clone, Copy)]
+pub enum Layout {
+    /// A type that buffers have. Any other is refused.
+    Element(Type),
+    /// A vector type, with the buffer type of its parts, or a type that only raw bytes can hold.
+    /// Any other gets a warning.
+    Packed(Type),
+    /// `void`, or the user's own struct.
+    Unknown,
+}
+
+impl Layout {
+    /// From a code of `Scalar::parse`, perhaps after "packed ".
+    pub fn parse(code: &str) -> Self {
+        match (code.strip_prefix("packed "), Type::of_parameter(code)) {
+            (Some(part), _) => Self::Packed(Type::of_parameter(part).unwrap_or(Type::Raw)),
+            (None, Some(ty)) => Self::Element(ty),
+            (None, None) if Scalar::parse(code) == Scalar::Opaque => Self::Unknown,
+            (None, None) => Self::Packed(Type::Raw),
+        }
+    }
+}
+
+fn has_layout(given: Type, wanted: Type) -> bool {
+    given == wanted || (given, wanted) == (Type::Logical, Type::Int)
+}
+
 pub struct Parameter {
     pub name: String,
     /// The type as the user wrote it.
     pub declared: String,
     pub scalar: Scalar,
-    /// The buffer type with the same layout.
-    pub element: Option<Type>,
+    pub layout: Layout,
     pub pointer: bool,
     pub constant: bool,
     pub size: usize,
@@ -137,18 +165,41 @@ impl Parameter {
         if !self.pointer {
             return Err(self.refuse("was given a buffer. Pass a single R value, such as `x[1]`."));
         }
-        let wanted = self.element.unwrap_or(Type::Raw);
-        if self.scalar == Scalar::Opaque
-            || buffer.ty == wanted
-            || (buffer.ty, wanted) == (Type::Logical, Type::Int)
-        {
-            return Ok(());
+        match self.layout {
+            Layout::Element(wanted) if !has_layout(buffer.ty, wanted) => Err(self.refuse(format!(
+                "was given a \"{}\" buffer. Make one with `to_device(x, \"{}\")`.",
+                buffer.ty.name(),
+                wanted.name()
+            ))),
+            _ => {
+                self.warn_if_misread(buffer.ty, "buffer");
+                Ok(())
+            }
         }
-        Err(self.refuse(format!(
-            "was given a \"{}\" buffer. Make one with `to_device(x, \"{}\")`.",
-            buffer.ty.name(),
-            wanted.name()
-        )))
+    }
+
+    fn warn_if_misread(&self, given: Type, holder: &str) {
+        if let Layout::Packed(wanted) = self.layout
+            && given != Type::Raw
+            && !has_layout(given, wanted)
+        {
+            let remedy = match wanted {
+                Type::Raw => {
+                    "No buffer has that type: pass its bytes as a raw vector or buffer.".into()
+                }
+                _ => format!(
+                    "Pass `to_device(x, \"{}\")`, or raw bytes if that is meant.",
+                    wanted.name()
+                ),
+            };
+            notice::warn(format!(
+                "`{}` is declared `{}`, but was given a \"{}\" {holder}, whose bytes the kernel \
+                 will read as another type. {remedy}",
+                self.name,
+                self.declared,
+                given.name()
+            ));
+        }
     }
 
     /// Checks an R vector for a pointer, and gives the type to upload it as.
@@ -159,12 +210,9 @@ impl Parameter {
                  to_device(), or declare the pointer `const`.",
             ));
         }
-        let ty = match self.element {
-            Some(ty) => ty,
-            None if self.scalar == Scalar::Opaque || source.ty == Type::Raw => return Ok(source.ty),
-            None => {
-                return Err(self.refuse("cur has no 16-bit type. Pass the bytes as a raw vector."));
-            }
+        let Layout::Element(ty) = self.layout else {
+            self.warn_if_misread(source.ty, "vector");
+            return Ok(source.ty);
         };
         // `int` and `long long` have R's own ranges, and carry NA as their least value.
         let narrower = !matches!(
