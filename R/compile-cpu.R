@@ -33,8 +33,13 @@ compile_for_cpu <- function(program, target) {
   unit <- replace_cuda_keywords(unit)
   check_source <- function() run(unit, "unit.ii", c("-S", "-w"))
   kernel <- choose_kernel(find_kernels(tokens), program$name, check_source)
-  image <- run(paste0(unit, cpu_entry(kernel$expression, tokens)), "unit.ii", cpu_flags)
-  if (!is_whole_elf(image)) abort_bad_output(compiler$path)
+  build <- function(ending = NULL, flags = NULL) {
+    code <- paste(c(unit, cpu_entry(kernel$expression, tokens), ending, ""), collapse = "\n")
+    image <- run(code, "unit.ii", c(cpu_flags, flags))
+    if (is_whole_elf(image)) image else abort_bad_output(compiler$path)
+  }
+  is_own <- program$label == generated_label
+  image <- if (is_own) build() else build_within_limits(build, kernel, tokens, program)
   list(
     image = image, entry = "cur_entry", name = kernel$expression,
     parameters = kernel_parameters(image, kernel, compiler$path), compiler = compiler$path
@@ -117,16 +122,19 @@ replace_cuda_keywords <- function(code) {
     "([^;{}]*?)\\b(\\w+)\\s*\\[\\s*\\]([^;{}]*);"
   )
   code <- replace(code, dynamic, "thread_local \\1 \\2 (*const \\3)\\4 = cur_cpu::DynamicShared();")
-  code <- replace(code, "\\b__shared__\\b", "thread_local")
+  # An array must take up room even where this compiler could do without it, and NVRTC cannot.
+  code <- replace(code, "\\b__shared__\\b", "thread_local __attribute__((used))")
+  code <- replace(code, "\\b__launch_bounds__\\s*(\\((?:[^()]++|(?1))*+\\))", "")
   replace(code, "\\b__global__\\b", "")
 }
 
+cpu_exported <- '__attribute__((visibility("default")))'
+
 cpu_entry <- function(expression, tokens) {
   waits <- any(grepl("^__(syncthreads|syncwarp|(shfl\\w*|ballot|any|all)_sync)", tokens))
-  exported <- '__attribute__((visibility("default")))'
   paste0(
-    '\n# 1 "<name>"\n', signature_definition(expression, exported), "\n",
-    'extern "C" ', exported, " int cur_entry(const cur_launch* launch, ",
+    '\n# 1 "<name>"\n', signature_definition(expression, cpu_exported), "\n",
+    'extern "C" ', cpu_exported, " int cur_entry(const cur_launch* launch, ",
     "unsigned long long first, unsigned long long end) {\n",
     "  return cur_cpu::enter<cur_cpu::run_", if (waits) "cooperating" else "independent",
     "_threads<decltype(&::", expression, "), &::", expression, ">, ", tolower("printf" %in% tokens),

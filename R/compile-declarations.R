@@ -51,6 +51,14 @@ drop_attributes <- function(tokens) {
 # A list with one element for each kernel: its qualified `name`, whether it is a `template`,
 # and the tokens of its `parameters`.
 find_kernels <- function(tokens) {
+  kernels <- kernel_declarations(tokens)
+  # Prototypes and explicit instantiations repeat a name, perhaps without parameter names.
+  kernels <- kernels[order(!vapply(kernels, `[[`, NA, "defined"))]
+  kernels[!duplicated(vapply(kernels, `[[`, "", "name"))]
+}
+
+# The same for each declaration, with all its `tokens`.
+kernel_declarations <- function(tokens) {
   tokens <- drop_attributes(tokens)
   stops <- c(0L, which(tokens %in% c(";", "{", "}")), length(tokens) + 1L)
   marks <- which(tokens == "__global__")
@@ -65,10 +73,7 @@ find_kernels <- function(tokens) {
     }
     kernel
   })
-  # Prototypes and explicit instantiations repeat a name, perhaps without parameter names.
-  kernels <- Filter(Negate(is.null), kernels)
-  kernels <- kernels[order(!vapply(kernels, `[[`, NA, "defined"))]
-  kernels[!duplicated(vapply(kernels, `[[`, "", "name"))]
+  Filter(Negate(is.null), kernels)
 }
 
 read_declaration <- function(tokens) {
@@ -85,7 +90,7 @@ read_declaration <- function(tokens) {
   if (length(name) == 1L) {
     list(
       name = gsub(" ", "", name, fixed = TRUE), template = "template" %in% tokens,
-      parameters = inside[seq_len(close - 1L)]
+      parameters = inside[seq_len(close - 1L)], tokens = tokens
     )
   }
 }

@@ -41,8 +41,8 @@
 #'   The only kernel of a source needs none.
 #' @param options NVRTC options, such as `c("-DTILE=16", "-Iinclude", "--use_fast_math")`.
 #'   The CPU device applies `-D`, `-U` and `-I`, and ignores those that only tune GPU code.
-#' @return A function of class `cuda_kernel`. Printing it shows its signature, and on a GPU its
-#'   registers and shared memory.
+#' @return A function of class `cuda_kernel`. Printing it shows its signature, its shared memory
+#'   and its largest block, and on a GPU its registers.
 #' @seealso [kernel_source()], [cuda_export()], [cuda_time()]
 #' @examples
 #' scale <- cuda_kernel("
@@ -218,7 +218,10 @@ kernel_resources <- function(kernel) {
   if (native(C_handle_info, kernel$handle)$state != "live") {
     "Restored; it is compiled at its next call."
   } else if (used$device < 0L) {
-    "Compiled for the CPU device; registers and shared memory are counted only on a GPU."
+    sprintf(
+      "On the CPU device: %d bytes of static shared memory, up to %d threads a block.",
+      used$shared, used$max_threads
+    )
   } else {
     sprintf(
       "On device %d: %d registers, %d bytes of static shared memory, up to %d threads a block.",

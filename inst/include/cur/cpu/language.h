@@ -2,7 +2,8 @@
 // No system header is read: that keeps compiling quick, and names the same as under NVRTC.
 #pragma once
 
-// __global__ and __shared__ are left for R to find after preprocessing (R/compile-cpu.R).
+// __global__, __shared__ and __launch_bounds__ are left for R to find after preprocessing
+// (R/compile-cpu.R).
 #define __device__
 #define __host__
 #define __constant__
@@ -10,7 +11,7 @@
 #define __grid_constant__
 #define __forceinline__ inline
 #define __noinline__
-#define __launch_bounds__(...)
+#define __launch_bounds__(...) __launch_bounds__(__VA_ARGS__)
 #define __align__(n) __attribute__((aligned(n)))
 #define __builtin_assume(condition) ((void)0)
 #define NULL __null

@@ -32,6 +32,18 @@ template <class Then, class... A> void with_arguments(void (*)(A...), void** arg
   Unpack<A...>::into(then, arguments);
 }
 
+// The room that a GPU gives a kernel's parameters, each at its own alignment.
+template <class... A> constexpr size_t parameter_bytes(void (*)(A...)) {
+  size_t bytes = 0;
+  ((bytes = (bytes + alignof(A) - 1) / alignof(A) * alignof(A) + sizeof(A)), ...);
+  return bytes;
+}
+
+// The largest block under __launch_bounds__ with these arguments. 0 is no bound.
+constexpr long long most_threads(long long bound = 0, long long = 0, long long = 0) {
+  return bound > 0 && bound < 1024 ? bound : 1024;
+}
+
 // Threads that never wait for one another run as a plain loop, into which the kernel is inlined.
 template <class Kernel, Kernel kernel> void run_independent_threads(void** arguments) {
   with_arguments(kernel, arguments, [](auto... values) {

@@ -45,15 +45,27 @@ pub fn load(code: &Code) -> Result<Function> {
             ))
         })?,
     };
+    let limits = match *code {
+        Code::Image { bytes, .. } => stated_limits(bytes),
+        Code::Builtin { .. } => None,
+    };
+    let max_threads = limits.map_or(1024, |(threads, _)| threads);
     let handle = Box::into_raw(Box::new(kernel)) as Handle;
     Ok(Function {
         module: handle,
         handle,
         registers: None,
-        static_shared: None,
-        max_threads: 1024,
-        best_threads: 256,
+        static_shared: limits.map(|(_, shared)| shared),
+        max_threads,
+        best_threads: max_threads.min(256),
     })
+}
+
+/// The largest block and the static shared memory, which R appends to a user's kernel.
+fn stated_limits(image: &[u8]) -> Option<(u32, u32)> {
+    let (rest, shared) = image.strip_suffix(b"<limits>")?.split_last_chunk()?;
+    let threads = u32::from_le_bytes(*rest.last_chunk()?);
+    Some((threads.max(1), u32::from_le_bytes(*shared)))
 }
 
 /// Loads from memory, so that it needs no folder that is both writable and executable.
