@@ -14,7 +14,8 @@
 #' or `rng.bits()`.
 #'
 #' @param n How many numbers to draw.
-#' @param min,max,mean,sd Single finite numbers.
+#' @param min,max,mean,sd Single finite numbers. A uniform lies strictly between `min` and `max`,
+#'   unless `type` has no number there.
 #' @param type `"double"` or `"float"`.
 #' @return A buffer. For `cuda_seed()`, a whole number below 2^52, for a parameter of type
 #'   `unsigned long long`.

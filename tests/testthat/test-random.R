@@ -51,6 +51,31 @@ test_that("set.seed() repeats draws, whatever the route, block size or thread co
   expect_equal(seeded(normal(.n = n)), seeded(to_host(cuda_rnorm(n, 1, 2))), tolerance = 1e-14)
 })
 
+test_that("uniforms stay strictly inside any bounds, with the bits of a cuda_function()", {
+  f <- cuda_function(function(low, high) runif(1, low, high))
+  bounds <- list(
+    float = list(
+      c(100, 101), c(-101, -100), c(2^24, 2^24 + 4), c(0, 2^-147), c(-2^-149, 2^-149),
+      c(1e5 + 0.1, 1e5 + 0.2), c(-3e38, 3e38)
+    ),
+    double = list(
+      c(1e15, 1e15 + 1), c(-1 - 2^-50, -1), c(0, 2^-1072), c(-2^-1074, 2^-1074), c(-1e308, 1e308)
+    )
+  )
+  n <- 2e5
+  for (type in names(bounds)) {
+    for (ends in bounds[[type]]) {
+      u <- seeded(to_host(cuda_runif(n, ends[[1L]], ends[[2L]], type)))
+      expect_true(all(u > ends[[1L]] & u < ends[[2L]]), label = paste(type, toString(ends)))
+      inside <- seeded(f(to_device(ends[[1L]], type), to_device(ends[[2L]], type), .n = n))
+      expect_true(identical(u, to_host(inside), num.eq = FALSE))
+    }
+    expect_identical(to_host(cuda_runif(3, 2, 2, type)), c(2, 2, 2))
+  }
+  unit <- seeded(to_host(cuda_runif(n)))
+  expect_identical(seeded(to_host(cuda_runif(n, 3, 10))), 3 + 7 * unit)
+})
+
 test_that("the CPU device draws what the current device does", {
   draw <- function(f, type) seeded(to_host(f(1001, 0.3, 7, type = type)))
   all_draws <- function() Map(draw, rep(c(cuda_runif, cuda_rnorm), each = 2), c("double", "float"))

@@ -18,8 +18,8 @@ pub enum Distribution {
 }
 
 impl Distribution {
-    /// What to add to a standard draw, and what to multiply it by first, in the precision of `ty`.
-    fn shift_and_scale(self, ty: Type) -> Result<[f64; 2]> {
+    /// The two parameters, if they are valid in the precision of `ty`.
+    fn parameters(self, ty: Type) -> Result<[f64; 2]> {
         let round = |value: f64| {
             if ty == Type::Float {
                 f64::from(value as f32)
@@ -27,18 +27,20 @@ impl Distribution {
                 value
             }
         };
-        let (shift, scale, rule) = match self {
+        let (parameters, in_order, rule) = match self {
             Self::Uniform { min, max } => (
-                min,
-                round(max) - round(min),
+                [min, max],
+                round(min) <= round(max),
                 "`min` and `max` must be finite, with `min <= max`",
             ),
-            Self::Normal { mean, sd } => {
-                (mean, sd, "`mean` and `sd` must be finite, with `sd >= 0`")
-            }
+            Self::Normal { mean, sd } => (
+                [mean, sd],
+                sd >= 0.0,
+                "`mean` and `sd` must be finite, with `sd >= 0`",
+            ),
         };
-        if round(shift).is_finite() && round(scale).is_finite() && scale >= 0.0 {
-            Ok([shift, scale])
+        if in_order && parameters.iter().all(|&value| round(value).is_finite()) {
+            Ok(parameters)
         } else {
             Err(Error::argument(format!(
                 "{rule}, and within the range of \"{}\".",
@@ -49,12 +51,12 @@ impl Distribution {
 
     /// `ty` is `Float` or `Double`.
     pub fn draw(self, device: &Rc<Device>, len: usize, ty: Type, seed: u64) -> Result<Rc<Buffer>> {
-        let [shift, scale] = self.shift_and_scale(ty)?;
+        let [first, second] = self.parameters(ty)?;
         let (entry, twin): (_, Twin) = match (self, ty) {
-            (Self::Uniform { .. }, Type::Float) => ("uniform_float", draw_floats::<false>),
-            (Self::Uniform { .. }, _) => ("uniform_double", draw_doubles::<false>),
-            (Self::Normal { .. }, Type::Float) => ("normal_float", draw_floats::<true>),
-            (Self::Normal { .. }, _) => ("normal_double", draw_doubles::<true>),
+            (Self::Uniform { .. }, Type::Float) => ("uniform_float", uniform_float),
+            (Self::Uniform { .. }, _) => ("uniform_double", uniform_double),
+            (Self::Normal { .. }, Type::Float) => ("normal_float", normal_float),
+            (Self::Normal { .. }, _) => ("normal_double", normal_double),
         };
         let plan = cache::builtin(device, entry, || Builtin {
             label: "draw",
@@ -71,8 +73,8 @@ impl Distribution {
         })?;
         let arguments = [
             Argument::Int64(seed),
-            Argument::Double(shift),
-            Argument::Double(scale),
+            Argument::Double(first),
+            Argument::Double(second),
         ];
         // SAFETY: it takes no table and no scratch memory.
         let call = unsafe { Call::new(&plan, 0..len, &arguments) }?;
@@ -84,8 +86,8 @@ impl Distribution {
 struct Draw<T> {
     len: usize,
     seed: u64,
-    shift: f64,
-    scale: f64,
+    first: f64,
+    second: f64,
     out: *mut T,
 }
 
@@ -104,14 +106,38 @@ unsafe fn draw_each<T>(
     }
 }
 
-unsafe fn draw_doubles<const NORMAL: bool>(params: *const c_void, block: Block) {
-    let value = |p: &Draw<f64>, bits| p.shift + p.scale * philox::standard_double(bits, NORMAL);
-    unsafe { draw_each(params, block, value) }
+/// The twins of `src/kernels/random.cu` for one precision.
+macro_rules! twins {
+    ($real:ty, $standard:path, $uniform:ident, $normal:ident) => {
+        unsafe fn $uniform(params: *const c_void, block: Block) {
+            let value = |p: &Draw<$real>, bits| {
+                let (low, high) = (p.first as $real, p.second as $real);
+                let (u, width) = ($standard(bits, false), high - low);
+                let draw = if width.is_infinite() {
+                    low * (1.0 - u) + high * u
+                } else {
+                    low + width * u
+                };
+                // As `strictly_between` in `inst/include/cur/between.cuh`.
+                if (low < draw && draw < high) || low.next_up() >= high {
+                    draw
+                } else if draw <= low {
+                    low.next_up()
+                } else {
+                    high.next_down()
+                }
+            };
+            unsafe { draw_each(params, block, value) }
+        }
+
+        unsafe fn $normal(params: *const c_void, block: Block) {
+            let value = |p: &Draw<$real>, bits| {
+                p.first as $real + p.second as $real * $standard(bits, true)
+            };
+            unsafe { draw_each(params, block, value) }
+        }
+    };
 }
 
-unsafe fn draw_floats<const NORMAL: bool>(params: *const c_void, block: Block) {
-    let value = |p: &Draw<f32>, bits| {
-        p.shift as f32 + p.scale as f32 * philox::standard_float(bits, NORMAL)
-    };
-    unsafe { draw_each(params, block, value) }
-}
+twins!(f32, philox::standard_float, uniform_float, normal_float);
+twins!(f64, philox::standard_double, uniform_double, normal_double);
