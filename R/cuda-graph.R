@@ -16,7 +16,21 @@
 #' A graph keeps its buffers and kernels alive. If one of its buffers is given to [cudaFree()], it
 #' refuses to launch.
 #'
+#' @section Random draws:
+#' With `draws = "fresh"`, each launch takes a new key from R's generator for each that
+#' [cuda_seed()] issued during the capture. It so draws what running the code again would, and
+#' [set.seed()] repeats it. That covers [cuda_runif()], [cuda_rnorm()], a [cuda_function()] that
+#' draws, and a kernel that is passed `cuda_seed()` as it is. A number that is computed from a key,
+#' or drawn by R itself, is fixed like any other scalar.
+#'
+#' With `draws = "same"`, every launch draws the same numbers. So it does if `draws` is left out,
+#' but then a capture that holds draws warns. A `"fresh"` capture warns of a key that reached no
+#' kernel unchanged, or was issued shortly before the capture. These stay warnings under
+#' `options(warn = 2)`, since an error would lose the graph.
+#'
 #' @param expr Code whose device work is to be recorded.
+#' @param draws `"same"` or `"fresh"`, in any case, and abbreviated if you like: what random numbers
+#'   each launch draws.
 #' @param stream A [stream][streams], or `NULL` for the current one.
 #' @param graph A graph from `cudaStreamEndCapture()`.
 #' @param exec An instance from `cudaGraphInstantiate()` or `cuda_capture()`.
@@ -28,6 +42,12 @@
 #' to_host(x)
 #' cudaGraphLaunch(clear)
 #' to_host(x)
+#'
+#' roll <- cuda_capture(u <- cuda_runif(3), draws = "fresh")
+#' for (i in 1:2) {
+#'   cudaGraphLaunch(roll)
+#'   print(to_host(u))
+#' }
 #'
 #' stream <- cudaStreamCreate()
 #' cudaStreamBeginCapture(stream)
@@ -43,25 +63,35 @@ NULL
 
 #' @rdname graphs
 #' @export
-cuda_capture <- function(expr) {
+cuda_capture <- function(expr, draws) {
   if (missing(expr)) cur_abort("argument", "`expr` is missing. Pass the code to record.")
-  native(C_cudaStreamBeginCapture, NULL, TRUE)
+  native(C_cudaStreamBeginCapture, NULL, TRUE, given(draws))
   on.exit(native(C_capture_abandon))
   expr
-  graph <- native(C_cudaStreamEndCapture, NULL, TRUE)
+  graph <- end_capture(NULL, TRUE)
   on.exit(cudaGraphDestroy(graph))
   cudaGraphInstantiate(graph)
 }
 
 #' @rdname graphs
 #' @export
-cudaStreamBeginCapture <- function(stream = NULL) {
-  invisible(native(C_cudaStreamBeginCapture, stream, FALSE))
+cudaStreamBeginCapture <- function(stream = NULL, draws) {
+  invisible(native(C_cudaStreamBeginCapture, stream, FALSE, given(draws)))
 }
 
 #' @rdname graphs
 #' @export
-cudaStreamEndCapture <- function(stream = NULL) native(C_cudaStreamEndCapture, stream, FALSE)
+cudaStreamEndCapture <- function(stream = NULL) end_capture(stream, FALSE)
+
+# A warning about the graph's draws must not become an error, which would lose the graph.
+end_capture <- function(stream, everything) {
+  force(stream)
+  if (getOption("warn") > 1L) {
+    kept <- options(warn = 1L)
+    on.exit(options(kept))
+  }
+  native(C_cudaStreamEndCapture, stream, everything)
+}
 
 #' @rdname graphs
 #' @export
@@ -70,7 +100,9 @@ cudaGraphInstantiate <- function(graph) native(C_cudaGraphInstantiate, given(gra
 #' @rdname graphs
 #' @export
 cudaGraphLaunch <- function(exec, stream = NULL) {
-  invisible(native(C_cudaGraphLaunch, given(exec), stream))
+  keys <- native(C_cudaGraphLaunch, given(exec), stream)
+  if (!is.null(keys)) native(C_graph_launch_with_keys, exec, stream, draw_keys(keys))
+  invisible()
 }
 
 #' @rdname graphs

@@ -6,7 +6,8 @@
 #' The generator is Philox4x32-10. Each call takes its key from R's generator, so [set.seed()]
 #' repeats it, and each element has its own stream, so the draws do not depend on the block size or
 #' the number of threads. Uniforms have the same bits on a GPU and on the CPU device; normals agree
-#' to rounding. A captured graph keeps its key, and draws the same numbers at every launch.
+#' to rounding. A [graph][graphs] that is captured with `draws = "fresh"` takes new keys at each
+#' launch; any other draws the same numbers every time.
 #'
 #' In a [cuda_function()], `runif(1)` and `rnorm(1)` use this generator, and take parameters that
 #' vary by element. In a [cuda_kernel()], include `<cur/random.cuh>`, make a
@@ -38,6 +39,13 @@ cuda_rnorm <- function(n, mean = 0, sd = 1, type = "double") {
 #' @rdname cuda_runif
 #' @export
 cuda_seed <- function() {
-  # Every one of R's generators gives at least 26 random bits a draw.
-  sum(floor(stats::runif(2L) * 2^26) * c(2^26, 1))
+  key <- draw_keys(1L)
+  native(C_note_key, key)
+  key
+}
+
+# Every one of R's generators gives at least 26 random bits a draw.
+draw_keys <- function(n) {
+  halves <- floor(stats::runif(2L * n) * 2^26)
+  halves[c(TRUE, FALSE)] * 2^26 + halves[c(FALSE, TRUE)]
 }

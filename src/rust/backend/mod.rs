@@ -132,6 +132,14 @@ impl Params {
         }));
     }
 
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.words
+    }
+
     fn pointers(&self) -> SmallVec<[*const u64; INLINE_PARAMS]> {
         self.starts
             .iter()
@@ -272,8 +280,16 @@ pub trait Backend {
     fn create_stream(&self) -> Result<Handle>;
     fn create_event(&self, timed: bool) -> Result<Handle>;
     fn load(&self, code: &Code) -> Result<Function>;
-    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<Handle>;
+    /// `varying` lists some of the launches, in order. Gives the graph, and a handle for each of those.
+    unsafe fn create_graph(
+        &self,
+        nodes: &[Node],
+        varying: &[usize],
+    ) -> Result<(Handle, Vec<Handle>)>;
     unsafe fn instantiate(&self, graph: Handle) -> Result<Handle>;
+    /// Changes the arguments of a varying node, for the instance's later launches only. The graph
+    /// that it was made from must still exist.
+    unsafe fn set_launch(&self, instance: Handle, node: Handle, launch: Launch) -> Result<()>;
     /// Memory and modules must not be in use by queued work.
     unsafe fn destroy(&self, resource: Resource);
 

@@ -129,7 +129,7 @@ impl Trial {
         let device = &self.graph.device().clone();
         self.grow_to(count)?;
         if let Some(last) = self.instances.last() {
-            last.launch(stream::current(device))?;
+            last.launch(stream::current(device), &[])?;
             increment(counts, gain.wrapping_neg())?;
         }
         let bytes = View::whole(counts)?.to_vec()?;

@@ -1,4 +1,4 @@
-//! Routines that fill a new buffer with random numbers.
+//! Routines that fill a new buffer with random numbers, and keep track of their keys.
 
 use super::handle::Object;
 use super::respond::respond;
@@ -6,6 +6,7 @@ use super::settings::{self, current_device};
 use super::value::Value;
 use crate::error::Result;
 use crate::ops::random::Distribution;
+use crate::runtime::work::capture;
 use extendr_api::{Robj, extendr, extendr_module};
 
 fn draw(distribution: Distribution, n: Value, ty: Value, seed: Value) -> Result<Object> {
@@ -36,8 +37,14 @@ fn draw_normal(n: Value, mean: Value, sd: Value, ty: Value, seed: Value) -> Robj
     })
 }
 
+#[extendr]
+fn note_key(key: Value) -> Robj {
+    respond(|| key.count("key").map(|key| capture::note_key(key as u64)))
+}
+
 extendr_module! {
     mod random;
     fn draw_uniform;
     fn draw_normal;
+    fn note_key;
 }

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::queue::Queue;
 use crate::runtime::work::capture::{self, Scope};
+use crate::runtime::work::draws::Mode;
 use crate::runtime::work::event::Event;
 use crate::runtime::work::graph::Graph;
 use crate::runtime::work::stream::{self, Stream};
@@ -106,11 +107,23 @@ fn scope(everything: Value) -> Result<Scope> {
     })
 }
 
+fn draws_mode(draws: Value) -> Result<Mode> {
+    if draws.is_null() {
+        return Ok(Mode::Unstated);
+    }
+    let text = draws.as_text().unwrap_or_default().to_ascii_lowercase();
+    [("same", Mode::Same), ("fresh", Mode::Fresh)]
+        .into_iter()
+        .find(|(name, _)| !text.is_empty() && name.starts_with(&text))
+        .map(|(_, mode)| mode)
+        .ok_or_else(|| draws.refuse("draws", "\"same\" or \"fresh\""))
+}
+
 #[extendr]
-fn cudaStreamBeginCapture(stream: Value, everything: Value) -> Robj {
+fn cudaStreamBeginCapture(stream: Value, everything: Value, draws: Value) -> Robj {
     respond(|| {
         with_queue(stream, None, |queue| {
-            capture::begin(queue, scope(everything)?)
+            capture::begin(queue, scope(everything)?, draws_mode(draws)?)
         })
     })
 }
@@ -142,12 +155,30 @@ fn cudaGraphInstantiate(graph: Value) -> Robj {
     })
 }
 
+/// Launches a graph that takes no keys. Of any other it gives their number, and launches nothing.
 #[extendr]
 fn cudaGraphLaunch(exec: Value, stream: Value) -> Robj {
     respond(|| {
         let instance = handle::instance(exec, "exec")?;
+        with_queue(
+            stream,
+            Some(("exec", instance.graph.device())),
+            |queue| match instance.graph.keys() {
+                0 => instance.launch(queue, &[]).map(|()| Robj::default()),
+                keys => instance.check(queue).map(|()| (keys as f64).into()),
+            },
+        )
+    })
+}
+
+#[extendr]
+fn graph_launch_with_keys(exec: Value, stream: Value, keys: Value) -> Robj {
+    respond(|| {
+        let keys = keys.source("keys")?;
+        let keys: Vec<u64> = (0..keys.len).map(|index| keys.get(index) as u64).collect();
+        let instance = handle::instance(exec, "exec")?;
         with_queue(stream, Some(("exec", instance.graph.device())), |queue| {
-            instance.launch(queue)
+            instance.launch(queue, &keys)
         })
     })
 }
@@ -182,6 +213,7 @@ extendr_module! {
     fn capture_abandon;
     fn cudaGraphInstantiate;
     fn cudaGraphLaunch;
+    fn graph_launch_with_keys;
     fn cudaGraphDestroy;
     fn cudaGraphExecDestroy;
 }

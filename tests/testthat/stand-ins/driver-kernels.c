@@ -62,6 +62,8 @@ static int is(const Kernel *kernel, const char *name) {
 int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL_WORDS]) {
   if (is(kernel, "gather") || is(kernel, "increment")) {
     memcpy(words, arguments[0], (is(kernel, "gather") ? 4 : 3) * sizeof *words);
+  } else if (is(kernel, "uniform_double")) {
+    memcpy(words, arguments[0], 5 * sizeof *words);
   } else if (is(kernel, "twice")) {
     for (int i = 0; i < 4; i++) memcpy(&words[i], arguments[i], sizeof *words);
   } else {
@@ -101,9 +103,18 @@ static int twice(const Context *context, const uint64_t *words) {
   return SUCCESS;
 }
 
+/* In place of the built-in behind cuda_runif(): every element is the key. */
+static int show_key(const Context *context, const uint64_t *words) {
+  double *out = (double *)resolve(words[4], words[0] * sizeof *out, context);
+  if (!out) return ILLEGAL_ADDRESS;
+  for (size_t i = 0; i < words[0]; i++) out[i] = words[1];
+  return SUCCESS;
+}
+
 int run_kernel(const Kernel *kernel, const uint64_t words[KERNEL_WORDS]) {
   const char *faulty = getenv("STAND_IN_FAULTY");
   if (faulty && is(kernel, faulty)) return ILLEGAL_ADDRESS;
   if (is(kernel, "gather")) return gather(kernel->context, is(kernel, "gather_double") ? 8 : 4, words);
+  if (is(kernel, "uniform_double")) return show_key(kernel->context, words);
   return (is(kernel, "increment") ? increment : twice)(kernel->context, words);
 }

@@ -29,6 +29,8 @@ struct Queue {
   /* For a stream, the graph that it last recorded into. For a graph, whether that still goes on. */
   Queue *capture;
   int open;
+  /* For a stream in a capture, its last node: a place in the graph, from 1. */
+  size_t last_node;
   Queue *next;
 };
 
@@ -60,6 +62,7 @@ static int enqueue(Queue *stream, Work work) {
   Queue *queue = destination(stream);
   queue->work = realloc(queue->work, (queue->length + 1) * sizeof work);
   queue->work[queue->length++] = work;
+  stream->last_node = queue->length;
   return SUCCESS;
 }
 
@@ -220,12 +223,38 @@ int cuStreamEndCapture(Queue *stream, Queue **graph) {
   return SUCCESS;
 }
 
+int cuStreamGetCaptureInfo_v2(Queue *stream, int *status, uint64_t *id, Queue **graph,
+                              const size_t **nodes, size_t *count) {
+  ENTER();
+  if (!status || id || graph) return INVALID_VALUE;
+  *status = destination(stream) != stream;
+  *nodes = &stream->last_node;
+  *count = *status && stream->last_node;
+  return SUCCESS;
+}
+
 #ifndef OLD_DRIVER
 int cuGraphInstantiateWithFlags(Queue **instance, Queue *graph) {
-  *instance = graph;
+  ENTER();
+  *instance = new_queue();
+  for (size_t i = 0; i < graph->length; i++) enqueue(*instance, graph->work[i]);
   return SUCCESS;
 }
 #endif
+
+typedef struct {
+  const Kernel *kernel;
+  unsigned grid[3], block[3], shared;
+  void **arguments, **extra;
+} KernelNode;
+
+int cuGraphExecKernelNodeSetParams(Queue *instance, size_t node, const KernelNode *params) {
+  ENTER();
+  if (node < 1 || node > instance->length || params->extra) return INVALID_VALUE;
+  Work *work = &instance->work[node - 1];
+  if (work->kind != LAUNCH || work->kernel != params->kernel) return INVALID_VALUE;
+  return read_arguments(work->kernel, params->arguments, work->words);
+}
 
 int cuGraphLaunch(Queue *graph, Queue *stream) {
   ENTER();

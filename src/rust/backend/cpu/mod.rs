@@ -13,8 +13,8 @@ mod streams;
 use super::host::{Plain, Sink, Source};
 use super::workers::{self, Workers};
 use super::{
-    Address, Backend, Code, DETAILS, Function, Handle, Marker, MemoryInfo, Node, Op, Pipeline,
-    Properties, Resource, Space, Span, process,
+    Address, Backend, Code, DETAILS, Function, Handle, Launch, Marker, MemoryInfo, Node, Op,
+    Pipeline, Properties, Resource, Space, Span, process,
 };
 use crate::element::Type;
 use crate::error::{Error, Result};
@@ -119,13 +119,25 @@ impl Backend for Cpu {
         kernel::load(code)
     }
 
-    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {
-        Ok(self.keep_graph(nodes.iter().map(|node| node.op.clone()).collect()))
+    unsafe fn create_graph(
+        &self,
+        nodes: &[Node],
+        varying: &[usize],
+    ) -> Result<(Handle, Vec<Handle>)> {
+        let ops = nodes.iter().map(|node| node.op.clone()).collect();
+        Ok((self.keep_graph(ops), varying.to_vec()))
     }
 
     unsafe fn instantiate(&self, graph: Handle) -> Result<Handle> {
         let ops = self.graphs.borrow()[&graph].clone();
         Ok(self.keep_graph(ops))
+    }
+
+    unsafe fn set_launch(&self, instance: Handle, node: Handle, launch: Launch) -> Result<()> {
+        let mut graphs = self.graphs.borrow_mut();
+        Rc::make_mut(graphs.get_mut(&instance).expect("a live instance"))[node] =
+            Op::Launch(launch);
+        Ok(())
     }
 
     unsafe fn destroy(&self, resource: Resource) {

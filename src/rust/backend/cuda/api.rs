@@ -79,6 +79,10 @@ entry_points! {
     cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
     cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);
     cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
+    cuStreamGetCaptureInfo_v2(
+        stream: CUstream, status: *mut CUstreamCaptureStatus, id: *mut cuuint64_t,
+        graph: *mut CUgraph, last_nodes: *mut *const CUgraphNode, count: *mut usize
+    );
     cuEventCreate(event: *mut CUevent, flags: c_uint);
     cuEventDestroy_v2(event: CUevent);
     cuEventRecord(event: CUevent, stream: CUstream);
@@ -100,6 +104,9 @@ entry_points! {
         params: *mut *mut c_void, extra: *mut *mut c_void
     );
     cuGraphInstantiateWithFlags(instance: *mut CUgraphExec, graph: CUgraph, flags: u64);
+    cuGraphExecKernelNodeSetParams(
+        instance: CUgraphExec, node: CUgraphNode, params: *const CUDA_KERNEL_NODE_PARAMS
+    );
     cuGraphLaunch(instance: CUgraphExec, stream: CUstream);
     cuGraphExecDestroy(instance: CUgraphExec);
     cuGraphDestroy(graph: CUgraph);

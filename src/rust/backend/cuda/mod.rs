@@ -17,8 +17,8 @@ mod status;
 
 use super::host::{Plain, Sink, Source};
 use super::{
-    Address, Backend, Code, Function, Handle, Marker, MemoryInfo, Node, Op, Pipeline, Properties,
-    Resource, Space, Span,
+    Address, Backend, Code, Function, Handle, Launch, Marker, MemoryInfo, Node, Op, Pipeline,
+    Properties, Resource, Space, Span,
 };
 use crate::element::Type;
 use crate::error::Result;
@@ -159,8 +159,16 @@ impl Backend for Gpu {
         module::load(&self.context.enter()?, code, &self.target)
     }
 
-    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<Handle> {
-        unsafe { graph::create(&self.context.enter()?, nodes) }
+    unsafe fn create_graph(
+        &self,
+        nodes: &[Node],
+        varying: &[usize],
+    ) -> Result<(Handle, Vec<Handle>)> {
+        unsafe { graph::create(&self.context.enter()?, nodes, varying) }
+    }
+
+    unsafe fn set_launch(&self, instance: Handle, node: Handle, launch: Launch) -> Result<()> {
+        unsafe { graph::set_launch(&self.context.enter()?, instance, node, &launch) }
     }
 
     unsafe fn instantiate(&self, graph: Handle) -> Result<Handle> {

@@ -3,6 +3,7 @@
 //! The driver's own capture is broken by a free, and R's collector frees at any moment. So work is
 //! recorded here as a list of nodes, and the back end sees it only when the capture has ended.
 
+use super::draws::{self, Issued, Mode};
 use super::label::Label;
 use crate::backend::{Handle, Node, Op};
 use crate::error::{Error, Result};
@@ -21,6 +22,7 @@ pub struct Recording {
     pub(super) nodes: Vec<Node>,
     pub(super) labels: Vec<Label>,
     pub(super) buffers: HashMap<*const Buffer, Rc<Buffer>>,
+    pub(super) keys: Issued,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -139,7 +141,7 @@ pub fn forbid_on(device: &Device, what: &str) -> Result<()> {
     }
 }
 
-pub fn begin(queue: Queue, scope: Scope) -> Result<()> {
+pub fn begin(queue: Queue, scope: Scope, draws: Mode) -> Result<()> {
     if is_open() {
         return Err(Error::capture(
             "A capture is already open, and captures do not nest. End it first, with cudaStreamEndCapture().",
@@ -152,7 +154,10 @@ pub fn begin(queue: Queue, scope: Scope) -> Result<()> {
         origin: queue.handle(),
         scope,
         tails: [(queue.handle(), Vec::new())].into(),
-        recording: Recording::default(),
+        recording: Recording {
+            keys: Issued::new(draws),
+            ..Recording::default()
+        },
     };
     OPEN.with(|open| open.replace(Some(capture)));
     Ok(())
@@ -165,6 +170,13 @@ pub fn end(queue: Queue, scope: Scope) -> Result<Recording> {
     capture.map(|capture| capture.recording).ok_or_else(|| {
         Error::capture("No capture was begun on this stream. Pass the stream that was given to cudaStreamBeginCapture().")
     })
+}
+
+/// For each key that `cuda_seed()` issues.
+pub fn note_key(key: u64) {
+    if with_open(|capture| capture.recording.keys.add(key)).is_none() {
+        draws::remember(key);
+    }
 }
 
 /// Ends `cuda_capture()` without a graph.

@@ -2,6 +2,7 @@
 
 pub mod capture;
 pub mod copy;
+pub mod draws;
 pub mod event;
 pub mod geometry;
 pub mod graph;
