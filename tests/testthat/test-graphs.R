@@ -39,6 +39,30 @@ test_that("a stream's capture forks and joins through events", {
   expect_cur_error(cudaGraphInstantiate(graph), "handle", "cudaGraphDestroy")
 })
 
+test_that("a capture with many branches joins them all", {
+  n <- 300
+  x <- to_device(seq_len(n))
+  y <- int_cuda(n)
+  z <- int_cuda(n)
+  main <- cudaStreamCreate()
+  fork <- cudaEventCreate()
+  join <- cudaEventCreate()
+  cudaStreamBeginCapture(main)
+  cudaMemset(y, 1)
+  cudaEventRecord(fork, main)
+  for (i in seq_len(n)) {
+    side <- cudaStreamCreate()
+    cudaStreamWaitEvent(side, fork)
+    cudaMemcpyAsync(y, x, 1, stream = side, dst_offset = n - i, src_offset = i - 1)
+    cudaEventRecord(join, side)
+    cudaStreamWaitEvent(main, join)
+    cudaStreamDestroy(side)
+  }
+  cudaMemcpy(z, y)
+  cudaGraphLaunch(cudaGraphInstantiate(cudaStreamEndCapture(main)))
+  expect_identical(to_host(z), n:1)
+})
+
 test_that("a graph keeps its buffers alive, until one is freed by hand", {
   x <- int_cuda(3)
   source <- to_device(4:6)

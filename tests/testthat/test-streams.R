@@ -40,6 +40,25 @@ test_that("the CPU device exposes a missing wait, and fresh memory is not zero",
   expect_identical(seen[c("y", "x")], list(y = 1:2, x = integer(2)))
 })
 
+test_that("a wait can pass through a long chain of streams, destroyed or not", {
+  seen <- in_new_session(env = c(CUR_DEVICE = "cpu"), function() {
+    n <- 1e5
+    x <- to_device(c(7L, integer(n)))
+    event <- cudaEventCreate()
+    streams <- lapply(seq_len(n), function(i) {
+      stream <- cudaStreamCreate()
+      cudaStreamWaitEvent(stream, event)
+      cudaMemcpyAsync(x, x, 1, stream = stream, dst_offset = i, src_offset = i - 1)
+      cudaEventRecord(event, stream)
+      stream
+    })
+    cudaStreamDestroy(streams[[n]])
+    cudaEventSynchronize(event)
+    unique(to_host(x))
+  })
+  expect_identical(seen, 7L)
+})
+
 test_that("polling a stream ends", {
   stream <- cudaStreamCreate()
   x <- cudaMalloc(2^22, "int")

@@ -299,6 +299,10 @@ pub trait Backend {
         Ok(())
     }
     unsafe fn is_done(&self, marker: Marker) -> Result<bool>;
+    /// Whether the stream's work is done. A failure is left for the next call to report.
+    unsafe fn has_ended(&self, stream: Handle) -> bool {
+        unsafe { self.is_done(Marker::Stream(stream)) }.unwrap_or(false)
+    }
     /// Ctrl-C ends the wait, not the work.
     unsafe fn wait(&self, marker: Marker) -> Result<()>;
     /// Drops unfinished work, where the device can.

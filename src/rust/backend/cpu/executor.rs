@@ -172,6 +172,12 @@ impl Executor {
         self.state().has_finished(ticket)
     }
 
+    /// Unlike `has_finished`, it leaves a failure for the next who asks.
+    pub fn has_succeeded(&self, ticket: u64) -> bool {
+        let state = self.state();
+        state.failure.is_none() && state.finished >= ticket
+    }
+
     pub fn wait(&self, ticket: u64) -> Result<()> {
         let mut state = self.state();
         while !state.has_finished(ticket)? {

@@ -194,6 +194,14 @@ impl Backend for Cpu {
             .map_or(Ok(false), |ticket| executor.has_finished(ticket))
     }
 
+    unsafe fn has_ended(&self, stream: Handle) -> bool {
+        let ticket = self.streams.borrow().ticket(Marker::Stream(stream));
+        let executor = self.executor().ok();
+        ticket
+            .zip(executor)
+            .is_some_and(|(ticket, executor)| executor.has_succeeded(ticket))
+    }
+
     unsafe fn wait(&self, marker: Marker) -> Result<()> {
         self.executor.wait(self.release(marker)?)
     }

@@ -5,14 +5,66 @@
 
 use super::executor::{Executor, Stamp, Work};
 use crate::backend::{Handle, Marker};
+use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
 
-/// The first `count` entries of a stream.
-#[derive(Clone, Copy)]
+/// The first `count` entries of a stream. It keeps the stream's counters after that is destroyed.
+#[derive(Clone)]
 struct Position {
-    stream: Handle,
+    queue: Rc<RefCell<Queue>>,
     count: u64,
 }
+
+impl Position {
+    /// The ticket that covers these entries, unless some are still held back.
+    fn ticket(&self) -> Option<u64> {
+        let queue = self.queue.borrow();
+        (queue.released >= self.count).then_some(queue.ticket)
+    }
+
+    /// Gives the executor these entries, each after whatever it waits for.
+    fn release(&self, executor: &Executor) -> u64 {
+        // Not recursive: a chain of waits may pass through any number of streams.
+        let mut goals = vec![self.clone()];
+        while let Some(goal) = goals.last() {
+            if goal.ticket().is_some() {
+                goals.pop();
+            } else if let Some(earlier) = goal.blocker() {
+                goals.push(earlier);
+            } else {
+                goal.release_next(executor);
+            }
+        }
+        self.queue.borrow().ticket
+    }
+
+    /// What must be released before the stream's next entry.
+    fn blocker(&self) -> Option<Self> {
+        match self.queue.borrow().held.front()? {
+            Entry::After(earlier) if earlier.ticket().is_none() => Some(earlier.clone()),
+            _ => None,
+        }
+    }
+
+    fn release_next(&self, executor: &Executor) {
+        let entry = self.queue.borrow_mut().held.pop_front();
+        let ticket = match entry {
+            Some(Entry::Work(work)) => executor.accept(work),
+            Some(Entry::After(earlier)) => earlier.queue.borrow().ticket,
+            None => 0,
+        };
+        let mut queue = self.queue.borrow_mut();
+        queue.released += 1;
+        queue.ticket = queue.ticket.max(ticket);
+        if queue.held.is_empty() {
+            queue.held.shrink_to(KEPT_ENTRIES);
+        }
+    }
+}
+
+/// The room that a stream keeps once it has run empty.
+const KEPT_ENTRIES: usize = 64;
 
 enum Entry {
     Work(Work),
@@ -29,22 +81,33 @@ struct Queue {
 
 #[derive(Default)]
 pub struct Streams {
-    queues: HashMap<Handle, Queue>,
+    queues: HashMap<Handle, Rc<RefCell<Queue>>>,
     recorded: HashMap<Handle, (Position, Stamp)>,
+}
+
+impl Drop for Streams {
+    /// Streams that wait for each other would otherwise keep each other alive.
+    fn drop(&mut self) {
+        for queue in self.queues.values() {
+            queue.take();
+        }
+    }
 }
 
 impl Streams {
     /// How many entries the stream is holding back.
     pub fn backlog(&self, stream: Handle) -> usize {
-        self.queues.get(&stream).map_or(0, |queue| queue.held.len())
+        let queue = self.queues.get(&stream);
+        queue.map_or(0, |queue| queue.borrow().held.len())
+    }
+
+    fn hold(&mut self, stream: Handle, entry: Entry) {
+        let queue = self.queues.entry(stream).or_default();
+        queue.borrow_mut().held.push_back(entry);
     }
 
     pub fn push(&mut self, stream: Handle, work: Work) {
-        self.queues
-            .entry(stream)
-            .or_default()
-            .held
-            .push_back(Entry::Work(work));
+        self.hold(stream, Entry::Work(work));
     }
 
     pub fn record(&mut self, stream: Handle, event: Handle) {
@@ -57,8 +120,9 @@ impl Streams {
     }
 
     pub fn await_event(&mut self, stream: Handle, event: Handle) {
-        let entry = self.position(Marker::Event(event)).map(Entry::After);
-        self.queues.entry(stream).or_default().held.extend(entry);
+        if let Some(position) = self.position(Marker::Event(event)) {
+            self.hold(stream, Entry::After(position));
+        }
     }
 
     pub fn stamp(&self, event: Handle) -> Option<&Stamp> {
@@ -67,56 +131,31 @@ impl Streams {
 
     fn position(&self, marker: Marker) -> Option<Position> {
         match marker {
-            Marker::Event(event) => self.recorded.get(&event).map(|&(position, _)| position),
+            Marker::Event(event) => Some(self.recorded.get(&event)?.0.clone()),
             Marker::Stream(stream) => {
-                let queue = self.queues.get(&stream)?;
-                Some(Position {
-                    stream,
-                    count: queue.released + queue.held.len() as u64,
-                })
+                let queue = self.queues.get(&stream)?.clone();
+                let count = queue.borrow().released + self.backlog(stream) as u64;
+                Some(Position { queue, count })
             }
         }
     }
 
     /// The ticket that covers `marker`, unless some of its work is still held back.
     pub fn ticket(&self, marker: Marker) -> Option<u64> {
-        let Some(position) = self.position(marker) else {
-            return Some(0);
-        };
-        let queue = &self.queues[&position.stream];
-        (queue.released >= position.count).then_some(queue.ticket)
+        self.position(marker).map_or(Some(0), |end| end.ticket())
     }
 
     /// Gives the executor the work up to `marker`, after whatever that waits for.
     pub fn release(&mut self, marker: Marker, executor: &Executor) -> u64 {
-        self.position(marker)
-            .map_or(0, |position| self.release_to(position, executor))
-    }
-
-    fn release_to(&mut self, end: Position, executor: &Executor) -> u64 {
-        loop {
-            let queue = self.queues.entry(end.stream).or_default();
-            if queue.released >= end.count {
-                return queue.ticket;
-            }
-            queue.released += 1;
-            let ticket = match queue.held.pop_front() {
-                Some(Entry::Work(work)) => executor.accept(work),
-                Some(Entry::After(earlier)) => self.release_to(earlier, executor),
-                None => 0,
-            };
-            let queue = self.queues.entry(end.stream).or_default();
-            queue.ticket = queue.ticket.max(ticket);
-        }
+        self.position(marker).map_or(0, |end| end.release(executor))
     }
 
     pub fn forget_event(&mut self, event: Handle) {
         self.recorded.remove(&event);
     }
 
-    /// Events may still point into a destroyed stream, so its counters stay.
     pub fn retire(&mut self, stream: Handle, executor: &Executor) {
         self.release(Marker::Stream(stream), executor);
-        self.queues.entry(stream).or_default().held.shrink_to_fit();
+        self.queues.remove(&stream);
     }
 }

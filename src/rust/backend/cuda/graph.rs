@@ -8,6 +8,7 @@ use crate::backend::{Handle, Launch, Node, Op, Resource};
 use crate::error::{Error, Result};
 use cudarc::driver::sys::CUDA_KERNEL_NODE_PARAMS;
 use cudarc::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+use std::collections::BTreeMap;
 use std::ptr::{null, null_mut};
 
 pub unsafe fn create(
@@ -43,25 +44,20 @@ unsafe fn replay(
     unsafe {
         let root = temporaries.event(false)?;
         current.submit(origin, &Op::Record(root))?;
-        let mut branches: Vec<(Handle, usize)> = Vec::new();
+        // Each branch's stream, under its last node.
+        let mut branches: BTreeMap<usize, Handle> = BTreeMap::new();
         let mut handles = Vec::with_capacity(varying.len());
         let mut finished = Vec::with_capacity(nodes.len());
         for (index, node) in nodes.iter().enumerate() {
-            let stream = match branches
-                .iter_mut()
-                .find(|(_, last)| node.after.contains(last))
-            {
-                Some(branch) => {
-                    branch.1 = index;
-                    branch.0
-                }
+            let stream = match node.after.iter().find_map(|last| branches.remove(last)) {
+                Some(stream) => stream,
                 None => {
                     let stream = temporaries.stream()?;
                     current.submit(stream, &Op::Await(root))?;
-                    branches.push((stream, index));
                     stream
                 }
             };
+            branches.insert(index, stream);
             for &earlier in &node.after {
                 let (its_stream, event) = finished[earlier];
                 if its_stream != stream {
@@ -77,8 +73,8 @@ unsafe fn replay(
             finished.push((stream, event));
         }
         branches
-            .iter()
-            .try_for_each(|&(_, last)| current.submit(origin, &Op::Await(finished[last].1)))?;
+            .keys()
+            .try_for_each(|&last| current.submit(origin, &Op::Await(finished[last].1)))?;
         Ok(handles)
     }
 }

@@ -234,11 +234,10 @@ impl Device {
     pub(super) fn is_idle(&self) -> bool {
         // SAFETY: the order holds only live streams.
         let is_done = |stream| {
-            self.call(|backend| unsafe { backend.is_done(Marker::Stream(stream)) })
+            self.call(|backend| Ok(unsafe { backend.has_ended(stream) }))
                 .unwrap_or(false)
         };
-        // The CPU device reports a kernel's failure only once, and must not report it here.
-        !self.busy.get() || (!self.is_cpu() && self.order.borrow().last_to_finish().all(is_done))
+        !self.busy.get() || self.order.borrow_mut().all_done(is_done)
     }
 
     /// Destroys what is retired, if the device is idle.

@@ -63,9 +63,12 @@ impl Order {
         self.sides.get(&stream).map_or(0, |side| side.number)
     }
 
-    /// Once these streams are done, all are.
-    pub fn last_to_finish(&self) -> impl Iterator<Item = Handle> {
-        self.ahead.iter().copied().chain([self.default])
+    /// Whether all streams are done. One that is need not be asked, or waited for, again.
+    pub fn all_done(&mut self, is_done: impl Fn(Handle) -> bool) -> bool {
+        while self.ahead.first().is_some_and(|&side| is_done(side)) {
+            self.ahead.pop_first();
+        }
+        self.ahead.is_empty() && is_done(self.default)
     }
 
     /// Makes what comes next in `stream` wait for all that it must follow.

@@ -12,7 +12,7 @@ use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::{Device, describe};
 use crate::runtime::core::queue::Queue;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
@@ -39,14 +39,14 @@ struct Capture {
     origin: Handle,
     scope: Scope,
     /// For each stream in the capture, the nodes that its next one must follow.
-    tails: HashMap<Handle, Vec<usize>>,
+    tails: HashMap<Handle, BTreeSet<usize>>,
     recording: Recording,
 }
 
 /// What an event stands for when it is recorded in a capture.
 pub struct Mark {
     serial: u64,
-    nodes: Vec<usize>,
+    nodes: BTreeSet<usize>,
 }
 
 thread_local! {
@@ -68,7 +68,7 @@ impl Capture {
         std::ptr::eq(&*self.device, device)
     }
 
-    fn tail(&mut self, queue: Queue) -> &mut Vec<usize> {
+    fn tail(&mut self, queue: Queue) -> &mut BTreeSet<usize> {
         let stream = if self.scope == Scope::Everything {
             self.origin
         } else {
@@ -153,7 +153,7 @@ pub fn begin(queue: Queue, scope: Scope, draws: Mode) -> Result<()> {
         device: queue.device().clone(),
         origin: queue.handle(),
         scope,
-        tails: [(queue.handle(), Vec::new())].into(),
+        tails: [(queue.handle(), BTreeSet::new())].into(),
         recording: Recording {
             keys: Issued::new(draws),
             ..Recording::default()
@@ -195,7 +195,9 @@ pub(super) fn forget_stream(queue: Queue) {
     let capture = close_if(|capture| {
         let here = capture.is_on(device);
         // The driver may give this handle to a new stream.
-        capture.tails.retain(|&other, _| !here || other != stream);
+        if here {
+            capture.tails.remove(&stream);
+        }
         here && capture.origin == stream
     });
     // After an error in mid-capture, the user may not know that later work was being recorded.
@@ -212,7 +214,8 @@ pub(super) fn forget_stream(queue: Queue) {
 pub(super) unsafe fn record(queue: Queue, op: Op, label: Label, buffers: &[&Rc<Buffer>]) {
     with_open(|capture| {
         let index = capture.recording.nodes.len();
-        let after = std::mem::replace(capture.tail(queue), vec![index]);
+        let after = std::mem::replace(capture.tail(queue), [index].into());
+        let after = after.into_iter().collect();
         let recording = &mut capture.recording;
         recording.nodes.push(Node { op, after });
         recording.labels.push(label);
@@ -235,12 +238,8 @@ pub(super) fn mark(queue: Queue) -> Mark {
 /// Makes `queue` follow `mark`, and so brings it into the capture.
 pub(super) fn follow(queue: Queue, mark: &Mark) -> Result<()> {
     let followed = with_open(|capture| {
-        (capture.serial == mark.serial && capture.is_on(queue.device())).then(|| {
-            let tail = capture.tail(queue);
-            tail.extend(&mark.nodes);
-            tail.sort_unstable();
-            tail.dedup();
-        })
+        (capture.serial == mark.serial && capture.is_on(queue.device()))
+            .then(|| capture.tail(queue).extend(&mark.nodes))
     });
     followed.flatten().ok_or_else(|| {
         Error::capture("This event belongs to a capture that has ended, or is on another device. Record it again.")
