@@ -8,7 +8,9 @@
 #' streams, and they wait for it.
 #'
 #' Queued work keeps its buffers and kernels alive, and goes on after its stream is destroyed.
-#' Ctrl-C ends a wait, but not the work waited for.
+#' Ctrl-C ends a wait, but not the work waited for. A message then names the kernel, as does the
+#' next call that has to wait for it. [cudaDeviceReset()] ends it on the CPU device; on a GPU only
+#' the end of the R process does.
 #'
 #' @param stream A stream, or `NULL` for the current one.
 #' @param event An event. Later work in `stream` waits for its latest record.

@@ -8,7 +8,8 @@ native <- function(routine, ...) {
 }
 
 settle <- function(report, routine, ...) {
-  for (text in report$messages) cur_inform(text)
+  # A pending Ctrl-C must not cut off the message about what it leaves running.
+  suspendInterrupts(for (text in report$messages) cur_inform(text))
   if (is.null(report$kind)) {
     for (text in report$warnings) cur_warn(text)
     return(report$value)
@@ -18,7 +19,8 @@ settle <- function(report, routine, ...) {
     collect_full = collect_and_retry(TRUE, routine, ...),
     interrupt = {
       .Call(C_check_interrupt)
-      # A calling handler resumed. An interrupted call is safe to make again.
+      # A calling handler resumed, or the wait stopped only to show a message. An interrupted call
+      # is safe to make again.
       native(routine, ...)
     },
     raise(report$kind, report$message, report$fields)

@@ -103,3 +103,39 @@ test_that("a call that is resumed after Ctrl-C does its work once", {
   })
   expect_identical(seen, list(c(1L, 1:3), "nap"))
 })
+
+test_that("a call that an interrupted kernel holds up says so while it waits", {
+  seen <- in_new_session(env = c(CUR_DEVICE = "cpu"), function() {
+    spin <- cuda_kernel("__global__ void spin(volatile int *go) { while (!*go) {} }")
+    x <- int_cuda(1)
+    spin(x, .grid = 1, .block = 1)
+    system(sprintf("(sleep 0.4; kill -INT %d) &", Sys.getpid()))
+    suppressMessages(tryCatch(cudaDeviceSynchronize(), interrupt = identity))
+    told <- tryCatch(to_host(x), cur_message = conditionMessage)
+    cudaDeviceReset()
+    list(told, tryCatch(to_host(to_device(1:3)), message = identity))
+  })
+  expect_match(seen[[1]], "This call is waiting.*the CPU device.*`spin`.*Reset\\(\\) ends it")
+  expect_identical(seen[[2]], 1:3)
+})
+
+test_that("on a GPU the messages promise no end to the kernel, and the call then goes on", {
+  seen <- on_stand_in({
+    counts <- to_device(0, "int64")
+    cur:::native(cur:::C_increment, counts, 2)
+    Sys.setenv(STAND_IN_STUCK = 1)
+    told <- character()
+    listen <- function(message) {
+      told <<- c(told, conditionMessage(message))
+      if (grepl("This call", conditionMessage(message))) Sys.unsetenv("STAND_IN_STUCK")
+    }
+    system(sprintf("(sleep 0.4; kill -INT %d) &", Sys.getpid()))
+    value <- withCallingHandlers(cur_message = listen, {
+      tryCatch(cudaDeviceSynchronize(), interrupt = identity)
+      to_host(counts)
+    })
+    list(told = told, value = value)
+  })
+  expect_match(seen$told, "running on device 0.*`increment`.*waits for it too.*restart R")
+  expect_identical(seen$value, 2)
+})

@@ -2,11 +2,15 @@
 
 use crate::error::{Error, Kind, Result};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 static PENDING: OnceLock<&AtomicI32> = OnceLock::new();
 static INTERRUPTIBLE: AtomicBool = AtomicBool::new(true);
 static FORKS: AtomicU32 = AtomicU32::new(0);
+/// When waits are to end as if by Ctrl-C, on the scale of `milliseconds`. 0 for never.
+static DEADLINE: AtomicU64 = AtomicU64::new(0);
+static DEADLINE_STRUCK: AtomicBool = AtomicBool::new(false);
 
 /// Takes R's flag for a pending Ctrl-C, which any thread may read, whereas only R may act on it.
 pub fn watch(pending: &'static AtomicI32) {
@@ -24,12 +28,38 @@ pub fn set_interruptible(interruptible: bool) -> bool {
     INTERRUPTIBLE.swap(interruptible, Relaxed)
 }
 
+fn milliseconds() -> u64 {
+    static START: OnceLock<Instant> = OnceLock::new();
+    START.get_or_init(Instant::now).elapsed().as_millis() as u64
+}
+
+/// Runs `work`, whose waits end after `patience` as they would at Ctrl-C. Says whether one did.
+pub fn interrupt_after<T>(patience: Duration, work: impl FnOnce() -> T) -> (T, bool) {
+    struct Disarm;
+    impl Drop for Disarm {
+        fn drop(&mut self) {
+            DEADLINE.store(0, Relaxed);
+        }
+    }
+    let _disarm = Disarm;
+    DEADLINE.store(milliseconds() + patience.as_millis() as u64, Relaxed);
+    (work(), DEADLINE_STRUCK.swap(false, Relaxed))
+}
+
+fn is_past_deadline() -> bool {
+    let deadline = DEADLINE.load(Relaxed);
+    let is_past = deadline != 0 && milliseconds() >= deadline;
+    if is_past {
+        DEADLINE_STRUCK.store(true, Relaxed);
+    }
+    is_past
+}
+
 pub fn check_interrupt() -> Result<()> {
-    if PENDING
+    let is_pressed = PENDING
         .get()
-        .is_some_and(|pending| pending.load(Relaxed) != 0)
-        && INTERRUPTIBLE.load(Relaxed)
-    {
+        .is_some_and(|pending| pending.load(Relaxed) != 0);
+    if INTERRUPTIBLE.load(Relaxed) && (is_pressed || is_past_deadline()) {
         return Err(Error::new(Kind::Interrupt, "The call was interrupted."));
     }
     Ok(())

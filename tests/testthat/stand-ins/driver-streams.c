@@ -111,6 +111,7 @@ static int wait_for(Mark mark) {
 
 /* Pending work is not ready at the first asking, and is at the second. */
 static int query(Mark mark) {
+  if (setting("STAND_IN_STUCK", 0)) return NOT_READY;
   if (!mark.queue || mark.queue->done >= mark.position) return wait_for(mark);
   finish(mark);
   return NOT_READY;

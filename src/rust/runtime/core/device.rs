@@ -2,15 +2,18 @@
 
 use super::ledger::Ledger;
 use super::order::Order;
+use super::recent::RecentKernels;
 use crate::backend::cuda::driver::fork_error;
 use crate::backend::{Address, Backend, CPU, Handle, Marker, Properties, Resource, Space, process};
 use crate::error::{Error, Kind, Result};
+use crate::notice;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::time::Duration;
 
-/// How many kernels a fault's message names.
-const MOST_RECENT_KERNELS: usize = 4;
+/// How long a call waits for a kernel that Ctrl-C left running, before it says so.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 const RESULT_SLOT_BYTES: usize = 256;
 
@@ -21,8 +24,9 @@ pub struct Device {
     backend: RefCell<Option<Box<dyn Backend>>>,
     process: u32,
     fault: OnceCell<String>,
-    /// Kernels launched since the device was last seen idle, latest last.
-    recent_kernels: RefCell<Vec<Rc<str>>>,
+    recent_kernels: RefCell<RecentKernels>,
+    /// Ctrl-C ended a wait for a kernel, and no later call has yet been held up by it.
+    left_running: Cell<bool>,
     live: RefCell<BTreeSet<Resource>>,
     /// Released, but perhaps still used by queued work.
     retired: RefCell<Vec<Resource>>,
@@ -56,6 +60,7 @@ impl Device {
             process: process::identity(),
             fault: OnceCell::new(),
             recent_kernels: RefCell::default(),
+            left_running: Cell::new(false),
             live: RefCell::new([Resource::Stream(stream), Resource::Event(event)].into()),
             retired: RefCell::default(),
             busy: Cell::new(false),
@@ -102,7 +107,13 @@ impl Device {
     pub fn call<T>(&self, call: impl FnOnce(&dyn Backend) -> Result<T>) -> Result<T> {
         self.check()?;
         let backend = self.backend.borrow();
-        call(backend.as_deref().expect("checked above")).map_err(|mut error| {
+        let run = || call(backend.as_deref().expect("checked above"));
+        let outcome = if self.left_running.get() {
+            self.impatiently(run)
+        } else {
+            run().inspect_err(|error| self.note_interrupt(error))
+        };
+        outcome.map_err(|mut error| {
             if error.kind == Kind::Fault {
                 error.message = self
                     .fault
@@ -114,34 +125,54 @@ impl Device {
     }
 
     fn explain_fault(&self, cause: &str) -> String {
-        let names: Vec<_> = self
-            .recent_kernels
-            .borrow()
-            .iter()
-            .rev()
-            .map(|name| format!("`{name}`"))
-            .collect();
-        let likely = match &names[..] {
-            [] => String::new(),
-            [only] => format!(" The likely kernel is {only}."),
-            [last, earlier @ ..] => format!(
-                " The likely kernel is {last}, or before it {}.",
-                earlier.join(", ")
-            ),
-        };
+        let likely = self.recent_kernels.borrow().name_likely();
         format!("{cause}.{likely} The device cannot recover in this process: restart R.")
     }
 
-    /// Remembers a kernel, so that a fault can name it.
-    pub fn note_launch(&self, name: &Rc<str>) {
-        let mut recent = self.recent_kernels.borrow_mut();
-        if recent.last() != Some(name) {
-            recent.retain(|other| other != name);
-            if recent.len() == MOST_RECENT_KERNELS {
-                recent.remove(0);
-            }
-            recent.push(name.clone());
+    /// Cuts a long wait short, so that R can show what it is for and then call again.
+    #[cold]
+    fn impatiently<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (outcome, was_cut_short) = process::interrupt_after(PATIENCE, run);
+        if !was_cut_short {
+            return outcome.inspect_err(|error| self.note_interrupt(error));
         }
+        self.left_running.set(false);
+        self.tell_what_runs("This call is waiting for earlier work");
+        outcome
+    }
+
+    fn note_interrupt(&self, error: &Error) {
+        if error.kind == Kind::Interrupt {
+            let is_running = self.tell_what_runs("Later calls will wait for work");
+            self.left_running.set(is_running);
+        }
+    }
+
+    /// Says nothing, and gives false, if no kernel is running.
+    #[cold]
+    fn tell_what_runs(&self, lead: &str) -> bool {
+        if self.recent_kernels.borrow().name_likely().is_empty() || self.is_idle() {
+            return false;
+        }
+        let remedy = if self.is_cpu() {
+            "cudaDeviceReset() ends it, and frees all of the device's buffers."
+        } else {
+            "A GPU's kernel cannot be stopped, and cudaDeviceReset() waits for it too. If it never \
+             ends, restart R."
+        };
+        let mut recent = self.recent_kernels.borrow_mut();
+        recent.pin();
+        notice::inform(format!(
+            "{lead} that is still running on {}: Ctrl-C ends only the wait.{} {remedy}",
+            describe(self.ordinal),
+            recent.name_likely()
+        ));
+        true
+    }
+
+    /// Remembers a kernel, so that a message can name it.
+    pub fn note_launch(&self, name: &Rc<str>) {
+        self.recent_kernels.borrow_mut().note(name);
     }
 
     /// A few bytes of pinned memory for a kernel to leave its result in. A copy afterwards would
@@ -262,6 +293,7 @@ impl Device {
     /// Called when all work is known to have finished.
     pub fn note_idle(&self) {
         self.busy.set(false);
+        self.left_running.set(false);
         self.recent_kernels.borrow_mut().clear();
         self.destroy_retired();
     }

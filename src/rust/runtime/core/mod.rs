@@ -12,5 +12,6 @@ pub mod owned;
 mod pool;
 mod pressure;
 pub mod queue;
+mod recent;
 pub mod sampler;
 pub mod session;
