@@ -68,6 +68,11 @@ zeros <- function(type, nrow, ncol) {
 #' `cudaMemGetInfo()` gives those back first, as does running out of memory. With the
 #' `cur.memory_limit` [setting][cur], it reports what is left within that limit.
 #'
+#' The CPU device, and a card such as a Jetson's, share the host's memory. There, cur keeps garbage
+#' in proportion to what is live, as R does. After [gc()] it keeps at most 16 MiB of freed results,
+#' and gives back the rest as soon as queued work is done. It also stays within `ulimit -v` and the
+#' limit of a container or job, and raises a `cur_memory_error` where it would pass them.
+#'
 #' @return `cudaMemGetInfo()`: a list of `free` and `total` bytes.
 #'
 #' `cuda_memory()`: a list of `bytes` in buffers, their `peak_bytes`, the number of `buffers`,

@@ -4,6 +4,7 @@ pub mod command;
 pub mod cpu;
 pub mod cuda;
 pub mod host;
+pub mod limits;
 pub mod process;
 pub mod workers;
 
@@ -233,6 +234,8 @@ pub struct Properties {
     pub uuid: Option<String>,
     pub pci_bus_id: Option<String>,
     pub total_memory: usize,
+    /// Whether its memory is the host's own, as on the CPU device and on an integrated card.
+    pub shares_host_memory: bool,
     pub compute_capability: Option<(u32, u32)>,
     pub multiprocessors: u32,
     pub max_threads: u32,

@@ -1,4 +1,4 @@
-//! Facts about this process: Ctrl-C, forks, and the memory it may use.
+//! Facts about this process: Ctrl-C and forks.
 
 use crate::error::{Error, Kind, Result};
 use std::sync::OnceLock;
@@ -68,34 +68,4 @@ pub fn check_interrupt() -> Result<()> {
 /// Differs between a process and its forked child, and costs no system call.
 pub fn identity() -> u32 {
     FORKS.load(Relaxed)
-}
-
-/// Physical memory, or the least limit among this process's control groups.
-pub fn memory_size() -> usize {
-    static SIZE: OnceLock<usize> = OnceLock::new();
-    *SIZE.get_or_init(|| {
-        // SAFETY: sysconf has no preconditions.
-        let physical =
-            unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
-        cgroup_limits()
-            .into_iter()
-            .fold(physical as usize, usize::min)
-    })
-}
-
-fn cgroup_limits() -> Vec<usize> {
-    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let mut limits = Vec::new();
-    for line in groups.lines() {
-        let (root, file, path) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", path] => ("/sys/fs/cgroup", "memory.max", path),
-            [_, "memory", path] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", path),
-            _ => continue,
-        };
-        for group in std::path::Path::new(path).ancestors() {
-            let text = std::fs::read_to_string(format!("{root}{}/{file}", group.display()));
-            limits.extend(text.ok().and_then(|text| text.trim().parse::<usize>().ok()));
-        }
-    }
-    limits
 }

@@ -1,13 +1,15 @@
 //! Thread pools that follow the `cur.threads` setting and survive a fork.
 
-use super::process;
+use super::{limits, process};
 use crate::error::{Error, Result};
 use parking_lot::Mutex;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
+
+const STACK_BYTES: usize = 8 << 20;
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -28,6 +30,8 @@ pub fn threads() -> usize {
 #[derive(Default)]
 pub struct Workers {
     pool: RefCell<Option<(u32, Arc<ThreadPool>)>>,
+    /// The setting that it was built for. Under `ulimit -v` it may have fewer threads.
+    wanted: Cell<usize>,
 }
 
 impl Drop for Workers {
@@ -49,13 +53,21 @@ impl Workers {
     pub fn pool(&self) -> Result<Arc<ThreadPool>> {
         self.forget_inherited();
         let mut slot = self.pool.borrow_mut();
-        slot.take_if(|(_, pool)| pool.current_num_threads() != threads());
+        if self.wanted.replace(threads()) != threads() {
+            *slot = None;
+        }
         if let Some((_, pool)) = &*slot {
             return Ok(pool.clone());
         }
+        let stacks = limits::prepare_for_threads() / STACK_BYTES;
+        if stacks == 0 {
+            return Err(Error::memory(
+                "There is no address space left for a thread. Free some of R's memory, or raise `ulimit -v`.",
+            ));
+        }
         let builder = ThreadPoolBuilder::new()
-            .num_threads(threads())
-            .stack_size(8 << 20);
+            .num_threads(threads().min(stacks.div_ceil(4)))
+            .stack_size(STACK_BYTES);
         let pool = builder
             .thread_name(|index| format!("cur-{index}"))
             .build()

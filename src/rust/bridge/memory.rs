@@ -1,6 +1,7 @@
 //! Routines that make, describe, read and free buffers.
 
 use super::handle::{self, Object};
+use super::r;
 use super::respond::respond;
 use super::settings::{self, current_device, current_ordinal};
 use super::value::Value;
@@ -13,7 +14,8 @@ use crate::runtime::core::memory::{self, Origin};
 use crate::runtime::core::{collection, session};
 use crate::runtime::work::operand::Operand;
 use crate::runtime::work::view::{self, View};
-use extendr_api::{List, Robj, extendr, extendr_module, list};
+use extendr_api::{List, Robj, SEXP, extendr, extendr_module, list};
+use std::panic::catch_unwind;
 use std::time::Duration;
 
 fn allocate(count: Value, size: Value, origin: Origin) -> Result<Object> {
@@ -219,6 +221,18 @@ fn memory_usage() -> Robj {
     })
 }
 
+/// Leaves R a piece of garbage, whose finalizer tells of its next collection.
+fn watch_next_collection() {
+    extern "C" fn finalize(_: SEXP) {
+        let _ = catch_unwind(memory::release_to_host);
+    }
+    // SAFETY: R protects the pointer while it registers the finalizer, and nothing follows it.
+    unsafe {
+        let pointer = r::R_MakeExternalPtr(std::ptr::null_mut(), r::R_NilValue, r::R_NilValue);
+        r::R_RegisterCFinalizerEx(pointer, Some(finalize), r::Rboolean::FALSE);
+    }
+}
+
 #[extendr]
 fn note_collection(full: Value, seconds: Value) -> Robj {
     respond(|| {
@@ -226,6 +240,7 @@ fn note_collection(full: Value, seconds: Value) -> Robj {
             full.flag("full")?,
             Duration::from_secs_f64(seconds.number("seconds")?),
         );
+        watch_next_collection();
         Ok(())
     })
 }

@@ -5,6 +5,7 @@ use super::value::{Value, catching_errors, no_host_memory};
 use crate::backend::host::{self, Sink};
 use crate::element::{RVector, Type};
 use crate::error::Result;
+use crate::runtime::core::memory;
 use extendr_api::{GetSexp, Robj};
 
 /// A smaller allocation that fails is left to R's own error. Catching one costs microseconds.
@@ -60,6 +61,9 @@ impl NewVector {
 
     fn allocate(ty: Type, len: usize) -> Result<Self> {
         let bytes = len * ty.size();
+        if bytes >= GUARDED_BYTES && !memory::make_room_on_host(bytes)? {
+            return Err(no_host_memory(bytes));
+        }
         // SAFETY: each new object is protected before the next allocation.
         unsafe {
             let allocate = || r::Rf_allocVector(r_type(ty), len as isize);

@@ -128,6 +128,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int card) {
     case 8: case 97: *value = 49152; break;       /* shared memory */
     case 10: *value = 32; break;                  /* warp size */
     case 16: *value = 4; break;                   /* multiprocessors */
+    case 18: *value = card_is("STAND_IN_INTEGRATED", card); break;
     case 33: *value = card_bus(card); break;
     case 39: *value = resident_threads(); break;
     case 75: *value = card_arch() / 10; break;    /* compute capability */

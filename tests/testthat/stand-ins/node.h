@@ -11,6 +11,7 @@
  *   STAND_IN_SLOW         a card on a narrow link
  *   STAND_IN_FATAL        a card that kills the process which opens it
  *   STAND_IN_MIG          a partitioned card
+ *   STAND_IN_INTEGRATED   a card that shares the host's memory
  *   STAND_IN_WSL          1 to withhold what WSL withholds
  *   STAND_IN_PID          a process that is using the last card
  *   STAND_IN_LIST_STATUS  what NVML returns for a list of computing processes

@@ -1,9 +1,10 @@
 //! The CPU device's memory: finite, and not zero when fresh, like a card's.
 
-use crate::backend::{Address, MemoryInfo, Space, host, process};
+use crate::backend::{Address, MemoryInfo, Space, host, limits};
 use crate::error::{Error, Result};
 use std::alloc::{Layout, alloc, dealloc};
 use std::collections::HashMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// As on a GPU.
@@ -17,9 +18,13 @@ const SLACK: usize = 1024 * size_of::<f64>();
 const MARKED_BYTES: usize = 1 << 20;
 const MARK: u8 = 0xA5;
 
+/// From this size a block is worth accounting for, and giving back, page by page.
+const LARGE_BYTES: usize = 128 << 10;
+
 /// Half the machine, which leaves R room for the same data.
 pub fn total() -> usize {
-    process::memory_size() / 2
+    static TOTAL: OnceLock<usize> = OnceLock::new();
+    *TOTAL.get_or_init(|| (limits::memory_size() / 2).min(limits::address_limit()))
 }
 
 /// Not a field of `Memory`, because `smi_trace()` reads it from another thread.
@@ -37,7 +42,7 @@ pub struct Memory {
 impl Memory {
     pub fn info(&self) -> MemoryInfo {
         MemoryInfo {
-            free: total() - used(),
+            free: total().saturating_sub(used()),
             total: total(),
         }
     }
@@ -59,6 +64,9 @@ impl Memory {
         if space == Space::Device {
             USED.fetch_add(bytes, Relaxed);
         }
+        if bytes >= LARGE_BYTES {
+            limits::promise(start as usize, bytes);
+        }
         self.blocks.insert(start as Address, (layout, space));
         Ok(start as Address)
     }
@@ -71,7 +79,23 @@ impl Memory {
                 USED.fetch_sub(layout.size() - SLACK, Relaxed);
             }
             // SAFETY: allocated above with this layout, and no longer in the table.
-            unsafe { dealloc(address as *mut u8, layout) };
+            unsafe {
+                if layout.size() - SLACK >= LARGE_BYTES {
+                    limits::withdraw_promise(address as usize);
+                    discard_pages(address as usize, layout.size());
+                }
+                dealloc(address as *mut u8, layout);
+            }
         }
     }
+}
+
+/// malloc keeps the pages of a freed block of up to 32 MiB, unless it is the last in its heap.
+///
+/// # Safety
+/// The range is the caller's, and its contents are not needed.
+unsafe fn discard_pages(start: usize, bytes: usize) {
+    let page = limits::page_size();
+    let (first, end) = (start.next_multiple_of(page), (start + bytes) / page * page);
+    unsafe { libc::madvise(first as _, end - first, libc::MADV_DONTNEED) };
 }

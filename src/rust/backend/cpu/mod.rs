@@ -43,6 +43,7 @@ pub fn properties() -> Properties {
         uuid: None,
         pci_bus_id: None,
         total_memory: memory::total(),
+        shares_host_memory: true,
         compute_capability: None,
         multiprocessors: workers::threads() as u32,
         max_threads: 1024,

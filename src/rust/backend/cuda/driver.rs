@@ -199,6 +199,7 @@ impl Driver {
             name: name.into(),
             pci_bus_id: pci_bus_id().ok(),
             total_memory: out_value(|out| unsafe { api.cuDeviceTotalMem_v2(out, device) })?,
+            shares_host_memory: attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
             compute_capability: Some((
                 size(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
                 size(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,

@@ -104,7 +104,8 @@ impl Nvrtc {
     /// because a long expression needs more stack than R has.
     pub fn compile(&self, request: &Request) -> Result<Output> {
         thread::scope(|scope| {
-            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            let builder = thread::Builder::new()
+                .stack_size(STACK_BYTES.min(crate::backend::limits::prepare_for_threads() / 2));
             let compiler = builder
                 .spawn_scoped(scope, || self.compile_here(request))
                 .map_err(|error| {

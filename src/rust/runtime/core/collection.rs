@@ -4,7 +4,9 @@
 //! call runs again. So a call must allocate all it needs before it changes anything.
 
 use super::device::Device;
+use super::pressure::Room;
 use super::session;
+use crate::backend::limits;
 use crate::error::{Error, Kind, Result};
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -30,6 +32,12 @@ pub fn note(full: bool, cost: Duration) {
     for device in session::all_open() {
         let ledger = &mut *device.ledger.borrow_mut();
         ledger.pressure = ledger.pressure.after_collection(full, cost, ledger.held());
+        if full && device.properties.shares_host_memory {
+            let own = ledger.held() + ledger.pool.bytes();
+            ledger.pressure = ledger
+                .pressure
+                .with_beside(limits::resident().saturating_sub(own));
+        }
         ledger.usage.collections += usize::from(std::mem::take(&mut ledger.asked_to_collect));
         ledger.last_full_collection = full.then(Instant::now).or(ledger.last_full_collection);
     }
@@ -37,6 +45,9 @@ pub fn note(full: bool, cost: Duration) {
 
 pub fn end_retries() {
     COLLECTED.set(Collected::Nothing);
+    for device in session::all_open() {
+        device.ledger.borrow_mut().asked_to_collect = false;
+    }
 }
 
 fn request(device: &Device, collection: Kind) -> Error {
@@ -53,20 +64,24 @@ pub fn next_request(device: &Device) -> Option<Error> {
     }
 }
 
-/// Collects early, so that garbage does not fill a card that others share.
+/// Collects early, so that garbage does not fill a card that others share, or the host.
 pub(super) fn relieve_pressure(device: &Device, capacity: usize) -> Result<()> {
     let (pressure, held, last_full) = {
         let ledger = device.ledger.borrow();
         (ledger.pressure, ledger.held(), ledger.last_full_collection)
     };
     let since_full = || last_full.map_or(Duration::MAX, |time| time.elapsed());
-    // A small limit must not make small allocations collect: reaching it will.
-    let capacity = capacity.max(1 << 30);
+    let room = if device.properties.shares_host_memory {
+        Room::Host
+    } else {
+        // A small limit must not make small allocations collect: reaching it will.
+        Room::Card(capacity.max(1 << 30))
+    };
     match COLLECTED.get() {
-        Collected::Nothing if pressure.wants_minor(held, capacity) => {
+        Collected::Nothing if pressure.wants_minor(held, room) => {
             Err(request(device, Kind::CollectMinor))
         }
-        Collected::Minor if pressure.wants_full(capacity, since_full()) => {
+        Collected::Minor if pressure.wants_full(room, since_full()) => {
             Err(request(device, Kind::CollectFull))
         }
         _ => Ok(()),

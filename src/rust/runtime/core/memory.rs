@@ -1,12 +1,16 @@
 //! Obtaining and giving back a device's memory, and what happens when it runs short.
 
 use super::device::{Device, describe};
-use super::ledger::Usage;
+use super::ledger::{Ledger, Usage};
 use super::pool::size_class;
 use super::{collection, session};
-use crate::backend::{Address, Backend, MemoryInfo, Resource, Space, process};
+use crate::backend::{Address, Backend, MemoryInfo, Resource, Space, limits};
 use crate::error::{Error, Kind, Result, format_bytes};
 use std::cell::Cell;
+use std::rc::Rc;
+
+/// What a device that shares the host's memory may keep of it unused, for any length of time.
+const HOST_SPARE_BYTES: usize = 16 << 20;
 
 /// How a block is obtained.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,17 +60,27 @@ fn capacity(device: &Device) -> usize {
     device.properties.total_memory.min(LIMIT.get())
 }
 
+/// What the process's limits leave for the device.
+fn host_room(device: &Device) -> usize {
+    if device.properties.shares_host_memory {
+        limits::room()
+    } else {
+        usize::MAX
+    }
+}
+
 /// The device's own figures, once cur has given back what it was not using.
 pub fn physical_info(device: &Device) -> Result<MemoryInfo> {
     trim(device)?;
     device.call(|backend| backend.memory_info())
 }
 
-/// The same within `cur.memory_limit`: what an allocation can count on.
+/// The same within `cur.memory_limit` and the process's limits: what an allocation can count on.
 pub fn info(device: &Device) -> Result<MemoryInfo> {
     let (info, limit) = (physical_info(device)?, LIMIT.get());
+    let free = info.free.min(host_room(device));
     Ok(MemoryInfo {
-        free: info.free.min(limit.saturating_sub(usage(device).bytes)),
+        free: free.min(limit.saturating_sub(usage(device).bytes)),
         total: info.total.min(limit),
     })
 }
@@ -75,13 +89,50 @@ pub fn info(device: &Device) -> Result<MemoryInfo> {
 fn trim(device: &Device) -> Result<()> {
     if device.has_retired() || usage(device).cached_bytes > 0 {
         device.finish()?;
-        let cached = device.ledger.borrow_mut().pool.drain();
-        for address in cached {
-            // SAFETY: the pool was its only owner.
-            unsafe { device.release(Resource::Memory(address)) };
-        }
+        empty_pool(device);
     }
     Ok(())
+}
+
+/// Never waits. The blocks go back once no queued work can be using them.
+fn empty_pool(device: &Device) {
+    let retired = retired_bytes(device);
+    let ledger = &mut *device.ledger.borrow_mut();
+    ledger.retired_bytes = retired + ledger.pool.bytes();
+    for address in ledger.pool.drain() {
+        // SAFETY: the pool was its only owner.
+        unsafe { device.release(Resource::Memory(address)) };
+    }
+}
+
+fn open_on_host() -> impl Iterator<Item = Rc<Device>> {
+    session::all_open()
+        .into_iter()
+        .filter(|device| device.properties.shares_host_memory)
+}
+
+/// For any collection of R's. One that cur did not ask for gives the host its memory back.
+pub fn release_to_host() {
+    for device in open_on_host().filter(|device| !device.ledger.borrow().asked_to_collect) {
+        if usage(&device).cached_bytes > HOST_SPARE_BYTES {
+            empty_pool(&device);
+        }
+        device.destroy_retired();
+    }
+}
+
+/// Whether R may make a vector of `bytes`, once the devices that share its memory have made room.
+pub fn make_room_on_host(bytes: usize) -> Result<bool> {
+    let Some(first) = open_on_host().next().filter(|_| !limits::admits(bytes)) else {
+        return Ok(true);
+    };
+    open_on_host()
+        .filter(|device| device.check().is_ok())
+        .try_for_each(|device| trim(&device))?;
+    if limits::admits(bytes) {
+        return Ok(true);
+    }
+    collection::next_request(&first).map_or(Ok(false), Err)
 }
 
 /// The same for each open device where that needs no wait.
@@ -94,7 +145,7 @@ pub fn trim_idle_devices() {
 pub(super) fn allocate(device: &Device, bytes: usize, origin: Origin) -> Result<Allocation> {
     device.check()?;
     let most = match origin {
-        Origin::Pinned => process::memory_size(),
+        Origin::Pinned => limits::memory_size(),
         _ => capacity(device),
     };
     if bytes > most {
@@ -108,6 +159,12 @@ pub(super) fn allocate(device: &Device, bytes: usize, origin: Origin) -> Result<
     let mut address = obtain(device, bytes, size, origin)?;
     if address.is_none() {
         trim(device)?;
+        // On the host, trimming is routine, and the block should still suit the pool.
+        if device.properties.shares_host_memory {
+            address = obtain(device, bytes, size, origin)?;
+        }
+    }
+    if address.is_none() {
         size = bytes;
         address = obtain(device, bytes, size, origin)?;
     }
@@ -169,6 +226,13 @@ fn obtain(device: &Device, bytes: usize, size: usize, origin: Origin) -> Result<
     if over_limit || retired > capacity(device) / 16 {
         return Ok(None);
     }
+    if device.properties.shares_host_memory {
+        let (ledger, spare) = (device.ledger.borrow(), usage.cached_bytes + retired);
+        let outgrows = ledger.held() + spare + size > ledger.pressure.host_ceiling();
+        if (outgrows && spare > HOST_SPARE_BYTES) || !limits::admits(size) {
+            return Ok(None);
+        }
+    }
     let space = if pinned { Space::Pinned } else { Space::Device };
     match device.call(|backend| backend.allocate(size, space)) {
         Ok(address) => {
@@ -178,6 +242,16 @@ fn obtain(device: &Device, bytes: usize, size: usize, origin: Origin) -> Result<
         }
         Err(error) if error.kind == Kind::Memory => Ok(None),
         Err(error) => Err(error),
+    }
+}
+
+/// On the host, only a collection that cur asked for leaves much: its blocks are needed at once.
+fn pool_capacity(device: &Device, ledger: &Ledger) -> usize {
+    let most = capacity(device) / 4;
+    if device.properties.shares_host_memory && !ledger.asked_to_collect {
+        most.min(HOST_SPARE_BYTES)
+    } else {
+        most
     }
 }
 
@@ -193,7 +267,7 @@ pub(super) unsafe fn deallocate(device: &Device, block: Allocation) {
     ledger.usage.buffers -= 1;
     ledger.pressure = ledger.pressure.after_release(ledger.held());
     let fits_pool = block.size == size_class(block.size)
-        && ledger.pool.bytes() + block.size <= capacity(device) / 4;
+        && ledger.pool.bytes() + block.size <= pool_capacity(device, &ledger);
     match block.origin {
         _ if block.size == 0 => {}
         Origin::Pooled if fits_pool => ledger.pool.put(block.size, block.address),
@@ -221,6 +295,8 @@ fn out_of_memory(device: &Device, bytes: usize, origin: Origin) -> Error {
     };
     let remedy = if LIMIT.get() < device.properties.total_memory {
         "raise `cur.memory_limit`"
+    } else if host_room(device) < bytes {
+        "raise this process's limit on memory (`ulimit -v`, or its container's or job's)"
     } else {
         "see who else uses it with smi_processes()"
     };
