@@ -26,6 +26,7 @@ stand_in_folder <- function(kind) {
     nvml = build("nvml.c", "libnvidia-ml.so.1"),
     nvrtc = build("nvrtc.c", "libnvrtc.so.12", soname = "stand-in-nvrtc"),
     neighbour = build("neighbour.c", "neighbour.so", flags = "-ldl"),
+    cgroup = build("cgroup.c", "cgroup.so"),
     corrupt_driver = writeLines("not a library", file.path(folder, "libcuda.so.1")),
     corrupt_nvml = writeLines("not a library", file.path(folder, "libnvidia-ml.so.1"))
   )

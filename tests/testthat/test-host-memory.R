@@ -55,7 +55,8 @@ test_that("an integrated card keeps less garbage than one with memory of its own
 # Code that lowers its own session's `ulimit -v` to what is mapped, and `more` bytes.
 limit_address_space <- function(more) {
   skip_if(!nzchar(Sys.which("prlimit")), "There is no prlimit")
-  bquote(system(sprintf("prlimit -p %d --as=%.0f", Sys.getpid(), .(status_bytes)("VmSize") + .(more))))
+  limit <- bquote(.(status_bytes)("VmSize") + .(more))
+  bquote(system(sprintf("prlimit -p %d --as=%.0f", Sys.getpid(), .(limit))))
 }
 
 test_that("under ulimit -v, garbage is collected and a shortage is a classed error", {
@@ -66,19 +67,46 @@ test_that("under ulimit -v, garbage is collected and a shortage is a classed err
     for (i in 1:20) y <- y * 2 + x
     total <- sum(y)
     kept <- list()
-    failures <- lapply(c(4e6, 1e4, 10), function(n) {
+    fill <- function(n) {
       tryCatch(error = identity, repeat kept[[length(kept) + 1L]] <<- double_cuda(n))
-    })
-    failures$download <- tryCatch(to_host(y), error = identity)
+    }
+    failures <- list(fill(4e6), tryCatch(to_host(y), error = identity))
+    kept <- list()
+    total <- c(total, sum(y + 0))
+    failures <- c(failures, lapply(c(4e6, 1e4, 10), fill))
     rm(kept)
-    list(total = c(total, sum(y + 0)), failures = failures)
+    list(total = c(total, sum(y)), failures = failures)
   })
   seen <- in_new_session(env = c(CUR_DEVICE = "cpu", CUR_THREADS = 64), work, fn = function(work) {
     eval(work, globalenv())
   })
-  expect_identical(seen$total, rep(4e6 * (2^21 - 1), 2))
+  expect_identical(seen$total, rep(4e6 * (2^21 - 1), 3))
   for (failure in seen$failures) expect_s3_class(failure, "cur_memory_error")
   expect_match(conditionMessage(seen$failures[[1]]), "ulimit -v")
+})
+
+test_that("a control group's limit counts R's own memory, and buffers that are not yet touched", {
+  skip_if_not(dir.exists("/sys/fs/cgroup"))
+  limit <- 600 * 2^20
+  # With no file for its usage, the group is taken to hold this process alone.
+  group <- withr::local_tempdir()
+  writeLines(sprintf("%.0f", limit), file.path(group, "memory.max"))
+  writeLines(paste0("0::/../../..", group), file.path(group, "membership"))
+  env <- c(
+    CUR_DEVICE = "cpu", STAND_IN_CGROUP = file.path(group, "membership"),
+    LD_PRELOAD = file.path(stand_in_folder("cgroup"), "cgroup.so")
+  )
+  seen <- in_new_session(env = env, status_bytes, fn = function(bytes) {
+    in_r <- rep(1, 300 * 2^17)
+    kept <- list()
+    full <- tryCatch(error = identity, repeat kept <- c(kept, list(cudaMalloc(2^22, "double"))))
+    for (x in kept) cudaMemset(x, 1)
+    download <- tryCatch(lapply(kept, to_host), error = identity)
+    list(errors = list(full, download), count = length(kept), peak = eval(bytes)("VmHWM"))
+  })
+  for (error in seen$errors) expect_s3_class(error, "cur_memory_error")
+  expect_gte(seen$count, 4)
+  expect_lt(seen$peak, limit)
 })
 
 test_that("NVRTC compiles with less address space than its usual stack", {

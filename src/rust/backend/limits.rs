@@ -205,8 +205,27 @@ fn untouched(start: usize, bytes: usize) -> usize {
     absent.sum::<usize>() * page
 }
 
-/// The room if each promised block has yet to take `outstanding(start, bytes)`.
-fn room_given(outstanding: fn(usize, usize) -> usize) -> usize {
+/// Gives the system the pages that malloc holds free.
+pub fn trim_heap() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: malloc_trim has no preconditions.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
+/// Address space that malloc holds free. It counts as mapped, yet can be allocated.
+fn free_in_heap() -> usize {
+    // SAFETY: mallinfo has no preconditions. Past 4 GiB it wraps, which errs on the safe side.
+    #[cfg(target_env = "gnu")]
+    return unsafe { libc::mallinfo() }.fordblks as u32 as usize;
+    #[cfg(not(target_env = "gnu"))]
+    0
+}
+
+/// The room if each promised block has yet to take `outstanding(start, bytes)`, and `reusable`
+/// bytes of what is mapped are free.
+fn room_given(outstanding: fn(usize, usize) -> usize, reusable: fn() -> usize) -> usize {
     let promised = || -> usize {
         PROMISED.with_borrow(|all| {
             all.iter()
@@ -217,7 +236,7 @@ fn room_given(outstanding: fn(usize, usize) -> usize) -> usize {
     let in_groups = groups().iter().map(Group::room).min();
     let rooms = [
         in_groups.map(|room| room.saturating_sub(promised())),
-        address_room(),
+        address_room().map(|room| room + reusable()),
     ];
     let least = rooms.into_iter().flatten().min();
     least.map_or(usize::MAX, |room| room.saturating_sub(RESERVE))
@@ -225,7 +244,7 @@ fn room_given(outstanding: fn(usize, usize) -> usize) -> usize {
 
 /// How much more may be allocated. `usize::MAX` if nothing limits this process.
 pub fn room() -> usize {
-    room_given(untouched)
+    room_given(untouched, free_in_heap)
 }
 
 /// Whether `bytes` more may be allocated, which the caller is then taken to do.
@@ -236,8 +255,11 @@ pub fn admits(bytes: usize) -> bool {
         CREDIT.set(left);
         return true;
     }
-    // The first is quicker, and never too hopeful.
-    let fits = room_given(|_, bytes| bytes) >= bytes || room() >= bytes;
+    // From the quickest estimate, which is never too hopeful, to the slowest.
+    let fits = room_given(|_, bytes| bytes, || 0) >= bytes || room() >= bytes || {
+        trim_heap();
+        room() >= bytes
+    };
     CREDIT.set(if fits { UNCHECKED_BYTES } else { 0 });
     fits
 }

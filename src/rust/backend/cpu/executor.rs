@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 /// How long a kernel has to finish its block before it is jumped out of.
 pub const GRACE: Duration = Duration::from_millis(100);
 const COPY_PIECE: usize = 1 << 20;
+/// The room that the queue keeps once it has run empty.
+const KEPT_WORK: usize = 4096;
 
 /// When an event happened.
 pub type Stamp = Arc<OnceLock<Instant>>;
@@ -212,6 +214,9 @@ impl Executor {
 impl State {
     fn finish(&mut self, outcome: Result<()>) {
         self.finished += 1;
+        if self.ready.is_empty() {
+            self.ready.shrink_to(KEPT_WORK);
+        }
         if let Err(error) = outcome {
             if error.kind == Kind::Fault {
                 self.ready.clear();

@@ -118,6 +118,7 @@ pub fn release_to_host() {
             empty_pool(&device);
         }
         device.destroy_retired();
+        limits::trim_heap();
     }
 }
 
@@ -295,7 +296,7 @@ fn out_of_memory(device: &Device, bytes: usize, origin: Origin) -> Error {
     };
     let remedy = if LIMIT.get() < device.properties.total_memory {
         "raise `cur.memory_limit`"
-    } else if host_room(device) < bytes {
+    } else if host_room(device) < capacity(device).saturating_sub(usage.bytes) {
         "raise this process's limit on memory (`ulimit -v`, or its container's or job's)"
     } else {
         "see who else uses it with smi_processes()"
