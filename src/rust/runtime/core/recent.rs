@@ -27,7 +27,9 @@ impl RecentKernels {
 
     /// Keeps those so far, since one of them is holding up whatever is launched next.
     pub fn pin(&mut self) {
-        self.pinned = self.names.len().min(MOST);
+        if self.pinned == 0 {
+            self.pinned = self.names.len();
+        }
     }
 
     pub fn clear(&mut self) {
@@ -53,5 +55,23 @@ impl RecentKernels {
                 earlier.join(", ")
             ),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kernel_that_holds_up_the_others_stays_first() {
+        let mut recent = RecentKernels::default();
+        for name in ["spin", "a", "b", "c", "d", "e", "spin"] {
+            recent.note(&name.into());
+            recent.pin();
+        }
+        assert_eq!(
+            recent.name_likely(),
+            " The likely kernel is `spin`, or else `e`, `d`, `c`, `b`."
+        );
     }
 }
