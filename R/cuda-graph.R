@@ -100,7 +100,8 @@ cudaGraphInstantiate <- function(graph) native(C_cudaGraphInstantiate, given(gra
 #' @rdname graphs
 #' @export
 cudaGraphLaunch <- function(exec, stream = NULL) {
-  keys <- native(C_cudaGraphLaunch, given(exec), stream)
+  keys <- .Call(C_cudaGraphLaunch, given(exec), stream)
+  if (is.call(keys)) keys <- settle(keys[[1L]], C_cudaGraphLaunch, exec, stream)
   if (!is.null(keys)) native(C_graph_launch_with_keys, exec, stream, draw_keys(keys))
   invisible()
 }
