@@ -38,28 +38,10 @@ operator_labels <- c(
   ">" = "greater", ">=" = "at_least", "&" = "and", "|" = "or", "!" = "not"
 )
 
-# R looks for an operator's own method along the whole search path before it tries the group's.
-# Registering the commonest operators by name spares them that.
-
-#' @rdname buffer_arithmetic
-#' @rawNamespace S3method("+", cuda_device_memory, Ops.cuda_device_memory)
-#' @rawNamespace S3method("-", cuda_device_memory, Ops.cuda_device_memory)
-#' @rawNamespace S3method("*", cuda_device_memory, Ops.cuda_device_memory)
-#' @rawNamespace S3method("/", cuda_device_memory, Ops.cuda_device_memory)
-#' @export
-Ops.cuda_device_memory <- function(e1, e2) {
-  if (missing(e2)) {
-    return(naming_operands(c(e1 = "operand"), apply_operator(.Generic, list(e1 = e1))))
-  }
-  # A small sum costs about as much as a few R calls, so this path makes none that it can avoid.
-  result <- .Call(C_operator_run, .Generic, list(e1, e2))
-  if (is.object(result)) {
-    return(result)
-  }
-  naming_operands(
-    c(e1 = "left operand", e2 = "right operand"),
-    apply_operator(.Generic, list(e1 = e1, e2 = e2), result)
-  )
+buffer_operator <- function(name, operands) {
+  labels <- if (length(operands) == 1L) "operand" else c("left operand", "right operand")
+  names(labels) <- names(operands) <- c("e1", "e2")[seq_along(operands)]
+  naming_operands(labels, apply_operator(name, operands))
 }
 
 # Errors quote an input by its argument's name, but one who writes `x + y` never sees `e1`.
@@ -73,11 +55,6 @@ naming_operands <- function(labels, expr) {
     stop(error)
   })
 }
-
-# Beside a factor or a date, cur's method is the one that explains the refusal.
-#' @rawNamespace if (getRversion() >= "4.3")
-#'   S3method(chooseOpsMethod, cuda_device_memory, prefer_ours)
-prefer_ours <- function(x, y, mx, my, cl, reverse) TRUE
 
 #' @rdname buffer_arithmetic
 #' @export
@@ -132,9 +109,8 @@ is.finite.cuda_device_memory <- function(x) apply_operator("is.finite", list(x =
 #' @export
 is.infinite.cuda_device_memory <- function(x) apply_operator("is.infinite", list(x = x))
 
-# `quick` is what C_operator_run gives: a buffer, a report to settle, or NULL for the long way.
-apply_operator <- function(name, inputs, quick = .Call(C_operator_run, name, inputs)) {
-  result <- if (is.call(quick)) settle(quick[[1L]], C_operator_run, name, inputs) else quick
+apply_operator <- function(name, inputs) {
+  result <- native(C_operator_run, name, inputs)
   if (!is.null(result)) {
     return(result)
   }
@@ -145,7 +121,7 @@ apply_operator <- function(name, inputs, quick = .Call(C_operator_run, name, inp
 
 operator_plan <- function(name, inputs) {
   operands <- names(inputs)
-  parameters <- stats::setNames(rep(as.list(formals(identity)), length(operands)), operands)
+  parameters <- required_parameters(operands)
   body <- as.call(lapply(c(name, operands), as.name))
   label <- if (name %in% names(operator_labels)) operator_labels[[name]] else name
   signature <- native(C_input_signature, inputs)

@@ -88,27 +88,14 @@ as.data.frame.cuda_device_memory <- function(x, ...) {
 
 #' @export
 cbind.cuda_device_memory <- function(..., deparse.level = 1) { # nolint: object_name_linter.
-  bind_on_host("cbind", list(...), substitute(list(...)), deparse.level)
+  parts <- labelled_parts(list(...), substitute(list(...)), deparse.level)
+  bind_parts("cbind", parts)
 }
 
 #' @export
 rbind.cuda_device_memory <- function(..., deparse.level = 1) { # nolint: object_name_linter.
-  bind_on_host("rbind", list(...), substitute(list(...)), deparse.level)
-}
-
-# Labels vectors after the caller's expressions, as R would have.
-bind_on_host <- function(name, values, call, level) {
-  # Some versions of R keep `deparse.level` from methods, in the frame of the generic.
-  level <- get0("deparse.level", parent.frame(2L), inherits = FALSE, ifnotfound = level)
-  values <- lapply(values, host_value)
-  check_joinable(name, values)
-  expressions <- as.list(call)[-1L]
-  labels <- if (is.null(names(values))) character(length(values)) else names(values)
-  is_vector <- vapply(values, function(x) length(dim(x)) != 2L, NA)
-  is_labelled <- level == 2 | level == 1 & vapply(expressions, is.name, NA)
-  unnamed <- is_vector & is_labelled & !nzchar(labels)
-  labels[unnamed] <- vapply(expressions[unnamed], deparse, "", nlines = 1L)
-  call_on_host(name, c(stats::setNames(values, labels), deparse.level = 0))
+  parts <- labelled_parts(list(...), substitute(list(...)), deparse.level)
+  bind_parts("rbind", parts)
 }
 
 # What testthat's expectations compare.

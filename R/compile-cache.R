@@ -100,7 +100,7 @@ write_cache_entry <- function(path, entry) {
 trim_cache <- function(folder, limits = cache_limits) {
   paths <- list.files(folder, "^[0-9a-f]{16}[.]kernel(-[0-9a-f]+)?$", full.names = TRUE)
   info <- file.info(paths, extra_cols = FALSE)
-  recent <- order(info$mtime, decreasing = TRUE, na.last = NA)
+  recent <- order(info$mtime, decreasing = TRUE, na.last = NA, method = "shell")
   excess <- cumsum(info$size[recent]) > limits$disk_bytes | seq_along(recent) > limits$disk_files
   file.remove(paths[recent[excess]])
 }

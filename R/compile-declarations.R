@@ -53,7 +53,7 @@ drop_attributes <- function(tokens) {
 find_kernels <- function(tokens) {
   kernels <- kernel_declarations(tokens)
   # Prototypes and explicit instantiations repeat a name, perhaps without parameter names.
-  kernels <- kernels[order(!vapply(kernels, `[[`, NA, "defined"))]
+  kernels <- kernels[order(!vapply(kernels, `[[`, NA, "defined"), method = "shell")]
   kernels[!duplicated(vapply(kernels, `[[`, "", "name"))]
 }
 

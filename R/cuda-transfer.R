@@ -12,7 +12,9 @@
 #' type goes through the host.
 #'
 #' @param x For `to_device()`, an integer, double, logical or raw vector, matrix or array, or a
-#'   buffer to copy. For `to_host()`, a buffer; it waits for pending work on any stream.
+#'   buffer or [device vector][as_cuda] to copy. For `to_host()`, a buffer or a device vector, or
+#'   anything that holds them in lists, data frames or attributes; it waits for pending work on any
+#'   stream. What is already plain comes back unchanged.
 #' @param type The buffer's type, as in [cudaMalloc()]. By default that of `x`.
 #' @return A [buffer][buffers] on the current device, or an R vector.
 #' @examples
@@ -22,6 +24,7 @@
 #' @export
 to_device <- function(x, type = NULL) {
   if (missing(x)) x <- NULL
+  if (is.object(x) && is_marked(x) || is_cuda(x)) x <- lent_buffer(x)
   if (is.object(x) && is_buffer(x)) {
     return(copy_to_device(x, type))
   }
@@ -63,7 +66,13 @@ copy_into <- function(buffer, x) {
 #' @rdname to_device
 #' @export
 to_host <- function(x) {
-  if (missing(x)) x <- NULL
+  if (missing(x) || typeof(x) == "externalptr") {
+    return(download_buffer(given(x)))
+  }
+  plain_copy(x) %||% x
+}
+
+download_buffer <- function(x) {
   values <- .Call(C_download_bare, x)
   if (is.call(values)) values <- settle(values[[1L]], C_download_bare, x)
   if (!is.null(values)) {

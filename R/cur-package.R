@@ -16,6 +16,7 @@
 #' |---|---|---|
 #' | `cur.device` | `CUR_DEVICE` | `"auto"`, `"cpu"`, a device's number, or `"gpu"` to insist |
 #' | `cur.memory_limit` | `CUR_MEMORY_LIMIT` | Most that buffers hold on a device: bytes, `"8GiB"` |
+#' | `cur.fallback` | `CUR_FALLBACK` | If [a vector][as_cuda] downloads: `"allow"`, `"message"`, `"error"` |
 #' | `cur.threads` | `CUR_THREADS` | Threads for copies and for the CPU device |
 #' | `cur.nvrtc` | `CUR_NVRTC` | Path of the NVRTC library |
 #' | `cur.cache_dir` | `CUR_CACHE_DIR` | Folder for compiled kernels |
@@ -48,6 +49,9 @@
 
 .onLoad <- function(libname, pkgname) {
   native(C_learn_sequences, list(seq_len(2), as.double(seq_len(2)), 2^31:(2^31 + 1)))
+  wrapped <- function(x) `attributes<-`(x, list(names = NULL, marker = TRUE))
+  examples <- list(logical(64L), integer(64L), double(64L))
+  .Call(C_vector_learn_wrappers, lapply(examples, wrapped))
 }
 
 .onUnload <- function(libpath) {

@@ -71,7 +71,7 @@ cuda_function <- function(f) {
   if (missing(f) || !is.function(f)) {
     cur_abort("argument", "`f` must be an R function, such as `function(x) sqrt(x)`.")
   }
-  if (is_part_of_r(f)) refuse_unwrapped(f)
+  if (is_part_of_r(original_of(f))) refuse_unwrapped(original_of(f))
   if (inherits(f, "cuda_function")) {
     return(f)
   }

@@ -17,6 +17,14 @@ settle <- function(report, routine, ...) {
   switch(report$kind,
     collect_minor = collect_and_retry(FALSE, routine, ...),
     collect_full = collect_and_retry(TRUE, routine, ...),
+    kernel_wanted = {
+      compile_fused(report$message, report$fields$device)
+      native(routine, ...)
+    },
+    download_wanted = {
+      fetch_for_routine(list(...), report$fields$length)
+      native(routine, ...)
+    },
     interrupt = {
       .Call(C_check_interrupt)
       # A calling handler resumed, or the wait stopped only to show a message. An interrupted call

@@ -6,6 +6,9 @@ with_input_attributes <- function(inputs, run) {
   if (!native(C_inputs_have_attributes, inputs)) {
     return(run(inputs))
   }
+  if (has_vector_input(inputs)) {
+    return(with_lent_buffers(inputs, function(inputs) with_input_attributes(inputs, run)))
+  }
   # Refuses what is neither a buffer nor a vector, before its class is blamed.
   native(C_input_signature, inputs)
   attributes <- Map(input_attributes, inputs, names(inputs))

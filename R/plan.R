@@ -10,12 +10,16 @@
 # Calls a routine of src/rust/bridge/plans.rs. `plan` is evaluated only if the kernel is not loaded.
 run_plan <- function(routine, name, inputs, plan, ...) {
   while (is.integer(answer <- native(routine, name, inputs, ...))) {
-    compiled <- compile_program(generated_program(plan), device_target(answer))
-    load_compiled(compiled, function(image) {
-      native(C_plan_keep, name, inputs, plan, answer, image, compiled$entry)
-    })
+    keep_plan(name, inputs, plan, answer)
   }
   answer
+}
+
+keep_plan <- function(name, inputs, plan, device) {
+  compiled <- compile_program(generated_program(plan), device_target(device))
+  load_compiled(compiled, function(image) {
+    native(C_plan_keep, name, inputs, plan, device, image, compiled$entry)
+  })
 }
 
 generated_label <- "<translated>"

@@ -47,6 +47,13 @@ builtins <- list(
   builtin(x | y, "logical", "|", "types", operands = 2L),
   builtin(xor(x, y), "logical", "exclusive_or", "types"),
 
+  builtin(bitwAnd(a, b), "bitwise", "bitwise_and", "bitwise"),
+  builtin(bitwOr(a, b), "bitwise", "bitwise_or", "bitwise"),
+  builtin(bitwXor(a, b), "bitwise", "bitwise_xor", "bitwise"),
+  builtin(bitwNot(a), "bitwise", "bitwise_not", "bitwise"),
+  builtin(bitwShiftL(a, n), "bitwise", "shift_left", "bitwise"),
+  builtin(bitwShiftR(a, n), "bitwise", "shift_right", "bitwise"),
+
   builtin(isTRUE(x), "test", "is_logical_true", "types"),
   builtin(isFALSE(x), "test", "is_logical_false", "types"),
   builtin(is.na(x), "test", "is_na", "types"),

@@ -38,6 +38,7 @@ note_passed_over <- function(scope, expr, tree) {
 }
 
 classify_callee <- function(unit, expr, name, callee) {
+  callee <- original_of(callee)
   if (!is.null(syntax_resolvers[[name]]) || !is.null(builtins[[name]])) {
     # `callee` is NULL where stats is not attached.
     if (!is.null(callee) && !stands_for_builtin(unit, callee, name)) {

@@ -69,3 +69,8 @@ assigned_names <- function(expr, known) {
   }
   known[[expr]]
 }
+
+# The formals of a function whose parameters have these names, and no defaults.
+required_parameters <- function(names) {
+  stats::setNames(rep(as.list(formals(identity)), length(names)), names)
+}

@@ -37,6 +37,7 @@ rounded_type <- function(type, name) {
 type_rules <- list(
   logical = function(types, name) typing("logical"),
   integer = function(types, name) typing("integer"),
+  bitwise = function(types, name) typing("integer"),
   real = function(types, name) typing("real"),
   arithmetic = function(types, name) {
     typing(operand_types(types, arithmetic_type(types)), arithmetic_type(types))

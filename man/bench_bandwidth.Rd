@@ -23,7 +23,7 @@ bench_bandwidth(bytes = NULL, reps = 5, cl = NULL)
 \item{bytes}{Sizes to measure. By default 4 KiB to 256 MiB, as far as they fit. A size needs
 twice its bytes on the device and on the host, and 8 GiB takes most of a minute.}
 
-\item{reps}{Timed batches for each row.}
+\item{reps}{Timed batches for each row. \code{reps * sum(pmax(bytes, 2^24))} may be at most 2^40.}
 
 \item{cl}{A \code{parallel} cluster, to measure every card of its nodes instead. See \code{\link[=cuda_assign]{cuda_assign()}}.}
 }

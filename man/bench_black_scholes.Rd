@@ -25,7 +25,7 @@ bench_black_scholes(
 
 \item{precision}{\code{"double"}, \code{"float"}, or both.}
 
-\item{reps}{Timed repetitions of each step.}
+\item{reps}{Timed repetitions of each step. \code{reps * sum(pmax(n, 2^20))} may be at most 2^36.}
 
 \item{base_r_max}{Most options that base R prices, and that are checked against it.}
 

@@ -18,7 +18,7 @@ bench_graph(kernels = 128, instances = 128, increments = 1000)
 \arguments{
 \item{kernels}{Launches in the graph.}
 
-\item{instances}{How many times to instantiate it.}
+\item{instances}{How many times to instantiate it. \code{kernels * instances} may be at most 1e7.}
 
 \item{increments}{What each launch adds to each count.}
 

@@ -26,7 +26,8 @@ black_scholes(
 
 \item{vol}{The volatility: 0.2 is 20\% a year.}
 
-\item{dividend}{The continuous dividend yield. For an option on a future, give \code{rate} again.}
+\item{dividend}{The continuous dividend yield. For an option on a future, give \code{rate} again.
+Rho holds \code{dividend} fixed, so it is then not Black's rho, which is \code{-time * price}.}
 
 \item{greeks}{Whether to add the Greeks.}
 
@@ -37,7 +38,8 @@ inputs and all of them are floats.}
 For R vectors a data frame (a list, past 2^31 - 1 rows), and if any input is a buffer a
 list of buffers. The columns are \code{call} and \code{put}, and with \code{greeks} also \code{call_delta},
 \code{put_delta}, \code{gamma}, \code{vega}, \code{call_theta}, \code{put_theta}, \code{call_rho} and \code{put_rho}. Vega and rho
-are per 1.00, not per percentage point, and theta is per year.
+are per 1.00, not per percentage point, and theta is per year. Buffers have the \code{dim} and
+\code{dimnames} of the inputs; a data frame has a row for each element of a matrix.
 }
 \description{
 Black-Scholes-Merton prices of a call and a put, and their Greeks, on the current device.

@@ -8,7 +8,7 @@
 \usage{
 \method{Summary}{cuda_device_memory}(..., na.rm = FALSE)
 
-\method{mean}{cuda_device_memory}(x, ..., na.rm = FALSE)
+\method{mean}{cuda_device_memory}(x, trim = 0, na.rm = FALSE, ...)
 }
 \arguments{
 \item{...}{For \code{mean()}, nothing. Otherwise a buffer, followed by any other buffers or R values.}
@@ -16,6 +16,8 @@
 \item{na.rm}{Whether to leave out NA and NaN.}
 
 \item{x}{A buffer.}
+
+\item{trim}{Must be 0.}
 }
 \value{
 One R value, or for \code{range()} two.
@@ -29,6 +31,10 @@ Sums are compensated, and floats add up in double. The order of the additions de
 the length and the kind of device, so a result has the same bits on every run. A reduction waits
 for its result, and so cannot be captured in a graph. To reduce a formula without storing its
 values, use \code{\link[=cuda_function]{cuda_function()}}.
+
+If any argument is a \code{bit64::integer64}, or a buffer made from one, a sum or an extreme is an
+exact integer64, and is refused if that cannot hold it, as with \code{sum(x, 0.5)}. A mean or product
+is a double, and is refused from 2^53 up, where it would lose digits.
 }
 \examples{
 x <- to_device(c(1.5, NA, -4))

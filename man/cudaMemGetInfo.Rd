@@ -23,6 +23,11 @@ describes what cur holds on it.
 cur keeps freed results, up to a quarter of the device, to reuse for the next ones.
 \code{cudaMemGetInfo()} gives those back first, as does running out of memory. With the
 \code{cur.memory_limit} \link[=cur]{setting}, it reports what is left within that limit.
+
+The CPU device, and a card such as a Jetson's, share the host's memory. There, cur keeps garbage
+in proportion to what is live, as R does. After \code{\link[=gc]{gc()}} it keeps at most 16 MiB of freed results,
+and gives back the rest as soon as queued work is done. It also stays within \code{ulimit -v} and the
+limit of a container or job, and raises a \code{cur_memory_error} where it would pass them.
 }
 \examples{
 cudaMemGetInfo()

@@ -23,10 +23,12 @@ device.
 Each argument is a logical, integer or double vector, or a buffer. All have one length, or
 length 1; \code{.n} gives the length when no argument does. R vectors give R vectors, and any buffer
 among the arguments gives buffers. With a float buffer, and no double or int64 one, the
-computation is in float.
+computation is in float. The range of a \code{for} loop, and a counter that ends any other loop, are
+still computed in double, from literals, numbers from outside and R scalars as they are in R.
 
 If \code{f} returns a list, so does the call. If \code{sum()}, \code{mean()}, \code{min()} or \code{max()} encloses its
-result, the call reduces over all elements and returns one R number.
+result, the call reduces over all elements and returns one R number, or an integer64 as
+\link[=buffer_reductions]{reductions of buffers} do.
 }
 
 \section{What \code{f} may contain}{
@@ -49,7 +51,8 @@ Anything else is a \code{cur_unsupported_error} whose field \code{expression} ho
 That includes recursion, a function as an argument or its default, a reduction such as \code{mean(x)}
 anywhere but round the result, and any of the functions above that you have redefined. With those
 that it calls, \code{f} may nest calls 100 deep, hold 20,000 calls, names and constants, and have 256
-arguments, captured numbers and results.
+arguments, captured numbers and results. A function of an attached package, or an S4 generic, may
+mask one of those above if it gives the same answers on plain numbers, as bit64's \code{:} does.
 }
 
 \section{Differences from R}{
@@ -60,6 +63,9 @@ NA. No warnings are raised.
 \item A value whose type depends on the path taken always has the widest of those types. \code{from:to}
 is of doubles if \code{from} is a double variable.
 \item Transcendental functions may differ in the last digits, and \code{\%\%} is exact for any quotient.
+\item An int64 with a double gives a double, or NA where that would lose digits that bit64 keeps.
+Comparisons are exact, and \code{floor()}, \code{round()} and their kin give an int64.
+\item In float, a condition on the data can end a loop a step sooner or later than in R.
 \item Arguments of your own functions are evaluated even if unused, so they must end.
 \item On a GPU, float arithmetic turns NA into NaN. A NaN result is NA if any input of that element
 was.

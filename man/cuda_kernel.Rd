@@ -18,8 +18,8 @@ The only kernel of a source needs none.}
 The CPU device applies \code{-D}, \code{-U} and \code{-I}, and ignores those that only tune GPU code.}
 }
 \value{
-A function of class \code{cuda_kernel}. Printing it shows its signature, and on a GPU its
-registers and shared memory.
+A function of class \code{cuda_kernel}. Printing it shows its signature, its shared memory
+and its largest block, and on a GPU its registers.
 }
 \description{
 Compiles CUDA C++ for the current device: with NVRTC for a GPU, and with R's C++ compiler for
@@ -35,6 +35,8 @@ an index out of bounds can corrupt other buffers, and on the CPU device R itself
 
 A number is converted to its parameter's type, or refused if the type cannot hold it. A pointer
 takes a buffer of its type; a pointer to \code{const} also takes an R vector, which is uploaded.
+A pointer to \code{float2}, \code{short}, \verb{__half} or the like warns unless it is given raw bytes or the
+type of its parts.
 The call queues the launch and returns \code{NULL} invisibly. Five more arguments shape the launch:
 \describe{
 \item{\code{.n}}{Threads wanted, in one to three dimensions. The block is picked by occupancy and

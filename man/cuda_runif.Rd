@@ -15,7 +15,8 @@ cuda_seed()
 \arguments{
 \item{n}{How many numbers to draw.}
 
-\item{min, max, mean, sd}{Single finite numbers.}
+\item{min, max, mean, sd}{Single finite numbers. A uniform lies strictly between \code{min} and \code{max},
+unless \code{type} has no number there.}
 
 \item{type}{\code{"double"} or \code{"float"}.}
 }
@@ -31,7 +32,8 @@ the key that a kernel of your own needs to use the same generator.
 The generator is Philox4x32-10. Each call takes its key from R's generator, so \code{\link[=set.seed]{set.seed()}}
 repeats it, and each element has its own stream, so the draws do not depend on the block size or
 the number of threads. Uniforms have the same bits on a GPU and on the CPU device; normals agree
-to rounding. A captured graph keeps its key, and draws the same numbers at every launch.
+to rounding. A \link[=graphs]{graph} that is captured with \code{draws = "fresh"} takes new keys at each
+launch; any other draws the same numbers every time.
 
 In a \code{\link[=cuda_function]{cuda_function()}}, \code{runif(1)} and \code{rnorm(1)} use this generator, and take parameters that
 vary by element. In a \code{\link[=cuda_kernel]{cuda_kernel()}}, include \verb{<cur/random.cuh>}, make a

@@ -15,7 +15,8 @@ compiler for the CPU device) are each a list of \code{found}, which is \code{TRU
 \description{
 Says where each part that cur relies on was found, or where it was sought and what to do about
 it. Run it first when a GPU is missing, and include its output in a bug report. It starts CUDA,
-but opens no context, and a broken part does not make it fail.
+but opens no context, and a broken part does not make it fail. Each compiler is tried on an
+empty kernel, NVRTC for the driver and cards that it would serve.
 }
 \examples{
 report <- cuda_sitrep()

@@ -11,9 +11,9 @@
 \alias{cudaGraphDestroy}
 \title{Graphs}
 \usage{
-cuda_capture(expr)
+cuda_capture(expr, draws)
 
-cudaStreamBeginCapture(stream = NULL)
+cudaStreamBeginCapture(stream = NULL, draws)
 
 cudaStreamEndCapture(stream = NULL)
 
@@ -27,6 +27,9 @@ cudaGraphDestroy(graph)
 }
 \arguments{
 \item{expr}{Code whose device work is to be recorded.}
+
+\item{draws}{\code{"same"} or \code{"fresh"}, in any case, and abbreviated if you like: what random numbers
+each launch draws.}
 
 \item{stream}{A \link[=streams]{stream}, or \code{NULL} for the current one.}
 
@@ -56,12 +59,32 @@ R vector, such as \code{\link[=to_host]{to_host()}}, \code{sum()} or a wait, is 
 A graph keeps its buffers and kernels alive. If one of its buffers is given to \code{\link[=cudaFree]{cudaFree()}}, it
 refuses to launch.
 }
+\section{Random draws}{
+
+With \code{draws = "fresh"}, each launch takes a new key from R's generator for each that
+\code{\link[=cuda_seed]{cuda_seed()}} issued during the capture. It so draws what running the code again would, and
+\code{\link[=set.seed]{set.seed()}} repeats it. That covers \code{\link[=cuda_runif]{cuda_runif()}}, \code{\link[=cuda_rnorm]{cuda_rnorm()}}, a \code{\link[=cuda_function]{cuda_function()}} that
+draws, and a kernel that is passed \code{cuda_seed()} as it is. A number that is computed from a key,
+or drawn by R itself, is fixed like any other scalar.
+
+With \code{draws = "same"}, every launch draws the same numbers. So it does if \code{draws} is left out,
+but then a capture that holds draws warns. A \code{"fresh"} capture warns of a key that reached no
+kernel unchanged, or was issued shortly before the capture. These stay warnings under
+\code{options(warn = 2)}, since an error would lose the graph.
+}
+
 \examples{
 x <- to_device(1:4)
 clear <- cuda_capture(cudaMemset(x, 0, 2))
 to_host(x)
 cudaGraphLaunch(clear)
 to_host(x)
+
+roll <- cuda_capture(u <- cuda_runif(3), draws = "fresh")
+for (i in 1:2) {
+  cudaGraphLaunch(roll)
+  print(to_host(u))
+}
 
 stream <- cudaStreamCreate()
 cudaStreamBeginCapture(stream)

@@ -27,7 +27,8 @@ is an R vector or a \link[=buffers]{buffer}.}
 
 \item{rate}{The risk-free rate, continuously compounded: 0.05 is 5\% a year.}
 
-\item{dividend}{The continuous dividend yield. For an option on a future, give \code{rate} again.}
+\item{dividend}{The continuous dividend yield. For an option on a future, give \code{rate} again.
+Rho holds \code{dividend} fixed, so it is then not Black's rho, which is \code{-time * price}.}
 
 \item{type}{\code{"call"} or \code{"put"}, in any case and perhaps abbreviated: a character vector, a
 factor, or a buffer made from a factor.}
@@ -37,7 +38,8 @@ factor, or a buffer made from a factor.}
 \value{
 The volatilities: a vector or, if any input is a buffer, a buffer. With \code{status}, a data
 frame or a list of buffers with the columns \code{vol} and \code{status}. The status is text, or a buffer
-that comes back as a factor, and is \code{"ok"} where there is a solution.
+that comes back as a factor, and is \code{"ok"} where there is a solution. Outside a data frame,
+results have the \code{dim} and \code{dimnames} of the inputs.
 }
 \description{
 Inverts \code{\link[=black_scholes]{black_scholes()}} for every row at once, in double, in at most five steps a row.

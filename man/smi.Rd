@@ -34,14 +34,16 @@ a free card first and set \code{CUDA_VISIBLE_DEVICES} afterwards.
 \details{
 A field that cannot be read is \code{NA}. Without NVML, \code{smi()} asks the driver, which does start
 CUDA and knows only each visible card's name, identity and size; \code{smi_processes()} then warns
-that it can see nothing. With no GPU, \code{smi()} lists the CPU device, as device -1.
+that it can see nothing, as it does of any one card whose processes NVML cannot list. With no
+GPU, \code{smi()} lists the CPU device, as device -1.
 }
 \section{Device numbers}{
 
 \code{device} is the number that \code{\link[=cudaSetDevice]{cudaSetDevice()}} takes, and \code{index} is the one that \code{nvidia-smi}
 shows. \code{device} is \code{NA} for a card that \code{CUDA_VISIBLE_DEVICES} hides. Until CUDA starts, it is
 also \code{NA} where the order cannot be foretold: among cards of different models, and beside a
-card partitioned by MIG. \code{\link[=cudaGetDeviceCount]{cudaGetDeviceCount()}} starts CUDA.
+card partitioned by MIG, unless \code{CUDA_VISIBLE_DEVICES} starts with one of its partitions.
+\code{\link[=cudaGetDeviceCount]{cudaGetDeviceCount()}} starts CUDA.
 }
 
 \examples{

@@ -38,7 +38,9 @@ otherwise the default stream. As in CUDA, work in the default stream waits for a
 streams, and they wait for it.
 
 Queued work keeps its buffers and kernels alive, and goes on after its stream is destroyed.
-Ctrl-C ends a wait, but not the work waited for.
+Ctrl-C ends a wait, but not the work waited for. A message then names the kernel, as does the
+next call that has to wait for it. \code{\link[=cudaDeviceReset]{cudaDeviceReset()}} ends it on the CPU device; on a GPU only
+the end of the R process does.
 }
 \examples{
 first <- cudaStreamCreate()

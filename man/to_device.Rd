@@ -11,7 +11,9 @@ to_host(x)
 }
 \arguments{
 \item{x}{For \code{to_device()}, an integer, double, logical or raw vector, matrix or array, or a
-buffer to copy. For \code{to_host()}, a buffer; it waits for pending work on any stream.}
+buffer or \link[=as_cuda]{device vector} to copy. For \code{to_host()}, a buffer or a device vector, or
+anything that holds them in lists, data frames or attributes; it waits for pending work on any
+stream. What is already plain comes back unchanged.}
 
 \item{type}{The buffer's type, as in \code{\link[=cudaMalloc]{cudaMalloc()}}. By default that of \code{x}.}
 }

@@ -26,6 +26,12 @@ CUR_INLINE long long split(long long& index, long long extent, long long recipro
   return rest >= extent ? rest - extent : rest;
 }
 
+// A number that came as a double, as it would be stored.
+template <class T>
+CUR_INLINE T narrowed(double x) {
+  return sizeof(T) < sizeof(x) && holds_na(x) ? na_value<T>() : static_cast<T>(x);
+}
+
 // A GPU's float arithmetic forgets which NaNs were NA, so such a result becomes NA if an input was.
 template <class T, class... Inputs>
 CUR_INLINE T keeping_na(T result, Inputs...) { return result; }

@@ -1,0 +1,69 @@
+# Adding elementwise work to device vectors. Nothing here runs a kernel.
+
+storage_names <- c(logical = "logical", integer = "int", double = "double")
+
+# `fn`, as in `fused_call()`, of the `operands`, recycled to `n`. The result has no attributes.
+apply_fused <- function(fn, operands, n = max(operand_lengths(operands)),
+                        type = result_type(fn, operands)) {
+  native(C_vector_apply, fn, operands, storage_names[[type]], n)
+}
+
+operand_lengths <- function(operands) vapply(operands, length, 0, USE.NAMES = FALSE)
+
+value_type <- function(x) {
+  if (!is_buffer(x)) {
+    return(typeof(x))
+  }
+  switch(buffer_info(x)$type, logical = "logical", int = "integer", "double")
+}
+
+# R itself says, from one number of each type.
+result_type <- function(fn, operands) {
+  examples <- lapply(operands, function(x) as.vector(1, value_type(x)))
+  names(examples) <- paste0("v", seq_along(examples))
+  typeof(eval(fused_call(fn, names(examples)), examples, asNamespace("stats")))
+}
+
+# Whether the operands can be recycled with no complaint from R.
+recycle_evenly <- function(operands) {
+  lengths <- operand_lengths(operands)
+  min(lengths) > 0 && all(max(lengths) %% lengths == 0)
+}
+
+# What R's mathematical functions keep: all the attributes of the first operand that is as long as
+# the result.
+leading_attributes <- function(operands) {
+  operand_attributes(operands[[which.max(operand_lengths(operands))]])
+}
+
+storage_of <- function(x) native(C_vector_info, x)$storage
+
+# The elements of a device vector, stored as another type. A float and a double differ only in
+# storage, which follows the operands'.
+cast_vector <- function(x, storage) {
+  from <- storage_of(x)
+  if (from == storage) {
+    return(bare(x))
+  }
+  if ("float" %in% c(from, storage) && storage %in% c("float", "double")) {
+    return(apply_fused("*", list(x, native(C_vector_from, 1, storage))))
+  }
+  type <- names(storage_names)[storage_names == storage]
+  apply_fused(paste0("as.", type), list(x), type = type)
+}
+
+# The values as device vectors with no attributes, all of the widest of their types.
+unified <- function(values) {
+  vectors <- native(C_vector_operands, values)
+  widths <- c("logical", "int", "float", "double")
+  lapply(vectors, cast_vector, widths[[max(match(vapply(vectors, storage_of, ""), widths))]])
+}
+
+# The array with these `extents` whose elements lie `strides` apart in `x`, after the first `skip`.
+view_vector <- function(x, extents, strides, skip = 0, n = prod(extents)) {
+  native(C_vector_view, x, skip, as.double(extents), as.double(strides), n)
+}
+
+most_axes <- 8L
+
+array_strides <- function(extents) cumprod(c(1, extents[-length(extents)]))

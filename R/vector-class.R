@@ -1,0 +1,82 @@
+# The attributes of device vectors.
+#
+# R dispatches on the class attribute alone, so a device vector has a mark there: "cuda_vector",
+# after any class of its own, or else before its implicit class. R copies attributes to results on
+# the host, so the mark proves nothing: only `is_cuda()` does.
+
+implicit_classes <- c("matrix", "array", "logical", "integer", "double", "numeric")
+
+`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x
+
+is_marked <- function(x) inherits(x, c("cuda_vector", "cuda_frame"))
+
+# The class attribute without the mark.
+own_class <- function(x) {
+  class <- oldClass(x)
+  mark <- match("cuda_vector", class, nomatch = length(class) + 1L)
+  is_added <- class %in% c("cuda_vector", "cuda_frame") |
+    seq_along(class) > mark & class %in% implicit_classes
+  if (!all(is_added)) class[!is_added]
+}
+
+own_attributes <- function(x) {
+  kept <- attributes(x)
+  kept[["class"]] <- own_class(x)
+  kept
+}
+
+# `x` with exactly these attributes, and the mark.
+marked <- function(x, attributes = NULL) {
+  rank <- length(attributes[["dim"]])
+  implicit <- c(if (rank == 2L) "matrix", if (rank > 0L) "array", .class2(vector(typeof(x))))
+  class <- attributes[["class"]]
+  attributes <- as.list(attributes)
+  attributes$class <- c(class, "cuda_vector", if (is.null(class)) implicit)
+  `attributes<-`(x, attributes)
+}
+
+# For a new result, which comes marked as a vector with no attributes.
+with_attributes <- function(x, attributes) {
+  if (length(attributes) == 0L) x else marked(x, attributes)
+}
+
+# Only the elements of a device vector. Nothing is copied.
+bare <- function(x) native(C_vector_from, x, NULL)
+
+# Whether a kernel can take the values of `x` as they are stored.
+holds_numbers <- function(x) {
+  if (is_buffer(x)) {
+    return(!buffer_info(x)$type %in% c("raw", "int64"))
+  }
+  (is.double(x) || is.logical(x) || typeof(x) == "integer") && !isS4(x) && !is_packed(x)
+}
+
+# The same, where it has no class either, and so no rules of its own.
+is_unclassed_numbers <- function(x) {
+  holds_numbers(x) && is.null(operand_attributes(x)[["class"]])
+}
+
+# Whether these are such numbers, and at least one of them is a device vector.
+are_for_device <- function(values) {
+  native(C_has_device_vector, values) && all(vapply(values, is_unclassed_numbers, NA))
+}
+
+is_unclassed_vector <- function(x) is_cuda(x) && is.null(own_class(x))
+
+operand_attributes <- function(x) if (is_buffer(x)) buffer_attributes(x) else own_attributes(x)
+
+layout_of <- function(x) {
+  kept <- operand_attributes(x)
+  kept[names(kept) %in% layout_attributes]
+}
+
+# What R's `[` and rep() keep of a factor.
+factor_attributes <- function(x) {
+  if (is.factor(x)) list(levels = attr(x, "levels"), class = own_class(x))
+}
+
+is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.na(x)
+
+is_whole <- function(x, least = 0) {
+  is.numeric(x) && !is.object(x) && length(x) == 1L && isTRUE(x >= least && x %% 1 == 0)
+}

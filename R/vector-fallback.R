@@ -1,0 +1,106 @@
+# Falling back: R reads a device vector's elements, through src/vector.c, and does the work itself.
+
+# As FEW_ELEMENTS there.
+few_elements <- 10000
+
+fallback_state <- list2env(list(is_disturbed = FALSE), parent = emptyenv())
+
+# A fallback's operands, and its result, as plain R. A method with no kernel for its arguments ends
+# in `fetched(NextMethod())`.
+fetched <- function(x) plain_copy(x, is_fallback = TRUE) %||% x
+
+# Called from the middle of any C code of R's. `range` is the elements to skip and to read.
+read_for_r <- function(handle, range) {
+  if (range[[2L]] > few_elements) report_fallback(handle, sys.nframe() - 1L)
+  native(C_vector_download, handle, range[[1L]], range[[2L]])
+}
+
+fallback_policy <- function() {
+  policies <- c("allow", "message", "error")
+  chosen <- setting("fallback") %||% "allow"
+  found <- if (is.character(chosen) && length(chosen) == 1L) pmatch(tolower(chosen), policies)
+  if (!isTRUE(found > 0L)) {
+    cur_abort("argument", '`cur.fallback` (CUR_FALLBACK) must be "allow", "message" or "error".')
+  }
+  policies[[found]]
+}
+
+report_fallback <- function(handle, frame) {
+  policy <- fallback_policy()
+  if (policy == "allow") {
+    return()
+  }
+  fallback_state$is_disturbed <- TRUE
+  info <- native(C_vector_info, handle)
+  bytes <- info$length * if (info$storage == "double") 8 else 4
+  text <- sprintf(
+    "%s has no kernel, so it downloads %s bytes to run in R.",
+    describe_caller(frame), format_count(bytes)
+  )
+  if (policy == "message") {
+    return(cur_inform(text))
+  }
+  remedy <- 'Call to_host() first, or set `options(cur.fallback = "allow")`.'
+  cur_abort("unsupported", paste(text, remedy), bytes = bytes)
+}
+
+# The call by which the user's code entered the package code that is running in `frame`.
+describe_caller <- function(frame) {
+  parents <- sys.parents()
+  is_packaged <- function(frame) isNamespace(environment(sys.function(frame)) %||% baseenv())
+  if (frame == 0L) {
+    return("An operation")
+  }
+  is_named <- is_packaged(frame)
+  while (is_named && parents[[frame]] %in% seq_len(frame - 1L) && is_packaged(parents[[frame]])) {
+    frame <- parents[[frame]]
+  }
+  code <- strtrim(deparse(sys.call(frame), nlines = 1L), 60L)
+  code <- sub(".cuda_vector", "", code, fixed = TRUE)
+  sprintf(if (is_named) "`%s`" else "An operation in `%s`", code)
+}
+
+# These two keep their state in C globals, which a compilation or a message overwrites. So after one
+# of those the call starts again, and now finds the elements on the host.
+restart_disturbed_call <- function() {
+  was_disturbed <- fallback_state$is_disturbed
+  fallback_state$is_disturbed <- FALSE
+  frame <- sys.nframe() - 1L
+  caller <- if (was_disturbed && frame > 0L) sys.function(frame)
+  if (identical(caller, sprintf) || identical(caller, format.default)) {
+    do.call(return, list(eval(body(caller), sys.frame(frame))), envir = sys.frame(frame))
+  }
+}
+
+# A routine wants to read, as an R vector, a device vector of this length that is among `values`.
+fetch_for_routine <- function(values, length) {
+  for (x in values) {
+    if (typeof(x) == "list") fetch_for_routine(unclass(x), length)
+    if (is_cuda(x) && native(C_vector_info, x)$length == length) {
+      .Call(C_vector_host_values, x, TRUE)
+    }
+  }
+}
+
+# Generics whose default methods would take the mark for a class of the user's.
+#' @evalNamespace sprintf("S3method(%s, cuda_vector, vector_on_host)", vector_host_generics)
+#' @importFrom utils str
+vector_host_generics <- c(
+  "all.equal", "anyDuplicated", "as.character", "as.list", "cut", "duplicated", "format",
+  "is.unsorted", "median", "mtfrm", "quantile", "sort", "str", "summary", "unique", "xtfrm"
+)
+
+vector_on_host <- function(...) {
+  has_method <- function(class) !is.null(utils::getS3method(.Generic, class, optional = TRUE))
+  # A method of the vector's own has run, and passed it on.
+  if (any(vapply(own_class(..1), has_method, NA))) {
+    return(fetched(NextMethod()))
+  }
+  call_on_host(.Generic, lapply(list(...), fetched))
+}
+
+#' @export
+print.cuda_vector <- function(x, ...) {
+  print.default(to_host(x), ...)
+  invisible(x)
+}

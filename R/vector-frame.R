@@ -1,0 +1,52 @@
+# Data frames of device vectors, and the methods by which other packages take such columns.
+
+# Keeping the old numbers of the rows would take an integer on the host for each.
+#' @export
+`[.cuda_frame` <- function(x, i, j, drop) {
+  result <- NextMethod()
+  takes_rows <- !missing(i) && nargs() - (!missing(drop)) > 2L
+  if (takes_rows && is.data.frame(result) && !is.character(.row_names_info(x, 0L))) {
+    row.names(result) <- NULL
+  }
+  result
+}
+
+# To vctrs, and so to dplyr and ggplot2, a device vector is the plain vector.
+#' @rawNamespace S3method(vctrs::vec_proxy, cuda_vector, vctrs_values)
+#' @rawNamespace S3method(vctrs::vec_restore, cuda_vector, vctrs_restore)
+#' @rawNamespace S3method(vctrs::vec_ptype, cuda_vector, vctrs_type)
+#' @rawNamespace S3method(vctrs::vec_ptype_abbr, cuda_vector, vctrs_abbreviation)
+#' @evalNamespace sprintf("S3method(vctrs::vec_ptype2, %s, vctrs_common_type)", vctrs_pairs)
+#' @evalNamespace sprintf("S3method(vctrs::vec_cast, %s, vctrs_cast)", vctrs_pairs)
+vctrs_values <- function(x, ...) fetched(x)
+
+vctrs_pairs <- local({
+  plain <- c("logical", "integer", "double", "complex")
+  c(paste0("cuda_vector.", c("cuda_vector", plain)), paste0(plain, ".cuda_vector"))
+})
+
+vctrs_restore <- function(x, to, ...) vctrs::vec_restore(x, vctrs_type(to))
+
+vctrs_type <- function(x, ...) {
+  if (!is_marked(x)) {
+    return(x)
+  }
+  kept <- own_attributes(x)
+  kept[["names"]] <- NULL
+  if (!is.null(kept[["dim"]])) kept[["dim"]][[1L]] <- 0L
+  if (!is.null(kept[["dimnames"]])) kept[["dimnames"]][1L] <- list(NULL)
+  `attributes<-`(vector(typeof(x)), kept)
+}
+
+vctrs_abbreviation <- function(x, ...) vctrs::vec_ptype_abbr(vctrs_type(x), suffix_shape = FALSE)
+
+vctrs_common_type <- function(x, y, ...) vctrs::vec_ptype2(vctrs_type(x), vctrs_type(y), ...)
+
+vctrs_cast <- function(x, to, ...) vctrs::vec_cast(fetched(x), vctrs_type(to), ...)
+
+# What testthat's expectations compare.
+#' @rawNamespace S3method(waldo::compare_proxy, cuda_vector, compared_vector)
+#' @rawNamespace S3method(waldo::compare_proxy, cuda_frame, compared_vector)
+compared_vector <- function(x, path = "x") {
+  list(object = to_host(x), path = paste0("to_host(", path, ")"))
+}

@@ -1,0 +1,178 @@
+# Indexing and assignment. Ranges and blocks are index maps, and fuse with the work around them.
+# For any other index R finds the positions, and a built-in kernel moves the elements.
+
+#' @export
+`[.cuda_vector` <- function(x, ..., drop = TRUE) {
+  result <- if (is_cuda(x) && is_flag(drop)) subset_vector(x, given_indices(...), drop)
+  result %||% fetched(NextMethod())
+}
+
+#' @export
+`[<-.cuda_vector` <- function(x, ..., value) {
+  result <- if (is_cuda(x)) assign_vector(x, given_indices(...), value)
+  result %||% fetched(NextMethod())
+}
+
+#' @export
+`[[<-.cuda_vector` <- function(x, ..., value) {
+  indices <- given_indices(...)
+  is_single <- length(value) == 1L && all(vapply(indices, is_whole, NA, least = 1))
+  result <- if (is_cuda(x) && is_single) assign_vector(x, indices, value)
+  result %||% fetched(NextMethod())
+}
+
+# An index that was left out becomes this.
+whole_axis <- structure(list(), class = "cur_whole_axis")
+
+given_indices <- function(...) {
+  frame <- environment()
+  lapply(seq_len(...length()), function(k) {
+    name <- as.name(paste0("..", k))
+    if (eval(call("missing", name), frame)) whole_axis else eval(name, frame)
+  })
+}
+
+# The extents that these indices run along, or NULL if they do not fit.
+indexed_extents <- function(x, indices) {
+  if (length(indices) == 1L) {
+    length(x)
+  } else if (length(indices) == length(dim(x)) && length(indices) %in% 2:most_axes) {
+    dim(x)
+  }
+}
+
+# The `first` position, `step` and `count` of an index that is a range within its axis, or NULL.
+as_range <- function(index, extent, labels) {
+  if (identical(index, whole_axis)) {
+    return(c(first = 1, step = 1, count = extent))
+  }
+  if (is.character(index)) index <- match(index, labels, incomparables = c(NA, ""))
+  is_numbers <- is.numeric(index) && !is.object(index) && !is.array(index) && length(index) > 0L
+  step <- if (is_numbers) native(C_constant_step, index)
+  if (is.null(step)) {
+    return(NULL)
+  }
+  count <- length(index)
+  ends <- c(index[[1L]], index[[count]])
+  if (min(ends) >= 1 && max(ends) <= extent) {
+    c(first = ends[[1L]], step = step, count = count)
+  } else if (abs(step) == 1 && max(ends) < 0 && min(ends) >= -extent) {
+    # Leaving out a run at either end.
+    first <- if (max(ends) == -1) count + 1 else if (min(ends) == -extent) 1
+    if (!is.null(first)) c(first = first, step = 1, count = extent - count)
+  }
+}
+
+# A matrix with a row for each axis, or NULL unless every index is a range.
+as_block <- function(x, indices, extents) {
+  labels <- if (length(indices) == 1L) list(names(x)) else dimnames(x) %||% list(NULL)
+  ranges <- Map(as_range, indices, extents, labels)
+  if (!any(vapply(ranges, is.null, NA))) do.call(rbind, unname(ranges))
+}
+
+range_positions <- function(range) {
+  seq.int(range[["first"]], by = range[["step"]], length.out = range[["count"]])
+}
+
+# R's own `[` of an array that holds its positions, and takes no memory. It makes R's complaints,
+# and gives the result its names and dimensions.
+chosen_positions <- function(x, indices, drop = TRUE) {
+  positions <- seq_along(x)
+  attributes(positions) <- layout_of(x)
+  arguments <- lapply(seq_along(indices), function(k) call("[[", quote(indices), k))
+  arguments[vapply(indices, identical, NA, whole_axis)] <- as.list(formals(identity))
+  indices <- lapply(indices, fetched)
+  eval(as.call(c(as.name("["), quote(positions), arguments, drop = drop)))
+}
+
+subset_vector <- function(x, indices, drop) {
+  if (length(indices) == 0L || identical(indices, list(whole_axis))) {
+    return(x)
+  }
+  extents <- indexed_extents(x, indices)
+  block <- if (!is.null(extents) && length(dim(x)) != 1L) as_block(x, indices, extents)
+  if (is.null(block)) {
+    return(gather_vector(x, chosen_positions(x, indices, drop)))
+  }
+  # One element is for R to read, and is a plain number.
+  if (prod(block[, "count"]) == 1) {
+    return(NULL)
+  }
+  strides <- array_strides(extents)
+  skip <- sum((block[, "first"] - 1) * strides)
+  view <- view_vector(x, block[, "count"], block[, "step"] * strides, skip)
+  with_attributes(view, c(block_layout(x, block, drop), factor_attributes(x)))
+}
+
+block_layout <- function(x, block, drop) {
+  pick <- function(labels, axis) if (!is.null(labels)) labels[range_positions(block[axis, ])]
+  if (nrow(block) == 1L) {
+    return(if (!is.null(names(x))) list(names = pick(names(x), 1L)))
+  }
+  kept <- !drop | block[, "count"] != 1
+  labels <- if (!is.null(dimnames(x))) Map(pick, dimnames(x), seq_along(kept))[kept]
+  if (!all(kept) && all(vapply(labels, is.null, NA))) labels <- NULL
+  layout <- if (sum(kept) > 1L) {
+    list(dim = as.integer(block[kept, "count"]), dimnames = labels)
+  } else {
+    list(names = labels[[1L]])
+  }
+  Filter(Negate(is.null), layout)
+}
+
+gather_vector <- function(x, positions) {
+  if (length(positions) <= 1L) {
+    return(NULL)
+  }
+  kept <- c(attributes(positions), factor_attributes(x))
+  if (anyNA(positions)) {
+    positions[is.na(positions)] <- length(x) + 1
+    x <- native(C_vector_join, unified(list(x, NA)))
+  }
+  with_attributes(native(C_vector_gather, x, positions), kept)
+}
+
+assign_vector <- function(x, indices, value) {
+  if (length(indices) == 0L) indices <- list(whole_axis)
+  extents <- indexed_extents(x, indices)
+  if (is.null(extents) || !holds_numbers(value) || length(value) == 0L) {
+    return(NULL)
+  }
+  both <- unified(list(x, value))
+  block <- as_block(x, indices, extents)
+  result <- if (length(value) == 1L && is_mask(indices, x)) {
+    operands <- list(indices[[1L]], both[[2L]], both[[1L]])
+    apply_fused("ifelse(isTRUE(%s),%s,%s)", operands, type = typeof(both[[1L]]))
+  } else if (is.null(block) || any(block[, "step"] != 1)) {
+    scatter_vector(both[[1L]], assigned_positions(x, indices), both[[2L]])
+  } else if (prod(block[, "count"]) %% length(value) == 0) {
+    native(C_vector_patch, both[[1L]], both[[2L]], extents, block[, "first"] - 1, block[, "count"])
+  }
+  if (!is.null(result)) with_attributes(result, own_attributes(x))
+}
+
+is_mask <- function(indices, x) {
+  length(indices) == 1L && is.logical(indices[[1L]]) && length(indices[[1L]]) == length(x)
+}
+
+# NULL where R might lengthen the vector, or would refuse.
+assigned_positions <- function(x, indices) {
+  positions <- tryCatch(chosen_positions(x, indices), simpleError = function(error) NA)
+  is_long_mask <- is.logical(indices[[1L]]) && length(indices[[1L]]) > length(x)
+  if (!anyNA(positions) && !is_long_mask) as.vector(positions)
+}
+
+scatter_vector <- function(x, positions, value) {
+  if (is.null(positions) || length(positions) %% length(value) != 0) {
+    return(NULL)
+  }
+  if (length(positions) == 0L) {
+    return(x)
+  }
+  # Of two values for one place, the later stays.
+  kept <- which(!duplicated(positions, fromLast = TRUE))
+  if (length(value) > 1L && !identical(kept, seq_along(value))) {
+    value <- native(C_vector_gather, value, (kept - 1) %% length(value) + 1)
+  }
+  native(C_vector_scatter, x, positions[kept], value)
+}

@@ -1,0 +1,112 @@
+# var(), sd(), cov() and cor(), always in double.
+# nolint start: object_name_linter.
+
+device_var <- function(x, y = NULL, na.rm = FALSE, use) {
+  if (is_flag(na.rm)) {
+    covary(x, y, if (!missing(use)) use else if (na.rm) "na.or.complete" else "everything", FALSE)
+  }
+}
+
+device_sd <- function(x, na.rm = FALSE) {
+  variance <- if (is_unclassed_vector(x)) device_var(bare(x), na.rm = na.rm)
+  if (!is.null(variance)) sqrt(variance)
+}
+# nolint end
+
+device_covariance <- function(is_scaled) {
+  function(x, y = NULL, use = "everything", method = "pearson") {
+    is_pearson <- identical(pmatch(method[1L], "pearson"), 1L)
+    if (is_pearson && (is.matrix(x) || !is.null(y))) covary(x, y, use, is_scaled)
+  }
+}
+
+covary <- function(x, y, use, is_scaled) {
+  values <- c(list(x), if (!is.null(y)) list(y))
+  is_fit <- are_for_device(values) && NROW(x) > 1L && NROW(x) == NROW(y %||% x) &&
+    all(lengths(lapply(values, dim)) %in% c(0L, 2L)) && min(operand_lengths(values)) > 0
+  if (!is_fit) {
+    return(NULL)
+  }
+  uses <- c("all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete")
+  use <- uses[pmatch(use, uses)]
+  if (length(use) != 1L || is.na(use)) {
+    return(NULL)
+  }
+  numbers <- lapply(native(C_vector_operands, values), in_double)
+  if (is.matrix(x) || is.matrix(y)) {
+    covary_columns(numbers, values, is_scaled)
+  } else {
+    covary_vectors(numbers, use, is_scaled)
+  }
+}
+
+# NULL where R has more to say, as of no spread, or more range than doubles have.
+covary_vectors <- function(vectors, use, is_scaled) {
+  moments <- centred_moments(vectors)
+  if (moments$n < length(vectors[[1L]])) {
+    if (use == "everything") {
+      return(NA_real_)
+    }
+    if (use == "all.obs") {
+      return(NULL)
+    }
+    if (length(vectors) == 2L) {
+      paired <- function(order) apply_fused("ifelse(is.na(%2$s),NA,%1$s)", vectors[order])
+      moments <- centred_moments(list(paired(1:2), paired(2:1)))
+    }
+  }
+  if (moments$n < 2 || !are_ordinary(moments$squares, is_scaled)) {
+    return(NULL)
+  }
+  if (!is_scaled) {
+    return(moments$product / (moments$n - 1))
+  }
+  max(min(moments$product / prod(sqrt(moments$squares)), 1), -1)
+}
+
+are_ordinary <- function(squares, is_scaled) all(is.finite(squares) & (!is_scaled | squares > 1e-280))
+
+# For one vector or two: the `n` values present, and the sums of `squares` and of the `product` of
+# their deviations. One pass about zero does, unless that has lost four bits to cancellation.
+centred_moments <- function(vectors, centres = numeric(length(vectors)), passes = 3L) {
+  each <- seq_along(vectors)
+  deviations <- Map(`-`, vectors, centres)
+  terms <- c(deviations, lapply(deviations, function(d) d * d))
+  if (length(vectors) == 2L) terms <- c(terms, list(deviations[[1L]] * deviations[[2L]]))
+  found <- native(C_vector_sums, terms)
+  n <- min(found$present)
+  sums <- found$sums[each]
+  raw <- found$sums[length(each) + each]
+  squares <- raw - sums * (sums / n)
+  is_exact <- isTRUE(all(raw <= 16 * squares)) || any(found$present != n)
+  if (passes > 1L && !is_exact && all(is.finite(sums / n))) {
+    return(centred_moments(vectors, centres + sums / n, passes - 1L))
+  }
+  product <- found$sums[[length(terms)]] - sums[[1L]] * (sums[[length(each)]] / n)
+  list(n = n, squares = squares, product = product)
+}
+
+# One kernel for each column of the second matrix. Missing values are left to R.
+covary_columns <- function(numbers, values, is_scaled) {
+  rows <- NROW(values[[1L]])
+  of_columns <- function(x, statistic) {
+    to_host(native(C_vector_margin, x, length(x) / rows, TRUE, statistic, FALSE))
+  }
+  centred <- lapply(numbers, function(x) x - repeat_vector(as_cuda(of_columns(x, "mean")), each = rows))
+  squares <- lapply(centred, function(x) of_columns(x * x, "sum"))
+  if (!are_ordinary(unlist(squares), is_scaled)) {
+    return(NULL)
+  }
+  last <- length(values)
+  with_column <- function(j) {
+    of_columns(centred[[1L]] * view_vector(centred[[last]], rows, 1, (j - 1) * rows), "sum")
+  }
+  products <- matrix(vapply(seq_along(squares[[last]]), with_column, squares[[1L]]), ncol = length(squares[[last]]))
+  if (is_scaled) {
+    products <- pmax(pmin(products / outer(sqrt(squares[[1L]]), sqrt(squares[[last]])), 1), -1)
+    if (last == 1L) diag(products) <- 1
+  }
+  labels <- list(colnames(values[[1L]]), colnames(values[[last]]))
+  if (!is.null(unlist(labels))) dimnames(products) <- labels
+  if (is_scaled) products else products / (rows - 1)
+}

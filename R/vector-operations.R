@@ -1,0 +1,4 @@
+#' What stays on the device
+#'
+#' @name vector_operations
+NULL

@@ -1,0 +1,98 @@
+# Reductions of a whole device vector. Each runs the vector's pending work in its own kernel.
+# nolint start: object_name_linter.
+
+#' @export
+Summary.cuda_vector <- function(..., na.rm = FALSE) {
+  summarise_vectors(.Generic, list(...), na.rm) %||% fetched(NextMethod())
+}
+
+# For when the first argument is not a device vector, as in `max(0, x)`.
+device_summary <- function(name) {
+  function(..., na.rm = FALSE) {
+    values <- list(...)
+    if (length(values) > 1L && !is.object(..1)) summarise_vectors(name, values, na.rm)
+  }
+}
+
+summarise_vectors <- function(name, values, na_rm) {
+  if (!is_flag(na_rm) || !native(C_has_device_vector, values)) {
+    return(NULL)
+  }
+  if (length(values) == 1L) {
+    return(reduce_vector(values[[1L]], name, na_rm))
+  }
+  if (name == "range" && is_flag(values[["finite"]])) {
+    return(finite_range(values[names(values) != "finite"], values[["finite"]], na_rm))
+  }
+  if (!all(vapply(values, function(x) is.null(x) || holds_numbers(x), NA))) {
+    return(NULL)
+  }
+  # A NaN that a sum came to is not a missing value to remove.
+  part <- function(x) {
+    if (is_buffer(x)) x <- upload_vector(x, NULL)
+    if (is_cuda(x)) reduce_vector(x, name, na_rm, TRUE) else unclass(x)[!(na_rm & is.na(x))]
+  }
+  do.call(name, lapply(unname(values), part), envir = baseenv())
+}
+
+finite_range <- function(values, finite, na_rm) {
+  if (!are_for_device(values)) {
+    return(NULL)
+  }
+  without_infinite <- function(x) apply_fused("ifelse(is.finite(%1$s),%1$s,NA)", list(x))
+  if (finite) values <- lapply(native(C_vector_operands, values), without_infinite)
+  summarise_vectors("range", values, na_rm || finite)
+}
+
+reduce_vector <- function(x, name, na_rm, part = FALSE) {
+  reduced_value(native(C_vector_reduce, x, summary_statistics[[name]]), name, na_rm, FALSE, part)
+}
+
+#' @export
+mean.cuda_vector <- function(x, trim = 0, na.rm = FALSE, ...) {
+  if (!is_cuda(x) || is.factor(x) || !identical(trim, 0) || !is_flag(na.rm)) {
+    return(mean.default(fetched(x), trim, na.rm, ...))
+  }
+  reduce_vector(x, "mean", na.rm)
+}
+
+#' @export
+anyNA.cuda_vector <- function(x, recursive = FALSE) {
+  if (is_cuda(x)) native(C_vector_reduce, x, "count")$saw_missing else anyNA(fetched(x), recursive)
+}
+
+#' @importFrom stats weighted.mean
+#' @export
+weighted.mean.cuda_vector <- function(x, w, ..., na.rm = FALSE) {
+  if (missing(w)) {
+    return(mean(x, na.rm = na.rm))
+  }
+  device_weighted_mean(x, w, na.rm = na.rm) %||% weighted.mean(fetched(x), fetched(w), na.rm = na.rm)
+}
+
+device_weighted_mean <- function(x, w, ..., na.rm = FALSE) {
+  if (missing(w) || !are_for_device(list(x, w)) || length(x) != length(w) || !is_flag(na.rm)) {
+    return(NULL)
+  }
+  both <- lapply(native(C_vector_operands, list(x, w)), in_double)
+  if (na.rm) both[[2L]] <- apply_fused("ifelse(is.na(%s),0,%s)", both)
+  sum(apply_fused("ifelse(%2$s!=0,%1$s*%2$s,0)", both)) / sum(both[[2L]])
+}
+
+in_double <- function(x) cast_vector(x, "double")
+
+# which.max() of `x` times `sign`.
+device_which <- function(sign) {
+  function(x) {
+    if (!is_cuda(x) || length(x) == 0L) {
+      return(NULL)
+    }
+    found <- native(C_vector_reduce, if (sign < 0) -bare(x) else x, "greatest")
+    if (found$present == 0) {
+      return(integer())
+    }
+    position <- as_input_type(found$values[[2L]] + 1, "int")
+    `names<-`(position, names(x)[position])
+  }
+}
+# nolint end
