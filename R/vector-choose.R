@@ -7,6 +7,10 @@ device_ifelse <- function(test, yes, no) {
     return(NULL)
   }
   operands <- list(test, yes, no)
+  quick <- if (is.object(test) && typeof(yes) == typeof(no)) quick_apply("ifelse", operands)
+  if (!is.null(quick)) {
+    return(quick)
+  }
   is_fit <- native(C_has_device_vector, operands) && all(vapply(operands, holds_numbers, NA))
   if (!is_fit || !is_unclassed_numbers(test) || min(operand_lengths(operands)) == 0) {
     return(NULL)

@@ -13,6 +13,9 @@ is_marked <- function(x) inherits(x, c("cuda_vector", "cuda_frame"))
 # The class attribute without the mark.
 own_class <- function(x) {
   class <- oldClass(x)
+  if (is.null(class) || class[[1L]] == "cuda_vector" && any(class[[length(class)]] == implicit_classes)) {
+    return(NULL)
+  }
   mark <- match("cuda_vector", class, nomatch = length(class) + 1L)
   is_added <- class %in% c("cuda_vector", "cuda_frame") |
     seq_along(class) > mark & class %in% implicit_classes

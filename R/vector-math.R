@@ -3,12 +3,19 @@
 #' @export
 Math.cuda_vector <- function(...) {
   inputs <- list(...)
-  is_known <- length(inputs) <= if (.Generic %in% c("log", "round", "signif")) 2L else 1L
-  result <- if (is_known) vector_math(.Generic, unname(math_inputs(.Generic, inputs)))
+  result <- if (length(inputs) == 1L) {
+    vector_math(.Generic, inputs)
+  } else if (length(inputs) == 2L && .Generic %in% c("log", "round", "signif")) {
+    vector_math(.Generic, unname(math_inputs(.Generic, inputs)))
+  }
   result %||% fetched(NextMethod())
 }
 
 vector_math <- function(fn, operands) {
+  quick_apply(fn, operands) %||% apply_math(fn, operands)
+}
+
+apply_math <- function(fn, operands) {
   is_fit <- native(C_has_device_vector, operands) && all(vapply(operands, holds_numbers, NA))
   if (!is_fit || !recycle_evenly(operands)) {
     return(NULL)
@@ -27,7 +34,8 @@ test_vector <- function(x) {
   if (!is_cuda(x)) {
     return(NextMethod())
   }
-  with_attributes(apply_fused(.Generic, list(x), type = "logical"), layout_of(x))
+  quick_apply(.Generic, list(x)) %||%
+    with_attributes(apply_fused(.Generic, list(x), type = "logical"), layout_of(x))
 }
 
 #' @evalNamespace sprintf("S3method(as.%s, cuda_vector, cast_as_named)",

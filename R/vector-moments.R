@@ -2,9 +2,17 @@
 # nolint start: object_name_linter.
 
 device_var <- function(x, y = NULL, na.rm = FALSE, use) {
-  if (is_flag(na.rm)) {
-    covary(x, y, if (!missing(use)) use else if (na.rm) "na.or.complete" else "everything", FALSE)
+  if (!is_flag(na.rm)) {
+    return(NULL)
   }
+  if (missing(use)) {
+    use <- if (na.rm) "na.or.complete" else "everything"
+    # The commonest call needs few of the checks, which take as long as its kernel.
+    if (is.null(y) && is_unclassed_vector(x) && is.null(attr(x, "dim")) && length(x) > 1L) {
+      return(covary_vectors(list(in_double(x)), use, FALSE))
+    }
+  }
+  covary(x, y, use, FALSE)
 }
 
 device_sd <- function(x, na.rm = FALSE) {
@@ -70,9 +78,9 @@ are_ordinary <- function(squares, is_scaled) all(is.finite(squares) & (!is_scale
 # their deviations. One pass about zero does, unless that has lost four bits to cancellation.
 centred_moments <- function(vectors, centres = numeric(length(vectors)), passes = 3L) {
   each <- seq_along(vectors)
-  deviations <- Map(`-`, vectors, centres)
-  terms <- c(deviations, lapply(deviations, function(d) d * d))
-  if (length(vectors) == 2L) terms <- c(terms, list(deviations[[1L]] * deviations[[2L]]))
+  a <- vectors[[1L]] - centres[[1L]]
+  b <- if (length(vectors) == 2L) vectors[[2L]] - centres[[2L]]
+  terms <- if (is.null(b)) list(a, a * a) else list(a, b, a * a, b * b, a * b)
   found <- native(C_vector_sums, terms)
   n <- min(found$present)
   sums <- found$sums[each]

@@ -63,7 +63,7 @@ r_function <- function(name) get(name, asNamespace("stats"))
 new_version <- function(name, on_device) {
   scope <- list2env(list(on_device = on_device, original = r_function(name)), parent = topenv())
   assign(name, scope$original, scope)
-  eval(bquote(function(...) on_device(...) %||% .(as.name(name))(...)), scope)
+  eval(bquote(function(...) if (is.null(result <- on_device(...))) .(as.name(name))(...) else result), scope)
 }
 
 # R's function of which `f` is the device version, or else `f`.

@@ -91,7 +91,7 @@ upload_list <- function(x, type) {
 
 #' @rdname as_cuda
 #' @export
-is_cuda <- function(x) is.atomic(x) && native(C_has_device_vector, x)
+is_cuda <- function(x) is.atomic(x) && .Call(C_has_device_vector, x)
 
 #' @rdname as_cuda
 #' @export

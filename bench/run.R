@@ -9,7 +9,9 @@ library(cur)
 bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
-  suites <- c("transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup")
+  suites <- c(
+    "vectors", "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup"
+  )
 }
 
 # Runs a .py or .cu program from this folder, and gives the numbers it printed as `name value`.

@@ -1,10 +1,11 @@
 //! Between R's device vectors, which are the ALTREP objects of `src/vector.c`, and `Vector`.
 
-use super::handle::{self, Object, class_vector};
+use super::handle::{self, Object};
 use super::r;
 use super::settings::device_of;
 use super::value::Value;
 use super::vector::r_type;
+use super::vector_layout::Layout;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::vector::eager;
@@ -14,19 +15,20 @@ use crate::runtime::work::operand::{Operand, ShortList};
 use extendr_api::{GetSexp, Robj, SEXP};
 use std::rc::Rc;
 
-/// A new device vector with no attribute but its class, as `marked()` in R/vector-class.R gives it.
+/// A new device vector with no attribute but its class.
 pub fn to_r(vector: Rc<Vector>) -> Robj {
-    let class = class_vector(match vector.ty {
-        Type::Logical => &["cuda_vector", "logical"],
-        Type::Int => &["cuda_vector", "integer", "numeric"],
-        _ => &["cuda_vector", "double", "numeric"],
-    });
+    with_layout(vector, Layout::default())
+}
+
+/// `layout` is that of a vector of the same length.
+pub fn with_layout(vector: Rc<Vector>, layout: Layout) -> Robj {
+    let ty = vector.ty;
     let kind = r_type(vector.ty.values_as());
     let handle = Robj::from(Object::Vector(vector));
     // SAFETY: each new object is protected before the next allocation.
     unsafe {
         let object = Robj::from_sexp(r::cur_vector_new(kind, handle.get()));
-        r::Rf_setAttrib(object.get(), r::R_ClassSymbol, class);
+        layout.mark(object.get(), ty);
         object
     }
 }

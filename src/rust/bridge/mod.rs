@@ -27,6 +27,7 @@ mod value;
 mod vector;
 mod vector_build;
 mod vector_evaluate;
+mod vector_layout;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};

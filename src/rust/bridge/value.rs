@@ -95,12 +95,6 @@ impl<'a> Value<'a> {
             && unsafe { r::cur_attribute_count(self.0) } == 0
     }
 
-    /// Whether its one attribute is a class that starts with `first`.
-    pub fn has_only_class(self, first: &str) -> bool {
-        let class = unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, r::R_ClassSymbol)) };
-        class.text_at(0) == Some(first) && unsafe { r::cur_attribute_count(self.0) } == 1
-    }
-
     /// The device vector that this is, or that it wraps.
     pub fn device_vector(self) -> Option<Self> {
         unsafe { Self::from_sexp(r::cur_vector_inside(self.0)) }.given()

@@ -1,10 +1,11 @@
 //! Routines that make device vectors, and add to their pending work.
 
-use super::device_vector::{Operands, convert, from_r, required, to_r};
+use super::device_vector::{Operands, convert, from_r, required, to_r, with_layout};
 use super::handle;
 use super::respond::respond;
 use super::settings::{self, current_device};
 use super::value::{Value, as_count};
+use super::vector_layout::Layout;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::vector::node::{Axis, Span, Vector};
@@ -32,24 +33,27 @@ fn types_in_r(operands: &Operands) -> ShortList<Type> {
         .collect()
 }
 
-fn apply(function: Rc<str>, operands: &Operands, ty: Type, len: usize) -> Result<Robj> {
+fn apply(function: Rc<str>, operands: &Operands, ty: Type, len: usize) -> Result<Rc<Vector>> {
     let ty = if ty == Type::Double {
         operands.real
     } else {
         ty
     };
-    build::apply(function, &operands.vectors, ty, operands.real, len).map(to_r)
+    build::apply(function, &operands.vectors, ty, operands.real, len)
 }
 
-/// An operator on device vectors of one length and on single numbers, none of which has attributes
-/// to carry over. `None` for anything else, which R must see to.
+/// An elementwise function of single numbers, and of device vectors that have one length and one
+/// layout, which the result keeps. `None` for anything else, which R must see to.
 pub fn quick_operator(name: Value, inputs: Value) -> Result<Option<Robj>> {
-    let len = inputs.items().map(Value::len).max().unwrap_or(0);
+    let first = inputs.items().find(|input| input.device_vector().is_some());
+    let Some((len, Some(layout))) = first.map(|first| (first.len(), Layout::of(first))) else {
+        return Ok(None);
+    };
     let is_simple = |input: Value| match input.device_vector() {
-        Some(_) => input.len() == len && input.has_only_class("cuda_vector"),
+        Some(_) => input.len() == len && Layout::of(input).is_some_and(|its| its.is_same(layout)),
         None => input.len() == 1 && input.is_bare_number(),
     };
-    if !inputs.items().all(is_simple) {
+    if len < 2 || !inputs.items().all(is_simple) {
         return Ok(None);
     }
     let (name, operands) = (name.text("name")?, Operands::read(inputs.items())?);
@@ -58,7 +62,7 @@ pub fn quick_operator(name: Value, inputs: Value) -> Result<Option<Robj>> {
         Some((function.clone(), *results.get(&types_in_r(&operands))?))
     });
     known
-        .map(|(function, ty)| apply(function, &operands, ty, len))
+        .map(|(function, ty)| apply(function, &operands, ty, len).map(|result| with_layout(result, layout)))
         .transpose()
 }
 
@@ -120,7 +124,7 @@ fn vector_apply(function: Value, operands: Value, ty: Value, n: Value) -> Robj {
                 .or_default()
                 .insert(types_in_r(&operands), ty)
         });
-        apply(function, &operands, ty, n.count("n")?)
+        apply(function, &operands, ty, n.count("n")?).map(to_r)
     })
 }
 
