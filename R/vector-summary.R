@@ -10,12 +10,14 @@ Summary.cuda_vector <- function(..., na.rm = FALSE) {
 device_summary <- function(name) {
   function(..., na.rm = FALSE) {
     values <- list(...)
-    if (length(values) > 1L && !is.object(..1)) summarise_vectors(name, values, na.rm)
+    if (.Call(C_has_device_vector, values) && is.null(own_class(..1))) {
+      summarise_vectors(name, values, na.rm)
+    }
   }
 }
 
 summarise_vectors <- function(name, values, na_rm) {
-  if (!is_flag(na_rm) || !native(C_has_device_vector, values)) {
+  if (!is_flag(na_rm) || !.Call(C_has_device_vector, values)) {
     return(NULL)
   }
   if (length(values) == 1L) {

@@ -12,25 +12,12 @@ CUR_INLINE void take(summary& s, T x) { accumulate<M>(s, x); }
 template <class M>
 CUR_INLINE void take(summary& s, const summary& x) { combine<M>(s, x); }
 
-// The same without a branch. It is right only if it returns true, and `in_range` then holds too.
-template <class M, class T>
-CUR_INLINE bool take_quickly(M, summary& s, T x) {
-  M::add(s, x);
-  return x == x && !holds_na(x);
-}
-CUR_INLINE bool take_quickly(summing, summary& s, double x) {
-  summing::add_in_range(s, x);
-  return true;  // a missing value leaves the sum out of range
-}
+// As for the values in <cur/summary.cuh>.
 template <class M>
 CUR_INLINE bool take_quickly(M, summary& s, const summary& x) {
   combine<M>(s, x);
   return true;
 }
-
-template <class M, class T>
-CUR_INLINE bool in_range(M, const summary&, const T*) { return true; }
-CUR_INLINE bool in_range(summing, const summary& s, const double*) { return summing::in_range(s); }
 
 // Each thread issues `Loads` wide loads before it uses any, which keeps the memory busy.
 template <class M, int Loads, class T>

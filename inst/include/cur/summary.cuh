@@ -138,12 +138,36 @@ CUR_INLINE void accumulate(summary& s, T x) {
   }
 }
 
+// The same without a branch. It is right only if it returns true, and `in_range` then holds too.
+template <class Method, class T>
+CUR_INLINE bool take_quickly(Method, summary& s, T x) {
+  Method::add(s, x);
+  return x == x && !holds_na(x);
+}
+CUR_INLINE bool take_quickly(summing, summary& s, double x) {
+  summing::add_in_range(s, x);
+  return true;  // a missing value leaves the sum out of range
+}
+
+// After values of type T have been taken quickly.
+template <class Method, class T>
+CUR_INLINE bool in_range(Method, const summary&, const T*) { return true; }
+CUR_INLINE bool in_range(summing, const summary& s, const double*) { return summing::in_range(s); }
+
 // The same for the value at an index, which only one method needs.
 template <class Method>
 CUR_INLINE void accumulate_at(Method, summary& s, double x, long long) { accumulate<Method>(s, x); }
 CUR_INLINE void accumulate_at(locating, summary& s, double x, long long index) {
   s.skipped += x != x;
   locating::merge(s, {x, static_cast<double>(index)});
+}
+
+template <class Method>
+CUR_INLINE bool take_quickly_at(Method, summary& s, double x, long long) { return take_quickly(Method(), s, x); }
+// A thread's indices only rise, so of equal values it keeps the first.
+CUR_INLINE bool take_quickly_at(locating, summary& s, double x, long long index) {
+  if (x > s.a) s.a = x, s.b = static_cast<double>(index);
+  return x > -infinity();
 }
 
 template <class Method>

@@ -24,10 +24,11 @@ pub fn to_r(vector: Rc<Vector>) -> Robj {
 pub fn with_layout(vector: Rc<Vector>, layout: Layout) -> Robj {
     let ty = vector.ty;
     let kind = r_type(vector.ty.values_as());
-    let handle = Robj::from(Object::Vector(vector));
     // SAFETY: each new object is protected before the next allocation.
     unsafe {
-        let object = Robj::from_sexp(r::cur_vector_new(kind, handle.get()));
+        let handle = r::Rf_protect(handle::new_pointer(Object::Vector(vector)));
+        let object = Robj::from_sexp(r::cur_vector_new(kind, handle));
+        r::Rf_unprotect(1);
         layout.mark(object.get(), ty);
         object
     }

@@ -71,19 +71,26 @@ unsafe extern "C" fn finalize(pointer: SEXP) {
     }
 }
 
+/// A handle that has no class, for one that R code never sees. The caller must protect it.
+pub fn new_pointer(object: Object) -> SEXP {
+    let tag = TAG_SYMBOL.with(|tag| tag.sexp());
+    let address = Box::into_raw(Box::new(RefCell::new(object)));
+    // SAFETY: the pointer is protected while its finalizer is allocated.
+    unsafe {
+        let pointer = r::Rf_protect(r::R_MakeExternalPtr(address.cast(), tag, r::R_NilValue));
+        r::R_RegisterCFinalizerEx(pointer, Some(finalize), r::Rboolean::FALSE);
+        r::Rf_unprotect(1);
+        pointer
+    }
+}
+
 impl From<Object> for Robj {
     fn from(object: Object) -> Self {
-        let (class, tag) = (
-            class_vector(object.class()),
-            TAG_SYMBOL.with(|tag| tag.sexp()),
-        );
-        let address = Box::into_raw(Box::new(RefCell::new(object)));
-        // SAFETY: the pointer is protected while its finalizer and class are allocated.
+        let class = class_vector(object.class());
+        // SAFETY: the handle protects the pointer while its class is set.
         unsafe {
-            let pointer = r::R_MakeExternalPtr(address.cast(), tag, r::R_NilValue);
-            let handle = Self::from_sexp(pointer);
-            r::R_RegisterCFinalizerEx(pointer, Some(finalize), r::Rboolean::FALSE);
-            r::Rf_setAttrib(pointer, r::R_ClassSymbol, class);
+            let handle = Self::from_sexp(new_pointer(object));
+            r::Rf_setAttrib(handle.get(), r::R_ClassSymbol, class);
             handle
         }
     }

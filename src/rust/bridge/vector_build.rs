@@ -62,7 +62,9 @@ pub fn quick_operator(name: Value, inputs: Value) -> Result<Option<Robj>> {
         Some((function.clone(), *results.get(&types_in_r(&operands))?))
     });
     known
-        .map(|(function, ty)| apply(function, &operands, ty, len).map(|result| with_layout(result, layout)))
+        .map(|(function, ty)| {
+            apply(function, &operands, ty, len).map(|result| with_layout(result, layout))
+        })
         .transpose()
 }
 

@@ -40,44 +40,56 @@ CUR_INLINE float keeping_na(float result, Inputs... inputs) {
   return bit_cast<int>(result) == 0x7FFFFFFF && (holds_na(inputs) || ...) ? na_value<float>() : result;
 }
 
-// Calls `use(i, results)` for each of first, first + step, ... that is before `end`, up to `Width`.
-// `position(i)` is the element to load.
-template <int Width, class Position, class Load, class Compute, class Use>
-CUR_INLINE void visit(long long first, long long step, long long end, Position position, Load load,
-                      Compute compute, Use use) {
+// Stores the result of each of first, first + step, ... that is before `end`, up to `Width`.
+template <int Width, class Load, class Compute, class T>
+CUR_INLINE void visit(long long first, long long step, long long end, Load load, Compute compute, T* out) {
   decltype(load(0)) loaded[Width];
 #pragma unroll
-  for (int k = 0; k < Width; k++) {
-    loaded[k] = load(position(first + k * step < end ? first + k * step : end - 1));
-  }
+  for (int k = 0; k < Width; k++) loaded[k] = load(first + k * step < end ? first + k * step : end - 1);
 #pragma unroll
   for (int k = 0; k < Width; k++) {
-    if (first + k * step < end) use(first + k * step, compute(loaded[k]));
+    if (first + k * step < end) out[first + k * step] = compute(loaded[k]).item[0];
   }
 }
 
-struct same_position {
-  CUR_INLINE long long operator()(long long i) const { return i; }
-};
-
-// The same for all of this thread's elements. Unless `Looping`, the grid has a block for each tile.
-template <int Width, bool Looping, class Load, class Compute, class Use>
-CUR_INLINE void visit_all(long long n, Load load, Compute compute, Use use) {
-#ifdef __CUDA_ARCH__
-  constexpr long long tile = 256 * Width;
+// Adds the results of such items, each at its `position`, to `totals`. Usually one branch serves all
+// of them, which lets their additions overlap. After a missing value they are taken again one by one.
+template <int Width, class Method, int Results, class Position, class Load, class Compute>
+CUR_INLINE void add_up(summary (&totals)[Results], long long first, long long step, long long end,
+                       Position position, Load load, Compute compute) {
+  if (Width > 1 && first + (Width - 1) * step < end) {
+    decltype(load(0)) loaded[Width];
+#pragma unroll
+    for (int k = 0; k < Width; k++) loaded[k] = load(position(first + k * step));
+    summary next[Results];
+    for (int r = 0; r < Results; r++) next[r] = totals[r];
+    bool is_usual = true;
+#pragma unroll
+    for (int k = 0; k < Width; k++) {
+      const pack<double, Results> x = compute(loaded[k]);
+      for (int r = 0; r < Results; r++) is_usual &= take_quickly_at(Method(), next[r], x.item[r], first + k * step);
+    }
+    for (int r = 0; r < Results; r++) is_usual &= in_range(Method(), next[r], static_cast<double*>(nullptr));
+    if (is_usual) {
+      for (int r = 0; r < Results; r++) totals[r] = next[r];
+      return;
+    }
+  }
 #pragma unroll 1
-  for (long long i = blockIdx.x * tile + threadIdx.x; i < n; i += gridDim.x * tile) {
-    visit<Width>(i, 256, n, same_position(), load, compute, use);
-    if (!Looping) break;
+  for (long long i = first; i < first + Width * step && i < end; i += step) {
+    const pack<double, Results> x = compute(load(position(i)));
+    for (int r = 0; r < Results; r++) accumulate_at(Method(), totals[r], x.item[r], i);
   }
-#else
-  for (groups<1> at(n); at.more(); at.next()) use(at.index(0), compute(load(at.index(0))));
-#endif
 }
 
+// On a GPU the grid has a block for each 256 * Width elements.
 template <int Width, class Load, class Compute, class T>
 CUR_INLINE void store(long long n, Load load, Compute compute, T* out) {
-  visit_all<Width, false>(n, load, compute, [=](long long i, pack<T, 1> x) { out[i] = x.item[0]; });
+#ifdef __CUDA_ARCH__
+  visit<Width>(blockIdx.x * 256LL * Width + threadIdx.x, 256, n, load, compute, out);
+#else
+  for (groups<1> at(n); at.more(); at.next()) out[at.index(0)] = compute(load(at.index(0))).item[0];
+#endif
 }
 
 // For a matrix of `rows` rows whose source is read across, on a GPU. A thread takes neighbours in a
@@ -87,8 +99,7 @@ CUR_INLINE void store_across(long long n, Load load, Compute compute, long long 
                              long long reciprocal, T* out) {
   long long group = blockIdx.x * 256LL + threadIdx.x;
   const long long row = split(group, rows, reciprocal);
-  visit<Width>(group * Width * rows + row, rows, n, same_position(), load, compute,
-               [=](long long i, pack<T, 1> x) { out[i] = x.item[0]; });
+  visit<Width>(group * Width * rows + row, rows, n, load, compute, out);
 }
 
 // Leaves this block's summary of result k in summaries[k * gridDim.x + blockIdx.x].
@@ -97,10 +108,16 @@ CUR_INLINE void reduce(long long n, Load load, Compute compute, summary* summari
   summary totals[Results];
 #pragma unroll
   for (int k = 0; k < Results; k++) totals[k] = Method::empty();
-  visit_all<Width, true>(n, load, compute, [&](long long i, pack<double, Results> x) {
-#pragma unroll
-    for (int k = 0; k < Results; k++) accumulate_at(Method(), totals[k], x.item[k], i);
-  });
+  const auto same = [](long long i) { return i; };
+#ifdef __CUDA_ARCH__
+  constexpr long long tile = 256 * Width;
+#pragma unroll 1
+  for (long long i = blockIdx.x * tile + threadIdx.x; i < n; i += gridDim.x * tile) {
+    add_up<Width, Method>(totals, i, 256, n, same, load, compute);
+  }
+#else
+  for (groups<1> at(n); at.more(); at.next()) add_up<1, Method>(totals, at.index(0), 1, n, same, load, compute);
+#endif
 #pragma unroll
   for (int k = 0; k < Results; k++) write_summary<Method>(totals[k], summaries + k * gridDim.x);
 }

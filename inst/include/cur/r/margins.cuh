@@ -91,15 +91,15 @@ CUR_INLINE void reduce_margin(const margin m, Load load, Compute compute, summar
   const unsigned lane = m.is_contiguous ? threadIdx.x % lanes : threadIdx.x / per_block;
   const long long result = first_result + (m.is_contiguous ? threadIdx.x / lanes : threadIdx.x % per_block);
   const long long origin = m.position(result, 0), stride = m.position(0, 1);
-  summary total = Method::empty();
+  summary totals[1] = {Method::empty()};
+  summary& total = totals[0];
   if (result < m.results && m.is_merging) {
 #pragma unroll 1
     for (long long i = lane; i < end; i += lanes) combine<Method>(total, partials[origin + i]);
   } else if (result < m.results) {
 #pragma unroll 1
     for (long long i = start + lane; i < end; i += lanes * Width) {
-      visit<Width>(i, lanes, end, [=](long long item) { return origin + item * stride; }, load, compute,
-                   [&](long long item, pack<double, 1> x) { accumulate_at(Method(), total, x.item[0], item); });
+      add_up<Width, Method>(totals, i, lanes, end, [=](long long item) { return origin + item * stride; }, load, compute);
     }
   }
   __shared__ summary shared[256];

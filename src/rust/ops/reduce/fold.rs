@@ -10,8 +10,8 @@ use crate::runtime::core::device::Device;
 use std::ffi::c_void;
 use std::rc::Rc;
 
-/// Enough that the last wave of blocks is a small part of the work on the largest card.
-pub const MOST_BLOCKS: usize = 8192;
+/// Enough to fill the largest card twice. Each block ends in a merge, so more would only add work.
+pub const MOST_BLOCKS: usize = 2048;
 const ELEMENTS_PER_BLOCK: usize = 8192;
 
 /// Leaves one summary for each block in its scratch memory.
