@@ -69,7 +69,7 @@ CUR_FUNCTION Real log(Real x, Real base) {
 
 // Of the two neighbours with that many digits, the one nearer as a double; on a tie, the even one.
 template <class Real>
-CUR_FUNCTION Real round(Real value, Real digits) {
+CUR_ONE_COPY Real round(Real value, Real digits) {
   if (missing(value) || missing(digits)) return value + digits;
   const double x = libm::fabs(static_cast<double>(value.value));
   const double places = libm::floor(digits.value + 0.5);
@@ -79,8 +79,8 @@ CUR_FUNCTION Real round(Real value, Real digits) {
   if (places + (libm::logb(x) + 0.5) * 0.30102999566398120 > 15) return value;
   // 10^places can overflow, so what is past 10^308 becomes a second factor.
   const int first = places > 308 ? 308 : static_cast<int>(places);
-  const double scale = whole_power(10, first);
-  const double extra = whole_power(10, static_cast<int>(places) - first);
+  const double scale = power_of_ten(first);
+  const double extra = power_of_ten(static_cast<int>(places) - first);
   const double scaled = x * scale * extra, count = libm::floor(scaled);
   const double down = count / scale / extra, up = libm::ceil(scaled) / scale / extra;
   const bool even = libm::floor(count / 2) == count / 2;
@@ -89,18 +89,18 @@ CUR_FUNCTION Real round(Real value, Real digits) {
 }
 
 template <class Real>
-CUR_FUNCTION Real signif(Real value, Real digits = 6.0) {
+CUR_ONE_COPY Real signif(Real value, Real digits = 6.0) {
   if (missing(value) || missing(digits)) return value + digits;
   const double x = value.value, wanted = libm::floor(digits.value + 0.5);
   if (!bounded(x) || x == 0 || wanted > 22) return value;
   const int magnitude = static_cast<int>(libm::floor(log10(abs(value)).value));
   const int places = (wanted < 1 ? 0 : static_cast<int>(wanted) - 1) - magnitude;
   if (places <= 0) {
-    const double unit = whole_power(10, -places), nearest = libm::rint(x / unit) * unit;
+    const double unit = power_of_ten(-places), nearest = libm::rint(x / unit) * unit;
     return bounded(nearest) ? nearest : libm::trunc(x / unit) * unit;
   }
   const int first = places > 308 ? 308 : places;
-  const double scale = whole_power(10, first), extra = whole_power(10, places - first);
+  const double scale = power_of_ten(first), extra = power_of_ten(places - first);
   return libm::rint(x * scale * extra) / scale / extra;
 }
 

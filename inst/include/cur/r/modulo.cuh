@@ -38,13 +38,13 @@ CUR_INLINE T left_over(T x, T q, T y) {
 
 // fmod(x, y), a bit at a time. CUDA's own takes longer to compile than all the rest of a kernel.
 template <class T>
-CUR_FUNCTION T long_division(T x, T y) {
+CUR_ONE_COPY T long_division(T x, T y) {
   if (!bounded(x) || y == 0) return not_a_number();
   T rest = libm::fabs(x), step = libm::fabs(y);
 #pragma unroll 1
   while (2 * step <= rest) step *= 2;
 #pragma unroll 1
-  for (; rest >= libm::fabs(y); step /= 2) {
+  for (; rest >= libm::fabs(y); step *= T(0.5)) {
     if (rest >= step) rest -= step;
   }
   return x < 0 ? -rest : rest;

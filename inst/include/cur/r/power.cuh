@@ -9,8 +9,8 @@ namespace r {
 
 // x^n by squaring, carried in two doubles so that 10^15 and 3^-2 come out as they do in R.
 // A GPU's pow() may be an ulp off even where the result can be represented exactly.
-// Returns false, and leaves `result`, near the ends of a double's range.
-CUR_FUNCTION bool power_by_squaring(double x, int n, double& result) {
+// `size` is |x|^|n|, roughly. Near the ends of a double's range, the result is only right for 10^n.
+CUR_FUNCTION double power_by_squaring(double x, int n, double& size) {
   struct pair {
     double high, low;
     CUR_INLINE pair times(pair other) const {
@@ -20,24 +20,29 @@ CUR_FUNCTION bool power_by_squaring(double x, int n, double& result) {
     }
   };
   pair total = {1, 0}, square = {x, 0};
-  for (int bits = n < 0 ? -n : n; bits != 0; bits /= 2) {
+#pragma unroll 1
+  for (unsigned bits = n < 0 ? -n : n; bits != 0; bits /= 2) {
     if (bits % 2) total = total.times(square);
     square = square.times(square);
   }
-  const double size = libm::fabs(total.high);
-  if (!(size > 1e-280 && size < 1e280)) return false;
-  if (n >= 0) {
-    result = total.high + total.low;
-  } else {
-    const double inverse = 1 / total.high;
-    result = inverse + inverse * (libm::fma(-inverse, total.high, 1.0) - inverse * total.low);
-  }
-  return true;
+  size = libm::fabs(total.high);
+  if (n >= 0) return total.high + total.low;
+  const double inverse = 1 / total.high;
+  return inverse + inverse * (libm::fma(-inverse, total.high, 1.0) - inverse * total.low);
 }
 
+// For n from -308 to 308.
+CUR_FUNCTION double power_of_ten(int n) {
+  double size;
+  return power_by_squaring(10, n, size);
+}
+
+CUR_INLINE bool is_middling(double size) { return size > 1e-280 && size < 1e280; }
+
 CUR_FUNCTION double whole_power(double x, int n) {
-  double result;
-  return power_by_squaring(x, n, result) ? result : libm::pow(x, static_cast<double>(n));
+  double size;
+  const double result = power_by_squaring(x, n, size);
+  return is_middling(size) ? result : libm::pow(x, static_cast<double>(n));
 }
 
 template <class Real>
@@ -55,17 +60,13 @@ CUR_FUNCTION Real inline_power(Real base, Real exponent) {
   if (x < 0 && !whole_exponent) return not_a_number();
   if (!bounded(x) && y < 0) return 0.0;
   const bool small_exponent = whole_exponent && libm::fabs(y) <= 1024;
-  double result;
-  return small_exponent && power_by_squaring(x, static_cast<int>(y), result) ? Real(result)
-                                                                             : libm::pow(x, y);
+  double size = 0;
+  const double result = small_exponent ? power_by_squaring(x, static_cast<int>(y), size) : 0;
+  return is_middling(size) ? Real(result) : libm::pow(x, y);
 }
 
-// One copy serves all of a thread's elements, which is much quicker to compile.
 template <class Real>
-#ifdef __CUDA_ARCH__
-__noinline__
-#endif
-CUR_FUNCTION Real shared_power(Real base, Real exponent) { return inline_power(base, exponent); }
+CUR_ONE_COPY Real shared_power(Real base, Real exponent) { return inline_power(base, exponent); }
 
 template <class Real>
 CUR_INLINE Real power(Real base, Real exponent) {
