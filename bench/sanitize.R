@@ -41,5 +41,18 @@ for (n in c(1, 2, 3, 5, 255, 257, 1023, 1025, 2049, 4097, 8193, 70001)) {
   }
   stopifnot(cumsum(i)[n] == sum(counts), length(mapped(counts / 2, counts, 1)[[1]]) == n)
 }
+
+on_vectors <- function(x, m) {
+  list(
+    sum(x[-1] * 2), var(x), which.max(rev(x)), c(0, x, x) + 1, replace(x, 1:2, 0), rep(x, each = 2),
+    t(m), rowSums(m), colSums(m), rowSums(t(m)), max.col(m, "first"), colSums(outer(x, 1:3))
+  )
+}
+for (n in c(3, 257, 1025, 2049, 70001)) {
+  x <- rep_len(c(1, 2, 3), n)
+  m <- matrix(x, n, 5)
+  on_device <- as_cuda(on_vectors)(as_cuda(exactly(x, "double")), as_cuda(m))
+  stopifnot(all.equal(to_host(on_device), on_vectors(x, m)))
+}
 stopifnot(summary(bench_graph(kernels = 3, instances = 2, increments = 5))$verified)
 cat("Ran every kernel.\n")

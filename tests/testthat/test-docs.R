@@ -5,7 +5,8 @@ printed_by <- function(code) {
   })
 }
 
-for (page in c("README.md", file.path("docs", c("old-cur.md", "options.md", "r-functions.md")))) {
+pages <- c("old-cur.md", "options.md", "r-functions.md", "vectors.md")
+for (page in c("README.md", file.path("docs", pages))) {
   test_that(paste("the code of", page, "runs, and prints what it shows"), {
     code <- grep("install_github", page_code(page), value = TRUE, invert = TRUE)
     printed <- printed_by(code)
