@@ -39,14 +39,14 @@ cache_seconds <- function() {
   c(compile = median(vapply(sources, ready, 0)), disk = median(vapply(sources, ready, 0)))
 }
 
-# What extendr's binding adds to a routine, which is why a launch is not bound by it. Both of these
-# return at once, as their argument is no handle.
+# What extendr's binding adds to a routine of one argument, which is why a launch, with seven, is not
+# bound by it. Both of these return at once, as their argument is no device vector.
 binding_seconds <- function(calls = 200000L) {
-  bound <- cur:::C_buffer_length
-  raw <- cur:::C_kernel_launch
-  with_one <- median_seconds(function() for (i in seq_len(calls)) .Call(bound, i))
-  with_none <- median_seconds(function() for (i in seq_len(calls)) .Call(raw, i, i, i, i, i, i, i))
-  (with_one - with_none) / calls
+  bound <- cur:::C_has_device_vector
+  raw <- cur:::C_vector_host_values
+  with_binding <- median_seconds(function() for (i in seq_len(calls)) .Call(bound, i))
+  without <- median_seconds(function() for (i in seq_len(calls)) .Call(raw, i, i))
+  (with_binding - without) / calls
 }
 
 cupy <- peer("kernels.py")
@@ -60,7 +60,7 @@ rbind(
   figure("Unchecked launch, CuPy", 1e6 * cupy[["launch"]], "us"),
   figure("Launch, CUDA C", 1e6 * cuda_c[["launch"]], "us"),
   target("Launch, time over CuPy's", launch / cupy[["launch"]], at_most = 1.2),
-  figure("Binding with extendr, an argument", 1e6 * binding_seconds(), "us"),
+  figure("Binding a routine with extendr", 1e6 * binding_seconds(), "us"),
   figure("Replay of 128 kernels, cur", 1e6 * replay, "us"),
   figure("Replay of 128 kernels, CUDA C", 1e6 * cuda_c[["replay"]], "us"),
   target("Replay, time over CUDA C's", replay / cuda_c[["replay"]], at_most = 1.1),

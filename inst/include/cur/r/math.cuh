@@ -67,6 +67,9 @@ CUR_FUNCTION Real log(Real x, Real base) {
 
 // Rounding --------------------------------------------------------------------------------------
 
+template <class T>
+CUR_ONE_COPY T unscaled(T x, T scale, T extra) { return x / scale / extra; }
+
 // Of the two neighbours with that many digits, the one nearer as a double; on a tie, the even one.
 template <class Real>
 CUR_ONE_COPY Real round(Real value, Real digits) {
@@ -82,7 +85,7 @@ CUR_ONE_COPY Real round(Real value, Real digits) {
   const double scale = power_of_ten(first);
   const double extra = power_of_ten(static_cast<int>(places) - first);
   const double scaled = x * scale * extra, count = libm::floor(scaled);
-  const double down = count / scale / extra, up = libm::ceil(scaled) / scale / extra;
+  const double down = unscaled(count, scale, extra), up = unscaled(libm::ceil(scaled), scale, extra);
   const bool even = libm::floor(count / 2) == count / 2;
   const double nearest = x - down < up - x || (x - down == up - x && even) ? down : up;
   return value.value < 0 ? -nearest : nearest;
@@ -101,7 +104,7 @@ CUR_ONE_COPY Real signif(Real value, Real digits = 6.0) {
   }
   const int first = places > 308 ? 308 : places;
   const double scale = power_of_ten(first), extra = power_of_ten(places - first);
-  return libm::rint(x * scale * extra) / scale / extra;
+  return unscaled(libm::rint(x * scale * extra), scale, extra);
 }
 
 // Multiples of pi -------------------------------------------------------------------------------

@@ -32,7 +32,7 @@ CUR_FUNCTION double power_by_squaring(double x, int n, double& size) {
 }
 
 // For n from -308 to 308.
-CUR_FUNCTION double power_of_ten(int n) {
+CUR_ONE_COPY double power_of_ten(int n) {
   double size;
   return power_by_squaring(10, n, size);
 }

@@ -14,12 +14,14 @@ struct run : summary {
 };
 static_assert(sizeof(run) == 48, "src/rust/ops/scan.rs makes room for these");
 
-struct cumsum : summing {};
-struct cumprod : multiplying {};
+struct cumsum : summing { using base = summing; };
+struct cumprod : multiplying { using base = multiplying; };
 struct cummin : ranging {
+  using base = ranging;
   static CUR_INLINE double value(const run& s) { return s.a; }
 };
 struct cummax : ranging {
+  using base = ranging;
   static CUR_INLINE double value(const run& s) { return s.b; }
 };
 
@@ -39,6 +41,34 @@ struct scanner {
     if (s.skipped) return;
     accumulate<Method>(s, x);
     if (CanOverflow) reach(s, s.a, s.a);
+  }
+
+  // Extends `s` by `count` values, calling `each(k, run)` after each. Usually one branch serves them
+  // all. Otherwise they are taken again, and `each` is called again.
+  template <class T, class Each>
+  static CUR_INLINE void extend_all(run& s, const T* x, long long count, Each each) {
+    if (count >= per_thread && !s.skipped) {
+      T values[per_thread];
+#pragma unroll
+      for (int k = 0; k < per_thread; k++) values[k] = x[k];
+      run next = s;
+      bool is_usual = true;
+#pragma unroll
+      for (int k = 0; k < per_thread; k++) {
+        is_usual &= take_quickly(typename Method::base(), next, values[k]);
+        if (CanOverflow) reach(next, next.a, next.a);
+        each(k, next);
+      }
+      if (is_usual && in_range(typename Method::base(), next, x)) {
+        s = next;
+        return;
+      }
+    }
+#pragma unroll 1
+    for (int k = 0; k < per_thread && k < count; k++) {
+      extend(s, x[k]);
+      each(k, s);
+    }
   }
 
   static CUR_INLINE run join(run left, const run& right) {
@@ -92,21 +122,11 @@ struct scanner {
     }
     for (long long base = first; base < end; base += tile) {
       const long long start = base + threadIdx.x * per_thread;
-      In values[per_thread];
       run mine = empty();
-#pragma unroll
-      for (int k = 0; k < per_thread; k++) values[k] = start + k < end ? x[start + k] : In();
-#pragma unroll
-      for (int k = 0; k < per_thread; k++) {
-        if (start + k < end) extend(mine, values[k]);
-      }
+      extend_all(mine, x + start, end - start, [](int, const run&) {});
       run so_far = across_block(mine, carry);
       if (!writing) continue;
-#pragma unroll
-      for (int k = 0; k < per_thread; k++) {
-        extend(so_far, values[k]);
-        if (start + k < end) out[start + k] = result<Out>(so_far);
-      }
+      extend_all(so_far, x + start, end - start, [=](int k, const run& s) { out[start + k] = result<Out>(s); });
     }
     if (!writing && threadIdx.x == 0) totals[blockIdx.x] = carry;
   }
