@@ -80,6 +80,6 @@ factor_attributes <- function(x) {
 
 is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.na(x)
 
-is_whole <- function(x, least = 0) {
+is_count <- function(x, least = 0) {
   is.numeric(x) && !is.object(x) && length(x) == 1L && isTRUE(x >= least && x %% 1 == 0)
 }

@@ -16,7 +16,7 @@
 #' @export
 `[[<-.cuda_vector` <- function(x, ..., value) {
   indices <- given_indices(...)
-  is_single <- length(value) == 1L && all(vapply(indices, is_whole, NA, least = 1))
+  is_single <- length(value) == 1L && all(vapply(indices, is_count, NA, least = 1))
   result <- if (is_cuda(x) && is_single) assign_vector(x, indices, value)
   result %||% fetched(NextMethod())
 }

@@ -4,7 +4,7 @@
 # The device's side of rowSums(), colMeans() and the two others.
 margin_sums <- function(statistic, by_column) {
   function(x, na.rm = FALSE, dims = 1L) {
-    is_fit <- is_unclassed_vector(x) && length(x) > 0L && is_flag(na.rm) && is_whole(dims, 1) &&
+    is_fit <- is_unclassed_vector(x) && length(x) > 0L && is_flag(na.rm) && is_count(dims, 1) &&
       dims < length(dim(x))
     if (!is_fit) {
       return(NULL)
@@ -39,7 +39,7 @@ device_max_col <- function(m, ties.method = "random") {
 apply_version <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
   is_fit <- is_unclassed_vector(X) && is.matrix(X) && length(X) > 0L && isTRUE(simplify) &&
-    is_whole(MARGIN, 1) && MARGIN <= 2
+    is_count(MARGIN, 1) && MARGIN <= 2
   result <- if (is_fit) apply_margin(X, MARGIN, original_of(FUN), list(...))
   if (is.null(result)) {
     return(apply(if (is_cuda(X)) fetched(X) else X, MARGIN, FUN, ..., simplify = simplify))

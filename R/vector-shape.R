@@ -9,7 +9,7 @@ rep.cuda_vector <- function(x, ...) {
 
 #' @export
 rep_len.cuda_vector <- function(x, length.out) { # nolint: object_name_linter.
-  if (!is_cuda(x) || length(x) == 0L || !is_whole(length.out)) {
+  if (!is_cuda(x) || length(x) == 0L || !is_count(length.out)) {
     return(rep_len(fetched(x), length.out))
   }
   with_attributes(repeat_vector(bare(x), length.out = length.out), factor_attributes(x))
@@ -24,8 +24,8 @@ rep.int.cuda_vector <- function(x, times) {
 }
 
 repeat_vector <- function(x, times = 1, length.out = NA, each = 1, ...) { # nolint: object_name_linter.
-  once <- if (is_whole(each, 1)) length(x) * each
-  n <- if (is_whole(length.out)) length.out else if (is_whole(times) && anyNA(length.out)) once * times
+  once <- if (is_count(each, 1)) length(x) * each
+  n <- if (is_count(length.out)) length.out else if (is_count(times) && anyNA(length.out)) once * times
   result <- if (length(n) == 1L && !is.null(once)) {
     view_vector(x, c(each, length(x), ceiling(n / once)), c(0, 1, 0), n = n)
   } else {
@@ -40,8 +40,8 @@ repeat_vector <- function(x, times = 1, length.out = NA, each = 1, ...) { # noli
 
 #' @export
 diff.cuda_vector <- function(x, lag = 1L, differences = 1L, ...) {
-  is_fit <- is_unclassed_vector(x) && length(dim(x)) %in% c(0L, 2L) && is_whole(lag, 1) &&
-    is_whole(differences, 1) && lag * differences < NROW(x)
+  is_fit <- is_unclassed_vector(x) && length(dim(x)) %in% c(0L, 2L) && is_count(lag, 1) &&
+    is_count(differences, 1) && lag * differences < NROW(x)
   if (!is_fit) {
     return(diff.default(fetched(x), lag, differences, ...))
   }
@@ -89,8 +89,8 @@ device_drop <- function(x) {
 }
 
 device_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL) {
-  is_fit <- is_unclassed_vector(data) && length(data) > 0L && is_whole(nrow, 1) &&
-    is_whole(ncol, 1) && is_flag(byrow)
+  is_fit <- is_unclassed_vector(data) && length(data) > 0L && is_count(nrow, 1) &&
+    is_count(ncol, 1) && is_flag(byrow)
   if (!is_fit) {
     return(NULL)
   }
