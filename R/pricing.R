@@ -43,10 +43,10 @@ black_scholes <- function(spot, strike, time, rate, vol, dividend = 0, greeks = 
     spot = given(spot), strike = given(strike), time = given(time), rate = given(rate),
     vol = given(vol), dividend = dividend
   )
-  if (native(C_inputs_have_attributes, inputs) && has_vector_input(inputs)) {
-    price <- function(inputs) do.call(black_scholes, c(inputs, greeks = greeks, precision = precision))
-    return(as_option_frame(with_lent_buffers(inputs, price)))
-  }
+  with_option_inputs(inputs, price_options, greeks, precision)
+}
+
+price_options <- function(inputs, greeks, precision) {
   check_int64_inputs(inputs, "black_scholes()")
   result <- native(C_black_scholes, inputs, greeks, precision)
   warn_of_nans(result$counts, "a negative spot, strike, time or vol")
@@ -91,15 +91,17 @@ value_columns <- c(
 #' @export
 implied_vol <- function(price, spot, strike, time, rate, dividend = 0, type = "call",
                         status = FALSE) {
-  if (has_vector_input(inputs <- list(given(price), given(spot), given(strike), given(time), given(rate), dividend, type))) {
-    invert <- function(inputs) do.call(implied_vol, c(inputs, status = status))
-    return(as_option_frame(with_lent_buffers(inputs, invert)))
-  }
-  types <- option_types(type)
   inputs <- list(
     price = given(price), spot = given(spot), strike = given(strike), time = given(time),
-    rate = given(rate), dividend = dividend, type = types$codes
+    rate = given(rate), dividend = dividend, type = type
   )
+  with_option_inputs(inputs, invert_options, status)
+}
+
+invert_options <- function(inputs, status) {
+  type <- inputs$type
+  types <- option_types(type)
+  inputs$type <- types$codes
   check_int64_inputs(inputs, "implied_vol()")
   result <- native(C_implied_vol, inputs, types$is_call, status)
   inputs$type <- type
@@ -218,9 +220,14 @@ option_table <- function(columns, names, inputs) {
   structure(columns, class = "data.frame", row.names = .set_row_names(length(columns[[1L]])))
 }
 
-# Columns of device vectors make a data frame, as plain ones do.
-as_option_frame <- function(result) {
-  if (typeof(result) != "list" || is.data.frame(result)) {
+# `run(inputs, ...)`, which knows only R vectors and buffers. Device vectors in give device vectors
+# out, and columns of them make a data frame, as plain ones do.
+with_option_inputs <- function(inputs, run, ...) {
+  if (!native(C_inputs_have_attributes, inputs) || !has_vector_input(inputs)) {
+    return(run(inputs, ...))
+  }
+  result <- with_lent_buffers(inputs, function(inputs) run(inputs, ...))
+  if (typeof(result) != "list" || !is_cuda(result[[1L]])) {
     return(result)
   }
   flat <- lapply(result, function(x) with_attributes(bare(x), factor_attributes(x)))

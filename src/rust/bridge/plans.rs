@@ -133,11 +133,11 @@ fn has_attributes(input: Value) -> bool {
     if input.is_pointer() {
         !shape(input).is_null()
     } else {
-        input.has_class_names_or_dim()
+        input.has_class_names_or_dim() || input.device_vector().is_some()
     }
 }
 
-/// Whether any input has a class, names or dimensions, which R must look at.
+/// Whether R must look at any input: it has a class, names or dimensions, or is a device vector.
 #[extendr]
 fn inputs_have_attributes(inputs: Value) -> Robj {
     respond(|| Ok(inputs.items().any(has_attributes)))
