@@ -16,7 +16,7 @@
 #' |---|---|---|
 #' | `cur.device` | `CUR_DEVICE` | `"auto"`, `"cpu"`, a device's number, or `"gpu"` to insist |
 #' | `cur.memory_limit` | `CUR_MEMORY_LIMIT` | Most that buffers hold on a device: bytes, `"8GiB"` |
-#' | `cur.fallback` | `CUR_FALLBACK` | If [a vector][as_cuda] downloads: `"allow"`, `"message"`, `"error"` |
+#' | `cur.fallback` | `CUR_FALLBACK` | [Fallbacks][as_cuda]: `"allow"`, `"message"` or `"error"` |
 #' | `cur.threads` | `CUR_THREADS` | Threads for copies and for the CPU device |
 #' | `cur.nvrtc` | `CUR_NVRTC` | Path of the NVRTC library |
 #' | `cur.cache_dir` | `CUR_CACHE_DIR` | Folder for compiled kernels |

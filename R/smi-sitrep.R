@@ -169,7 +169,7 @@ describe_current_device <- function() {
 }
 
 current_settings <- function() {
-  names <- c("device", "memory_limit", "threads", "nvrtc", "cache_dir")
+  names <- c("device", "memory_limit", "fallback", "threads", "nvrtc", "cache_dir")
   options <- lapply(stats::setNames(nm = paste0("cur.", names)), getOption)
   variables <- Sys.getenv(unset = NA, c(
     paste0("CUR_", toupper(names)), "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_HOME"

@@ -12,7 +12,18 @@ fetched <- function(x) plain_copy(x, is_fallback = TRUE) %||% x
 # Called from the middle of any C code of R's. `range` is the elements to skip and to read.
 read_for_r <- function(handle, range) {
   if (range[[2L]] > few_elements) report_fallback(handle, sys.nframe() - 1L)
-  native(C_vector_download, handle, range[[1L]], range[[2L]])
+  withCallingHandlers(
+    native(C_vector_download, handle, range[[1L]], range[[2L]]),
+    cur_memory_error = explain_no_collection
+  )
+}
+
+explain_no_collection <- function(error) {
+  error$message <- paste(
+    error$message, "R cannot free unused vectors in the middle of this call, so it may help to",
+    "call gc() or cuda_eval() first."
+  )
+  stop(error)
 }
 
 fallback_policy <- function() {
@@ -27,7 +38,8 @@ fallback_policy <- function() {
 
 report_fallback <- function(handle, frame) {
   policy <- fallback_policy()
-  if (policy == "allow") {
+  is_printing <- function(env) identical(env[[".Generic"]], "print")
+  if (policy == "allow" || any(vapply(sys.frames(), is_printing, NA))) {
     return()
   }
   fallback_state$is_disturbed <- TRUE
@@ -60,17 +72,27 @@ describe_caller <- function(frame) {
   sprintf(if (is_named) "`%s`" else "An operation in `%s`", code)
 }
 
-# These two keep their state in C globals, which a compilation or a message overwrites. So after one
-# of those the call starts again, and now finds the elements on the host.
-restart_disturbed_call <- function() {
+# Some of R's functions keep their state in C globals, which a compilation or a message overwrites.
+# sprintf() and format() then start again, and now find the elements on the host. Those that may
+# have written something already get back their number of digits.
+resume_disturbed_call <- function() {
   was_disturbed <- fallback_state$is_disturbed
   fallback_state$is_disturbed <- FALSE
   frame <- sys.nframe() - 1L
-  caller <- if (was_disturbed && frame > 0L) sys.function(frame)
-  if (identical(caller, sprintf) || identical(caller, format.default)) {
+  if (!was_disturbed || frame == 0L) {
+    return()
+  }
+  caller <- sys.function(frame)
+  is_one_of <- function(...) any(vapply(list(...), identical, NA, caller))
+  if (is_one_of(sprintf, format.default)) {
     do.call(return, list(eval(body(caller), sys.frame(frame))), envir = sys.frame(frame))
   }
+  if (is_one_of(deparse, dput, dump, utils::write.table)) set_printing_digits(15L)
+  if (is_one_of(print.default)) set_printing_digits(sys.frame(frame)$digits)
 }
+
+# A side effect of format.info(), which lasts until R next starts to print.
+set_printing_digits <- function(digits) format.info(1, digits)
 
 # A routine wants to read, as an R vector, a device vector of this length that is among `values`.
 fetch_for_routine <- function(values, length) {
@@ -97,6 +119,13 @@ vector_on_host <- function(...) {
     return(fetched(NextMethod()))
   }
   call_on_host(.Generic, lapply(list(...), fetched))
+}
+
+# These add the numbers to an origin. Before version 4.3, R cannot choose a method for that sum.
+#' @evalNamespace sprintf("S3method(as.%s, cuda_vector, vector_as_time)",
+#'   c("Date", "POSIXct", "POSIXlt"))
+vector_as_time <- function(x, ...) {
+  if (is.null(own_class(x))) call_on_host(.Generic, list(fetched(x), ...)) else NextMethod()
 }
 
 #' @export

@@ -9,9 +9,9 @@ device_function <- function(f) {
   if (!identical(original_of(f), f) || is_device_copy(f)) {
     return(f)
   }
-  name <- Find(function(name) identical(f, r_function(name)), names(device_versions()))
-  if (!is.null(name)) {
-    return(device_versions()[[name]])
+  version <- version_of(f)
+  if (!is.null(version)) {
+    return(version)
   }
   if (!is_copyable(f)) {
     return(f)
@@ -25,11 +25,17 @@ device_function <- function(f) {
   device_copy(f, copies)
 }
 
+# The device version of one of R's functions, or else NULL.
+version_of <- function(f) {
+  name <- Find(function(name) identical(f, r_function(name)), names(device_versions()))
+  if (!is.null(name)) device_versions()[[name]]
+}
+
 is_device_copy <- function(f) !is.null(environment(f)[[".cur_mask_version"]])
 
 # A copy would mislead code that looks at its own environment, and the machinery of a class.
 is_copyable <- function(f) {
-  typeof(f) == "closure" && !isS4(f) && !identical(topenv(environment(f)), topenv()) &&
+  typeof(f) == "closure" && !isS4(f) && !is_part_of_cur(f) &&
     !inherits(f, c("cuda_function", "cuda_kernel")) &&
     !any(c("parent.env", "sys.function") %in% names_in(f))
 }
@@ -41,14 +47,17 @@ generic_name <- function(f) {
   if (typeof(f) == "closure" && "UseMethod" %in% names_in(f)) names(which(utils::isS3stdGeneric(f)))
 }
 
-# R's own functions are copied only if they are short, self-contained, and gain from it, as mad() does.
+# R's own functions are copied only if they are short, self-contained, and gain, as mad() does.
 is_worth_copying <- function(f) {
   if (!is_part_of_r(f)) {
     return(TRUE)
   }
   names <- names_in(f)
-  gains <- setdiff(names(device_versions()), c("c", "class", "identical", names(summary_statistics)))
-  looks_around <- c(".Internal", ".Call", ".External", "eval", "match.call", "parent.frame", "substitute")
+  everywhere <- c("c", "class", "identical", names(summary_statistics))
+  gains <- setdiff(names(device_versions()), everywhere)
+  looks_around <- c(
+    ".Internal", ".Call", ".External", "eval", "match.call", "parent.frame", "substitute"
+  )
   length(names) <= 40L && any(gains %in% names) && !any(looks_around %in% names)
 }
 
@@ -76,9 +85,10 @@ device_copy <- function(f, copies) {
 
 masked_lookup <- function(name, home, copies) {
   force(name)
+  force(home)
   function(value) {
     if (missing(value)) {
-      return(seen_on_device(get(name, home), name, copies))
+      return(seen_on_device(get(name, home), copies))
     }
     eval(call("<<-", as.name(name), quote(value)), list(value = value), home)
   }
@@ -88,7 +98,7 @@ qualified_lookup <- function(operator, copies) {
   force(operator)
   function(pkg, name) {
     name <- as.character(substitute(name))
-    seen_on_device(eval(call(operator, substitute(pkg), name), baseenv()), name, copies)
+    seen_on_device(eval(call(operator, substitute(pkg), name), baseenv()), copies)
   }
 }
 
@@ -99,7 +109,8 @@ qualified_callees <- function(code) {
   }
   if (identical(code[[1L]], quote(`::`))) {
     package <- as.character(code[[2L]])
-    return(if (isNamespaceLoaded(package)) list(get0(as.character(code[[3L]]), asNamespace(package))))
+    name <- as.character(code[[3L]])
+    return(if (isNamespaceLoaded(package)) list(get0(name, asNamespace(package))))
   }
   do.call(c, lapply(Filter(is.call, as.list(code)), qualified_callees))
 }
@@ -121,21 +132,15 @@ mask_methods <- function(callee, mask, copies) {
   }
 }
 
-# What a copy sees in place of `value`, which it knows as `name`.
-seen_on_device <- function(value, name, copies) {
+# What a copy sees in place of `value`.
+seen_on_device <- function(value, copies) {
   if (!is.function(value)) {
     return(value)
   }
   seen <- utils::gethash(copies, value)
   if (is.null(seen)) {
-    version <- Find(function(name) identical(value, r_function(name)), names(device_versions()))
-    seen <- if (!is.null(version)) {
-      device_versions()[[version]]
-    } else if (is_copyable(value) && !is_device_copy(value) && is_worth_copying(value)) {
-      device_copy(value, copies)
-    } else {
-      value
-    }
+    gains <- is_copyable(value) && !is_device_copy(value) && is_worth_copying(value)
+    seen <- version_of(value) %||% if (gains) device_copy(value, copies) else value
     utils::sethash(copies, value, seen)
   }
   seen

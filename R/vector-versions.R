@@ -51,6 +51,7 @@ make_versions <- function() {
   )
   c(
     Map(new_version, names(on_device), on_device),
+    lapply(stats::setNames(nm = refusing_classes), host_version),
     outer = outer_version, sweep = sweep_version, apply = apply_version,
     "%o%" = function(X, Y) outer_version(X, Y) # nolint: object_name_linter.
   )
@@ -58,25 +59,93 @@ make_versions <- function() {
 
 r_function <- function(name) get(name, asNamespace("stats"))
 
-# `on_device` takes R's arguments, and gives NULL to leave the call to R. The call names R's
-# function, so that its errors do.
+# `on_device` takes R's arguments, and gives NULL to leave the call to R. All of a script's calls
+# come through here, so those on plain values must take few steps.
 new_version <- function(name, on_device) {
-  scope <- list2env(list(on_device = on_device, original = r_function(name)), parent = topenv())
-  assign(name, scope$original, scope)
-  eval(bquote(function(...) if (is.null(result <- on_device(...))) .(as.name(name))(...) else result), scope)
+  original <- r_function(name)
+  if (is.primitive(original)) {
+    return(primitive_version(name, on_device))
+  }
+  # ifelse() evaluates only the branches that it needs.
+  is_of_interest <- if (name == "ifelse") {
+    quote(length(test) > 1L || .any_special(list(test)))
+  } else {
+    bquote(.any_special(.(supplied_values(original))))
+  }
+  with_first_step(original, .on_device = on_device, bquote(if (.(is_of_interest)) {
+    .result <- eval(.passing_on(match.call(expand.dots = FALSE)))
+    if (!is.null(.result)) {
+      return(.result)
+    }
+  }))
+}
+
+# R's own closure, with `step` before its body. So its parameters, errors and dispatch are R's.
+with_first_step <- function(original, step, ...) {
+  scope <- list2env(parent = environment(original), list(
+    ..., .cur_version = TRUE, .any_special = any_special, .passing_on = passing_on
+  ))
+  as.function(c(formals(original), call("{", step, body(original))), scope)
+}
+
+# Whether any of a list has a class or is a device vector.
+any_special <- function(values) .Call(C_any_special, values)
+
+# Code for a list of the arguments of `f` that are not missing.
+supplied_values <- function(f) {
+  value <- function(name) if (name == "...") name else bquote(if (!missing(.(name))) .(name))
+  as.call(c(quote(list), lapply(lapply(names(formals(f)), as.name), value)))
+}
+
+# From the matched call `dnorm(x = a, sd = 2)`, the call `.on_device(x = x, sd = sd)`.
+passing_on <- function(call) {
+  supplied <- names(call)[-1L]
+  arguments <- `names<-`(lapply(supplied, as.name), replace(supplied, supplied == "...", ""))
+  as.call(c(quote(.on_device), arguments))
+}
+
+primitive_version <- function(name, on_device) {
+  scope <- list2env(list(on_device = on_device), parent = topenv())
+  eval(envir = scope, bquote(function(...) {
+    if (!.Call(C_any_special, list(...))) {
+      return(.(as.name(name))(...))
+    }
+    on_device(...) %||% dispatching_from(parent.frame(), .(name))(...)
+  }))
+}
+
+# R's function `name`, which finds the methods that are visible in `frame`.
+dispatching_from <- function(frame, name) {
+  scope <- new.env(parent = frame)
+  scope[[name]] <- r_function(name)
+  eval(call("function", formals(function(...) NULL), call(name, quote(...))), scope)
 }
 
 # R's function of which `f` is the device version, or else `f`.
 original_of <- function(f) {
-  is_ours <- typeof(f) == "closure" && identical(topenv(environment(f)), topenv())
-  name <- if (is_ours) Find(function(name) identical(f, device_versions()[[name]]), names(device_versions()))
+  is_its_name <- function(name) identical(f, device_versions()[[name]])
+  name <- if (is_part_of_cur(f)) Find(is_its_name, names(device_versions()))
   if (is.null(name)) f else r_function(name)
 }
 
-# These would otherwise see the mark that is in a device vector's class.
+is_part_of_cur <- function(f) {
+  typeof(f) == "closure" &&
+    (identical(topenv(environment(f)), topenv()) || !is.null(environment(f)[[".cur_version"]]))
+}
+
+# The functions below would otherwise see the mark that is in a device vector's class.
+
+# These ask is.vector() about their first argument.
+refusing_classes <- c("embed", "mahalanobis", "rle", "toeplitz", "writeBin")
+
+host_version <- function(name) {
+  first <- as.name(names(formals(r_function(name)))[[1L]])
+  step <- bquote(if (.is_marked(.(first))) .(first) <- .fetched(.(first)))
+  with_first_step(r_function(name), step, .is_marked = is_marked, .fetched = fetched)
+}
 
 unmarked_class <- function(x) {
-  if (is_marked(x)) own_class(x) %||% if (is.array(x)) c(if (is.matrix(x)) "matrix", "array") else class(vector(typeof(x)))
+  if (is_marked(x)) own_class(x) %||% class(empty_like(x))
 }
 
 unmarked_is_vector <- function(x, mode = "any") {

@@ -19,8 +19,7 @@
 #' The option `cur.fallback`, or else the variable `CUR_FALLBACK`, says what a fallback does:
 #' `"allow"`, the default, runs it; `"message"` also names the call and the bytes; `"error"` raises
 #' a `cur_unsupported_error` with the field `bytes`. [to_host()], printing, and reading at most
-#' 10,000 elements are never fallbacks. A vector keeps what it has downloaded, and so falls back
-#' only once.
+#' 10,000 elements are never fallbacks.
 #'
 #' @param x For `as_cuda()`: a logical, integer or double vector, matrix or array, with any
 #'   attributes; a buffer, whose present contents are copied; a list or data frame, in which all

@@ -88,7 +88,7 @@ static void *vector_data(SEXP x, Rboolean writable) {
       R_set_altrep_data2(x, download(x, 0, XLENGTH(x), PROTECT(Rf_ScalarInteger(SAME_AS_DEVICE))));
       UNPROTECT(1);
     }
-    call_cur(Rf_lang1(Rf_install("restart_disturbed_call")));
+    call_cur(Rf_lang1(Rf_install("resume_disturbed_call")));
     if (window >= 0) return NULL;
   }
   if (writable && *trust(x) != UPLOAD_ALWAYS) *trust(x) = MAYBE_SHARED(x) ? UPLOAD_ONCE : UPLOAD_ALWAYS;
@@ -148,6 +148,15 @@ SEXP cur_vector_inside(SEXP x) {
     x = R_altrep_data1(x);
   }
   return R_NilValue;
+}
+
+/* Whether any item of a list has a class or is a device vector. */
+SEXP cur_any_special(SEXP items) {
+  for (R_xlen_t k = 0; k < XLENGTH(items); k++) {
+    SEXP item = VECTOR_ELT(items, k);
+    if (Rf_isObject(item) || cur_vector_inside(item) != R_NilValue) return Rf_ScalarLogical(TRUE);
+  }
+  return Rf_ScalarLogical(FALSE);
 }
 
 int cur_attribute_count(SEXP x) { return R_getAttribCount(x); }

@@ -53,7 +53,7 @@ extendr_module! {
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.
-fn raw_routines() -> [(&'static str, *const u8, usize); 8] {
+fn raw_routines() -> [(&'static str, *const u8, usize); 9] {
     [
         // extendr protects each argument, at a cost that shows in these two: see bench/kernels.R.
         ("kernel_launch", kernels::kernel_launch as _, 7),
@@ -68,6 +68,7 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 8] {
             1,
         ),
         ("vector_host_values", r::cur_vector_host_values as _, 2),
+        ("any_special", r::cur_any_special as _, 1),
         ("anchor_env", r::cur_anchor_env as _, 1),
     ]
 }

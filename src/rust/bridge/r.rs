@@ -33,6 +33,7 @@ unsafe extern "C" {
     pub fn cur_vector_refresh(x: SEXP, handle: SEXP);
     pub fn cur_vector_learn_wrappers(examples: SEXP) -> SEXP;
     pub fn cur_vector_host_values(x: SEXP, fetch: SEXP) -> SEXP;
+    pub fn cur_any_special(items: SEXP) -> SEXP;
     pub fn cur_attribute_count(x: SEXP) -> c_int;
 
     // In src/anchor.c.

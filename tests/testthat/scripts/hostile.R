@@ -33,7 +33,8 @@ valid_calls <- function() {
     same(c("cuda_capture", "cuda_profile"), list(expr = 1)),
     list(
       cudaFree = list(dev_ptr = buffer), to_host = list(x = buffer),
-      to_device = list(x = 1:3, type = "float"),
+      to_device = list(x = 1:3, type = "float"), as_cuda = list(x = 1:3, type = "float"),
+      is_cuda = list(x = 1), cuda_eval = list(x = 1), use_cuda = list(on = FALSE),
       cudaMemcpy = copy, cudaMemcpyAsync = c(copy, stream = stream),
       cudaMemset = fill, cudaMemsetAsync = c(fill, stream = stream),
       cudaEventElapsedTime = list(start = event, end = event),

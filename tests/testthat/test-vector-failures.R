@@ -1,0 +1,154 @@
+# Whatever goes wrong while work is pending, a vector gives its right value or a classed error.
+
+# Ways to ask for the value of `x`: through cur, and from the middle of R's own C code.
+readers <- alist(
+  to_host(x)[[1]], max(x), x[[2]], to_host(cuda_eval(x))[[1]], Re(fft(x))[[1]] / length(x),
+  unserialize(serialize(x, NULL))[[1]], .subset2(x, 3L), as.double(sprintf("%f", x)[[1]]),
+  to_host(to_device(x))[[1]]
+)
+
+# For each reader, on a new `x` from `make()`: the number, or the class of the error.
+read_each <- function(make, readers) {
+  vapply(readers, FUN.VALUE = "", function(reader) {
+    tryCatch(format(eval(reader, list(x = make()))), error = function(error) class(error)[[1]])
+  })
+}
+environment(read_each) <- globalenv()
+
+in_failing_session <- function(code, ...) {
+  in_new_session(..., code = substitute(code), read_each, readers, fn = function(code, each, how) {
+    eval(code, list(read_each = function(make) each(make, how)), globalenv())
+  })
+}
+
+all_give <- function(outcome) rep(outcome, length(readers))
+
+test_that("with no memory for a result, it is an error, and is right once there is room", {
+  seen <- in_failing_session({
+    a <- as_cuda(rep(1, 2^17))
+    x <- a + a
+    options(cur.memory_limit = 1.5 * 2^20)
+    full <- read_each(function() a + a)
+    failed <- class(tryCatch(fft(x), error = identity))[[1]]
+    options(cur.memory_limit = NULL)
+    list(full = full, failed = failed, later = read_each(function() x))
+  })
+  expect_setequal(seen$full, c("2", "cur_memory_error"))
+  expect_identical(seen$full[1:2], c("cur_memory_error", "2"))
+  expect_identical(seen$failed, "cur_memory_error")
+  expect_identical(seen$later, all_give("2"))
+})
+
+test_that("dropped vectors make room, or the error says to collect them", {
+  seen <- in_failing_session({
+    a <- as_cuda(rep(1, 2^17))
+    options(cur.memory_limit = 2.5 * 2^20)
+    values <- replicate(5, to_host(a + a)[[1]])
+    kept <- cuda_eval(a + a)
+    x <- a + a
+    told <- tryCatch(fft(x), cur_memory_error = conditionMessage)
+    rm(kept)
+    gc()
+    list(c(values, Re(fft(x))[[1]] / 2^17), told)
+  })
+  expect_identical(seen[[1]], rep(2, 6))
+  expect_match(seen[[2]], "gc() or cuda_eval() first", fixed = TRUE)
+})
+
+test_that("after a reset, old vectors are errors, and new ones work", {
+  seen <- in_failing_session({
+    a <- as_cuda(rep(1, 20000))
+    pending <- a + a
+    stored <- cuda_eval(a + a)
+    read <- cuda_eval(a + a)
+    fft(read)
+    cudaDeviceReset()
+    new <- as_cuda(rep(5, 20000))
+    list(
+      lost = c(read_each(function() pending), read_each(function() stored + new)),
+      read = read_each(function() read), new = read_each(function() new + new),
+      length = length(stored), message = tryCatch(sum(stored), error = conditionMessage)
+    )
+  })
+  expect_identical(unique(seen$lost), "cur_handle_error")
+  expect_identical(setdiff(seen$read, "2"), "cur_handle_error")
+  expect_identical(seen$new, all_give("10"))
+  expect_identical(seen$length, 20000L)
+  expect_match(seen$message, "cudaDeviceReset")
+})
+
+test_that("a forked child gets the value or is refused, and the parent is unharmed", {
+  seen <- in_failing_session({
+    a <- as_cuda(rep(1, 20000))
+    x <- a + a
+    child <- parallel::mccollect(parallel::mcparallel(read_each(function() x)))[[1]]
+    list(child = child, parent = read_each(function() x))
+  })
+  expect_identical(seen$child, all_give(if (on_gpu()) "cur_fork_error" else "2"))
+  expect_identical(seen$parent, all_give("2"))
+})
+
+test_that("after a fault, no vector gives a value that was never computed", {
+  seen <- on_stand_in(faulty = "gather", {
+    read_each <- .(read_each)
+    a <- as_cuda(rep(1, 20000))
+    pending <- a + a
+    picked <- failure(to_host(a[c(5, 2, 9)]))
+    list(picked, c(read_each(function() pending, .(readers)), read_each(function() a, .(readers))))
+  })
+  expect_s3_class(seen[[1]], "cur_fault_error")
+  expect_identical(unique(seen[[2]]), "cur_fault_error")
+})
+
+test_that("during a capture, pending work is refused, and is right afterwards", {
+  seen <- in_failing_session({
+    a <- as_cuda(rep(1, 20000))
+    x <- a + a
+    buffer <- to_device(1:4)
+    graph <- cuda_capture({
+      during <- read_each(function() x)
+      noted <- x + x
+      cudaMemset(buffer, 0)
+    })
+    cudaGraphLaunch(graph)
+    list(
+      during = during, after = read_each(function() x), noted = read_each(function() noted),
+      buffer = to_host(buffer)
+    )
+  })
+  expect_identical(seen$during, all_give("cur_capture_error"))
+  expect_identical(seen$after, all_give("2"))
+  expect_identical(seen$noted, all_give("4"))
+  expect_identical(seen$buffer, integer(4))
+})
+
+test_that("a graph keeps the vector that its kernel reads", {
+  copy <- cuda_kernel("__global__ void copy(const double *x, double *out) { *out = *x; }")
+  out <- to_device(0)
+  x <- as_cuda(c(7, 8))
+  graph <- cuda_capture(copy(x, out, .grid = 1, .block = 1))
+  rm(x)
+  gc()
+  other <- as_cuda(c(1, 2))
+  cudaGraphLaunch(graph)
+  expect_identical(to_host(out), 7)
+})
+
+test_that("after Ctrl-C, in a compilation, a kernel or a download, values are right", {
+  seen <- in_failing_session(env = c(CUR_CACHE_DIR = withr::local_tempdir()), {
+    a <- as_cuda(rep(1, 2^21))
+    work <- alist(to_host(x), fft(x), max(x), .subset2(x, 5L))
+    lapply(rep(work, 2), function(task) {
+      x <- a + a
+      system(sprintf("(sleep 0.1; kill -INT %d) &", Sys.getpid()))
+      tryCatch(interrupt = function(condition) NULL, repeat {
+        x <- a + a
+        eval(task)
+      })
+      range(to_host(x), .subset2(x, 7L))
+    })
+  })
+  expect_identical(seen, rep(list(c(2, 2)), 8))
+})
+
+check_no_leaks()

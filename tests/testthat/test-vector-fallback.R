@@ -1,0 +1,138 @@
+data <- sample_data(40)
+
+test_that("models and tests give R's answer", {
+  expect_same_as_plain(
+    data,
+    coef(lm(y ~ x + f)), coef(glm(flag ~ x, family = binomial)), predict(lm(u ~ v + kind, frame)),
+    anova(lm(y ~ f))$F, t.test(x, y)$statistic, wilcox.test(x, y)$p.value, cor.test(x, y)$estimate,
+    density(x)$y, hist(x, plot = FALSE)$counts, knots(ecdf(x)), approx(x, y, 0),
+    lowess(x, y),
+    spline(x, y, 5), kmeans(m, 2)$cluster, prcomp(m)$sdev, as.vector(dist(m)), fft(x),
+    runmed(x, 5), stats::filter(x, c(0.5, 0.5)), acf(x, plot = FALSE)$acf, fivenum(x), IQR(x),
+    mad(x), median(holes, na.rm = TRUE), quantile(k), summary(x), summary(f), summary(day),
+    summary(flag), summary(m), boxplot.stats(x), model.matrix(~ x + f + flag), poly(x, 2), ts(x)
+  )
+})
+
+test_that("sorting, matching and grouping give R's answer", {
+  expect_same_as_plain(
+    data,
+    table(g, f), table(flag), factor(k), as.factor(g), order(k, x), order(f, -x), sort(holes),
+    sort(f), sort(day), rank(k), match(k, g), k %in% g, unique(k), unique(f), unique(m),
+    duplicated(k), cut(x, 3), findInterval(x, -1:1), tabulate(g), which(flag),
+    split(x, f), unsplit(split(x, g), g), tapply(x, f, mean), ave(x, g), rowsum(x, g),
+    aggregate(u ~ w, frame, median), merge(frame[1:3], data.frame(w = 1:2, z = 3:4)),
+    xtabs(u ~ w + kind, frame)[, 1], interaction(f, g), droplevels(f), relevel(f, "b"),
+    setdiff(k, g), union(k, g), intersect(k, g), sample(x), complete.cases(frame), na.omit(holes)
+  )
+})
+
+test_that("text and files are as R writes them", {
+  expect_same_as_plain(
+    data,
+    sprintf("%d: %.2f %s", k, x, flag), sprintf("%s", x), format(x, digits = 3), format(day),
+    format(m), formatC(x, format = "e"), prettyNum(k), paste(k, f, day), toString(k),
+    as.character(f), nchar(k), print(x), print(named), print(m), print(f), print(day), str(x),
+    str(m), str(f), str(day), cat(x, k, flag), write.csv(frame), write.table(m), write(x, ""),
+    strtoi(g), rep("a", g[1]), strrep("a", g), substring("abcd", g), letters[g],
+    unserialize(serialize(x, NULL)), weekdays(day), as.POSIXlt(day)$mday
+  )
+})
+
+test_that("control flow, lists and matrices are as in R", {
+  expect_same_as_plain(
+    data,
+    for (v in k) cat(v), if (flag[1]) 1 else 2, switch(g[1], "a", "b", "c", "d"), seq(g[1], 9),
+    seq(0, 1, length.out = g[1]), seq_len(g[1]), seq_along(x), seq(x), g[1]:g[2], numeric(g[1]),
+    sapply(named, sqrt), vapply(k, abs, 0L), mapply(max, x, y), Reduce(`+`, k),
+    Filter(function(v) v > 0, k), as.list(named), unlist(list(x, k)), append(x, 1, 2),
+    m %*% s, x %*% y, crossprod(m), solve(s), det(s), diag(s), chol(crossprod(m)), svd(m)$d,
+    eigen(s)$values, qr.solve(s, 1:4), kronecker(s, s), aperm(m), array(x, c(2, 4, 5)),
+    matrix(x, 4), lower.tri(s), apply(m, 2, median), ifelse(flag, x, y), pmin(x, y), dnorm(x),
+    rowSums(m), var(m), outer(named, named), complex(real = x, imaginary = y), as.complex(x),
+    x * 1i, as.raw(g), is.numeric(x), is.numeric(f), is.matrix(m), mode(k), all.equal(x, y),
+    as.data.frame(m), data.frame(x, k, f, day, flag), as.matrix(frame[1:3]), data.matrix(frame),
+    as.Date(k, origin = "2020-01-01"), diff(day), as.POSIXct(k, "UTC", origin = "2020-01-01")
+  )
+})
+
+test_that("long vectors, which are read a part at a time, give R's answer", {
+  expect_same_as_plain(
+    sample_data(12000),
+    sprintf("%d %.3f", k, x), format(x), paste(k), order(x), match(k, g), table(g), str(x),
+    sum(vapply(x, identity, 0)), for (v in k) if (v == 9L) cat("."), which(flag), letters[g],
+    coef(lm(y ~ x)), unserialize(serialize(x, NULL)), x[[11999]], nchar(k)
+  )
+})
+
+test_that("a kernel that is first compiled in the middle of R's formatting does not disturb it", {
+  seen <- in_new_session(env = c(CUR_CACHE_DIR = withr::local_tempdir()), function() {
+    x <- as_cuda(c(1.25, 1000.5))
+    list(
+      sprintf("a %s b %.1f c", "text", unclass(x + x)),
+      format.default(unclass(x * x), nsmall = 5),
+      utils::capture.output(print(list(unclass(x / x), pi), digits = 3)),
+      deparse(unclass(sqrt(x))), utils::capture.output(write.csv(matrix(1, 1, 2) * log(x)))
+    )
+  })
+  x <- c(1.25, 1000.5)
+  expect_identical(seen, list(
+    sprintf("a %s b %.1f c", "text", x + x), format(x * x, nsmall = 5),
+    utils::capture.output(print(list(x / x, pi), digits = 3)),
+    deparse(sqrt(x)), utils::capture.output(write.csv(matrix(1, 1, 2) * log(x)))
+  ))
+})
+
+long <- function() as_cuda(rep(c(1, 5, 3), 10000))
+
+test_that("a fallback is silent, a message or an error, which name the call and the bytes", {
+  expect_silent(runmed(long(), 5))
+
+  withr::local_options(cur.fallback = "message")
+  x <- long()
+  expect_message(runmed(x, 5), "`runmed\\(x, 5\\)`.* 240,000 bytes", class = "cur_message")
+  expect_message(text <- sprintf("<%s|%.0f>", "a", x), "sprintf")
+  expect_identical(text[1:2], c("<a|1>", "<a|5>"))
+
+  withr::local_options(cur.fallback = "error")
+  x <- long()
+  error <- expect_cur_error(fft(x), "unsupported", "`fft\\(x\\)`.* 240,000 bytes.*to_host")
+  expect_identical(error$bytes, 240000)
+  expect_cur_error(sort(x), "unsupported", "`sort\\(x\\)`")
+  expect_cur_error(for (v in x) NULL, "unsupported", "240,000 bytes")
+  expect_identical(sum(x), 90000)
+})
+
+test_that("to_host(), printing and reading a few elements are not fallbacks", {
+  withr::local_options(cur.fallback = "error", max.print = 20)
+  expect_identical(to_host(long()), rep(c(1, 5, 3), 10000))
+  expect_output(print(long()), "1 5 3")
+  expect_identical(long()[[29999]], 5)
+  expect_identical(paste(long()[1:10000])[1:2], c("1", "5"))
+  expect_output(print(as_cuda(data.frame(a = long()))), "omitted 29980 rows")
+  expect_output(print(as_cuda(factor(rep(c("a", "b"), 10000)))), "Levels: a b")
+  expect_output(print(as_cuda(as.Date("2020-01-01") + 1:20000)), "2020-01-02")
+})
+
+test_that("the policy comes from the option or the variable, and is in the report", {
+  withr::local_envvar(CUR_FALLBACK = "error")
+  expect_cur_error(fft(long()), "unsupported")
+  withr::local_options(cur.fallback = "sometimes")
+  expect_cur_error(fft(long()), "argument", '"allow", "message" or "error"')
+  expect_identical(
+    cuda_sitrep()$settings[c("cur.fallback", "CUR_FALLBACK")],
+    list(cur.fallback = "sometimes", CUR_FALLBACK = "error")
+  )
+})
+
+test_that("what R writes into a vector's host copy is seen on the device, and by no other", {
+  x <- unclass(as_cuda(c(1, 2, 3)))
+  before <- x
+  x[2] <- 20
+  expect_identical(sum(as_cuda(x)), 24)
+  x[3] <- 30
+  expect_identical(sum(as_cuda(x)), 51)
+  expect_identical(sum(as_cuda(before)), 6)
+})
+
+check_no_leaks()

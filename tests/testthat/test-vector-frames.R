@@ -1,0 +1,92 @@
+data <- sample_data(40)
+
+test_that("a data frame of device columns works as R's does", {
+  expect_same_as_plain(
+    data,
+    print(frame), summary(frame), head(frame), frame$u, frame[["w"]], frame[c("u", "kind")],
+    frame[, 2], dim(frame), with(frame, sum(u * v)), transform(frame, z = u + v),
+    within(frame, z <- u + v), rbind(frame, frame), cbind(frame, x), colMeans(frame[1:3]),
+    lapply(frame, mean.default, na.rm = TRUE)[1:2], is.na(frame), frame[1:2] + 1,
+    as.list(frame), duplicated(frame[3:4]), by(frame$u, frame$kind, sum)[1:2], cor(frame[1:2]),
+    `[<-`(frame, 2, "u", 9), `$<-`(frame, "z", x), split(frame$u, frame[c("w", "kind")])
+  )
+})
+
+test_that("rows that are taken are numbered afresh, unless they have names", {
+  afresh <- function(frame) `row.names<-`(frame, NULL)
+  plain <- data$frame
+  frame <- as_cuda(plain)
+  expect_true(is_cuda(frame$u) && is_cuda(frame$kind) && is.character(frame$text))
+  expect_identical(to_host(frame[c(7, 3, 3), ]), afresh(plain[c(7, 3, 3), ]))
+  expect_identical(to_host(frame[frame$ok, 1:2]), afresh(plain[plain$ok, 1:2]))
+  expect_identical(to_host(subset(frame, ok)), afresh(subset(plain, ok)))
+  expect_identical(to_host(frame[order(frame$u), ]), afresh(plain[order(plain$u), ]))
+  expect_identical(to_host(as_cuda(mtcars)[3:5, ]), mtcars[3:5, ])
+})
+
+test_that("dplyr takes device columns", {
+  skip_if_not_installed("dplyr")
+  withr::local_package("dplyr", warn.conflicts = FALSE)
+  expect_same_as_plain(
+    data,
+    mutate(frame, z = u + v, big = if_else(ok, u, 0), before = lag(w)),
+    filter(frame, ok, kind == "p"), arrange(frame, desc(w), u), select(frame, u, when),
+    summarise(group_by(frame, w, kind), n = n(), total = sum(u), .groups = "drop"),
+    ungroup(mutate(group_by(frame, kind), z = u - mean(u))), count(frame, ok), distinct(frame, w),
+    left_join(frame, data.frame(w = 1:3, z = 4:6), by = "w"), slice(frame, 3:5),
+    inner_join(data.frame(w = 1:2), frame, by = "w"), bind_rows(frame, frame),
+    bind_rows(frame, data.frame(u = 1L, kind = factor("z"), when = as.Date("2021-01-01"))),
+    case_when(flag ~ x, TRUE ~ 0), coalesce(holes, 0), ntile(x, 3),
+    print(as_tibble(frame)), glimpse(frame)
+  )
+})
+
+test_that("data.table takes device columns, and changes its own copies only", {
+  skip_if_not_installed("data.table")
+  withr::local_package("data.table", warn.conflicts = FALSE)
+  expect_same_as_plain(
+    data,
+    as.list(as.data.table(frame)[ok == TRUE, list(total = sum(u), n = .N), by = w]),
+    as.list(as.data.table(frame)[, z := u + v][w == 1L, u := 0][, top := max(v), by = kind]),
+    as.list(setorder(as.data.table(frame), -w, u)), list(as.list(setorder(data.table(x), x)), x),
+    as.list(setkey(as.data.table(frame), w)[list(2L)]), fwrite(frame), print(as.data.table(frame)),
+    as.list(rbindlist(list(frame, frame))),
+    as.list(merge(as.data.table(frame), data.table(w = 1:2, z = 3:4), by = "w")), frank(x)
+  )
+})
+
+test_that("work on the device sees what data.table has changed in place", {
+  skip_if_not_installed("data.table")
+  seen <- in_new_session(function() {
+    library(data.table)
+    table <- setDT(as_cuda(data.frame(a = c(3, 1, 2), b = c(30, 10, 20))))
+    look <- function() to_host(table$a + table$b)
+    pending <- table$a + table$b
+    seen <- list(look())
+    setorder(table, a)
+    seen <- c(seen, list(look()))
+    table[2, a := 5]
+    seen <- c(seen, list(look()))
+    set(table, 1L, "b", 0)
+    c(seen, list(look(), to_host(pending)))
+  })
+  expect_identical(
+    seen, list(c(33, 11, 22), c(11, 22, 33), c(11, 25, 33), c(1, 25, 33), c(33, 11, 22))
+  )
+})
+
+test_that("ggplot2 takes device columns", {
+  skip_if_not_installed("ggplot2")
+  withr::local_package("ggplot2", warn.conflicts = FALSE)
+  withr::local_pdf(NULL)
+  withr::defer(set_last_plot(NULL))
+  expect_same_as_plain(
+    data,
+    layer_data(ggplot(frame, aes(u, v, colour = kind, size = w, shape = ok)) + geom_point()),
+    layer_data(ggplot(frame, aes(u)) + geom_histogram(bins = 4) + facet_wrap(~w)),
+    layer_data(ggplot(frame, aes(when, u + v)) + geom_line()),
+    dim(ggplotGrob(ggplot(frame, aes(kind, u)) + geom_boxplot()))
+  )
+})
+
+check_no_leaks()
