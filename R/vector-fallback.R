@@ -106,10 +106,13 @@ fetch_for_routine <- function(values, length) {
 
 # Generics whose default methods would take the mark for a class of the user's.
 #' @evalNamespace sprintf("S3method(%s, cuda_vector, vector_on_host)", vector_host_generics)
+#' @importFrom graphics barplot
+#' @importFrom stats diffinv
 #' @importFrom utils str
 vector_host_generics <- c(
-  "all.equal", "anyDuplicated", "as.character", "as.list", "cut", "duplicated", "format",
-  "is.unsorted", "median", "mtfrm", "quantile", "sort", "str", "summary", "unique", "xtfrm"
+  "all.equal", "anyDuplicated", "as.character", "as.list", "barplot", "cut", "diffinv",
+  "duplicated", "format", "is.unsorted", "median", "mtfrm", "quantile", "sort", "str", "summary",
+  "unique", "xtfrm"
 )
 
 vector_on_host <- function(...) {

@@ -11,6 +11,9 @@
   result
 }
 
+#' @export
+str.cuda_frame <- function(object, ...) str(fetched(object), ...)
+
 # To vctrs, and so to dplyr and ggplot2, a device vector is the plain vector.
 #' @rawNamespace S3method(vctrs::vec_proxy, cuda_vector, vctrs_values)
 #' @rawNamespace S3method(vctrs::vec_restore, cuda_vector, vctrs_restore)
@@ -20,12 +23,10 @@
 #' @evalNamespace sprintf("S3method(vctrs::vec_cast, %s, vctrs_cast)", vctrs_pairs)
 vctrs_values <- function(x, ...) fetched(x)
 
-# The names of the methods for `class` with itself, and with each of the `others` on either side.
-pairs_with <- function(class, others) {
-  c(paste0(class, ".", c(class, others)), paste0(others, ".", class))
-}
-
-vctrs_pairs <- pairs_with("cuda_vector", c("logical", "integer", "double", "complex"))
+vctrs_pairs <- local({
+  plain <- c("logical", "integer", "double", "complex")
+  c(paste0("cuda_vector.", c("cuda_vector", plain)), paste0(plain, ".cuda_vector"))
+})
 
 vctrs_restore <- function(x, to, ...) vctrs::vec_restore(x, vctrs_type(to))
 
@@ -46,15 +47,34 @@ vctrs_common_type <- function(x, y, ...) vctrs::vec_ptype2(vctrs_type(x), vctrs_
 
 vctrs_cast <- function(x, to, ...) vctrs::vec_cast(fetched(x), vctrs_type(to), ...)
 
-# vctrs asks only a vector's first class, and has no way to convert a Date that has a second. So
-# where frames are combined, they come to the host whole.
-#' @evalNamespace sprintf("S3method(vctrs::vec_ptype2, %s, vctrs_frames_type)", vctrs_frame_pairs)
-#' @evalNamespace sprintf("S3method(vctrs::vec_cast, %s, vctrs_frames_cast)", vctrs_frame_pairs)
-vctrs_frames_type <- function(x, y, ...) vctrs::vec_ptype2(fetched(x), fetched(y), ...)
+# vctrs asks only a vector's first class, and its casts between times refuse one that has a second.
+# So once such a vector is uploaded, they are wrapped in casts that take the mark off.
+wrap_time_casts <- function(...) {
+  registered <- asNamespace("vctrs")[[".__S3MethodsTable__."]]
+  wrap <- function(cast) {
+    force(cast)
+    function(x, to, ...) {
+      if (is_marked(x) || is_marked(to)) vctrs_cast(x, to, ...) else cast(x, to, ...)
+    }
+  }
+  times <- c("Date", "POSIXct", "POSIXlt")
+  for (pair in c(outer(times, times, paste, sep = "."), "difftime.difftime")) {
+    cast <- registered[[paste0("vec_cast.", pair)]]
+    if (!is.null(cast)) registerS3method("vec_cast", pair, wrap(cast), asNamespace("vctrs"))
+  }
+}
 
-vctrs_frames_cast <- function(x, to, ...) vctrs::vec_cast(fetched(x), fetched(to), ...)
-
-vctrs_frame_pairs <- pairs_with("cuda_frame", c("data.frame", "tbl_df"))
+register_time_casts <- local({
+  is_done <- FALSE
+  function(class) {
+    if (is_done || !any(class %in% c("Date", "POSIXct", "difftime"))) {
+      return()
+    }
+    is_done <<- TRUE
+    setHook(packageEvent("vctrs", "onLoad"), wrap_time_casts)
+    if (isNamespaceLoaded("vctrs")) wrap_time_casts()
+  }
+})
 
 # What testthat's expectations compare.
 #' @rawNamespace S3method(waldo::compare_proxy, cuda_vector, compared_vector)

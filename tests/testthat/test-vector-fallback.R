@@ -6,7 +6,7 @@ test_that("models and tests give R's answer", {
     coef(lm(y ~ x + f)), coef(glm(flag ~ x, family = binomial)), predict(lm(u ~ v + kind, frame)),
     anova(lm(y ~ f))$F, t.test(x, y)$statistic, wilcox.test(x, y)$p.value, cor.test(x, y)$estimate,
     density(x)$y, hist(x, plot = FALSE)$counts, knots(ecdf(x)), approx(x, y, 0),
-    lowess(x, y),
+    lowess(x, y), diffinv(k), barplot(named, plot = FALSE),
     spline(x, y, 5), kmeans(m, 2)$cluster, prcomp(m)$sdev, as.vector(dist(m)), fft(x),
     runmed(x, 5), stats::filter(x, c(0.5, 0.5)), acf(x, plot = FALSE)$acf, fivenum(x), IQR(x),
     mad(x), median(holes, na.rm = TRUE), quantile(k), summary(x), summary(f), summary(day),
@@ -53,6 +53,17 @@ test_that("control flow, lists and matrices are as in R", {
     x * 1i, as.raw(g), is.numeric(x), is.numeric(f), is.matrix(m), mode(k), all.equal(x, y),
     as.data.frame(m), data.frame(x, k, f, day, flag), as.matrix(frame[1:3]), data.matrix(frame),
     as.Date(k, origin = "2020-01-01"), diff(day), as.POSIXct(k, "UTC", origin = "2020-01-01")
+  )
+})
+
+test_that("an operator takes a device vector beside an object with a method of its own", {
+  skip_if(getRversion() < "4.3", "R uses neither operand's method")
+  expect_same_as_plain(
+    data,
+    as.Date("2020-01-01") + k, k + as.Date("2020-01-01"), day + k, day - as.Date("2020-01-01"),
+    day - day, as.Date("2020-02-01") > k, data.frame(a = 1:3) * named, named * data.frame(a = 1:3),
+    frame[1:2] * x, frame[1:2] / frame[2:1], as.difftime(1, units = "mins") * x, ts(1:3) + named,
+    as.POSIXct("2020-01-01", "UTC") - x, factor(1) == g, f == factor("a", letters[1:3]), f + k
   )
 })
 

@@ -3,7 +3,7 @@ data <- sample_data(40)
 test_that("a data frame of device columns works as R's does", {
   expect_same_as_plain(
     data,
-    print(frame), summary(frame), head(frame), frame$u, frame[["w"]], frame[c("u", "kind")],
+    print(frame), str(frame), summary(frame), head(frame), frame$u, frame[["w"]], frame[c("u", "kind")],
     frame[, 2], dim(frame), with(frame, sum(u * v)), transform(frame, z = u + v),
     within(frame, z <- u + v), rbind(frame, frame), cbind(frame, x), colMeans(frame[1:3]),
     lapply(frame, mean.default, na.rm = TRUE)[1:2], is.na(frame), frame[1:2] + 1,
@@ -37,6 +37,7 @@ test_that("dplyr takes device columns", {
     inner_join(data.frame(w = 1:2), frame, by = "w"), bind_rows(frame, frame),
     bind_rows(frame, data.frame(u = 1L, kind = factor("z"), when = as.Date("2021-01-01"))),
     case_when(flag ~ x, TRUE ~ 0), coalesce(holes, 0), ntile(x, 3),
+    lag(day), left_join(frame, frame, by = "when"), bind_rows(as_tibble(frame), frame),
     print(as_tibble(frame)), glimpse(frame)
   )
 })
