@@ -64,23 +64,31 @@ is_worth_copying <- function(f) {
 device_copy <- function(f, copies) {
   home <- environment(f)
   mask <- list2env(list(.cur_mask_version = 1L), parent = home)
-  for (name in names_in(f)) {
-    owner <- if (!startsWith(name, "..")) home_of(name, home)
-    # A variable of an enclosing function may be an argument that must not be evaluated yet.
-    is_local <- !is.null(owner) && !identical(topenv(owner), owner) && is.null(attr(owner, "name"))
-    callee <- if (!is.null(owner) && !is_local) owner[[name]]
-    if (name %in% c("::", ":::")) {
-      mask[[name]] <- qualified_lookup(name, copies)
-    } else if (is_local || typeof(callee) == "closure" || name %in% names(device_versions())) {
-      makeActiveBinding(name, masked_lookup(name, home, copies), mask)
-      mask_methods(callee, mask, copies)
-    }
-  }
+  for (name in names_in(f)) if (!name %in% names(mask)) mask_name(name, mask, copies)
   for (callee in qualified_callees(body(f))) mask_methods(callee, mask, copies)
   # Changing the body drops the byte code, in which R has put its own functions in line.
   copy <- as.function(c(formals(f), list(body(f))), mask)
   attributes(copy) <- attributes(f)
   copy
+}
+
+mask_name <- function(name, mask, copies) {
+  if (name %in% c("::", ":::")) {
+    return(assign(name, qualified_lookup(name, copies), mask))
+  }
+  home <- parent.env(mask)
+  owner <- if (!startsWith(name, "..")) home_of(name, home)
+  # A variable of an enclosing function may be an argument that must not be evaluated yet.
+  is_local <- is_frame(owner)
+  callee <- if (!is_local) owner[[name]]
+  if (is_local || typeof(callee) == "closure" || name %in% names(device_versions())) {
+    makeActiveBinding(name, masked_lookup(name, home, copies), mask)
+    mask_methods(callee, mask, copies)
+  }
+}
+
+is_frame <- function(env) {
+  !is.null(env) && !identical(topenv(env), env) && is.null(attr(env, "name"))
 }
 
 masked_lookup <- function(name, home, copies) {
@@ -120,14 +128,12 @@ mask_methods <- function(callee, mask, copies) {
   if (!is.function(callee) || is_part_of_r(callee)) {
     return()
   }
-  for (generic in generic_name(callee)) {
-    for (class in c("default", "data.frame", implicit_classes)) {
-      name <- paste0(generic, ".", class)
-      table <- topenv(environment(callee))[[".__S3MethodsTable__."]]
-      home <- if (exists(name, parent.env(mask))) parent.env(mask) else table
-      if (!is.null(home) && is.function(get0(name, home)) && !exists(name, mask, inherits = FALSE)) {
-        makeActiveBinding(name, masked_lookup(name, home, copies), mask)
-      }
+  classes <- c("default", "data.frame", implicit_classes)
+  registered <- topenv(environment(callee))[[".__S3MethodsTable__."]]
+  for (name in setdiff(sprintf("%s.%s", generic_name(callee), classes), names(mask))) {
+    home <- if (exists(name, parent.env(mask))) parent.env(mask) else registered %||% emptyenv()
+    if (is.function(get0(name, home))) {
+      makeActiveBinding(name, masked_lookup(name, home, copies), mask)
     }
   }
 }

@@ -110,20 +110,27 @@ plain_copy <- function(x, is_fallback = FALSE) {
   if (is_buffer(x)) {
     return(download_buffer(x))
   }
-  if (is.null(x) || !is.atomic(x) && !typeof(x) %in% c("list", "S4")) {
+  if (!typeof(x) %in% holding_types) {
     return(NULL)
   }
   changes <- function(items) lapply(items, plain_copy, is_fallback)
-  is_new <- function(items) !vapply(items, is.null, NA)
   items <- if (is.list(x)) changes(unclass(x))
   attributes <- changes(attributes(x))
-  if (!is_cuda(x) && !is_marked(x) && !any(is_new(items), is_new(attributes))) {
-    return(NULL)
+  if (any(is_cuda(x), is_marked(x), is_changed(items), is_changed(attributes))) {
+    rebuilt(x, items, attributes, is_fallback)
   }
+}
+
+holding_types <- c("logical", "integer", "double", "complex", "character", "raw", "list", "S4")
+
+is_changed <- function(copies) !vapply(copies, is.null, NA)
+
+# `x` on the host, with those of the `items` and `attributes` that are not NULL.
+rebuilt <- function(x, items, attributes, is_fallback) {
   class <- own_class(x)
   x <- if (is_cuda(x)) download_vector(x, is_fallback) else unclass(x)
-  if (any(is_new(items))) x[is_new(items)] <- items[is_new(items)]
-  for (name in names(attributes)[is_new(attributes)]) attr(x, name) <- attributes[[name]]
+  if (any(is_changed(items))) x[is_changed(items)] <- items[is_changed(items)]
+  for (name in names(attributes)[is_changed(attributes)]) attr(x, name) <- attributes[[name]]
   `oldClass<-`(x, class)
 }
 

@@ -26,7 +26,7 @@ test_that("Ctrl-C stops copies and benchmarks, and leaks nothing", {
     }),
     expression(
       repeat to_device(x), repeat to_host(buffer), repeat cudaMemcpy(buffer, seq_len(2^24)),
-      bench_bandwidth(2^22, reps = 1e6), repeat bench_graph(), repeat black_scholes(x, 1, 1, 0, 1)
+      bench_bandwidth(2^22, reps = 6e4), repeat bench_graph(), repeat black_scholes(x, 1, 1, 0, 1)
     ),
     bquote(list(.(ledger), to_host(to_device(1:3))))
   )

@@ -87,7 +87,7 @@ test_that("every row of the table names an R function's own arguments, and a hea
 
 test_that("an operator's kernel reads only the headers that it needs", {
   headers <- function(f) {
-    program <- translated_program(default_translation(session_of(cuda_function(f))))
+    program <- generated_program(translate_session(session_of(cuda_function(f))))
     basename(vapply(program$headers, `[[`, "", "label"))
   }
   core <- c("element.cuh", "types.cuh", "exact.cuh")

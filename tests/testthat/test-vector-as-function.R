@@ -25,8 +25,10 @@ test_that("recursion, `<<-`, and missing and lazy arguments work as in the origi
   expect_true(is_cuda(as_cuda(lift)(as_cuda(x), 3)))
   expect_identical(count, 4)
 
-  make <- function(unused) function(v, low, high = stop("never")) {
-    if (missing(low)) list(substitute(v), nargs(), match.call()) else if (low > 0) unused else v
+  make <- function(unused) {
+    function(v, low, high = stop("never")) {
+      if (missing(low)) list(substitute(v), nargs(), match.call()) else if (low > 0) unused else v
+    }
   }
   f <- make(stop("not needed"))
   copy <- as_cuda(f)

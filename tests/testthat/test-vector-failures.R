@@ -140,8 +140,12 @@ test_that("after Ctrl-C, in a compilation, a kernel or a download, values are ri
     work <- alist(to_host(x), fft(x), max(x), .subset2(x, 5L))
     lapply(rep(work, 2), function(task) {
       x <- a + a
-      system(sprintf("(sleep 0.1; kill -INT %d) &", Sys.getpid()))
+      # R ignores the signal for as long as system() lasts, so it waits to be told.
+      ready <- tempfile()
+      wait <- sprintf("until [ -e %s ]; do sleep 0.02; done; sleep 0.1", shQuote(ready))
+      system(sprintf("(%s; kill -INT %d) &", wait, Sys.getpid()))
       tryCatch(interrupt = function(condition) NULL, repeat {
+        file.create(ready)
         x <- a + a
         eval(task)
       })

@@ -102,6 +102,7 @@ test_that("a fallback is silent, a message or an error, which name the call and 
   withr::local_options(cur.fallback = "message")
   x <- long()
   expect_message(runmed(x, 5), "`runmed\\(x, 5\\)`.* 240,000 bytes", class = "cur_message")
+  x <- long()
   expect_message(text <- sprintf("<%s|%.0f>", "a", x), "sprintf")
   expect_identical(text[1:2], c("<a|1>", "<a|5>"))
 
