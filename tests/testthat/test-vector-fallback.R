@@ -83,14 +83,14 @@ test_that("a kernel that is first compiled in the middle of R's formatting does 
       sprintf("a %s b %.1f c", "text", unclass(x + x)),
       format.default(unclass(x * x), nsmall = 5),
       utils::capture.output(print(list(unclass(x / x), pi), digits = 3)),
-      deparse(unclass(sqrt(x))), utils::capture.output(write.csv(matrix(1, 1, 2) * log(x)))
+      deparse(unclass(sqrt(x))), utils::capture.output(write.csv(matrix(1, 1, 2) / x))
     )
   })
   x <- c(1.25, 1000.5)
   expect_identical(seen, list(
     sprintf("a %s b %.1f c", "text", x + x), format(x * x, nsmall = 5),
     utils::capture.output(print(list(x / x, pi), digits = 3)),
-    deparse(sqrt(x)), utils::capture.output(write.csv(matrix(1, 1, 2) * log(x)))
+    deparse(sqrt(x)), utils::capture.output(write.csv(matrix(1, 1, 2) / x))
   ))
 })
 
