@@ -24,9 +24,11 @@
 #' @export
 to_device <- function(x, type = NULL) {
   if (missing(x)) x <- NULL
-  if (is.object(x) && is_marked(x) || is_cuda(x)) x <- lent_buffer(x)
-  if (is.object(x) && is_buffer(x)) {
-    return(copy_to_device(x, type))
+  if (.Call(C_any_special, list(x))) {
+    x <- lent_buffer(x)
+    if (is_buffer(x)) {
+      return(copy_to_device(x, type))
+    }
   }
   buffer <- native(C_upload, x, type)
   if (!is.null(attributes(x))) {
@@ -66,10 +68,8 @@ copy_into <- function(buffer, x) {
 #' @rdname to_device
 #' @export
 to_host <- function(x) {
-  if (missing(x) || typeof(x) == "externalptr") {
-    return(download_buffer(given(x)))
-  }
-  plain_copy(x) %||% x
+  if (missing(x)) cur_abort("argument", "`x` is missing. Pass a buffer or a device vector.")
+  if (typeof(x) == "externalptr") download_buffer(x) else plain_copy(x) %||% x
 }
 
 download_buffer <- function(x) {

@@ -73,7 +73,7 @@ new_version <- function(name, on_device) {
     bquote(.any_special(.(supplied_values(original))))
   }
   with_first_step(original, .on_device = on_device, bquote(if (.(is_of_interest)) {
-    .result <- eval(.passing_on(match.call(expand.dots = FALSE)))
+    .result <- .(passing_on(original))
     if (!is.null(.result)) {
       return(.result)
     }
@@ -83,7 +83,7 @@ new_version <- function(name, on_device) {
 # R's own closure, with `step` before its body. So its parameters, errors and dispatch are R's.
 with_first_step <- function(original, step, ...) {
   scope <- list2env(parent = environment(original), list(
-    ..., .cur_version = TRUE, .any_special = any_special, .passing_on = passing_on
+    ..., .cur_version = TRUE, .any_special = any_special
   ))
   as.function(c(formals(original), call("{", step, body(original))), scope)
 }
@@ -97,9 +97,9 @@ supplied_values <- function(f) {
   as.call(c(quote(list), lapply(lapply(names(formals(f)), as.name), value)))
 }
 
-# From the matched call `dnorm(x = a, sd = 2)`, the call `.on_device(x = x, sd = sd)`.
-passing_on <- function(call) {
-  supplied <- names(call)[-1L]
+# For dnorm(), the call `.on_device(x = x, mean = mean, ...)`, in which what is missing stays so.
+passing_on <- function(f) {
+  supplied <- names(formals(f))
   arguments <- `names<-`(lapply(supplied, as.name), replace(supplied, supplied == "...", ""))
   as.call(c(quote(.on_device), arguments))
 }

@@ -7,12 +7,12 @@ use super::respond::respond;
 use super::settings;
 use super::value::Value;
 use super::vector::NewVector;
+use super::vector_layout::Layout;
 use crate::element::Type;
 use crate::error::Result;
-use crate::ops::reduce::Statistic;
 use crate::ops::vector::margins::{self, Margin};
 use crate::ops::vector::node::Vector;
-use crate::ops::vector::{eager, evaluate};
+use crate::ops::vector::{eager, evaluate, moments};
 use extendr_api::{Robj, extendr, extendr_module, list};
 
 /// The type of its `storage`, its `length`, and whether it is `pending`.
@@ -89,23 +89,24 @@ fn vector_reduce(x: Value, statistic: Value) -> Robj {
     })
 }
 
-/// The `sums` of the values in each vector of a list, in one pass, and how many were `present`.
+/// As `moments::about()`: how many values each sum has, and then the sums.
 #[extendr]
-fn vector_sums(vectors: Value) -> Robj {
+fn vector_moments(vectors: Value, centres: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
-        let vectors: Vec<_> = vectors.items().map(required).collect::<Result<_>>()?;
-        let reduced = evaluate::reduce(&vectors, Statistic::Sum)?;
-        let sums: Vec<f64> = reduced.iter().map(|reduced| reduced.values[0]).collect();
-        let present: Vec<f64> = reduced
-            .iter()
-            .map(|reduced| reduced.present as f64)
-            .collect();
-        Ok(list!(sums = sums, present = present))
+        let centres = centres.source("centres")?;
+        let with_centre = |(place, x)| Ok((required(x)?, centres.get(place)));
+        let vectors = vectors.items().enumerate().map(with_centre);
+        let sums = moments::about(&vectors.collect::<Result<Vec<_>>>()?)?;
+        let counts = sums.iter().map(|sum| sum.present as f64);
+        Ok(Vec::from_iter(
+            counts.chain(sums.iter().map(|sum| sum.values[0])),
+        ))
     })
 }
 
-/// A statistic of each of `results` rows, or with `by_column` of as many columns.
+/// A statistic of each of `results` rows, or with `by_column` of as many columns. If `results` is
+/// NULL, it comes from the dimensions of `x`, and the answer is NULL unless that is a plain matrix.
 #[extendr]
 fn vector_margin(
     x: Value,
@@ -116,11 +117,22 @@ fn vector_margin(
 ) -> Robj {
     respond(|| {
         settings::refresh()?;
-        let (matrix, results) = (required(x)?, results.count("results")?);
+        let is_contiguous = by_column.flag("by_column")?;
+        let results = match (
+            results.given(),
+            Layout::of(x).and_then(Layout::matrix_extents),
+        ) {
+            (Some(results), _) => results.count("results")?,
+            (None, Some(extents)) if x.device_vector().is_some() && x.len() > 0 => {
+                extents[usize::from(is_contiguous)]
+            }
+            _ => return Ok(Robj::default()),
+        };
+        let matrix = required(x)?;
         let margin = Margin {
             results,
             length: matrix.len / results.max(1),
-            is_contiguous: by_column.flag("by_column")?,
+            is_contiguous,
         };
         let statistic = statistic.text("statistic")?;
         let ty = match (statistic, matrix.ty) {
@@ -141,6 +153,6 @@ extendr_module! {
     fn vector_lend;
     fn vector_adopt;
     fn vector_reduce;
-    fn vector_sums;
+    fn vector_moments;
     fn vector_margin;
 }

@@ -28,6 +28,11 @@ impl<'a> Layout<'a> {
             .then_some(layout)
     }
 
+    pub fn matrix_extents(self) -> Option<[usize; 2]> {
+        let extents = self.0[0]?.source("dim").ok()?;
+        (extents.len == 2).then(|| [0, 1].map(|axis| extents.get(axis) as usize))
+    }
+
     pub fn is_same(self, other: Self) -> bool {
         self.0.into_iter().zip(other.0).all(|pair| match pair {
             // SAFETY: comparing attributes of these kinds cannot raise an error.

@@ -7,5 +7,6 @@ pub mod build;
 pub mod eager;
 pub mod evaluate;
 pub mod margins;
+pub mod moments;
 pub mod node;
 mod program;
