@@ -32,12 +32,13 @@ fused_lines <- list(
     axes <- fused_axes(k, words, c("first", "count"))
     tests <- sprintf("at%1$s >= first%1$s && at%1$s - first%1$s < count%1$s", axes$names)
     within <- function(axis, rest) sprintf("at%1$s - first%1$s + count%1$s * (%2$s)", axis, rest)
+    index <- Reduce(within, axes$names, "0", right = TRUE)
     list(
       parameters = fused_parameter("scalar", "int64", axes$parameters),
       input = stats::setNames("logical", paste0("v", k)),
       code = c(
         axes$code, sprintf("x.v%d = %s;", k, paste(tests, collapse = " && ")),
-        sprintf("const long long i%1$d = x.v%1$d ? %2$s : 0;", k, Reduce(within, axes$names, "0", TRUE))
+        sprintf("const long long i%1$d = x.v%1$d ? %2$s : 0;", k, index)
       )
     )
   },

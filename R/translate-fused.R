@@ -85,7 +85,8 @@ fused_compute <- function(inputs, result, gives, widens) {
   arguments <- sprintf("e.read<%s>(%s)", result$argument_types, stored)
   values <- sprintf("keeping_na(e.write(result.%s), %s)", result$members, toString(stored))
   if (widens) values <- sprintf("e.read<floating<double>>(%s).value", values)
-  packed <- sprintf("cur::pack<%s, %d>", if (widens) "double" else storage_type(gives), length(gives))
+  type <- if (widens) "double" else storage_type(gives)
+  packed <- sprintf("cur::pack<%s, %d>", type, length(gives))
   c(
     "const auto compute = [](const loaded& x) {",
     indent_lines(c(

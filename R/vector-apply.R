@@ -28,13 +28,19 @@ value_type <- function(x) {
 result_type <- function(fn, operands) {
   examples <- lapply(operands, function(x) as.vector(1, value_type(x)))
   names(examples) <- paste0("v", seq_along(examples))
-  typeof(eval(fused_call(fn, names(examples)), examples, asNamespace("stats")))
+  typeof(suppressWarnings(eval(fused_call(fn, names(examples)), examples, asNamespace("stats"))))
 }
 
 # Whether the operands can be recycled with no complaint from R.
 recycle_evenly <- function(operands) {
   lengths <- operand_lengths(operands)
   min(lengths) > 0 && all(max(lengths) %% lengths == 0)
+}
+
+# Whether one kernel can go through these together, and at least one is a device vector.
+are_elementwise <- function(operands) {
+  native(C_has_device_vector, operands) && all(vapply(operands, holds_numbers, NA)) &&
+    recycle_evenly(operands)
 }
 
 # What R's mathematical functions keep: all the attributes of the first operand that is as long as
@@ -66,11 +72,18 @@ unified <- function(values) {
   lapply(vectors, cast_vector, widths[[max(match(vapply(vectors, storage_of, ""), widths))]])
 }
 
+in_double <- function(x) cast_vector(x, "double")
+
 # The array with these `extents` whose elements lie `strides` apart in `x`, after the first `skip`.
 view_vector <- function(x, extents, strides, skip = 0, n = prod(extents)) {
   native(C_vector_view, x, skip, as.double(extents), as.double(strides), n)
 }
 
 most_axes <- 8L
+
+# Whether `axes` numbers some of the axes of an array with these `extents`, and none twice.
+are_axes <- function(axes, extents) {
+  is.numeric(axes) && length(axes) > 0L && all(axes %in% seq_along(extents)) && !anyDuplicated(axes)
+}
 
 array_strides <- function(extents) cumprod(c(1, extents[-length(extents)]))

@@ -9,11 +9,11 @@ device_c <- function(..., recursive = FALSE, use.names = TRUE) { # nolint: objec
     return(NULL)
   }
   parts <- parts[!vapply(parts, is.null, NA)]
-  if (!are_for_device(parts)) {
+  if (!are_for_device(parts) || !is_flag(use.names)) {
     return(NULL)
   }
   is_named <- !is.null(names(parts)) || !is.null(unlist(lapply(parts, names)))
-  labels <- if (is_named && isTRUE(use.names)) {
+  labels <- if (is_named && use.names) {
     names(unlist(lapply(parts, function(x) `names<-`(logical(length(x)), names(x)))))
   }
   joined <- native(C_vector_join, unified(parts))
@@ -22,8 +22,9 @@ device_c <- function(..., recursive = FALSE, use.names = TRUE) { # nolint: objec
 
 #' @export
 cbind.cuda_vector <- function(..., deparse.level = 1) { # nolint: object_name_linter.
-  if (any(vapply(list(...), is.data.frame, NA))) {
-    return(cbind.data.frame(...))
+  method <- other_bind_method("cbind", list(...))
+  if (!is.null(method)) {
+    return(method(...))
   }
   parts <- labelled_parts(list(...), substitute(list(...)), deparse.level)
   bind_parts("cbind", parts)
@@ -31,8 +32,22 @@ cbind.cuda_vector <- function(..., deparse.level = 1) { # nolint: object_name_li
 
 #' @export
 rbind.cuda_vector <- function(..., deparse.level = 1) { # nolint: object_name_linter.
+  method <- other_bind_method("rbind", list(...))
+  if (!is.null(method)) {
+    return(do.call(method, lapply(list(...), fetched), quote = TRUE))
+  }
   parts <- labelled_parts(list(...), substitute(list(...)), deparse.level)
   bind_parts("rbind", parts)
+}
+
+# The method that R would have found, as for a data frame, had no device vector come before it.
+other_bind_method <- function(name, parts) {
+  for (class in unlist(lapply(Filter(Negate(is_buffer), parts), own_class))) {
+    method <- utils::getS3method(name, class, optional = TRUE)
+    if (!is.null(method)) {
+      return(method)
+    }
+  }
 }
 
 # Names vectors after the caller's expressions, as R would have. A method must call this directly.
@@ -44,8 +59,14 @@ labelled_parts <- function(parts, call, level) {
   is_vector <- vapply(parts, function(x) length(dim(x)) != 2L, NA)
   is_labelled <- level == 2 | level == 1 & vapply(expressions, is.name, NA)
   unnamed <- is_vector & is_labelled & !nzchar(labels)
-  labels[unnamed] <- vapply(expressions[unnamed], deparse, "", nlines = 1L)
+  labels[unnamed] <- vapply(expressions[unnamed], expression_label, "")
   stats::setNames(parts, labels)
+}
+
+expression_label <- function(expression) {
+  lines <- deparse(expression, nlines = 2L)
+  is_short <- is.name(expression) || length(lines) == 1L && nchar(lines) <= 10L
+  if (is_short) lines else paste0(substr(lines[[1L]], 1L, 10L), "...")
 }
 
 # Buffers alone are bound on the host.
@@ -61,8 +82,11 @@ bind_parts <- function(name, parts) {
 
 bind_rows <- function(parts) {
   parts <- parts[!vapply(parts, is.null, NA)]
-  turn <- function(x) if (is.matrix(x)) t(upload_vector(x, NULL)) else x
-  turned <- if (are_for_device(parts)) bind_columns(lapply(parts, turn))
+  if (!are_for_device(parts)) {
+    return(NULL)
+  }
+  turn <- function(x, values) if (is.matrix(x)) t(marked(values, layout_of(x))) else x
+  turned <- bind_columns(Map(turn, parts, native(C_vector_operands, parts)))
   if (!is.null(turned)) t(turned)
 }
 
@@ -85,9 +109,14 @@ bind_columns <- function(parts) {
 
 bound_labels <- function(parts, rows) {
   row_labels <- function(x) if (is.matrix(x)) rownames(x) else if (length(x) == rows) names(x)
-  column_labels <- function(x, label) if (is.matrix(x)) colnames(x) %||% character(ncol(x)) else label
   by_row <- Find(Negate(is.null), lapply(parts, row_labels))
-  by_column <- unlist(Map(column_labels, parts, names(parts)), use.names = FALSE)
-  if (!any(nzchar(by_column))) by_column <- NULL
+  by_part <- Map(
+    function(x, label) if (is.matrix(x)) colnames(x) else if (nzchar(label)) label,
+    parts, names(parts)
+  )
+  or_blank <- function(labels, x) labels %||% character(if (is.matrix(x)) ncol(x) else 1L)
+  by_column <- if (any(lengths(by_part) > 0L)) {
+    unlist(Map(or_blank, by_part, parts), use.names = FALSE)
+  }
   if (!is.null(by_row) || !is.null(by_column)) list(by_row, by_column)
 }

@@ -2,28 +2,35 @@
 # functions, each gives NULL to leave the call to R.
 
 device_ifelse <- function(test, yes, no) {
-  # R evaluates only the branches that it needs.
-  if (!is_cuda(test) && !(is.logical(test) && length(test) > 1L && takes_both_branches(test))) {
+  if (!is_cuda(test) && !(is.logical(test) && length(test) > 1L)) {
     return(NULL)
   }
-  operands <- list(test, yes, no)
-  quick <- if (is.object(test) && typeof(yes) == typeof(no)) quick_apply("ifelse", operands)
-  if (!is.null(quick)) {
-    return(quick)
-  }
+  operands <- c(list(test), needed_branches(test, yes, no))
+  is_one_type <- typeof(operands[[2L]]) == typeof(operands[[3L]])
+  quick <- if (is_cuda(test) && is_one_type) quick_apply("ifelse", operands)
+  quick %||% apply_ifelse(test, operands)
+}
+
+apply_ifelse <- function(test, operands) {
   is_fit <- native(C_has_device_vector, operands) && all(vapply(operands, holds_numbers, NA))
   if (!is_fit || !is_unclassed_numbers(test) || min(operand_lengths(operands)) == 0) {
     return(NULL)
   }
-  result <- apply_fused("ifelse", operands, length(test), ifelse_type(test, yes, no))
+  result <- apply_fused("ifelse", operands, length(test), ifelse_type(test, operands[-1L]))
   with_attributes(result, operand_attributes(test))
 }
 
-takes_both_branches <- function(test) any(test, na.rm = TRUE) && !all(test, na.rm = TRUE)
+# R evaluates only the branches that it takes. For a device vector, finding out costs a kernel.
+needed_branches <- function(test, yes, no) {
+  if (is_cuda(test)) {
+    return(list(yes, no))
+  }
+  list(if (any(test, na.rm = TRUE)) yes else NA, if (all(test, na.rm = TRUE)) NA else no)
+}
 
 # In R, a branch that is never taken does not widen the result.
-ifelse_type <- function(test, yes, no) {
-  types <- c(value_type(yes), value_type(no))
+ifelse_type <- function(test, branches) {
+  types <- vapply(branches, value_type, "")
   if (types[[1L]] != types[[2L]] && is_cuda(test)) {
     counts <- native(C_vector_reduce, test, "count")
     types <- types[c(counts$values[[1L]] > 0, counts$values[[1L]] < counts$present)]
@@ -34,24 +41,31 @@ ifelse_type <- function(test, yes, no) {
 device_extreme <- function(name) {
   function(..., na.rm = FALSE) { # nolint: object_name_linter.
     operands <- unname(list(...))
-    if (!are_for_device(operands) || !is_flag(na.rm) || !recycle_evenly(operands)) {
+    if (!native(C_has_device_vector, operands)) {
       return(NULL)
     }
-    kept <- operand_attributes(..1)
-    if (length(kept) > 0L && length(..1) < max(operand_lengths(operands))) {
-      return(NULL)
-    }
-    fn <- sprintf("%s(%%s,%%s,na.rm=%s)", name, na.rm)
-    values <- native(C_vector_operands, operands)
-    with_attributes(Reduce(function(a, b) apply_fused(fn, list(a, b)), values), kept)
+    result <- if (are_for_device(operands)) fused_extreme(name, operands, na.rm)
+    # R would take the mark for a class, and follow other rules.
+    result %||% call_on_host(name, c(lapply(operands, fetched), list(na.rm = na.rm)))
   }
+}
+
+fused_extreme <- function(name, operands, na_rm) {
+  kept <- without_array_names(operand_attributes(operands[[1L]]))
+  fits_first <- length(kept) == 0L || length(operands[[1L]]) == max(operand_lengths(operands))
+  if (!is_flag(na_rm) || !recycle_evenly(operands) || !fits_first) {
+    return(NULL)
+  }
+  fn <- sprintf("%s(%%s,%%s,na.rm=%s)", name, na_rm)
+  values <- native(C_vector_operands, operands)
+  with_attributes(Reduce(function(a, b) apply_fused(fn, list(a, b)), values), kept)
 }
 
 # Each entry of a table is one comparison in the kernel.
 longest_fused_table <- 64L
 
 device_in <- function(x, table) {
-  if (!is_cuda(x) || length(table) > longest_fused_table) {
+  if (!is_cuda(x) || length(x) == 0L || length(table) > longest_fused_table) {
     return(NULL)
   }
   table <- fetched(table)
@@ -66,5 +80,6 @@ device_in <- function(x, table) {
     fn <- if (is.na(entry)) matches else "%s|isTRUE(%s==%s)"
     apply_fused(fn, list(found, x, entry), type = "logical")
   }
-  Reduce(add, unique(as.vector(table)), apply_fused("&", list(x, FALSE)))
+  # In order, so that a kernel serves all tables of one size.
+  Reduce(add, sort(unique(as.vector(table)), na.last = TRUE), apply_fused("&", list(x, FALSE)))
 }

@@ -66,11 +66,27 @@ are_for_device <- function(values) {
 
 is_unclassed_vector <- function(x) is_cuda(x) && is.null(own_class(x))
 
+# Most kernels leave empty vectors to R.
+is_filled_vector <- function(x) is_unclassed_vector(x) && length(x) > 0L
+
+is_filled_matrix <- function(x) is_filled_vector(x) && is.matrix(x)
+
 operand_attributes <- function(x) if (is_buffer(x)) buffer_attributes(x) else own_attributes(x)
 
 layout_of <- function(x) {
   kept <- operand_attributes(x)
   kept[names(kept) %in% layout_attributes]
+}
+
+# An array can have names beside its dimnames. Most of R's functions drop them.
+without_array_names <- function(attributes) {
+  if (!is.null(attributes[["dim"]])) attributes[["names"]] <- NULL
+  attributes
+}
+
+# The dimnames of an array, or the names of a vector in the same form, or NULL.
+axis_labels <- function(x) {
+  if (!is.null(dim(x))) dimnames(x) else if (!is.null(names(x))) list(names(x))
 }
 
 # What R's `[` and rep() keep of a factor.
@@ -83,3 +99,5 @@ is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.
 is_count <- function(x, least = 0) {
   is.numeric(x) && !is.object(x) && length(x) == 1L && isTRUE(x >= least && x %% 1 == 0)
 }
+
+are_extents <- function(values) length(values) > 0L && all(vapply(values, is_count, NA, least = 1))

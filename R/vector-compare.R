@@ -47,14 +47,21 @@ compare_in_r <- function(name, operands) {
 factor_codes <- function(name, operands) {
   levels <- levels(Find(is.factor, operands))
   is_ordering <- !name %in% c("==", "!=")
-  codes <- lapply(operands, function(x) {
-    if (is.character(x) && !is.object(x)) {
-      replace(match(x, levels, nomatch = if (is_ordering) NA else 0L), is.na(x), NA)
-    } else if (identical(levels(x), levels) && (is.ordered(x) || is.factor(x) && !is_ordering)) {
-      if (is_cuda(x)) bare(x) else as.integer(x)
-    }
-  })
-  if (!anyNA(levels) && !any(vapply(codes, is.null, NA))) codes
+  is_ordered <- vapply(Filter(is.factor, operands), is.ordered, NA)
+  if (anyNA(levels) || !all(is_ordered) && (is_ordering || any(is_ordered))) {
+    return(NULL)
+  }
+  codes <- lapply(operands, codes_among, levels, if (is_ordering) NA else 0L)
+  if (!any(vapply(codes, is.null, NA))) codes
+}
+
+# NULL unless `x` is text, or a factor with these levels.
+codes_among <- function(x, levels, unknown) {
+  if (is.character(x) && !is.object(x)) {
+    replace(match(x, levels, nomatch = unknown), is.na(x), NA)
+  } else if (is.factor(x) && identical(levels(x), levels)) {
+    if (is_cuda(x)) bare(x) else as.integer(x)
+  }
 }
 
 # The operands as numbers in one unit, or NULL.

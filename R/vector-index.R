@@ -16,7 +16,8 @@
 #' @export
 `[[<-.cuda_vector` <- function(x, ..., value) {
   indices <- given_indices(...)
-  is_single <- length(value) == 1L && all(vapply(indices, is_count, NA, least = 1))
+  is_single <- length(value) == 1L && length(indices) > 0L &&
+    all(vapply(indices, is_count, NA, least = 1))
   result <- if (is_cuda(x) && is_single) assign_vector(x, indices, value)
   result %||% fetched(NextMethod())
 }
@@ -47,20 +48,28 @@ as_range <- function(index, extent, labels) {
     return(c(first = 1, step = 1, count = extent))
   }
   if (is.character(index)) index <- match(index, labels, incomparables = c(NA, ""))
-  is_numbers <- is.numeric(index) && !is.object(index) && !is.array(index) && length(index) > 0L
-  step <- if (is_numbers) native(C_constant_step, index)
+  step <- step_of(index)
   if (is.null(step)) {
     return(NULL)
   }
-  count <- length(index)
-  ends <- c(index[[1L]], index[[count]])
-  if (min(ends) >= 1 && max(ends) <= extent) {
-    c(first = ends[[1L]], step = step, count = count)
-  } else if (abs(step) == 1 && max(ends) < 0 && min(ends) >= -extent) {
-    # Leaving out a run at either end.
-    first <- if (max(ends) == -1) count + 1 else if (min(ends) == -extent) 1
-    if (!is.null(first)) c(first = first, step = 1, count = extent - count)
+  ends <- c(index[[1L]], index[[length(index)]])
+  if (all(ends >= 1 & ends <= extent)) {
+    c(first = ends[[1L]], step = step, count = length(index))
+  } else if (all(abs(step) == 1, ends < 0, ends >= -extent)) {
+    range_without(-ends, extent)
   }
+}
+
+# NULL unless `index` is whole numbers that are evenly spaced.
+step_of <- function(index) {
+  is_numbers <- is.numeric(index) && !is.object(index) && !is.array(index) && length(index) > 0L
+  if (is_numbers) native(C_constant_step, index)
+}
+
+# What is left of an axis without the run between `ends`, or NULL if that is in two pieces.
+range_without <- function(ends, extent) {
+  first <- if (min(ends) == 1) max(ends) + 1 else if (max(ends) == extent) 1
+  if (!is.null(first)) c(first = first, step = 1, count = extent - diff(range(ends)) - 1)
 }
 
 # A matrix with a row for each axis, or NULL unless every index is a range.
@@ -90,7 +99,8 @@ subset_vector <- function(x, indices, drop) {
     return(x)
   }
   extents <- indexed_extents(x, indices)
-  block <- if (!is.null(extents) && length(dim(x)) != 1L) as_block(x, indices, extents)
+  has_usual_dim <- length(dim(x)) != 1L && is.null(names(dim(x)))
+  block <- if (!is.null(extents) && has_usual_dim) as_block(x, indices, extents)
   if (is.null(block)) {
     return(gather_vector(x, chosen_positions(x, indices, drop)))
   }
@@ -135,7 +145,7 @@ gather_vector <- function(x, positions) {
 assign_vector <- function(x, indices, value) {
   if (length(indices) == 0L) indices <- list(whole_axis)
   extents <- indexed_extents(x, indices)
-  if (is.null(extents) || !holds_numbers(value) || length(value) == 0L) {
+  if (is.null(extents) || !is_assignable(x, indices, value)) {
     return(NULL)
   }
   both <- unified(list(x, value))
@@ -151,15 +161,22 @@ assign_vector <- function(x, indices, value) {
   if (!is.null(result)) with_attributes(result, own_attributes(x))
 }
 
+is_assignable <- function(x, indices, value) {
+  # By name, R makes a vector of an array.
+  is_by_name <- length(indices) == 1L && is.character(indices[[1L]]) && is.array(x)
+  holds_numbers(value) && min(length(x), length(value)) > 0L && !is_by_name
+}
+
 is_mask <- function(indices, x) {
   length(indices) == 1L && is.logical(indices[[1L]]) && length(indices[[1L]]) == length(x)
 }
 
 # NULL where R might lengthen the vector, or would refuse.
 assigned_positions <- function(x, indices) {
+  indices <- lapply(indices, fetched)
   positions <- tryCatch(chosen_positions(x, indices), simpleError = function(error) NA)
   is_long_mask <- is.logical(indices[[1L]]) && length(indices[[1L]]) > length(x)
-  if (!anyNA(positions) && !is_long_mask) as.vector(positions)
+  if (!anyNA(positions) && !anyNA(indices, recursive = TRUE) && !is_long_mask) as.vector(positions)
 }
 
 scatter_vector <- function(x, positions, value) {

@@ -4,8 +4,7 @@
 # The device's side of rowSums(), colMeans() and the two others.
 margin_sums <- function(statistic, by_column) {
   function(x, na.rm = FALSE, dims = 1L) {
-    is_fit <- is_unclassed_vector(x) && length(x) > 0L && is_flag(na.rm) && is_count(dims, 1) &&
-      dims < length(dim(x))
+    is_fit <- is_filled_vector(x) && is_flag(na.rm) && is_count(dims, 1) && dims < length(dim(x))
     if (!is_fit) {
       return(NULL)
     }
@@ -26,20 +25,19 @@ margin_layout <- function(x, kept) {
 
 # Breaking ties at random takes R's generator, row by row.
 device_max_col <- function(m, ties.method = "random") {
-  if (!is_unclassed_vector(m) || !is.matrix(m) || length(m) == 0L) {
+  if (!is_filled_matrix(m) || length(ties.method) != 1L) {
     return(NULL)
   }
-  first_in <- function(m) native(C_vector_margin, m, nrow(m), FALSE, "which_max", FALSE)
-  switch(c("first", "last", "other")[[pmatch(ties.method[[1L]], c("first", "last"), 3L)]],
+  first_in <- function(values) native(C_vector_margin, values, nrow(m), FALSE, "which_max", FALSE)
+  switch(c("first", "last", "other")[[pmatch(ties.method, c("first", "last"), 3L)]],
     first = first_in(m),
-    last = ncol(m) + 1L - first_in(`dim<-`(bare(m[, rev(seq_len(ncol(m)))]), dim(m)))
+    last = ncol(m) + 1L - first_in(view_vector(m, dim(m), c(1, -nrow(m)), length(m) - nrow(m)))
   )
 }
 
 apply_version <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
-  is_fit <- is_unclassed_vector(X) && is.matrix(X) && length(X) > 0L && isTRUE(simplify) &&
-    is_count(MARGIN, 1) && MARGIN <= 2
+  is_fit <- is_filled_matrix(X) && isTRUE(simplify) && is_count(MARGIN, 1) && MARGIN <= 2
   result <- if (is_fit) apply_margin(X, MARGIN, original_of(FUN), list(...))
   if (is.null(result)) {
     return(apply(if (is_cuda(X)) fetched(X) else X, MARGIN, FUN, ..., simplify = simplify))
@@ -49,37 +47,52 @@ apply_version <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
 # nolint end
 
 apply_margin <- function(x, margin, f, extras) {
-  plain <- list(
-    sum = sum, mean = mean, prod = prod, min = min, max = max, any = any, all = all,
-    var = stats::var, sd = stats::sd, which.max = which.max, which.min = which.min
-  )
-  name <- Find(function(name) identical(f, plain[[name]]), names(plain))
-  na_rm <- identical(extras, list(na.rm = TRUE))
-  if (is.null(name) || length(extras) > 0L && !na_rm && !identical(extras, list(na.rm = FALSE))) {
+  name <- reduction_name(f, extras)
+  if (is.null(name)) {
     return(NULL)
   }
+  na_rm <- isTRUE(extras$na.rm)
   reduce <- function(values, statistic) {
     native(C_vector_margin, values, dim(x)[[margin]], margin == 2, statistic, na_rm)
   }
-  if (startsWith(name, "which")) {
-    is_fit <- length(extras) == 0L && !anyNA(x)
-    return(if (is_fit) reduce(if (name == "which.min") -bare(x) else x, "which_max"))
-  }
-  if (name %in% c("var", "sd")) {
-    variances <- margin_variances(x, margin, reduce)
-    return(if (name == "sd") sqrt(variances) else variances)
-  }
-  result <- reduce(x, name)
-  if (is.double(x) || !name %in% c("sum", "min", "max")) {
-    return(result)
-  }
-  # Of integers these are integers, unless one is too large or infinite.
-  if (max(0, abs(result), na.rm = TRUE) <= .Machine$integer.max) as.integer(result) else result
+  # R warns of a row that has no extreme.
+  has_values <- function() all(reduce(!is.na(x), "any"))
+  switch(name,
+    which.max = if (!anyNA(x)) reduce(x, "which_max"),
+    which.min = if (!anyNA(x)) reduce(-bare(x), "which_max"),
+    var = margin_variances(x, margin, reduce),
+    sd = margin_variances(x, margin, reduce, "sqrt"),
+    sum = as_summary_of(reduce(x, name), x),
+    min = ,
+    max = if (!na_rm || has_values()) as_summary_of(reduce(x, name), x),
+    reduce(x, name)
+  )
 }
 
-margin_variances <- function(x, margin, reduce) {
-  squares <- reduce(sweep_version(x, margin, reduce(x, "mean"))^2, "sum")
-  counts <- reduce(!is.na(x), "sum")
-  operands <- list(counts, reduce(is.infinite(x), "any"), reduce(x * 0 == 0 | is.infinite(x), "all"), squares)
-  apply_fused("ifelse(%1$s<2|is.na(%3$s),NA,ifelse(%2$s,NaN,%4$s/(%1$s-1)))", operands, type = "double")
+# NULL unless a kernel can apply `f` with these `extras` as its other arguments.
+reduction_name <- function(f, extras) {
+  names <- c("sum", "mean", "prod", "min", "max", "any", "all", "var", "sd")
+  if (length(extras) == 0L) {
+    names <- c(names, "which.max", "which.min")
+  } else if (!identical(names(extras), "na.rm") || !is_flag(extras$na.rm)) {
+    return(NULL)
+  }
+  Find(function(name) identical(f, r_function(name)), names)
+}
+
+# The sums and extremes of integers are integers, unless one is too large.
+as_summary_of <- function(result, x) {
+  is_integer <- !is.double(x) && !any(abs(result) > .Machine$integer.max, na.rm = TRUE)
+  if (is_integer) as.integer(result) else result
+}
+
+# The function `finish` of each variance. An infinite element leaves them to R.
+margin_variances <- function(x, margin, reduce, finish = "") {
+  values <- marked(in_double(x), list(dim = dim(x)))
+  if (any(is.infinite(values))) {
+    return(NULL)
+  }
+  squares <- reduce(sweep_version(values, margin, reduce(values, "mean"))^2, "sum")
+  fn <- paste0(finish, "(ifelse(%1$s<2|is.na(%2$s),NA,%2$s/(%1$s-1)))")
+  apply_fused(fn, list(reduce(!is.na(values), "sum"), squares), type = "double")
 }

@@ -16,8 +16,7 @@ vector_math <- function(fn, operands) {
 }
 
 apply_math <- function(fn, operands) {
-  is_fit <- native(C_has_device_vector, operands) && all(vapply(operands, holds_numbers, NA))
-  if (!is_fit || !recycle_evenly(operands)) {
+  if (!are_elementwise(operands)) {
     return(NULL)
   }
   if (startsWith(fn, "cum")) {
@@ -34,8 +33,9 @@ test_vector <- function(x) {
   if (!is_cuda(x)) {
     return(NextMethod())
   }
-  quick_apply(.Generic, list(x)) %||%
-    with_attributes(apply_fused(.Generic, list(x), type = "logical"), layout_of(x))
+  quick_apply(.Generic, list(x)) %||% with_attributes(
+    apply_fused(.Generic, list(x), type = "logical"), without_array_names(layout_of(x))
+  )
 }
 
 #' @evalNamespace sprintf("S3method(as.%s, cuda_vector, cast_as_named)",
@@ -54,7 +54,7 @@ as.vector.cuda_vector <- function(x, mode = "any") {
   if (!is_cuda(x) || !isTRUE(mode %in% c("any", "numeric", names(storage_names)))) {
     return(as.vector(`oldClass<-`(fetched(x), NULL), mode))
   }
-  if (mode == "any" || mode == "numeric" && !is.logical(x)) bare(x) else as_type(x, mode)
+  if (mode == "any") bare(x) else as_type(x, mode)
 }
 
 # The rows of the table that are closures of elementwise numbers, such as dnorm(). R's primitives

@@ -30,14 +30,9 @@ device_covariance <- function(is_scaled) {
 
 covary <- function(x, y, use, is_scaled) {
   values <- c(list(x), if (!is.null(y)) list(y))
-  is_fit <- are_for_device(values) && NROW(x) > 1L && NROW(x) == NROW(y %||% x) &&
-    all(lengths(lapply(values, dim)) %in% c(0L, 2L)) && min(operand_lengths(values)) > 0
-  if (!is_fit) {
-    return(NULL)
-  }
   uses <- c("all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete")
   use <- uses[pmatch(use, uses)]
-  if (length(use) != 1L || is.na(use)) {
+  if (!are_observations(values) || length(use) != 1L || is.na(use)) {
     return(NULL)
   }
   numbers <- lapply(native(C_vector_operands, values), in_double)
@@ -46,6 +41,15 @@ covary <- function(x, y, use, is_scaled) {
   } else {
     covary_vectors(numbers, use, is_scaled)
   }
+}
+
+# Whether these are vectors or matrices with the same rows, of which there are several.
+are_observations <- function(values) {
+  rows <- vapply(values, NROW, 0)
+  are_for_device(values) && all(
+    rows > 1, rows == rows[[1L]], operand_lengths(values) > 0,
+    lengths(lapply(values, dim)) %in% c(0L, 2L)
+  )
 }
 
 # NULL where R has more to say, as of no spread, or more range than doubles have.
@@ -72,7 +76,9 @@ covary_vectors <- function(vectors, use, is_scaled) {
   max(min(moments$product / prod(sqrt(moments$squares)), 1), -1)
 }
 
-are_ordinary <- function(squares, is_scaled) all(is.finite(squares) & (!is_scaled | squares > 1e-280))
+are_ordinary <- function(squares, is_scaled) {
+  all(is.finite(squares) & (!is_scaled | squares > 1e-280))
+}
 
 # For one vector or two: the `n` values present, and the sums of `squares` and of the `product` of
 # their deviations. One pass about zero does, unless that has lost four bits to cancellation.
@@ -98,18 +104,19 @@ centred_moments <- function(vectors, centres = numeric(length(vectors)), passes 
 covary_columns <- function(numbers, values, is_scaled) {
   rows <- NROW(values[[1L]])
   of_columns <- function(x, statistic) {
-    to_host(native(C_vector_margin, x, length(x) / rows, TRUE, statistic, FALSE))
+    native(C_vector_margin, x, length(x) / rows, TRUE, statistic, FALSE)
   }
-  centred <- lapply(numbers, function(x) x - repeat_vector(as_cuda(of_columns(x, "mean")), each = rows))
-  squares <- lapply(centred, function(x) of_columns(x * x, "sum"))
+  column_sums <- function(x) to_host(of_columns(x, "sum"))
+  centred <- lapply(numbers, function(x) x - repeat_vector(of_columns(x, "mean"), each = rows))
+  squares <- lapply(centred, function(x) column_sums(x * x))
   if (!are_ordinary(unlist(squares), is_scaled)) {
     return(NULL)
   }
   last <- length(values)
   with_column <- function(j) {
-    of_columns(centred[[1L]] * view_vector(centred[[last]], rows, 1, (j - 1) * rows), "sum")
+    column_sums(centred[[1L]] * view_vector(centred[[last]], rows, 1, (j - 1) * rows))
   }
-  products <- matrix(vapply(seq_along(squares[[last]]), with_column, squares[[1L]]), ncol = length(squares[[last]]))
+  products <- do.call(cbind, lapply(seq_along(squares[[last]]), with_column))
   if (is_scaled) {
     products <- pmax(pmin(products / outer(sqrt(squares[[1L]]), sqrt(squares[[last]])), 1), -1)
     if (last == 1L) diag(products) <- 1

@@ -23,12 +23,15 @@ Ops.cuda_device_memory <- function(e1, e2) {
   if (!native(C_has_device_vector, operands) && any(vapply(operands, is_buffer, NA))) {
     return(buffer_operator(.Generic, operands))
   }
-  if (any(.Method %in% paste0(.Generic, ".", compared_classes))) {
+  methods <- .Method # nolint: object_usage_linter.
+  if (any(methods %in% paste0(.Generic, ".", compared_classes))) {
     return(compare_classed(.Generic, operands))
   }
   if (meets_other_class(operands)) {
     return(call_on_host(.Generic, lapply(operands, fetched)))
   }
+  # After another class's group method, NextMethod() would find this one again under its own name.
+  .Class <- character() # nolint: object_name_linter, object_usage_linter.
   vector_operator(.Generic, operands) %||% fetched(NextMethod())
 }
 
@@ -50,26 +53,34 @@ arithmetic_operators <- c("+", "-", "*", "/", "^", "%%", "%/%")
 
 # NULL for whatever R would refuse or warn of, or has special rules for.
 vector_operator <- function(name, operands) {
-  is_fit <- native(C_has_device_vector, operands) && all(vapply(operands, holds_numbers, NA))
-  if (!is_fit || !recycle_evenly(operands)) {
+  if (!are_elementwise(operands)) {
     return(NULL)
   }
   each <- lapply(operands, operand_attributes)
   lengths <- operand_lengths(operands)
   is_full <- lengths == max(lengths)
-  is_array <- vapply(each, function(one) !is.null(one[["dim"]]), NA)
-  is_series <- "tsp" %in% unlist(lapply(each, names))
-  if (is_series || any(is_array & !is_full) || length(distinct_dims(each)) > 1L) {
+  if (has_special_rules(each, is_full)) {
     return(NULL)
   }
   result <- apply_fused(name, operands, max(lengths))
-  keeps_all <- if (length(operands) == 1L) {
-    typeof(result) == typeof(operands[[1L]])
+  with_attributes(result, if (length(operands) == 2L) {
+    binary_attributes(name, each[is_full])
+  } else if (typeof(result) == typeof(operands[[1L]])) {
+    each[[1L]]
   } else {
-    name %in% arithmetic_operators
-  }
-  # The first operand's attributes prevail.
-  others <- if (keeps_all) do.call(c, each[is_full])
-  others <- others[!duplicated(names(others)) & !names(others) %in% layout_attributes]
-  with_attributes(result, c(common_layout(each[is_full]), others))
+    layout_of(operands[[1L]])
+  })
+}
+
+# Time series, arrays that do not conform, and a one-dimensional array under a unary operator.
+has_special_rules <- function(each, is_full) {
+  ranks <- lengths(lapply(each, `[[`, "dim"))
+  "tsp" %in% unlist(lapply(each, names)) || any(ranks > 0L & !is_full) ||
+    length(distinct_dims(each)) > 1L || identical(ranks, 1L)
+}
+
+# From those of `each` operand that is as long as the result. The first one's prevail.
+binary_attributes <- function(name, each) {
+  others <- if (name %in% arithmetic_operators) do.call(c, each)
+  c(common_layout(each), others[!duplicated(names(others)) & !names(others) %in% layout_attributes])
 }

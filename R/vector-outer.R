@@ -15,7 +15,7 @@ outer_version <- function(X, Y, FUN = "*", ...) {
   if (is_product && !is.double(both[[2L]])) across <- as_type(across, "double")
   result <- f(across, view_vector(both[[2L]], extents, c(0, 1)), ...)
   dim(result) <- c(dim(X) %||% length(X), dim(Y) %||% length(Y))
-  labels <- lapply(list(X, Y), function(x) if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x)))
+  labels <- lapply(list(X, Y), axis_labels)
   if (!is.null(labels[[1L]]) || !is.null(labels[[2L]])) {
     blank <- function(x) vector("list", max(length(dim(x)), 1L))
     dimnames(result) <- c(labels[[1L]] %||% blank(X), labels[[2L]] %||% blank(Y))
@@ -27,9 +27,7 @@ sweep_version <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...)
   FUN <- match.fun(FUN)
   extents <- dim(x)
   is_fit <- are_for_device(list(x, STATS)) && length(extents) %in% seq_len(most_axes) &&
-    is.numeric(MARGIN) && all(MARGIN %in% seq_along(extents)) && !anyDuplicated(MARGIN) &&
-    length(STATS) == prod(extents[MARGIN]) && length(x) > 0L &&
-    (is.null(dim(STATS)) || identical(dim(STATS), extents[MARGIN]))
+    length(x) > 0L && fills_margin(STATS, MARGIN, extents)
   if (!is_fit) {
     return(sweep(x, MARGIN, STATS, FUN, check.margin, ...))
   }
@@ -39,13 +37,23 @@ sweep_version <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...)
 }
 # nolint end
 
+# Whether `values` has one element for each place along the axes in `margin`.
+fills_margin <- function(values, margin, extents) {
+  are_axes(margin, extents) && length(values) == prod(extents[margin]) &&
+    (is.null(dim(values)) || identical(dim(values), extents[margin]))
+}
+
 #' @export
 scale.cuda_vector <- function(x, center = TRUE, scale = TRUE) {
   is_usable <- function(by) is_flag(by) || is.numeric(by) && length(by) == NCOL(x)
-  if (!is_unclassed_vector(x) || length(dim(x)) > 2L || !is_usable(center) || !is_usable(scale)) {
-    return(scale.default(fetched(x), center, scale))
+  if (is_filled_vector(x) && length(dim(x)) <= 2L && is_usable(center) && is_usable(scale)) {
+    scale_columns(as.matrix(x), center, scale)
+  } else {
+    scale.default(fetched(x), center, scale)
   }
-  x <- as.matrix(x)
+}
+
+scale_columns <- function(x, center, scale) {
   if (isTRUE(center)) center <- to_host(margin_sums("mean", TRUE)(x, na.rm = TRUE))
   if (is.numeric(center)) x <- sweep_version(x, 2L, center)
   if (isTRUE(scale)) {

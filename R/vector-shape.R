@@ -7,41 +7,53 @@ rep.cuda_vector <- function(x, ...) {
   result %||% fetched(NextMethod())
 }
 
+#' @method rep_len cuda_vector
 #' @export
 rep_len.cuda_vector <- function(x, length.out) { # nolint: object_name_linter.
-  if (!is_cuda(x) || length(x) == 0L || !is_count(length.out)) {
-    return(rep_len(fetched(x), length.out))
+  if (!is_filled_vector(x) || !is_count(length.out)) {
+    return(rep_len(fetched(x), fetched(length.out)))
   }
-  with_attributes(repeat_vector(bare(x), length.out = length.out), factor_attributes(x))
+  repeat_vector(bare(x), length.out = length.out)
 }
 
+#' @method rep.int cuda_vector
 #' @export
 rep.int.cuda_vector <- function(x, times) {
-  if (!is_cuda(x) || length(x) == 0L) {
+  if (!is_filled_vector(x) || !is.numeric(times)) {
     return(rep.int(fetched(x), times))
   }
-  with_attributes(repeat_vector(bare(x), times), factor_attributes(x))
+  repeat_vector(bare(x), times)
 }
 
-repeat_vector <- function(x, times = 1, length.out = NA, each = 1, ...) { # nolint: object_name_linter.
-  once <- if (is_count(each, 1)) length(x) * each
-  n <- if (is_count(length.out)) length.out else if (is_count(times) && anyNA(length.out)) once * times
-  result <- if (length(n) == 1L && !is.null(once)) {
-    view_vector(x, c(each, length(x), ceiling(n / once)), c(0, 1, 0), n = n)
+# nolint start: object_name_linter.
+repeat_vector <- function(x, times = 1, length.out = NA, each = 1, ...) {
+  in_r <- function(values) rep(values, times = fetched(times), length.out = length.out, each = each)
+  n <- repeated_length(length(x), times, length.out, each)
+  result <- if (is.null(n)) {
+    native(C_vector_gather, x, in_r(seq_along(x)))
   } else {
-    positions <- rep(seq_along(x), times = fetched(times), length.out = length.out, each = each)
-    native(C_vector_gather, x, positions)
+    view_vector(x, c(each, length(x), ceiling(n / (length(x) * each))), c(0, 1, 0), n = n)
   }
-  names <- if (!is.null(names(x))) {
-    list(names = rep(names(x), times = times, length.out = length.out, each = each))
-  }
+  names <- if (!is.null(names(x))) list(names = in_r(names(x)))
   with_attributes(result, c(names, factor_attributes(x)))
+}
+# nolint end
+
+# NULL unless every element is repeated alike.
+repeated_length <- function(length, times, length_out, each) {
+  if (!is_count(each, 1)) {
+    NULL
+  } else if (is_count(length_out)) {
+    length_out
+  } else if (is_count(times) && identical(length_out, NA)) {
+    as.double(length) * each * times
+  }
 }
 
 #' @export
 diff.cuda_vector <- function(x, lag = 1L, differences = 1L, ...) {
-  is_fit <- is_unclassed_vector(x) && length(dim(x)) %in% c(0L, 2L) && is_count(lag, 1) &&
-    is_count(differences, 1) && lag * differences < NROW(x)
+  is_fit <- is_unclassed_vector(x) && length(dim(x)) %in% c(0L, 2L) &&
+    are_extents(list(lag, differences)) && lag * differences < NROW(x)
   if (!is_fit) {
     return(diff.default(fetched(x), lag, differences, ...))
   }
@@ -56,14 +68,23 @@ t.cuda_vector <- function(x) {
     return(fetched(NextMethod()))
   }
   kept <- own_attributes(x)
-  extents <- c(NCOL(x), NROW(x))
-  labels <- if (length(dim(x)) == 2L) {
-    rev(dimnames(x))
-  } else if (!is.null(names(x))) {
-    c(list(NULL), dimnames(x) %||% list(names(x)))
-  }
+  extents <- if (is.matrix(x)) rev(dim(x)) else c(1L, length(x))
+  labels <- axis_labels(x)
+  labels <- if (length(labels) == 1L) c(list(NULL), labels) else rev(labels)
   kept <- c(list(dim = extents, dimnames = labels), kept[!names(kept) %in% layout_attributes])
   marked(view_vector(x, extents, c(extents[[2L]], 1)), kept)
+}
+
+#' @export
+aperm.cuda_vector <- function(a, perm = NULL, resize = TRUE, ...) {
+  order <- fetched(perm) %||% rev(seq_along(dim(a)))
+  is_fit <- is_cuda(a) && isTRUE(resize) && are_axes(order, dim(a)) &&
+    length(order) == length(dim(a)) && length(order) <= most_axes
+  if (!is_fit) {
+    return(aperm.default(fetched(a), perm, resize, ...))
+  }
+  view <- view_vector(a, dim(a)[order], array_strides(dim(a))[order])
+  marked(view, list(dim = dim(a)[order], dimnames = dimnames(a)[order]))
 }
 
 #' @export
@@ -89,9 +110,7 @@ device_drop <- function(x) {
 }
 
 device_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL) {
-  is_fit <- is_unclassed_vector(data) && length(data) > 0L && is_count(nrow, 1) &&
-    is_count(ncol, 1) && is_flag(byrow)
-  if (!is_fit) {
+  if (!is_filled_vector(data) || !are_extents(list(nrow, ncol)) || !is_flag(byrow)) {
     return(NULL)
   }
   if (missing(nrow)) {
@@ -104,5 +123,13 @@ device_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames
   }
   values <- repeat_vector(bare(data), length.out = nrow * ncol)
   if (byrow) values <- view_vector(values, c(nrow, ncol), c(ncol, 1))
-  marked(values, list(dim = c(nrow, ncol), dimnames = dimnames))
+  marked(values, list(dim = unname(c(nrow, ncol)), dimnames = dimnames))
+}
+
+device_array <- function(data = NA, dim = length(data), dimnames = NULL) {
+  is_fit <- is_filled_vector(data) && is.numeric(dim) && are_extents(dim)
+  if (is_fit && is.list(dimnames %||% list())) {
+    values <- repeat_vector(bare(data), length.out = prod(dim))
+    marked(values, list(dim = fetched(dim), dimnames = dimnames))
+  }
 }

@@ -23,22 +23,27 @@ summarise_vectors <- function(name, values, na_rm) {
   if (length(values) == 1L) {
     return(reduce_vector(values[[1L]], name, na_rm))
   }
-  if (name == "range" && is_flag(values[["finite"]])) {
+  if (name == "range" && "finite" %in% names(values)) {
     return(finite_range(values[names(values) != "finite"], values[["finite"]], na_rm))
   }
   if (!all(vapply(values, function(x) is.null(x) || holds_numbers(x), NA))) {
     return(NULL)
   }
-  # A NaN that a sum came to is not a missing value to remove.
-  part <- function(x) {
-    if (is_buffer(x)) x <- upload_vector(x, NULL)
-    if (is_cuda(x)) reduce_vector(x, name, na_rm, TRUE) else unclass(x)[!(na_rm & is.na(x))]
+  do.call(name, lapply(unname(values), partial_summary, name, na_rm), envir = baseenv())
+}
+
+# What can stand for `x` among others, with no `na.rm`: a NaN that a sum came to must stay.
+partial_summary <- function(x, name, na_rm) {
+  if (is_buffer(x)) x <- upload_vector(x, NULL)
+  if (!is_cuda(x)) {
+    return(unclass(x)[!(na_rm & is.na(x))])
   }
-  do.call(name, lapply(unname(values), part), envir = baseenv())
+  value <- reduce_vector(x, name, na_rm, TRUE)
+  if (length(value) == 0L) vector(typeof(x)) else value
 }
 
 finite_range <- function(values, finite, na_rm) {
-  if (!are_for_device(values)) {
+  if (!are_for_device(values) || !is_flag(finite)) {
     return(NULL)
   }
   without_infinite <- function(x) apply_fused("ifelse(is.finite(%1$s),%1$s,NA)", list(x))
@@ -69,19 +74,27 @@ weighted.mean.cuda_vector <- function(x, w, ..., na.rm = FALSE) {
   if (missing(w)) {
     return(mean(x, na.rm = na.rm))
   }
-  device_weighted_mean(x, w, na.rm = na.rm) %||% weighted.mean(fetched(x), fetched(w), na.rm = na.rm)
+  device_weighted_mean(x, w, na.rm = na.rm) %||%
+    weighted.mean(fetched(x), fetched(w), na.rm = na.rm)
 }
 
 device_weighted_mean <- function(x, w, ..., na.rm = FALSE) {
-  if (missing(w) || !are_for_device(list(x, w)) || length(x) != length(w) || !is_flag(na.rm)) {
+  if (missing(w) || !is_flag(na.rm) || !are_paired(list(x, w))) {
     return(NULL)
   }
-  both <- lapply(native(C_vector_operands, list(x, w)), in_double)
-  if (na.rm) both[[2L]] <- apply_fused("ifelse(is.na(%s),0,%s)", both)
+  # A product of integers overflows as it does in R.
+  both <- lapply(native(C_vector_operands, list(x, w)), function(x) {
+    if (is.double(x)) in_double(x) else x
+  })
+  if (na.rm) both[[2L]] <- apply_fused("ifelse(is.na(%s),0L,%s)", both)
   sum(apply_fused("ifelse(%2$s!=0,%1$s*%2$s,0)", both)) / sum(both[[2L]])
 }
 
-in_double <- function(x) cast_vector(x, "double")
+are_paired <- function(values) {
+  lengths <- operand_lengths(values)
+  are_for_device(values) && all(lengths > 0, lengths == lengths[[1L]]) &&
+    length(distinct_dims(lapply(values, layout_of))) <= 1L
+}
 
 # which.max() of `x` times `sign`.
 device_which <- function(sign) {

@@ -16,7 +16,7 @@ fn symbols() -> [SEXP; 3] {
 }
 
 impl<'a> Layout<'a> {
-    /// `None` if `x` has any other attribute than these and cur's mark.
+    /// `None` if `x` has any other attribute than these and cur's mark, or is an array with names.
     pub fn of(x: Value<'a>) -> Option<Self> {
         // SAFETY: `x` protects its attributes.
         let get = |symbol| unsafe { Value::from_sexp(r::Rf_getAttrib(x.sexp(), symbol)) };
@@ -24,7 +24,8 @@ impl<'a> Layout<'a> {
         let layout = Self(symbols().map(|symbol| get(symbol).given()));
         let is_only_marked = class.text_at(0) == Some("cuda_vector")
             && matches!(class.text_at(class.len() - 1), Some("numeric" | "logical"));
-        (is_only_marked && count as usize == 1 + layout.0.iter().flatten().count())
+        let [dim, _, names] = layout.0;
+        (is_only_marked && dim.and(names).is_none() && count as usize == 1 + layout.0.iter().flatten().count())
             .then_some(layout)
     }
 
