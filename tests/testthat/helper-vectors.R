@@ -1,0 +1,120 @@
+# Running the same code on plain vectors and on device vectors, and comparing.
+
+# Longer than what R may read without a fallback.
+long_length <- 12000L
+
+# A device vector that is stored, with no copy on the host.
+resident <- function(x, type = NULL) cuda_eval(as_cuda(x, type))
+
+# A kernel gives the same NA or NaN as R, but does not say so.
+value_warnings <- "NaNs? produced|NAs (produced|introduced)|coercing argument|out of range|accuracy"
+
+# The `value` of `code` as plain R, or else its `error`, and any other `warning` than those.
+outcome_of <- function(code) {
+  outcome <- list()
+  note <- function(warning) {
+    text <- conditionMessage(warning)
+    if (!grepl(value_warnings, text)) outcome$warning <<- text
+    invokeRestart("muffleWarning")
+  }
+  withCallingHandlers(warning = note, tryCatch(
+    outcome["value"] <- list(to_host(code)),
+    error = function(error) outcome$error <<- conditionMessage(error)
+  ))
+  outcome
+}
+
+# With a `tolerance`, each double may be off by that fraction, and NA may stand for NaN, as it may
+# in R's own arithmetic. The order of attributes never counts.
+same_value <- function(actual, expected, tolerance = 0) {
+  if (identical(actual, expected)) {
+    return(TRUE)
+  }
+  if (typeof(actual) != typeof(expected) || length(actual) != length(expected)) {
+    return(FALSE)
+  }
+  same_parts <- function(a, b) all(as.logical(Map(same_value, a, b, tolerance)))
+  kept <- attributes(expected)
+  if (!setequal(names(attributes(actual)), names(kept))) {
+    return(FALSE)
+  }
+  same_parts(attributes(actual)[names(kept)], kept) && switch(typeof(expected),
+    list = same_parts(unclass(actual), unclass(expected)),
+    double = same_doubles(c(unclass(actual)), c(unclass(expected)), tolerance),
+    identical(c(unclass(actual)), c(unclass(expected)))
+  )
+}
+
+same_doubles <- function(actual, expected, tolerance) {
+  if (tolerance == 0) {
+    return(identical(actual, expected))
+  }
+  is_near <- is.finite(expected) & abs(actual - expected) <= tolerance * pmax(abs(expected), 1)
+  isTRUE(all(is.na(actual) & is.na(expected) | actual == expected | is_near))
+}
+
+function_with_body <- function(code, names) {
+  parameters <- stats::setNames(rep(as.list(formals(identity)), length(names)), names)
+  as.function(c(parameters, code), globalenv())
+}
+
+# NULL, or a description of how `code` goes wrong when the `values` named in `moved` are on the
+# device. Where R refuses or warns, so must cur, in any words.
+difference_from_r <- function(code, values, moved, tolerance = 0) {
+  f <- function_with_body(code, names(values))
+  run <- function(f, values) outcome_of(eval(as.call(c(f, lapply(names(values), as.name))), values))
+  expected <- run(f, values)
+  actual <- run(as_cuda(f), replace(values, moved, lapply(values[moved], resident)))
+  is_same <- if (is.null(expected$error)) {
+    setequal(names(actual), names(expected)) && same_value(actual$value, expected$value, tolerance)
+  } else {
+    !is.null(actual$error)
+  }
+  if (!is_same) {
+    shown <- function(x) strtrim(deparse1(x), 600L)
+    sprintf(
+      "%s, with %s on the device\n  given %s\n  R     %s\n  cur   %s",
+      shown(code), toString(moved), shown(values), shown(expected), shown(actual)
+    )
+  }
+}
+
+expect_each_r_answer <- function(codes, data, tolerance) {
+  for (code in codes) {
+    values <- data[intersect(names(data), all.vars(code))]
+    moved <- names(values)[!startsWith(names(values), "host_")]
+    difference <- difference_from_r(code, values, moved, tolerance)
+    expect(is.null(difference), difference %||% "")
+  }
+}
+
+# Each expression gives R's answer when the variables in `data` are device vectors, apart from those
+# whose names start with "host_".
+expect_r_answer <- function(data, ..., tolerance = 0) {
+  expect_each_r_answer(eval(substitute(alist(...))), data, tolerance)
+}
+
+# The same, with no fallback.
+expect_on_device <- function(data, ..., tolerance = 0) {
+  withr::local_options(cur.fallback = "error")
+  expect_each_r_answer(eval(substitute(alist(...))), data, tolerance)
+}
+
+# For sums in another order, and for a GPU's transcendental functions.
+last_digits <- 1e-12
+
+# Built when a test asks, so that each file starts from the same numbers.
+long_vectors <- function() {
+  n <- long_length
+  withr::with_seed(1, list(
+    x = rnorm(n), y = rexp(n), u = runif(n), k = sample(-50:50, n, TRUE), flag = runif(n) < 0.3,
+    holes = replace(rnorm(n), sample(n, 100), c(NA, NaN)),
+    gaps = replace(sample(9L, n, TRUE), sample(n, 100), NA),
+    named = stats::setNames(rnorm(n), paste0("n", seq_len(n))),
+    m = matrix(rnorm(3 * n), ncol = 3, dimnames = list(NULL, c("a", "b", "c"))),
+    s = matrix(rnorm(120 * 130), 120), cube = array(rnorm(30 * 25 * 20), c(30, 25, 20)),
+    host_x = rnorm(n), host_flag = runif(n) < 0.5
+  ))
+}
+
+kernels_run <- function(code) sum(cuda_profile(code)$kind == "kernel")
