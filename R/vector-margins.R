@@ -4,6 +4,12 @@
 # The device's side of rowSums(), colMeans() and the two others.
 margin_sums <- function(statistic, by_column) {
   function(x, na.rm = FALSE, dims = 1L) {
+    # The commonest call is checked natively, as R's checks take a third as long as a large kernel.
+    is_usual <- missing(na.rm) && missing(dims)
+    result <- if (is_usual) native(C_vector_margin, x, NULL, by_column, statistic, FALSE)
+    if (!is.null(result)) {
+      return(with_attributes(result, margin_layout(x, 1L + by_column)))
+    }
     is_fit <- is_filled_vector(x) && is_flag(na.rm) && is_count(dims, 1) && dims < length(dim(x))
     if (!is_fit) {
       return(NULL)

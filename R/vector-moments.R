@@ -9,7 +9,7 @@ device_var <- function(x, y = NULL, na.rm = FALSE, use) {
     use <- if (na.rm) "na.or.complete" else "everything"
     # The commonest call needs few of the checks, which take as long as its kernel.
     if (is.null(y) && is_unclassed_vector(x) && is.null(attr(x, "dim")) && length(x) > 1L) {
-      return(covary_vectors(list(in_double(x)), use, FALSE))
+      return(covary_vectors(list(x), use, FALSE))
     }
   }
   covary(x, y, use, FALSE)
@@ -35,9 +35,9 @@ covary <- function(x, y, use, is_scaled) {
   if (!are_observations(values) || length(use) != 1L || is.na(use)) {
     return(NULL)
   }
-  numbers <- lapply(native(C_vector_operands, values), in_double)
+  numbers <- native(C_vector_operands, values)
   if (is.matrix(x) || is.matrix(y)) {
-    covary_columns(numbers, values, is_scaled)
+    covary_columns(lapply(numbers, in_double), values, is_scaled)
   } else {
     covary_vectors(numbers, use, is_scaled)
   }
@@ -84,19 +84,18 @@ are_ordinary <- function(squares, is_scaled) {
 # their deviations. One pass about zero does, unless that has lost four bits to cancellation.
 centred_moments <- function(vectors, centres = numeric(length(vectors)), passes = 3L) {
   each <- seq_along(vectors)
-  a <- vectors[[1L]] - centres[[1L]]
-  b <- if (length(vectors) == 2L) vectors[[2L]] - centres[[2L]]
-  terms <- if (is.null(b)) list(a, a * a) else list(a, b, a * a, b * b, a * b)
-  found <- native(C_vector_sums, terms)
-  n <- min(found$present)
-  sums <- found$sums[each]
-  raw <- found$sums[length(each) + each]
+  found <- native(C_vector_moments, vectors, centres)
+  terms <- length(found) / 2
+  present <- found[seq_len(terms)]
+  n <- min(present)
+  sums <- found[terms + each]
+  raw <- found[terms + length(each) + each]
   squares <- raw - sums * (sums / n)
-  is_exact <- isTRUE(all(raw <= 16 * squares)) || any(found$present != n)
+  is_exact <- all(raw <= 16 * squares, !is.na(squares), na.rm = TRUE) || any(present != n)
   if (passes > 1L && !is_exact && all(is.finite(sums / n))) {
     return(centred_moments(vectors, centres + sums / n, passes - 1L))
   }
-  product <- found$sums[[length(terms)]] - sums[[1L]] * (sums[[length(each)]] / n)
+  product <- found[[2 * terms]] - sums[[1L]] * (sums[[length(each)]] / n)
   list(n = n, squares = squares, product = product)
 }
 

@@ -6,13 +6,10 @@ Summary.cuda_vector <- function(..., na.rm = FALSE) {
   summarise_vectors(.Generic, list(...), na.rm) %||% fetched(NextMethod())
 }
 
-# For when the first argument is not a device vector, as in `max(0, x)`.
+# Also for when the first argument is not a device vector, as in `max(0, x)`.
 device_summary <- function(name) {
   function(..., na.rm = FALSE) {
-    values <- list(...)
-    if (.Call(C_has_device_vector, values) && is.null(own_class(..1))) {
-      summarise_vectors(name, values, na.rm)
-    }
+    if (is.null(own_class(..1))) summarise_vectors(name, list(...), na.rm)
   }
 }
 
@@ -52,7 +49,8 @@ finite_range <- function(values, finite, na_rm) {
 }
 
 reduce_vector <- function(x, name, na_rm, part = FALSE) {
-  reduced_value(native(C_vector_reduce, x, summary_statistics[[name]]), name, na_rm, FALSE, part)
+  reduced <- native(C_vector_reduce, x, summary_statistics[[name]])
+  if (is.double(reduced)) reduced else reduced_value(reduced, name, na_rm, FALSE, part)
 }
 
 #' @export

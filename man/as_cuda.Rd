@@ -47,8 +47,7 @@ device vector gives a device vector, from the buffer's contents at that moment.
 The option \code{cur.fallback}, or else the variable \code{CUR_FALLBACK}, says what a fallback does:
 \code{"allow"}, the default, runs it; \code{"message"} also names the call and the bytes; \code{"error"} raises
 a \code{cur_unsupported_error} with the field \code{bytes}. \code{\link[=to_host]{to_host()}}, printing, and reading at most
-10,000 elements are never fallbacks. A vector keeps what it has downloaded, and so falls back
-only once.
+10,000 elements are never fallbacks.
 }
 
 \examples{

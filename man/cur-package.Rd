@@ -23,7 +23,7 @@ Each is an option, or else an environment variable.\tabular{lll}{
    Option \tab Variable \tab Meaning \cr
    \code{cur.device} \tab \code{CUR_DEVICE} \tab \code{"auto"}, \code{"cpu"}, a device's number, or \code{"gpu"} to insist \cr
    \code{cur.memory_limit} \tab \code{CUR_MEMORY_LIMIT} \tab Most that buffers hold on a device: bytes, \code{"8GiB"} \cr
-   \code{cur.fallback} \tab \code{CUR_FALLBACK} \tab If \link[=as_cuda]{a vector} downloads: \code{"allow"}, \code{"message"}, \code{"error"} \cr
+   \code{cur.fallback} \tab \code{CUR_FALLBACK} \tab \link[=as_cuda]{Fallbacks}: \code{"allow"}, \code{"message"} or \code{"error"} \cr
    \code{cur.threads} \tab \code{CUR_THREADS} \tab Threads for copies and for the CPU device \cr
    \code{cur.nvrtc} \tab \code{CUR_NVRTC} \tab Path of the NVRTC library \cr
    \code{cur.cache_dir} \tab \code{CUR_CACHE_DIR} \tab Folder for compiled kernels \cr

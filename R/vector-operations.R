@@ -1,4 +1,0 @@
-#' What stays on the device
-#'
-#' @name vector_operations
-NULL
