@@ -9,7 +9,7 @@
 #'
 #' @param on `TRUE` to attach the versions, and `FALSE` to detach them.
 #' @return Whether they were attached before, invisibly.
-#' @seealso [vector_operations] for the list.
+#' @seealso [as_cuda()], which says what stays on the device.
 #' @examples
 #' before <- use_cuda()
 #' is_cuda(pmax(as_cuda(c(-1, 2)), 0))
@@ -74,7 +74,7 @@ new_version <- function(name, on_device) {
     bquote(.any_special(.(supplied_values(original))))
   }
   with_first_step(original, .on_device = on_device, bquote(if (.(is_of_interest)) {
-    .result <- .(passing_on(original))
+    .result <- .(handing_over(original))
     if (!is.null(.result)) {
       return(.result)
     }
@@ -84,7 +84,7 @@ new_version <- function(name, on_device) {
 # R's own closure, with `step` before its body. So its parameters, errors and dispatch are R's.
 with_first_step <- function(original, step, ...) {
   scope <- list2env(parent = environment(original), list(
-    ..., .cur_version = TRUE, .any_special = any_special
+    ..., .cur_version = TRUE, .any_special = any_special, .passing_on = passing_on
   ))
   as.function(c(formals(original), call("{", step, body(original))), scope)
 }
@@ -98,9 +98,23 @@ supplied_values <- function(f) {
   as.call(c(quote(list), lapply(lapply(names(formals(f)), as.name), value)))
 }
 
-# For dnorm(), the call `.on_device(x = x, mean = mean, ...)`, in which what is missing stays so.
-passing_on <- function(f) {
-  supplied <- names(formals(f))
+# Code that gives `.on_device` the arguments of a call of `f`. Matching the call is slow, and is
+# spared when it has just the first parameters, up to any that has a default.
+handing_over <- function(f) {
+  has_default <- nzchar(as.character(formals(f))) | names(formals(f)) == "..."
+  first <- names(formals(f))[cumsum(has_default) == 0L]
+  is_given <- lapply(first, function(name) bquote(!missing(.(as.name(name)))))
+  is_short <- Reduce(function(a, b) call("&&", a, b), is_given, bquote(nargs() == .(length(first))))
+  bquote(if (.(is_short)) {
+    .(as.call(c(quote(.on_device), lapply(first, as.name))))
+  } else {
+    eval(.passing_on(match.call(expand.dots = FALSE)))
+  })
+}
+
+# From the matched call `dnorm(x = a, sd = 2)`, the call `.on_device(x = x, sd = sd)`.
+passing_on <- function(call) {
+  supplied <- names(call)[-1L]
   arguments <- `names<-`(lapply(supplied, as.name), replace(supplied, supplied == "...", ""))
   as.call(c(quote(.on_device), arguments))
 }

@@ -2,7 +2,7 @@
 #'
 #' `as_cuda()` gives an R vector whose elements live on the current device. Any R function gives on
 #' it what it gives on the plain vector, and assignment changes one variable, as always in R.
-#' What cur has a kernel for [stays on the device][vector_operations]. Such work is only noted, and
+#' What cur has a kernel for stays on the device. Such work is only noted, and
 #' when a value is needed, all that it depends on runs as one kernel. Anything else downloads the
 #' vector and runs in R, which is called a fallback.
 #'
@@ -14,6 +14,14 @@
 #' A [kernel][cuda_kernel] takes one for a `const T*`, with no copy. With a [buffer][buffers], a
 #' device vector gives a device vector, from the buffer's contents at that moment.
 #' [saveRDS()] and the trip to a worker keep the values, as a vector that any R can read.
+#'
+#' @section What stays on the device:
+#' Operators, the Math group and the other functions of numbers in [cuda_function()]; `ifelse()`,
+#' `pmin()`, `pmax()` and `%in%`; indexing by plain indices, and assignment to those or to a mask;
+#' `rep()`, `diff()`, `c()`, `cbind()`, `t()`, `outer()`, `sweep()` and their kin; sums, means,
+#' extremes and variances, also of rows and columns. The file `docs/vectors.md` in cur's sources has
+#' the whole list, and each difference from R. Chiefly, a device vector has a mark in its class
+#' attribute, and a kernel gives no warning of NaNs or overflow.
 #'
 #' @section Fallbacks:
 #' The option `cur.fallback`, or else the variable `CUR_FALLBACK`, says what a fallback does:

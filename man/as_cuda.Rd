@@ -28,7 +28,7 @@ work of \code{x}, in lists too, and returns \code{x}.
 \description{
 \code{as_cuda()} gives an R vector whose elements live on the current device. Any R function gives on
 it what it gives on the plain vector, and assignment changes one variable, as always in R.
-What cur has a kernel for \link[=vector_operations]{stays on the device}. Such work is only noted, and
+What cur has a kernel for stays on the device. Such work is only noted, and
 when a value is needed, all that it depends on runs as one kernel. Anything else downloads the
 vector and runs in R, which is called a fallback.
 }
@@ -42,6 +42,16 @@ A \link[=cuda_kernel]{kernel} takes one for a \verb{const T*}, with no copy. Wit
 device vector gives a device vector, from the buffer's contents at that moment.
 \code{\link[=saveRDS]{saveRDS()}} and the trip to a worker keep the values, as a vector that any R can read.
 }
+\section{What stays on the device}{
+
+Operators, the Math group and the other functions of numbers in \code{\link[=cuda_function]{cuda_function()}}; \code{ifelse()},
+\code{pmin()}, \code{pmax()} and \code{\%in\%}; indexing by plain indices, and assignment to those or to a mask;
+\code{rep()}, \code{diff()}, \code{c()}, \code{cbind()}, \code{t()}, \code{outer()}, \code{sweep()} and their kin; sums, means,
+extremes and variances, also of rows and columns. The file \code{docs/vectors.md} in cur's sources has
+the whole list, and each difference from R. Chiefly, a device vector has a mark in its class
+attribute, and a kernel gives no warning of NaNs or overflow.
+}
+
 \section{Fallbacks}{
 
 The option \code{cur.fallback}, or else the variable \code{CUR_FALLBACK}, says what a fallback does:

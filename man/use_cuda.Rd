@@ -27,5 +27,5 @@ is_cuda(pmax(as_cuda(c(-1, 2)), 0))
 use_cuda(before)
 }
 \seealso{
-\link{vector_operations} for the list.
+\code{\link[=as_cuda]{as_cuda()}}, which says what stays on the device.
 }
