@@ -13,7 +13,9 @@ is_marked <- function(x) inherits(x, c("cuda_vector", "cuda_frame"))
 # The class attribute without the mark.
 own_class <- function(x) {
   class <- oldClass(x)
-  if (is.null(class) || class[[1L]] == "cuda_vector" && any(class[[length(class)]] == implicit_classes)) {
+  is_only_marked <- is.null(class) ||
+    class[[1L]] == "cuda_vector" && any(class[[length(class)]] == implicit_classes)
+  if (is_only_marked) {
     return(NULL)
   }
   mark <- match("cuda_vector", class, nomatch = length(class) + 1L)

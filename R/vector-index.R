@@ -3,7 +3,9 @@
 
 #' @export
 `[.cuda_vector` <- function(x, ..., drop = TRUE) {
-  result <- if (is_cuda(x) && is_flag(drop)) subset_vector(x, given_indices(...), drop)
+  # A loop over single elements should not pay for what ranges need.
+  is_single <- ...length() == 1L && !missing(..1) && is_count(..1, least = 1)
+  result <- if (!is_single && is_cuda(x) && is_flag(drop)) subset_vector(x, given_indices(...), drop)
   result %||% fetched(NextMethod())
 }
 
@@ -69,13 +71,16 @@ step_of <- function(index) {
 # What is left of an axis without the run between `ends`, or NULL if that is in two pieces.
 range_without <- function(ends, extent) {
   first <- if (min(ends) == 1) max(ends) + 1 else if (max(ends) == extent) 1
-  if (!is.null(first)) c(first = first, step = 1, count = extent - diff(range(ends)) - 1)
+  if (!is.null(first)) c(first = first, step = 1, count = extent - abs(ends[[2L]] - ends[[1L]]) - 1)
 }
 
 # A matrix with a row for each axis, or NULL unless every index is a range.
 as_block <- function(x, indices, extents) {
-  labels <- if (length(indices) == 1L) list(names(x)) else dimnames(x) %||% list(NULL)
-  ranges <- Map(as_range, indices, extents, labels)
+  if (length(indices) == 1L) {
+    range <- as_range(indices[[1L]], extents, names(x))
+    return(if (!is.null(range)) rbind(range, deparse.level = 0L))
+  }
+  ranges <- Map(as_range, indices, extents, dimnames(x) %||% list(NULL))
   if (!any(vapply(ranges, is.null, NA))) do.call(rbind, unname(ranges))
 }
 

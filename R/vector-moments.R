@@ -8,12 +8,14 @@ device_var <- function(x, y = NULL, na.rm = FALSE, use) {
   if (missing(use)) {
     use <- if (na.rm) "na.or.complete" else "everything"
     # The commonest call needs few of the checks, which take as long as its kernel.
-    if (is.null(y) && is_unclassed_vector(x) && is.null(attr(x, "dim")) && length(x) > 1L) {
+    if (is.null(y) && is_sample(x)) {
       return(covary_vectors(list(x), use, FALSE))
     }
   }
   covary(x, y, use, FALSE)
 }
+
+is_sample <- function(x) is_unclassed_vector(x) && is.null(attr(x, "dim")) && length(x) > 1L
 
 device_sd <- function(x, na.rm = FALSE) {
   variance <- if (is_unclassed_vector(x)) device_var(bare(x), na.rm = na.rm)

@@ -64,6 +64,12 @@ diff.cuda_vector <- function(x, lag = 1L, differences = 1L, ...) {
 
 #' @export
 t.cuda_vector <- function(x) {
+  # The usual matrix has only its dimensions and its class, which stays the same.
+  kept <- attributes(x)
+  if (length(kept) == 2L && length(kept[["dim"]]) == 2L && is_cuda(x)) {
+    kept[["dim"]] <- extents <- kept[["dim"]][2:1]
+    return(`attributes<-`(view_vector(x, extents, c(extents[[2L]], 1)), kept))
+  }
   if (!is_cuda(x) || length(dim(x)) > 2L) {
     return(fetched(NextMethod()))
   }

@@ -39,8 +39,8 @@ cache_seconds <- function() {
   c(compile = median(vapply(sources, ready, 0)), disk = median(vapply(sources, ready, 0)))
 }
 
-# What extendr's binding adds to a routine of one argument, which is why a launch, with seven, is not
-# bound by it. Both of these return at once, as their argument is no device vector.
+# What extendr's binding adds to a routine of one argument, which is why a launch, with seven, is
+# not bound by it. Both of these return at once, as their argument is no device vector.
 binding_seconds <- function(calls = 200000L) {
   bound <- cur:::C_has_device_vector
   raw <- cur:::C_vector_host_values

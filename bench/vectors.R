@@ -10,7 +10,7 @@ tall <- matrix(x, ncol = 32)
 square <- cuda_eval(matrix(x[1:2^24], 4096))
 
 # Timed as the peers are. A plain number has been waited for already. The peers reuse the memory of
-# a dropped result at once; here the results of a first round are collected, for the second to reuse.
+# a dropped result at once; here the results of a first round are collected for the second.
 call_seconds <- function(run) {
   for (rep in 1:42) run()
   gc()

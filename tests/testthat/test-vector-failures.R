@@ -144,15 +144,19 @@ test_that("after Ctrl-C, in a compilation, a kernel or a download, values are ri
       ready <- tempfile()
       wait <- sprintf("until [ -e %s ]; do sleep 0.02; done; sleep 0.1", shQuote(ready))
       system(sprintf("(%s; kill -INT %d) &", wait, Sys.getpid()))
-      tryCatch(interrupt = function(condition) NULL, repeat {
-        file.create(ready)
-        x <- a + a
-        eval(task)
+      deadline <- Sys.time() + 20
+      was_stopped <- tryCatch(interrupt = function(condition) TRUE, {
+        while (Sys.time() < deadline) {
+          file.create(ready)
+          x <- a + a
+          eval(task)
+        }
+        FALSE
       })
-      range(to_host(x), .subset2(x, 7L))
+      list(was_stopped, range(to_host(x), .subset2(x, 7L)))
     })
   })
-  expect_identical(seen, rep(list(c(2, 2)), 8))
+  expect_identical(seen, rep(list(list(TRUE, c(2, 2))), 8))
 })
 
 check_no_leaks()

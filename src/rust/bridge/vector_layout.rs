@@ -25,8 +25,10 @@ impl<'a> Layout<'a> {
         let is_only_marked = class.text_at(0) == Some("cuda_vector")
             && matches!(class.text_at(class.len() - 1), Some("numeric" | "logical"));
         let [dim, _, names] = layout.0;
-        (is_only_marked && dim.and(names).is_none() && count as usize == 1 + layout.0.iter().flatten().count())
-            .then_some(layout)
+        (is_only_marked
+            && dim.and(names).is_none()
+            && count as usize == 1 + layout.0.iter().flatten().count())
+        .then_some(layout)
     }
 
     pub fn matrix_extents(self) -> Option<[usize; 2]> {

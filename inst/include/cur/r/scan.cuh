@@ -116,6 +116,18 @@ struct scanner {
     const long long tile = blockDim.x * per_thread;
     const long long stretch = (n + gridDim.x * tile - 1) / (gridDim.x * tile) * tile;
     const long long first = blockIdx.x * stretch, end = first + stretch < n ? first + stretch : n;
+    // A total depends on the order only if a value is missing, so the threads need meet only once.
+    if (!writing && !CanOverflow) {
+      run mine = empty(), total = empty();
+      for (long long start = first + threadIdx.x * per_thread; start < end; start += tile) {
+        extend_all(mine, x + start, end - start, [](int, const run&) {});
+      }
+      across_block(mine, total);
+      if (!total.skipped) {
+        if (threadIdx.x == 0) totals[blockIdx.x] = total;
+        return;
+      }
+    }
     run carry = empty();
     for (unsigned base = 0; writing && base < blockIdx.x; base += blockDim.x) {
       across_block(base + threadIdx.x < blockIdx.x ? totals[base + threadIdx.x] : empty(), carry);
