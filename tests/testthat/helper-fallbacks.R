@@ -11,7 +11,7 @@ as_pending <- function(x) {
 }
 
 # What `code` gives, prints and warns of, when it is a script's and `data` are its variables.
-outcome_of <- function(code, data) {
+outcome_with <- function(code, data) {
   warned <- character()
   note <- function(warning) {
     warned <<- c(warned, conditionMessage(warning))
@@ -30,9 +30,9 @@ outcome_of <- function(code, data) {
 expect_same_as_plain <- function(data, ...) {
   for (code in eval(substitute(alist(...)))) {
     used <- data[intersect(names(data), all.vars(code))]
-    expected <- outcome_of(code, used)
+    expected <- outcome_with(code, used)
     if (is.character(expected$value)) expect_no_match(expected$value[[1]], "^Error")
-    actual <- outcome_of(code, lapply(used, as_pending))
+    actual <- outcome_with(code, lapply(used, as_pending))
     expect_equal(actual, expected, tolerance = 1e-12, label = deparse1(code))
   }
 }

@@ -121,3 +121,18 @@ test_that("an NVRTC that succeeds with nothing to show is a classed error", {
   withr::local_options(cur.nvrtc = stand_in_folder("nvrtc"))
   expect_cur_error(compile_for(gpu_target(), scale_source), "compile", "wrote nothing")
 })
+
+test_that("Ctrl-C during a session's first compilation does not end R", {
+  outcome <- in_new_session(env = c(CUR_CACHE_DIR = withr::local_tempdir()), function() {
+    lines <- sprintf("x[%d] = pow(x[0], x[%d]);", 1:1500, 2:1501)
+    program <- cur:::kernel_program(c("__global__ void slow(double *x) {", lines, "}"))
+    target <- cur:::gpu_target()
+    cur:::require_nvrtc(target)
+    system(sprintf("(sleep 0.7; kill -INT %d) &", Sys.getpid()))
+    tryCatch(interrupt = function(condition) "interrupted", {
+      cur:::compile_program(program, target)
+      Sys.sleep(20)
+    })
+  })
+  expect_identical(outcome, "interrupted")
+})

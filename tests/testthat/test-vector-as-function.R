@@ -146,8 +146,8 @@ test_that("under use_cuda(), plain code gives the same values, warnings and erro
     })
   )
   for (code in programs) {
-    expected <- outcome_of(code, list())
-    expect_identical(with_versions(outcome_of(code, list())), expected, label = deparse1(code))
+    expected <- outcome_with(code, list())
+    expect_identical(with_versions(outcome_with(code, list())), expected, label = deparse1(code))
   }
 })
 

@@ -137,6 +137,8 @@ test_that("a graph keeps the vector that its kernel reads", {
 test_that("after Ctrl-C, in a compilation, a kernel or a download, values are right", {
   seen <- in_failing_session(env = c(CUR_CACHE_DIR = withr::local_tempdir()), {
     a <- as_cuda(rep(1, 2^21))
+    # Ctrl-C is ignored for the moment that NVRTC takes to start.
+    sum(a * a)
     work <- alist(to_host(x), fft(x), max(x), .subset2(x, 5L))
     lapply(rep(work, 2), function(task) {
       x <- a + a

@@ -23,6 +23,19 @@ pub fn watch(pending: &'static AtomicI32) {
     }
 }
 
+/// A Ctrl-C during `work` is lost, so that must be brief.
+pub fn ignoring_ctrl_c<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: all zeros is a valid action, and the one that was in place is put back.
+    unsafe {
+        let [mut ignore, mut before]: [libc::sigaction; 2] = std::mem::zeroed();
+        ignore.sa_sigaction = libc::SIG_IGN;
+        libc::sigaction(libc::SIGINT, &ignore, &mut before);
+        let outcome = work();
+        libc::sigaction(libc::SIGINT, &before, std::ptr::null_mut());
+        outcome
+    }
+}
+
 /// False while R code has suspended interrupts. Gives the earlier value.
 pub fn set_interruptible(interruptible: bool) -> bool {
     INTERRUPTIBLE.swap(interruptible, Relaxed)

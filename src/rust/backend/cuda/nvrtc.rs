@@ -2,8 +2,10 @@
 //!
 //! cudarc's binding is not used: it looks for one version only, and cannot return a cubin.
 
+use crate::backend::process;
 use crate::error::{Error, Result};
 use libloading::Library;
+use parking_lot::Mutex;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::path::{Path, PathBuf};
@@ -100,9 +102,27 @@ impl Nvrtc {
         self.version >= (11, 1)
     }
 
+    pub fn compile(&self, request: &Request) -> Result<Output> {
+        // During its first compilation NVRTC handles Ctrl-C itself, by ending the process, unless
+        // the signal is being ignored. So that one is made of a source that fails at once.
+        static STARTED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+        if !STARTED.lock().contains(&self.path) {
+            let first = Request {
+                source: "#include <>",
+                headers: &[],
+                kernel: None,
+                ..*request
+            };
+            if process::ignoring_ctrl_c(|| self.compile_on_thread(&first)).is_ok() {
+                STARTED.lock().push(self.path.clone());
+            }
+        }
+        self.compile_on_thread(request)
+    }
+
     /// Works on a thread of its own, because NVRTC 11 leaves its thread in the "C" locale, and
     /// because a long expression needs more stack than R has.
-    pub fn compile(&self, request: &Request) -> Result<Output> {
+    fn compile_on_thread(&self, request: &Request) -> Result<Output> {
         thread::scope(|scope| {
             let builder = thread::Builder::new()
                 .stack_size(STACK_BYTES.min(crate::backend::limits::prepare_for_threads() / 2));

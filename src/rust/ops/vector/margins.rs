@@ -45,6 +45,9 @@ impl Layout {
                 8 * GPU_THREADS
             };
             wanted / margin.length.next_power_of_two()
+        } else if !on_cpu && margin.length >= 256 {
+            // A warp's width keeps the reads together, and leaves the fewest summaries to merge.
+            margin.results.next_power_of_two().min(32)
         } else {
             margin.results.next_power_of_two()
         };
