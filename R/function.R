@@ -24,6 +24,7 @@
 #'   `lfactorial()`, `pmin()`, `pmax()`, and `min()` and `max()` of several values.
 #' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `isTRUE()`, `isFALSE()`, `xor()`,
 #'   `as.logical()`, `as.integer()`, `as.double()` and `as.numeric()`.
+#' * `bitwAnd()`, `bitwOr()`, `bitwXor()`, `bitwNot()`, `bitwShiftL()` and `bitwShiftR()`.
 #' * `dnorm()`, `pnorm()`, `qnorm()`, `plogis()` and `qlogis()`.
 #' * `runif(1)` and `rnorm(1)`, which [set.seed()] repeats: see [cuda_runif()].
 #' * Calls to your own functions, and single numbers from outside, such as `rate`, `model$rate` or

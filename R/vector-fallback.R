@@ -67,8 +67,9 @@ describe_caller <- function(frame) {
   while (is_named && parents[[frame]] %in% seq_len(frame - 1L) && is_packaged(parents[[frame]])) {
     frame <- parents[[frame]]
   }
-  code <- strtrim(deparse(sys.call(frame), nlines = 1L), 60L)
-  code <- sub(".cuda_vector", "", code, fixed = TRUE)
+  call <- sys.call(frame)
+  if (is.name(call[[1L]])) call[[1L]] <- as.name(sub("(.)[.]cuda_vector$", "\\1", call[[1L]]))
+  code <- strtrim(deparse(call, nlines = 1L), 60L)
   sprintf(if (is_named) "`%s`" else "An operation in `%s`", code)
 }
 

@@ -5,7 +5,8 @@
 `[.cuda_vector` <- function(x, ..., drop = TRUE) {
   # A loop over single elements should not pay for what ranges need.
   is_single <- ...length() == 1L && !missing(..1) && is_count(..1, least = 1)
-  result <- if (!is_single && is_cuda(x) && is_flag(drop)) subset_vector(x, given_indices(...), drop)
+  is_fit <- !is_single && is_cuda(x) && is_flag(drop)
+  result <- if (is_fit) subset_vector(x, given_indices(...), drop)
   result %||% fetched(NextMethod())
 }
 

@@ -41,6 +41,7 @@ result, the call reduces over all elements and returns one R number, or an integ
 \code{lfactorial()}, \code{pmin()}, \code{pmax()}, and \code{min()} and \code{max()} of several values.
 \item \code{is.na()}, \code{is.nan()}, \code{is.finite()}, \code{is.infinite()}, \code{isTRUE()}, \code{isFALSE()}, \code{xor()},
 \code{as.logical()}, \code{as.integer()}, \code{as.double()} and \code{as.numeric()}.
+\item \code{bitwAnd()}, \code{bitwOr()}, \code{bitwXor()}, \code{bitwNot()}, \code{bitwShiftL()} and \code{bitwShiftR()}.
 \item \code{dnorm()}, \code{pnorm()}, \code{qnorm()}, \code{plogis()} and \code{qlogis()}.
 \item \code{runif(1)} and \code{rnorm(1)}, which \code{\link[=set.seed]{set.seed()}} repeats: see \code{\link[=cuda_runif]{cuda_runif()}}.
 \item Calls to your own functions, and single numbers from outside, such as \code{rate}, \code{model$rate} or

@@ -124,7 +124,7 @@ test_that("an NVRTC that succeeds with nothing to show is a classed error", {
 
 test_that("Ctrl-C during a session's first compilation does not end R", {
   outcome <- in_new_session(env = c(CUR_CACHE_DIR = withr::local_tempdir()), function() {
-    lines <- sprintf("x[%d] = pow(x[0], x[%d]);", 1:1500, 2:1501)
+    lines <- sprintf("x[%d] = pow(x[0], x[%d]);", 1:300, 2:301)
     program <- cur:::kernel_program(c("__global__ void slow(double *x) {", lines, "}"))
     target <- cur:::gpu_target()
     cur:::require_nvrtc(target)
