@@ -4,7 +4,10 @@
 #' @rdname buffers
 #' @export
 `[<-.cuda_device_memory` <- function(x, ..., value) {
-  positions <- positions_in(x, index_list(...), drop = TRUE, assigning = TRUE)
+  positions <- if (...length() == 1L && !missing(..1) && is_mask_for(..1, x)) {
+    through_vector(index_positions, ..1, length(x))
+  }
+  positions <- positions %||% positions_in(x, index_list(...), drop = TRUE, assigning = TRUE)
   write_elements(assignment_target(x, substitute(x), parent.frame(), value), positions, value)
 }
 

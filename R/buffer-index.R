@@ -4,6 +4,12 @@
 #' @rdname buffers
 #' @export
 `[.cuda_device_memory` <- function(x, ..., drop = TRUE) {
+  masked <- if (...length() == 1L && !missing(..1) && is_mask_for(..1, x)) {
+    through_vector(`[`, x, ..1)
+  }
+  if (!is.null(masked)) {
+    return(masked)
+  }
   positions <- positions_in(x, index_list(...), drop)
   shape <- native(C_buffer_shape, x)
   bits <- isTRUE(shape$bits)
@@ -22,6 +28,11 @@
 #' @export
 `[[.cuda_device_memory` <- function(x, ..., exact = TRUE) {
   x[one_position(x, index_list(...))][[1L]]
+}
+
+is_mask_for <- function(index, x) {
+  (is_buffer(index) || is_cuda(index)) && value_type(index) == "logical" &&
+    length(index) == length(x)
 }
 
 one_position <- function(x, indices) {

@@ -1,5 +1,6 @@
 # Base R's generics on buffers. Their default methods would see one opaque pointer, and many would
-# give a wrong answer in silence, so these download the buffer and leave the rest to R.
+# give a wrong answer in silence, so these download the buffer and leave the rest to R. A long one is
+# sorted on the device first, and only its median or quantiles come to the host.
 
 #' @importFrom stats median na.omit quantile
 #' @evalRd paste0("\\section{Functions that download}{These give R's own answer for ",
@@ -18,15 +19,32 @@ host_generics <- c(
 downloading_generics <- c(host_generics, "as.data.frame", "cbind", "rbind")
 
 on_host <- function(...) {
+  ordered <- switch(.Generic, sort = device_sort, median = device_median, quantile = default_quantile)
+  result <- if (!is.null(ordered)) through_vector(ordered, ...)
+  if (!is.null(result)) {
+    return(result)
+  }
   values <- lapply(list(...), host_value)
   if (any(vapply(values, inherits, NA, "integer64"))) {
     # ifelse() puts what rep() gives into a plain vector.
-    if (identical(sys.function(sys.parent()), ifelse)) {
+    if (identical(original_of(sys.function(sys.parent())), ifelse)) {
       values[[1L]] <- int64_exact_doubles(values[[1L]], "ifelse()")
     }
     return(integer64_on_host(.Generic, values))
   }
   call_on_host(.Generic, values)
+}
+
+# `f` of a long buffer as a device vector, as plain R. It is NULL if that is not possible, since the
+# host may have the room that the device lacks. `f` must need no compiler.
+through_vector <- function(f, x, ...) {
+  if (is_buffer(x) && is_unclassed_numbers(x) && length(x) > few_elements) {
+    give_up <- function(error) NULL
+    tryCatch(
+      to_host(f(as_cuda(x), ...)),
+      cur_memory_error = give_up, cur_unsupported_error = give_up
+    )
+  }
 }
 
 # Where bit64 has no method, or R does not look for it, the bits would be taken for doubles.

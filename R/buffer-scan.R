@@ -1,4 +1,4 @@
-# cumsum(), cumprod(), cummin() and cummax() on buffers. The kernel is in <cur/r/scan.cuh>.
+# cumsum(), cumprod(), cummin() and cummax() on buffers. The kernel is in <cur/r/scan-tiles.cuh>.
 
 scan_buffer <- function(name, x) {
   info <- buffer_info(x)
@@ -23,13 +23,12 @@ scan_plan <- function(name, from) {
     label = label, kind = "scan", width = 1L,
     roles = c("length", "per element", "scratch", "output"), types = c(NA, from, NA, to),
     source = c(
-      "#include <cur/r/scan.cuh>",
+      "#include <cur/r/scan-tiles.cuh>",
       sprintf(
         "__global__ void %s(long long n, const %s* x, cur::r::run* totals, %s* out) {",
         label, storage_type(from), storage_type(to)
       ),
-      sprintf("  using scanner = cur::r::scanner<cur::r::%s, %s>;", name, tolower(can_overflow)),
-      "  scanner::pass(n, x, totals, out);",
+      sprintf("  cur::r::scan<cur::r::%s, %s>(n, x, totals, out);", name, tolower(can_overflow)),
       "}"
     )
   )

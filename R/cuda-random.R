@@ -36,6 +36,27 @@ cuda_rnorm <- function(n, mean = 0, sd = 1, type = "double") {
   native(C_draw_normal, given(n), mean, sd, type, cuda_seed())
 }
 
+#' A random sample of indices on the device
+#'
+#' `cuda_sample()` is [sample.int()] on the device, with the generator of [cuda_runif()]. It needs no
+#' compiler, [set.seed()] repeats it, and both devices draw the same. Its work grows with `size`,
+#' however large `n` is.
+#'
+#' @param n The greatest index.
+#' @param size How many to draw. Without replacement, it is at most `n` and at most 2^31 - 1.
+#' @param replace Whether an index may be drawn again.
+#' @return A buffer of type `"int"`, or `"double"` if `n` is 2^31 or more. It can index a
+#'   [device vector][as_cuda].
+#' @examples
+#' set.seed(1)
+#' cuda_sample(10)
+#' x <- as_cuda(rexp(1000))
+#' mean(x[cuda_sample(1000, replace = TRUE)])
+#' @export
+cuda_sample <- function(n, size = n, replace = FALSE) {
+  native(C_draw_sample, given(n), size, replace, cuda_seed())
+}
+
 #' @rdname cuda_runif
 #' @export
 cuda_seed <- function() {

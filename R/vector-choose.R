@@ -66,7 +66,8 @@ longest_fused_table <- 64L
 
 device_in <- function(x, table) {
   if (!is_cuda(x) || length(x) == 0L || length(table) > longest_fused_table) {
-    return(NULL)
+    found <- device_match(x, table)
+    return(if (!is.null(found)) !is.na(found))
   }
   table <- fetched(table)
   if (is.factor(x)) {

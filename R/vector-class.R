@@ -6,8 +6,6 @@
 
 implicit_classes <- c("matrix", "array", "logical", "integer", "double", "numeric")
 
-`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x
-
 is_marked <- function(x) inherits(x, c("cuda_vector", "cuda_frame"))
 
 # The class attribute without the mark.
@@ -45,7 +43,9 @@ with_attributes <- function(x, attributes) {
   if (length(attributes) == 0L) x else marked(x, attributes)
 }
 
-# Only the elements of a device vector. Nothing is copied.
+with_names <- function(x, names) with_attributes(x, if (!is.null(names)) list(names = names))
+
+# Only the elements of a device vector, with no copy. Any other numbers are uploaded.
 bare <- function(x) native(C_vector_from, x, NULL)
 
 # Whether a kernel can take the values of `x` as they are stored.

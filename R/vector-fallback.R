@@ -106,17 +106,31 @@ fetch_for_routine <- function(values, length) {
 }
 
 # Generics whose default methods would take the mark for a class of the user's.
-#' @evalNamespace sprintf("S3method(%s, cuda_vector, vector_on_host)", vector_host_generics)
+#' @evalNamespace sprintf("S3method(%s, cuda_vector, vector_method)", vector_generics)
 #' @importFrom graphics barplot
 #' @importFrom stats diffinv
 #' @importFrom utils str
-vector_host_generics <- c(
+vector_generics <- c(
   "all.equal", "anyDuplicated", "as.character", "as.list", "barplot", "cut", "diffinv",
-  "duplicated", "format", "is.unsorted", "median", "mtfrm", "quantile", "sort", "str", "summary",
-  "unique", "xtfrm"
+  "duplicated", "format", "is.unsorted", "median", "mtfrm", "quantile", "rowsum", "sort", "str",
+  "summary", "unique", "xtfrm"
 )
 
-vector_on_host <- function(...) {
+# The device's side of those that have one. It gives NULL to leave the call to R.
+generic_on_device <- function(generic) {
+  switch(generic,
+    anyDuplicated = device_any_duplicated, cut = device_cut, duplicated = device_duplicated,
+    is.unsorted = device_is_unsorted, median = device_median, quantile = device_quantile,
+    rowsum = device_rowsum, sort = device_sort, unique = device_unique,
+    function(...) NULL
+  )
+}
+
+vector_method <- function(...) {
+  result <- if (is_cuda(..1)) generic_on_device(.Generic)(...)
+  if (!is.null(result)) {
+    return(result)
+  }
   has_method <- function(class) !is.null(utils::getS3method(.Generic, class, optional = TRUE))
   # A method of the vector's own has run, and passed it on.
   if (any(vapply(own_class(..1), has_method, NA))) {

@@ -3,12 +3,30 @@
 # Keeping the old numbers of the rows would take an integer on the host for each.
 #' @export
 `[.cuda_frame` <- function(x, i, j, drop) {
-  result <- NextMethod()
-  takes_rows <- !missing(i) && nargs() - (!missing(drop)) > 2L
-  if (takes_rows && is.data.frame(result) && !is.character(.row_names_info(x, 0L))) {
-    row.names(result) <- NULL
+  renumbers <- !missing(i) && nargs() - (!missing(drop)) > 2L &&
+    !is.character(.row_names_info(x, 0L))
+  is_for_device <- renumbers && is_device_index(i) && (missing(drop) || isFALSE(drop))
+  rows <- if (is_for_device) index_positions(i, nrow(x))
+  if (!is.null(rows)) {
+    result <- take_rows(if (missing(j)) x else x[, j, drop = FALSE], rows)
+    return(if (missing(drop) && length(result) == 1L) result[[1L]] else result)
   }
+  result <- NextMethod()
+  if (renumbers && is.data.frame(result)) row.names(result) <- NULL
   result
+}
+
+# Columns on the host, such as text, need the `rows` there.
+take_rows <- function(x, rows) {
+  rows_on_host <- made_once(function() to_host(rows))
+  take <- function(column) {
+    at <- if (is_cuda(column)) rows else rows_on_host()
+    if (length(dim(column)) == 2L) column[at, , drop = FALSE] else column[at]
+  }
+  class <- oldClass(x)
+  x <- unclass(x)
+  x[] <- lapply(x, take)
+  `oldClass<-`(`attr<-`(x, "row.names", .set_row_names(length(rows))), class)
 }
 
 #' @export

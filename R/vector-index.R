@@ -1,5 +1,5 @@
 # Indexing and assignment. Ranges and blocks are index maps, and fuse with the work around them.
-# For any other index R finds the positions, and a built-in kernel moves the elements.
+# Any other index is for vector-select.R.
 
 #' @export
 `[.cuda_vector` <- function(x, ..., drop = TRUE) {
@@ -25,14 +25,12 @@
   result %||% fetched(NextMethod())
 }
 
-# An index that was left out becomes this.
-whole_axis <- structure(list(), class = "cur_whole_axis")
-
+# An index that was left out becomes `everything`.
 given_indices <- function(...) {
   frame <- environment()
   lapply(seq_len(...length()), function(k) {
     name <- as.name(paste0("..", k))
-    if (eval(call("missing", name), frame)) whole_axis else eval(name, frame)
+    if (eval(call("missing", name), frame)) everything else eval(name, frame)
   })
 }
 
@@ -47,7 +45,7 @@ indexed_extents <- function(x, indices) {
 
 # The `first` position, `step` and `count` of an index that is a range within its axis, or NULL.
 as_range <- function(index, extent, labels) {
-  if (identical(index, whole_axis)) {
+  if (identical(index, everything)) {
     return(c(first = 1, step = 1, count = extent))
   }
   if (is.character(index)) index <- match(index, labels, incomparables = c(NA, ""))
@@ -89,26 +87,15 @@ range_positions <- function(range) {
   seq.int(range[["first"]], by = range[["step"]], length.out = range[["count"]])
 }
 
-# R's own `[` of an array that holds its positions, and takes no memory. It makes R's complaints,
-# and gives the result its names and dimensions.
-chosen_positions <- function(x, indices, drop = TRUE) {
-  positions <- seq_along(x)
-  attributes(positions) <- layout_of(x)
-  arguments <- lapply(seq_along(indices), function(k) call("[[", quote(indices), k))
-  arguments[vapply(indices, identical, NA, whole_axis)] <- as.list(formals(identity))
-  indices <- lapply(indices, fetched)
-  eval(as.call(c(as.name("["), quote(positions), arguments, drop = drop)))
-}
-
 subset_vector <- function(x, indices, drop) {
-  if (length(indices) == 0L || identical(indices, list(whole_axis))) {
+  if (length(indices) == 0L || identical(indices, list(everything))) {
     return(x)
   }
   extents <- indexed_extents(x, indices)
   has_usual_dim <- length(dim(x)) != 1L && is.null(names(dim(x)))
   block <- if (!is.null(extents) && has_usual_dim) as_block(x, indices, extents)
   if (is.null(block)) {
-    return(gather_vector(x, chosen_positions(x, indices, drop)))
+    return(select_vector(x, indices, drop))
   }
   # One element is for R to read, and is a plain number.
   if (prod(block[, "count"]) == 1) {
@@ -125,31 +112,25 @@ block_layout <- function(x, block, drop) {
   if (nrow(block) == 1L) {
     return(if (!is.null(names(x))) list(names = pick(names(x), 1L)))
   }
-  kept <- !drop | block[, "count"] != 1
-  labels <- if (!is.null(dimnames(x))) Map(pick, dimnames(x), seq_along(kept))[kept]
+  labels <- if (!is.null(dimnames(x))) Map(pick, dimnames(x), seq_len(nrow(block)))
+  subset_layout(block[, "count"], labels, drop)
+}
+
+# The attributes of part of an array, which has more than one element.
+subset_layout <- function(counts, labels, drop) {
+  kept <- !drop | counts != 1
+  labels <- labels[kept]
   if (!all(kept) && all(vapply(labels, is.null, NA))) labels <- NULL
   layout <- if (sum(kept) > 1L) {
-    list(dim = as.integer(block[kept, "count"]), dimnames = labels)
+    list(dim = as.integer(counts[kept]), dimnames = labels)
   } else {
     list(names = labels[[1L]])
   }
   Filter(Negate(is.null), layout)
 }
 
-gather_vector <- function(x, positions) {
-  if (length(positions) <= 1L) {
-    return(NULL)
-  }
-  kept <- c(attributes(positions), factor_attributes(x))
-  if (anyNA(positions)) {
-    positions[is.na(positions)] <- length(x) + 1
-    x <- native(C_vector_join, unified(list(x, NA)))
-  }
-  with_attributes(native(C_vector_gather, x, positions), kept)
-}
-
 assign_vector <- function(x, indices, value) {
-  if (length(indices) == 0L) indices <- list(whole_axis)
+  if (length(indices) == 0L) indices <- list(everything)
   extents <- indexed_extents(x, indices)
   if (is.null(extents) || !is_assignable(x, indices, value)) {
     return(NULL)
@@ -159,8 +140,8 @@ assign_vector <- function(x, indices, value) {
   result <- if (length(value) == 1L && is_mask(indices, x)) {
     operands <- list(indices[[1L]], both[[2L]], both[[1L]])
     apply_fused("ifelse(isTRUE(%s),%s,%s)", operands, type = typeof(both[[1L]]))
-  } else if (is.null(block) || any(block[, "step"] != 1)) {
-    scatter_vector(both[[1L]], assigned_positions(x, indices), both[[2L]])
+  } else if (is.null(block) || any(block[, "step"] != 1) || length(value) == 0L) {
+    assign_scattered(x, indices, both[[1L]], both[[2L]])
   } else if (prod(block[, "count"]) %% length(value) == 0) {
     native(C_vector_patch, both[[1L]], both[[2L]], extents, block[, "first"] - 1, block[, "count"])
   }
@@ -170,32 +151,9 @@ assign_vector <- function(x, indices, value) {
 is_assignable <- function(x, indices, value) {
   # By name, R makes a vector of an array.
   is_by_name <- length(indices) == 1L && is.character(indices[[1L]]) && is.array(x)
-  holds_numbers(value) && min(length(x), length(value)) > 0L && !is_by_name
+  holds_numbers(value) && length(x) > 0L && !is_by_name
 }
 
 is_mask <- function(indices, x) {
   length(indices) == 1L && is.logical(indices[[1L]]) && length(indices[[1L]]) == length(x)
-}
-
-# NULL where R might lengthen the vector, or would refuse.
-assigned_positions <- function(x, indices) {
-  indices <- lapply(indices, fetched)
-  positions <- tryCatch(chosen_positions(x, indices), simpleError = function(error) NA)
-  is_long_mask <- is.logical(indices[[1L]]) && length(indices[[1L]]) > length(x)
-  if (!anyNA(positions) && !anyNA(indices, recursive = TRUE) && !is_long_mask) as.vector(positions)
-}
-
-scatter_vector <- function(x, positions, value) {
-  if (is.null(positions) || length(positions) %% length(value) != 0) {
-    return(NULL)
-  }
-  if (length(positions) == 0L) {
-    return(x)
-  }
-  # Of two values for one place, the later stays.
-  kept <- which(!duplicated(positions, fromLast = TRUE))
-  if (length(value) > 1L && !identical(kept, seq_along(value))) {
-    value <- native(C_vector_gather, value, (kept - 1) %% length(value) + 1)
-  }
-  native(C_vector_scatter, x, positions[kept], value)
 }

@@ -22,7 +22,7 @@ apply_math <- function(fn, operands) {
   if (startsWith(fn, "cum")) {
     x <- operands[[1L]]
     result <- native(C_vector_adopt, scan_buffer(fn, native(C_vector_lend, x)))
-    return(with_attributes(result, if (!is.null(names(x))) list(names = names(x))))
+    return(with_names(result, names(x)))
   }
   with_attributes(apply_fused(fn, operands), leading_attributes(operands))
 }

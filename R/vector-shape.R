@@ -30,7 +30,7 @@ repeat_vector <- function(x, times = 1, length.out = NA, each = 1, ...) {
   in_r <- function(values) rep(values, times = fetched(times), length.out = length.out, each = each)
   n <- repeated_length(length(x), times, length.out, each)
   result <- if (is.null(n)) {
-    native(C_vector_gather, x, in_r(seq_along(x)))
+    gather(x, in_r(seq_along(x)))
   } else {
     view_vector(x, c(each, length(x), ceiling(n / (length(x) * each))), c(0, 1, 0), n = n)
   }

@@ -27,13 +27,7 @@ use_cuda <- function(on = TRUE) {
 versions_place <- "cur:versions"
 
 # Made at first use, since they hold R's own functions, which must be those of the running R.
-device_versions <- local({
-  versions <- NULL
-  function() {
-    if (is.null(versions)) versions <<- make_versions()
-    versions
-  }
-})
+device_versions <- made_once(function() make_versions())
 
 make_versions <- function() {
   on_device <- c(
@@ -47,11 +41,21 @@ make_versions <- function() {
     weighted.mean = device_weighted_mean, max.col = device_max_col,
     rowSums = margin_sums("sum", FALSE), colSums = margin_sums("sum", TRUE),
     rowMeans = margin_sums("mean", FALSE), colMeans = margin_sums("mean", TRUE),
+    which = device_which_true, order = device_order, rank = device_rank, match = device_match,
+    factor = device_factor, as.factor = device_as_factor, findInterval = device_find_interval,
+    tabulate = device_tabulate, rowsum = device_rowsum, tapply = device_tapply, ave = device_ave,
     class = unmarked_class, is.vector = unmarked_is_vector,
     lapply(stats::setNames(nm = c("identical", "all.equal")), compare_unmarked)
   )
+  versions <- Map(new_version, names(on_device), on_device)
   c(
-    Map(new_version, names(on_device), on_device),
+    versions,
+    table = seeing(
+      table,
+      factor = versions$factor, match = versions$match,
+      tabulate = function(...) to_host(versions$tabulate(...))
+    ),
+    mad = seeing(stats::mad, sort = sort_wholly),
     lapply(stats::setNames(nm = refusing_classes), host_version),
     outer = outer_version, sweep = sweep_version, apply = apply_version,
     "%o%" = function(X, Y) outer_version(X, Y) # nolint: object_name_linter.
@@ -88,6 +92,9 @@ with_first_step <- function(original, step, ...) {
   ))
   as.function(c(formals(original), call("{", step, body(original))), scope)
 }
+
+# R's own closure, which finds the functions in `...` in place of R's.
+seeing <- function(original, ...) with_first_step(original, step = NULL, ...)
 
 # Whether any of a list has a class or is a device vector.
 any_special <- function(values) .Call(C_any_special, values)

@@ -10,7 +10,8 @@ bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value =
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- c(
-    "vectors", "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup"
+    "vectors", "algorithms", "algorithms-cpu",
+    "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup"
   )
 }
 
@@ -46,6 +47,30 @@ target <- function(label, ratio, at_least = NULL, at_most = NULL) {
   met <- if (is.null(at_most)) ratio >= at_least else ratio <= at_most
   goal <- if (is.null(at_most)) paste(">=", at_least) else paste("<=", at_most)
   result_row(label, ratio, goal = goal, verdict = if (isTRUE(met)) "met" else "MISSED")
+}
+
+# Timed as the peers are. A plain result has been waited for already. The peers reuse the memory of
+# a dropped result at once; here the results of a first round are collected for the second.
+call_seconds <- function(run, reps = 41) {
+  for (rep in 0:reps) run()
+  gc()
+  clock <- cur:::clock
+  stats::median(vapply(seq_len(reps), function(rep) {
+    cudaDeviceSynchronize()
+    start <- clock()
+    if (is.object(run())) cudaDeviceSynchronize()
+    clock() - start
+  }, 0))
+}
+
+beside_faster_peer <- function(peers, name, run, at_most = 1.1) {
+  ours <- call_seconds(run)
+  theirs <- peers[paste0(c("cupy.", "torch."), name)]
+  label <- sprintf("%s: CuPy %.3f, PyTorch %.3f", name, theirs[[1]] * 1e3, theirs[[2]] * 1e3)
+  rbind(
+    figure(label, ours * 1e3, "ms"),
+    target("  of the faster peer's time", ours / min(theirs), at_most = at_most)
+  )
 }
 
 origin <- cur:::bench_origin()

@@ -54,5 +54,18 @@ for (n in c(3, 257, 1025, 2049, 70001)) {
   on_device <- as_cuda(on_vectors)(as_cuda(exactly(x, "double")), as_cuda(m))
   stopifnot(all.equal(to_host(on_device), on_vectors(x, m)))
 }
+algorithms <- function(x, g) {
+  list(
+    sort(x), order(g, -x), rank(x), median(x), quantile(x), x[x > 0], x[g], x[-g], which(x > 0),
+    replace(x, g, x), unique(x), match(x, rev(x)), findInterval(x, -1:1), tabulate(g), cummax(x),
+    cumsum(g %% 2L), rowsum(x, g), tapply(x, g %% 2L, max)
+  )
+}
+for (n in c(3, 2049, 4095, 4097, 8193, 270001)) {
+  x <- round(rnorm(n), 3)
+  g <- sample(n, replace = TRUE)
+  on_device <- as_cuda(algorithms)(as_cuda(x), as_cuda(g))
+  stopifnot(all.equal(to_host(on_device), algorithms(x, g)), !anyDuplicated(cuda_sample(n, 2)))
+}
 stopifnot(summary(bench_graph(kernels = 3, instances = 2, increments = 5))$verified)
 cat("Ran every kernel.\n")

@@ -1,27 +1,13 @@
 # Ordinary R code on device vectors, beside CuPy, PyTorch, CUB and base R.
 
 peers <- peer("vectors.py")
-in_cub <- peer("vectors.cu")
+in_cub <- peer("cub.cu")
 
 was_attached <- use_cuda()
 x <- as_cuda(cuda_rnorm(2^25))
 y <- as_cuda(cuda_rnorm(2^25))
 tall <- matrix(x, ncol = 32)
 square <- cuda_eval(matrix(x[1:2^24], 4096))
-
-# Timed as the peers are. A plain number has been waited for already. The peers reuse the memory of
-# a dropped result at once; here the results of a first round are collected for the second.
-call_seconds <- function(run) {
-  for (rep in 1:42) run()
-  gc()
-  clock <- cur:::clock
-  stats::median(vapply(1:41, function(rep) {
-    cudaDeviceSynchronize()
-    start <- clock()
-    if (is.object(run())) cudaDeviceSynchronize()
-    clock() - start
-  }, 0))
-}
 
 chain <- function(x, y) sum((x - y)^2 * 0.5 + exp(-abs(x)))
 
@@ -31,16 +17,6 @@ fused_chain <- function() {
     figure("sum((x - y)^2 * 0.5 + exp(-abs(x)))", ours * 1e3, "ms"),
     target("  times as fast as PyTorch", peers[["torch.chain"]] / ours, at_least = 4),
     figure("  times as fast as CuPy", peers[["cupy.chain"]] / ours, "")
-  )
-}
-
-beside_faster_peer <- function(name, run) {
-  ours <- call_seconds(run)
-  theirs <- peers[paste0(c("cupy.", "torch."), name)]
-  rbind(
-    figure(sprintf("%s: CuPy %.3f, PyTorch %.3f", name, theirs[[1]] * 1e3, theirs[[2]] * 1e3),
-           ours * 1e3, "ms"),
-    target("  of the faster peer's time", ours / min(theirs), at_most = 1.1)
   )
 }
 
@@ -93,12 +69,12 @@ on_cpu_device <- function(n) {
 
 rows <- rbind(
   fused_chain(),
-  beside_faster_peer("ifelse", function() cuda_eval(ifelse(x > 0, x, y))),
-  beside_faster_peer("var", function() var(x)),
-  beside_faster_peer("which.max", function() which.max(x)),
-  beside_faster_peer("rowSums", function() cuda_eval(rowSums(tall))),
-  beside_faster_peer("colSums", function() cuda_eval(colSums(tall))),
-  beside_faster_peer("t", function() cuda_eval(t(square))),
+  beside_faster_peer(peers, "ifelse", function() cuda_eval(ifelse(x > 0, x, y))),
+  beside_faster_peer(peers, "var", function() var(x)),
+  beside_faster_peer(peers, "which.max", function() which.max(x)),
+  beside_faster_peer(peers, "rowSums", function() cuda_eval(rowSums(tall))),
+  beside_faster_peer(peers, "colSums", function() cuda_eval(colSums(tall))),
+  beside_faster_peer(peers, "t", function() cuda_eval(t(square))),
   plain_sum(), loop(), on_cpu_device(1e5), on_cpu_device(1e6)
 )
 use_cuda(was_attached)

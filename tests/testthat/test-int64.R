@@ -52,6 +52,11 @@ test_that("what can answer only in doubles does not round in silence", {
   expect_identical(expect_silent(max(to_device(2^53, "int64"))), 2^53)
 })
 
+test_that("ifelse() sees an integer64's values in its device version too", {
+  choose <- as_cuda(function(x) ifelse(c(TRUE, FALSE), x, 0))
+  expect_identical(choose(to_device(int64(c(5, 7)))), c(5, 0))
+})
+
 test_that("functions that download see an integer64's values, not its bits", {
   v <- c(3, 1, 2, 200)
   calls <- expression(

@@ -2,16 +2,18 @@
 
 use super::handle::{self, Object};
 use super::r;
-use super::settings::device_of;
+use super::settings::{self, device_of};
 use super::value::Value;
 use super::vector::r_type;
 use super::vector_layout::Layout;
 use crate::element::Type;
 use crate::error::{Error, Result};
-use crate::ops::vector::eager;
 use crate::ops::vector::node::Vector;
+use crate::ops::vector::{eager, evaluate};
+use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::operand::{Operand, ShortList};
+use crate::runtime::work::view::to_device;
 use extendr_api::{GetSexp, Robj, SEXP};
 use std::rc::Rc;
 
@@ -77,6 +79,23 @@ pub fn from_r(x: Value) -> Result<Option<Rc<Vector>>> {
 
 pub fn required(x: Value) -> Result<Rc<Vector>> {
     from_r(x)?.ok_or_else(|| x.refuse("x", "a device vector"))
+}
+
+/// For an operation that runs at once: the buffers of device vectors, whose pending work is queued.
+/// An R vector among them is uploaded with its own type.
+pub fn stored<const N: usize>(values: [Value; N]) -> Result<[Rc<Buffer>; N]> {
+    settings::refresh()?;
+    let given: Vec<_> = values.into_iter().map(from_r).collect::<Result<_>>()?;
+    let resident = given.iter().flatten();
+    let device = device_of(resident.map(|vector| ("a device vector", &vector.device)))?;
+    evaluate::forbid_in_capture(&device)?;
+    let store = |(value, vector): (Value, Option<Rc<Vector>>)| match vector {
+        Some(vector) => evaluate::store(&vector),
+        None => (value.source("x")).and_then(|source| to_device(&device, &source, source.ty)),
+    };
+    let buffers = values.into_iter().zip(given).map(store);
+    let buffers: Vec<_> = buffers.collect::<Result<_>>()?;
+    Ok(std::array::from_fn(|place| buffers[place].clone()))
 }
 
 /// The operands of one operation, as vectors on one device.

@@ -28,6 +28,8 @@ mod vector;
 mod vector_build;
 mod vector_evaluate;
 mod vector_layout;
+mod vector_order;
+mod vector_select;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};
@@ -50,6 +52,8 @@ extendr_module! {
     use timing;
     use vector_build;
     use vector_evaluate;
+    use vector_order;
+    use vector_select;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.

@@ -4,8 +4,9 @@ use super::handle::Object;
 use super::respond::respond;
 use super::settings::{self, current_device};
 use super::value::Value;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ops::random::Distribution;
+use crate::ops::sample;
 use crate::runtime::work::capture;
 use extendr_api::{Robj, extendr, extendr_module};
 
@@ -38,6 +39,30 @@ fn draw_normal(n: Value, mean: Value, sd: Value, ty: Value, seed: Value) -> Robj
 }
 
 #[extendr]
+fn draw_sample(n: Value, size: Value, replace: Value, seed: Value) -> Robj {
+    respond(|| {
+        let (most, size) = (n.count("n")?, size.count("size")?);
+        let (replace, seed) = (replace.flag("replace")?, seed.count("seed")? as u64);
+        if size > most && (!replace || most == 0) {
+            return Err(Error::argument(format!(
+                "A sample of {size} cannot be drawn from {most} numbers. Lower `size`{}.",
+                if most == 0 {
+                    ""
+                } else {
+                    ", or set `replace = TRUE`"
+                }
+            )));
+        }
+        settings::refresh()?;
+        let draw = match replace {
+            true => sample::with_replacement,
+            false => sample::without_replacement,
+        };
+        draw(&current_device()?, most, size, seed).map(Object::Buffer)
+    })
+}
+
+#[extendr]
 fn note_key(key: Value) -> Robj {
     respond(|| key.count("key").map(|key| capture::note_key(key as u64)))
 }
@@ -46,5 +71,6 @@ extendr_module! {
     mod random;
     fn draw_uniform;
     fn draw_normal;
+    fn draw_sample;
     fn note_key;
 }

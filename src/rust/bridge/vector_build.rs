@@ -187,22 +187,6 @@ fn vector_join(parts: Value) -> Robj {
     })
 }
 
-#[extendr]
-fn vector_gather(x: Value, positions: Value) -> Robj {
-    respond(|| {
-        settings::refresh()?;
-        eager::gather(&required(x)?, &positions.source("i")?).map(to_r)
-    })
-}
-
-#[extendr]
-fn vector_scatter(x: Value, positions: Value, values: Value) -> Robj {
-    respond(|| {
-        settings::refresh()?;
-        eager::scatter(&required(x)?, &positions.source("i")?, &required(values)?).map(to_r)
-    })
-}
-
 /// The step between the numbers, if it is always the same, and they are whole. Otherwise NULL.
 #[extendr]
 fn constant_step(positions: Value) -> Robj {
@@ -238,7 +222,5 @@ extendr_module! {
     fn vector_view;
     fn vector_patch;
     fn vector_join;
-    fn vector_gather;
-    fn vector_scatter;
     fn constant_step;
 }

@@ -3,15 +3,17 @@
 use super::cache;
 use super::launch::{Argument, Call};
 use super::plan::{Builtin, Grid, Role};
+use super::step::{self, Step};
 use crate::backend::Block;
 use crate::backend::host::{Sink, Source};
-use crate::element::{Type, with_element};
+use crate::element::{Element, NA_DOUBLE, Type, with_element};
 use crate::error::{Error, Result};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::operand::Operand;
-use crate::runtime::work::view::View;
+use crate::runtime::work::view::{View, to_device};
 use std::ffi::c_void;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const PTX: &str = include_str!("../../kernels/index.ptx");
 
@@ -46,33 +48,43 @@ fn as_run(buffer: &Buffer, positions: &Source) -> Result<Option<usize>> {
 pub fn read(buffer: &Rc<Buffer>, positions: &Source, sink: &Sink) -> Result<()> {
     match as_run(buffer, positions)? {
         Some(offset) => View::new("x", buffer, buffer.ty, offset, positions.len)?.download(sink),
-        None => View::whole(&gather(buffer, positions)?)?.download(sink),
+        None => {
+            let positions = to_device(&buffer.device, positions, Type::Double)?;
+            View::whole(&gather(buffer, &positions, None)?)?.download(sink)
+        }
     }
 }
 
-/// Queues the copying of the elements at `positions` into a new buffer.
-pub fn gather(buffer: &Rc<Buffer>, positions: &Source) -> Result<Rc<Buffer>> {
-    let (device, ty, len) = (&buffer.device, buffer.ty, positions.len);
-    as_run(buffer, positions)?;
-    let plan = cache::builtin(device, &format!("gather_{}", ty.name()), || Builtin {
+/// Queues the copying of the elements at `positions`, which are integers or doubles, into a new
+/// buffer. A position that is missing or outside gives NA. One below 1 also sets `saw_low`.
+pub fn gather(
+    buffer: &Rc<Buffer>,
+    positions: &Rc<Buffer>,
+    saw_low: Option<Rc<Buffer>>,
+) -> Result<Rc<Buffer>> {
+    let (device, ty) = (&buffer.device, buffer.ty);
+    let gather = Step {
         label: "gather",
         ptx: PTX,
-        twin: with_element!(ty, T => gather_twin::<T>),
-        roles: vec![
-            Role::Length,
-            Role::PerElement(Type::Int64),
-            Role::Table(ty),
-            Role::Output(ty),
-        ],
-        grid: Grid::THREAD_EACH,
-    })?;
-    let arguments = [
-        Argument::Values(Operand::Host(*positions)),
-        Argument::buffer(buffer),
-    ];
-    // SAFETY: every position has been found to be in the buffer.
-    let call = unsafe { Call::new(&plan, 0..len, &arguments) }?;
-    Ok(call.enqueue()?.remove(0))
+        entry: &format!("gather_{}_by_{}", ty.name(), positions.ty.name()),
+        twin: match positions.ty {
+            Type::Int => with_element!(ty, T => gather_twin::<T, i32>),
+            Type::Double => with_element!(ty, T => gather_twin::<T, f64>),
+            _ => return Err(Error::internal("positions are integers or doubles")),
+        },
+    };
+    let out = Buffer::pooled(device, ty, positions.len)?;
+    let fields: [&dyn step::Field; 5] = [positions, buffer, &buffer.len, &saw_low, &out];
+    // SAFETY: it checks each position.
+    unsafe { gather.launch(device, Grid::THREAD_EACH, positions.len, &fields) }?;
+    Ok(out)
+}
+
+/// The same, or `None` if a position is below 1. Looking for one first would take another pass.
+pub fn gather_positive(buffer: &Rc<Buffer>, positions: &Rc<Buffer>) -> Result<Option<Rc<Buffer>>> {
+    let saw_low = step::counters(&buffer.device, 1)?;
+    let out = gather(buffer, positions, Some(saw_low.clone()))?;
+    Ok((step::read_counters(&saw_low, 1)? == [0]).then_some(out))
 }
 
 /// `positions` must not repeat. `values` has as many elements, or one.
@@ -118,20 +130,29 @@ pub fn write(buffer: &Rc<Buffer>, positions: &Source, values: &Operand) -> Resul
 }
 
 #[repr(C)]
-struct Gather<T> {
+struct Gather<T, P> {
     len: usize,
-    positions: *const usize,
+    positions: *const P,
     table: *const T,
+    size: usize,
+    saw_low: *const AtomicU32,
     out: *mut T,
 }
 
-unsafe fn gather_twin<T>(params: *const c_void, block: Block) {
+unsafe fn gather_twin<T: Element, P: Element>(params: *const c_void, block: Block) {
     // SAFETY: as for any `Twin`.
     unsafe {
-        let p = params.cast::<Gather<T>>().read();
+        let p = params.cast::<Gather<T, P>>().read();
+        let table = step::part(p.table, 0..p.size);
         for index in block.tile(p.len) {
-            let position = p.positions.add(index).read();
-            p.out.add(index).write(p.table.add(position - 1).read());
+            let position = p.positions.add(index).read().widen();
+            let found = table.get((position as i64).wrapping_sub(1) as usize);
+            if position < 1.0 && !p.saw_low.is_null() {
+                (*p.saw_low).store(1, Relaxed);
+            }
+            p.out
+                .add(index)
+                .write(*found.unwrap_or(&T::narrow(NA_DOUBLE)));
         }
     }
 }

@@ -4,14 +4,21 @@
 //! A built-in operation's file holds its plan and its twin for the CPU device. Its CUDA source, of
 //! the same name in `src/kernels`, takes a struct with one field for each of the plan's roles.
 
+pub mod assign;
 pub mod cache;
 mod convert;
 pub mod index;
 pub mod inputs;
+pub mod keys;
 pub mod launch;
+pub mod order;
 mod philox;
 pub mod plan;
 pub mod random;
 pub mod reduce;
+pub mod sample;
 pub mod scan;
+pub mod select;
+pub mod step;
+pub mod tabulate;
 pub mod vector;

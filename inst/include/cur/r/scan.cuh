@@ -1,5 +1,5 @@
-// cumsum(), cumprod(), cummin() and cummax(). The kernel runs twice: with a null output each block
-// totals its stretch of the input; then it starts from the totals before it and writes its results.
+// The rules of cumsum(), cumprod(), cummin() and cummax(), and their loop on the CPU device. That of
+// a GPU is in scan-tiles.cuh.
 #ifndef CUR_R_SCAN_CUH
 #define CUR_R_SCAN_CUH
 
@@ -44,13 +44,13 @@ struct scanner {
   }
 
   // Extends `s` by `count` values, calling `each(k, run)` after each. Usually one branch serves them
-  // all. Otherwise they are taken again, and `each` is called again.
-  template <class T, class Each>
-  static CUR_INLINE void extend_all(run& s, const T* x, long long count, Each each) {
+  // all, from their `copy`. Otherwise they are taken again from `x`, and `each` is called again.
+  template <class T, class In, class Each>
+  static CUR_INLINE void extend_all(run& s, const T* copy, const In* x, long long count, Each each) {
     if (count >= per_thread && !s.skipped) {
       T values[per_thread];
 #pragma unroll
-      for (int k = 0; k < per_thread; k++) values[k] = x[k];
+      for (int k = 0; k < per_thread; k++) values[k] = copy[k];
       run next = s;
       bool is_usual = true;
 #pragma unroll
@@ -59,7 +59,7 @@ struct scanner {
         if (CanOverflow) reach(next, next.a, next.a);
         each(k, next);
       }
-      if (is_usual && in_range(typename Method::base(), next, x)) {
+      if (is_usual && in_range(typename Method::base(), next, copy)) {
         s = next;
         return;
       }
@@ -89,58 +89,22 @@ struct scanner {
     return static_cast<Out>(s.skipped ? not_a_number() : Method::value(s));
   }
 
-  // Returns `carry` joined to the runs of the threads before this one, then joins all to `carry`.
-  static CUR_INLINE run across_block(run mine, run& carry) {
-    run before = carry;
-#ifdef __CUDA_ARCH__
-    __shared__ run shared[256];
-    shared[threadIdx.x] = mine;
-    __syncthreads();
-    for (unsigned step = 1; step < 256; step *= 2) {
-      if (threadIdx.x >= step) mine = join(shared[threadIdx.x - step], mine);
-      __syncthreads();
-      shared[threadIdx.x] = mine;
-      __syncthreads();
-    }
-    if (threadIdx.x > 0) before = join(carry, shared[threadIdx.x - 1]);
-    mine = shared[255];
-    __syncthreads();
-#endif
-    carry = join(carry, mine);
-    return before;
-  }
-
+  // It runs twice. With a null output each block totals its stretch of the input. Then it starts
+  // from the totals before it, and writes its results.
   template <class In, class Out>
-  static CUR_INLINE void pass(long long n, const In* x, run* totals, Out* out) {
-    const bool writing = out != nullptr;
-    const long long tile = blockDim.x * per_thread;
-    const long long stretch = (n + gridDim.x * tile - 1) / (gridDim.x * tile) * tile;
+  static CUR_INLINE void scan_stretch(long long n, const In* x, run* totals, Out* out) {
+    const long long stretch = (n + gridDim.x - 1) / gridDim.x;
     const long long first = blockIdx.x * stretch, end = first + stretch < n ? first + stretch : n;
-    // A total depends on the order only if a value is missing, so the threads need meet only once.
-    if (!writing && !CanOverflow) {
-      run mine = empty(), total = empty();
-      for (long long start = first + threadIdx.x * per_thread; start < end; start += tile) {
-        extend_all(mine, x + start, end - start, [](int, const run&) {});
-      }
-      across_block(mine, total);
-      if (!total.skipped) {
-        if (threadIdx.x == 0) totals[blockIdx.x] = total;
-        return;
+    run so_far = empty();
+    for (unsigned block = 0; out && block < blockIdx.x; block++) so_far = join(so_far, totals[block]);
+    for (long long i = first; i < end; i += per_thread) {
+      if (out) {
+        extend_all(so_far, x + i, x + i, end - i, [=](int k, const run& s) { out[i + k] = result<Out>(s); });
+      } else {
+        extend_all(so_far, x + i, x + i, end - i, [](int, const run&) {});
       }
     }
-    run carry = empty();
-    for (unsigned base = 0; writing && base < blockIdx.x; base += blockDim.x) {
-      across_block(base + threadIdx.x < blockIdx.x ? totals[base + threadIdx.x] : empty(), carry);
-    }
-    for (long long base = first; base < end; base += tile) {
-      const long long start = base + threadIdx.x * per_thread;
-      run mine = empty();
-      extend_all(mine, x + start, end - start, [](int, const run&) {});
-      run so_far = across_block(mine, carry);
-      if (!writing) continue;
-      extend_all(so_far, x + start, end - start, [=](int k, const run& s) { out[start + k] = result<Out>(s); });
-    }
-    if (!writing && threadIdx.x == 0) totals[blockIdx.x] = carry;
+    if (!out) totals[blockIdx.x] = so_far;
   }
 };
 

@@ -2,6 +2,7 @@
 //! those. How many blocks there are depends on the length alone, so a result always has the same bits.
 
 mod fold;
+pub mod groups;
 mod summary;
 
 use super::launch::{Argument, Call};

@@ -6,7 +6,6 @@ use super::node::{Axis, Vector};
 use crate::backend::host::{Sink, Source};
 use crate::element::Type;
 use crate::error::Result;
-use crate::ops::index;
 use crate::ops::launch::on_device;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
@@ -61,20 +60,6 @@ pub fn download(vector: &Rc<Vector>, start: usize, sink: &Sink) -> Result<()> {
         None => (store(vector)?, start),
     };
     View::new("x", &buffer, vector.ty, offset, sink.len)?.download(sink)
-}
-
-/// The elements at `positions`, which count from 1.
-pub fn gather(vector: &Rc<Vector>, positions: &Source) -> Result<Rc<Vector>> {
-    forbid_in_capture(&vector.device)?;
-    index::gather(&store(vector)?, positions).map(Vector::stored)
-}
-
-/// A copy with `values`, one or as many, at `positions`, which must not repeat.
-pub fn scatter(vector: &Rc<Vector>, positions: &Source, values: &Rc<Vector>) -> Result<Rc<Vector>> {
-    let values = Operand::Buffer(store(values)?);
-    let copy = copy_of(View::whole(&store(vector)?)?)?;
-    index::write(&copy, positions, &values)?;
-    Ok(Vector::stored(copy))
 }
 
 /// Vectors of one type, end to end. A fused join looks at every part for each element, so many

@@ -1,0 +1,123 @@
+# Picking elements by positions or by a mask, and assigning to them. These run at once, in built-in
+# kernels. Ranges and blocks are in vector-index.R.
+
+gather <- function(x, positions) native(C_vector_gather, x, positions, FALSE)
+
+# One element is for R to read, and is a plain number.
+plain_if_single <- function(x) if (length(x) <= 1L) to_host(x) else x
+
+# Text stays on the host, so the positions must come there.
+labels_at <- function(labels, positions) if (!is.null(labels)) labels[to_host(positions)]
+
+select_vector <- function(x, indices, drop) {
+  has_usual_dim <- length(dim(x)) != 1L && is.null(names(dim(x)))
+  selected <- if (has_usual_dim && has_device_positions(x, indices)) {
+    if (length(indices) == 1L) select_elements(x, indices[[1L]]) else select_cells(x, indices, drop)
+  }
+  selected %||% select_from_host(x, chosen_positions(x, indices, drop))
+}
+
+select_elements <- function(x, index) {
+  values <- if (is.null(names(x))) select_directly(x, index)
+  kept <- factor_attributes(x)
+  if (is.null(values)) {
+    is_cells <- is_cell_index(index, x)
+    positions <- if (is_cells) cell_places(x, index) else index_positions(index, length(x))
+    if (is.null(positions)) {
+      return(NULL)
+    }
+    values <- gather(x, positions)
+    kept$names <- labels_at(names(x), positions)
+  }
+  plain_if_single(with_attributes(values, kept))
+}
+
+# The commonest indices need no pass to find their positions.
+select_directly <- function(x, index) {
+  if (!is_cuda(index) || is_cell_index(index, x)) {
+    return(NULL)
+  }
+  if (!is.logical(index)) {
+    native(C_vector_gather, x, if (is.double(index)) in_double(index) else index, TRUE)
+  } else if (length(index) == length(x)) {
+    native(C_vector_select, x, index, TRUE)
+  }
+}
+
+select_cells <- function(x, indices, drop) {
+  axes <- if (length(indices) == length(dim(x))) positions_along_axes(x, indices)
+  if (is.null(axes)) {
+    return(NULL)
+  }
+  counts <- operand_lengths(axes)
+  labels <- if (!is.null(dimnames(x))) Map(labels_at, dimnames(x), axes)
+  values <- if (all(counts > 0)) gather(x, array_places(x, axes)) else vector(typeof(x))
+  if (length(values) > 1L) {
+    return(with_attributes(values, c(subset_layout(counts, labels, drop), factor_attributes(x))))
+  }
+  few <- array(to_host(values), counts, labels)
+  if (drop) few <- drop(few)
+  `attributes<-`(few, c(attributes(few), factor_attributes(x)))
+}
+
+# `positions` have the names and dimensions of the result.
+select_from_host <- function(x, positions) {
+  if (length(positions) > 1L) {
+    with_attributes(gather(x, positions), c(attributes(positions), factor_attributes(x)))
+  }
+}
+
+# R's own `[` of an array that holds its positions, and takes no memory. It makes R's complaints,
+# and gives the result its names and dimensions.
+chosen_positions <- function(x, indices, drop = TRUE) {
+  positions <- seq_along(x)
+  attributes(positions) <- layout_of(x)
+  arguments <- lapply(seq_along(indices), function(k) call("[[", quote(indices), k))
+  arguments[vapply(indices, identical, NA, everything)] <- as.list(formals(identity))
+  indices <- lapply(indices, fetched)
+  eval(as.call(c(as.name("["), quote(positions), arguments, drop = drop)))
+}
+
+# `old` has the elements of `x`, in the type of `value`. NULL where R would lengthen it, or complain.
+assign_scattered <- function(x, indices, old, value) {
+  find <- if (has_device_positions(x, indices)) device_targets else host_targets
+  positions <- find(x, indices)
+  if (is.null(positions) || length(value) != 1L && anyNA(positions)) {
+    return(NULL)
+  }
+  if (length(positions) == 0L) {
+    old
+  } else if (length(value) > 0L && length(positions) %% length(value) == 0) {
+    native(C_vector_assign, old, as.integer(positions), value)
+  }
+}
+
+device_targets <- function(x, indices) {
+  if (length(indices) > 1L) {
+    axes <- positions_along_axes(x, indices)
+    return(if (!is.null(axes) && all(operand_lengths(axes) > 0)) {
+      array_places(x, axes)
+    } else if (!is.null(axes) && !any(vapply(axes, anyNA, NA))) {
+      integer()
+    })
+  }
+  index <- indices[[1L]]
+  if (is_cell_index(index, x)) cell_places(x, index) else positions_within(index, length(x))
+}
+
+host_targets <- function(x, indices) {
+  positions <- tryCatch(chosen_positions(x, indices), simpleError = function(error) NA)
+  is_long_mask <- is.logical(indices[[1L]]) && length(indices[[1L]]) > length(x)
+  if (!anyNA(positions) && !anyNA(indices, recursive = TRUE) && !is_long_mask) positions
+}
+
+device_which_true <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_name_linter.
+  if (!is_cuda(x) || !is.logical(x)) {
+    return(NULL)
+  }
+  positions <- native(C_vector_select, NULL, x, FALSE)
+  if (isTRUE(arr.ind) && !is.null(dim(x))) {
+    return(arrayInd(fetched(positions), dim(x), dimnames(x), useNames = useNames))
+  }
+  plain_if_single(with_names(positions, labels_at(names(x), positions)))
+}

@@ -1,0 +1,209 @@
+// A stable radix sort from the least significant byte, with one sweep over the data for each byte
+// (Adinets and Merrill, "Onesweep", 2022). The launches are in src/rust/ops/order/sort.rs.
+#include "block.cuh"
+#include "keys.cuh"
+
+#ifndef ITEMS
+#define ITEMS 16
+#endif
+#ifndef BLOCKS
+#define BLOCKS 3
+#endif
+#ifndef LOOK
+#define LOOK 4
+#endif
+
+struct Findings {
+  unsigned long long varied;  // the bits in which not all keys agree
+  unsigned long long missing;
+  unsigned counts[8 * 256];   // of each value of each byte
+};
+
+template <class T>
+struct Survey { long long n; const T* values; long long direction; Findings* findings; };
+
+template <class T>
+CUR_INLINE void survey(const Survey<T>& p) {
+  const auto first = key_of(p.values[0], p.direction);
+  auto varied = first ^ first;
+  unsigned missing = 0;
+  const Histogram<256 * sizeof(T)> bytes(p.findings->counts, 256 * sizeof(T));
+  for_each_value(p.values, p.n, [&](T x) {
+    const auto key = key_of(x, p.direction);
+    varied |= key ^ first;
+    missing += is_missing(x);
+#pragma unroll
+    for (unsigned byte = 0; byte < sizeof(T); byte++) bytes.count(256 * byte + (key >> 8 * byte & 255));
+  });
+  bytes.finish();
+#pragma unroll
+  for (int step = 1; step < 32; step *= 2) varied |= __shfl_xor_sync(WHOLE_WARP, varied, step);
+  if (threadIdx.x % 32 == 0) atomicOr(&p.findings->varied, varied);
+  missing = sum_over_threads(missing).all;
+  if (threadIdx.x == 0 && missing) atomicAdd(&p.findings->missing, missing);
+}
+
+// Moves `values`, and the `cargo` beside them, in order of one byte. Null cargo is 1 to n.
+template <class T, class Cargo>
+struct Sweep {
+  long long n;
+  const T* values;
+  const Cargo* cargo;
+  long long direction, byte;
+  const Findings* findings;
+  volatile unsigned* tiles;
+  T* values_out;
+  Cargo* cargo_out;
+};
+
+// `tiles` has a word for each digit of each tile. It starts as zero, becomes one more than the
+// tile's own count, and ends as this flag with the place in the output after the tile's last.
+constexpr unsigned SETTLED = 0x80000000;
+
+// Where this tile's first element with this thread's digit goes. It adds up the counts of earlier
+// tiles until one is settled. Blocks start in order, so those tiles are running or done.
+CUR_INLINE unsigned look_back(const volatile unsigned* tiles) {
+  unsigned start = 0;
+  for (int tile = blockIdx.x - 1;;) {
+    unsigned words[LOOK];
+#pragma unroll
+    for (int k = 0; k < LOOK; k++) words[k] = tiles[max(tile - k, 0) * 256 + threadIdx.x];
+#pragma unroll
+    for (int k = 0; k < LOOK; k++) {
+      if (words[k] >= SETTLED) return start + words[k] - SETTLED;
+      if (words[k] == 0) break;
+      start += words[k] - 1;
+      tile--;
+    }
+  }
+}
+
+// The lanes that have the same digit as this one.
+CUR_INLINE unsigned peers_of(unsigned digit) {
+#ifdef ORMATCH
+  __shared__ unsigned masks[8][256];
+  unsigned* mask = &masks[threadIdx.x / 32][digit];
+  *mask = 0;
+  __syncwarp();
+  atomicOr(mask, 1u << threadIdx.x % 32);
+  __syncwarp();
+  return *mask;
+#else
+  unsigned peers = WHOLE_WARP;
+#pragma unroll
+  for (int bit = 0; bit < 8; bit++) {
+#ifdef ASMMATCH
+    unsigned votes;
+    asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.ballot.sync.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+        : "=r"(votes) : "r"(digit), "r"(1 << bit));
+    peers &= votes;
+#else
+    const bool is_set = digit & 1 << bit;
+    const unsigned votes = __ballot_sync(WHOLE_WARP, is_set);
+    peers &= is_set ? votes : ~votes;
+#endif
+  }
+  return peers;
+#endif
+}
+
+// A warp takes a run of the tile, 32 elements at a time. Thread d also keeps the books of digit d.
+template <bool Carries, bool IsWhole, class T, class Cargo>
+CUR_INLINE void sweep_tile(const Sweep<T, Cargo>& p, void* staging, unsigned short (&places)[8][256], unsigned (&shifts)[256]) {
+  constexpr unsigned tile = 256 * ITEMS;
+  const unsigned warp = threadIdx.x / 32, own = warp * 32 * ITEMS + threadIdx.x % 32;
+  const unsigned first = blockIdx.x * tile, size = IsWhole ? tile : p.n - first;
+  const unsigned shift = 8 * p.byte;
+  const auto digit_of = [&](T x) { return static_cast<unsigned>(key_of(x, p.direction) >> shift) & 255; };
+
+  T values[ITEMS];
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) values[k] = own + 32 * k < size ? (p.values + first + own)[32 * k] : 0;
+#pragma unroll
+  for (int w = 0; w < 8; w++) places[w][threadIdx.x] = 0;
+  __syncthreads();
+
+  // Each is a digit, below how many of the warp's elements have had it. Those past the end go last.
+  unsigned ranks[ITEMS];
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) {
+    const unsigned digit = own + 32 * k < size ? digit_of(values[k]) : 255;
+    const unsigned peers = peers_of(digit), earlier = lanes_before(peers), seen = places[warp][digit];
+    __syncwarp();
+    if (earlier == 0) places[warp][digit] = seen + __popc(peers);
+    __syncwarp();
+    ranks[k] = (seen + earlier) << 8 | digit;
+  }
+  __syncthreads();
+
+  unsigned count = 0;
+#pragma unroll
+  for (int w = 0; w < 8; w++) count += places[w][threadIdx.x];
+  volatile unsigned& word = p.tiles[blockIdx.x * 256 + threadIdx.x];
+  if (blockIdx.x > 0) word = count + 1;
+  const unsigned start_in_tile = sum_over_threads(count).before;
+#pragma unroll
+  for (unsigned w = 0, place = start_in_tile; w < 8; w++) {
+    const unsigned of_warp = places[w][threadIdx.x];
+    places[w][threadIdx.x] = place;
+    place += of_warp;
+  }
+  __syncthreads();
+
+  // Sorting the tile in shared memory first makes runs of neighbouring writes.
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) {
+    ranks[k] = (ranks[k] >> 8) + places[warp][ranks[k] & 255];
+    static_cast<T*>(staging)[ranks[k]] = values[k];
+  }
+  Cargo cargo[ITEMS];
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) {
+    if (Carries) cargo[k] = p.cargo && own + 32 * k < size ? (p.cargo + first + own)[32 * k] : first + own + 32 * k + 1;
+  }
+  const unsigned start = blockIdx.x > 0 ? look_back(p.tiles) : sum_over_threads(p.findings->counts[256 * p.byte + threadIdx.x]).before;
+  word = SETTLED | (start + count);
+  shifts[threadIdx.x] = start - start_in_tile;
+  __syncthreads();
+
+  unsigned targets[ITEMS];
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) {
+    const unsigned place = threadIdx.x + 256 * k;
+    const T x = static_cast<T*>(staging)[place];
+    targets[k] = shifts[digit_of(x)] + place;
+    if (place < size) p.values_out[targets[k]] = x;
+  }
+  if (!Carries) return;
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) static_cast<Cargo*>(staging)[ranks[k]] = cargo[k];
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) {
+    const unsigned place = threadIdx.x + 256 * k;
+    if (place < size) p.cargo_out[targets[k]] = static_cast<Cargo*>(staging)[place];
+  }
+}
+
+template <bool Carries, class T, class Cargo>
+CUR_INLINE void sweep(const Sweep<T, Cargo>& p) {
+  __shared__ unsigned long long staging[256 * ITEMS * (sizeof(T) > sizeof(Cargo) ? sizeof(T) : sizeof(Cargo)) / 8];
+  __shared__ unsigned short places[8][256];
+  __shared__ unsigned shifts[256];
+#ifndef ONEBODY
+  if (blockIdx.x + 1 < gridDim.x) return sweep_tile<Carries, true>(p, staging, places, shifts);
+#endif
+  sweep_tile<Carries, false>(p, staging, places, shifts);
+}
+
+#define SWEEP(name, T, Cargo, carries) \
+  extern "C" __global__ void __launch_bounds__(256, BLOCKS) name(Sweep<T, Cargo> p) { sweep<carries>(p); }
+
+#define KERNELS(T)                                                    \
+  extern "C" __global__ void survey_##T(Survey<T> p) { survey(p); }   \
+  SWEEP(sweep_##T, T, int, false)                                     \
+  SWEEP(sweep_##T##_with_int, T, int, true)
+
+KEY_TYPES(KERNELS)
+SWEEP(sweep_int_with_double, int, double, true)
