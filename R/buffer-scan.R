@@ -9,10 +9,12 @@ scan_buffer <- function(name, x) {
     ))
   }
   names <- input_attributes(x, "x")[["names"]]
-  result <- run_plan(C_plan_scan, name, list(x = x), scan_plan(name, info$type))
+  result <- run_scan(name, x, info$type)
   if (!is.null(names)) native(C_buffer_set_shape, result, list(attributes = list(names = names)))
   result
 }
+
+run_scan <- function(name, x, type) run_plan(C_plan_scan, name, list(x = x), scan_plan(name, type))
 
 scan_plan <- function(name, from) {
   whole <- translated_type(from) != "real"
@@ -24,11 +26,12 @@ scan_plan <- function(name, from) {
     roles = c("length", "per element", "scratch", "output"), types = c(NA, from, NA, to),
     source = c(
       "#include <cur/r/scan-tiles.cuh>",
+      "using namespace cur::r;",
       sprintf(
-        "__global__ void %s(long long n, const %s* x, cur::r::run* totals, %s* out) {",
+        "__global__ void CUR_SCAN_BOUNDS %s(long long n, const %s* x, run* totals, %s* out) {",
         label, storage_type(from), storage_type(to)
       ),
-      sprintf("  cur::r::scan<cur::r::%s, %s>(n, x, totals, out);", name, tolower(can_overflow)),
+      sprintf("  scan<%s, %s>(n, x, totals, out);", name, tolower(can_overflow)),
       "}"
     )
   )

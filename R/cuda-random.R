@@ -54,7 +54,8 @@ cuda_rnorm <- function(n, mean = 0, sd = 1, type = "double") {
 #' mean(x[cuda_sample(1000, replace = TRUE)])
 #' @export
 cuda_sample <- function(n, size = n, replace = FALSE) {
-  native(C_draw_sample, given(n), size, replace, cuda_seed())
+  n <- given(n)
+  native(C_draw_sample, n, size, replace, cuda_seed())
 }
 
 #' @rdname cuda_runif

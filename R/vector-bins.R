@@ -43,7 +43,7 @@ device_tabulate <- function(bin, nbins = max(bin, 1L, na.rm = TRUE)) {
   if (!is_cuda(bin) || !is.factor(bin) && !(is_unclassed_vector(bin) && is.numeric(bin))) {
     return(NULL)
   }
-  bin <- cuda_eval(as.integer(bin))
+  bin <- admitted(as.integer(bin))
   if (is_count(nbins) && nbins <= .Machine$integer.max) {
     counts <- native(C_vector_tabulate, bin, nbins)
     if (nbins <= few_elements) to_host(counts) else counts

@@ -25,12 +25,6 @@ device_function <- function(f) {
   device_copy(f, copies)
 }
 
-# The device version of one of R's functions, or else NULL.
-version_of <- function(f) {
-  name <- Find(function(name) identical(f, r_function(name)), names(device_versions()))
-  if (!is.null(name)) device_versions()[[name]]
-}
-
 is_device_copy <- function(f) !is.null(environment(f)[[".cur_mask_version"]])
 
 # A copy would mislead code that looks at its own environment, and the machinery of a class.

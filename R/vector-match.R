@@ -54,7 +54,7 @@ categories <- function(x, as_they_come = FALSE) {
     values <- unique(`dim<-`(x, NULL))
     return(list(values = values, codes = bare(match(x, values))))
   }
-  found <- if (!as_they_come && typeof(x) == "integer") counted_categories(bare(x))
+  found <- if (!as_they_come && typeof(x) == "integer") counted_categories(admitted(x))
   if (is.null(found)) {
     distinct <- native(C_vector_select, x, native(C_vector_firsts, x), FALSE)
     found <- list(values = to_host(distinct), codes = native(C_vector_match, x, distinct))
@@ -66,7 +66,7 @@ categories <- function(x, as_they_come = FALSE) {
 
 # Integers in a narrow range need no hashing.
 counted_categories <- function(x) {
-  found <- native(C_vector_reduce, cuda_eval(x), "range")
+  found <- native(C_vector_reduce, x, "range")
   span <- diff(found$values) + 1
   if (found$saw_missing || span > max(few_elements, length(x) / 64)) {
     return(NULL)

@@ -4,11 +4,18 @@
 Math.cuda_vector <- function(...) {
   inputs <- list(...)
   result <- if (length(inputs) == 1L) {
-    vector_math(.Generic, inputs)
+    if (startsWith(.Generic, "cum")) scan_vector(.Generic, ..1) else vector_math(.Generic, inputs)
   } else if (length(inputs) == 2L && .Generic %in% c("log", "round", "signif")) {
     vector_math(.Generic, unname(math_inputs(.Generic, inputs)))
   }
   result %||% fetched(NextMethod())
+}
+
+scan_vector <- function(name, x) {
+  if (is_cuda(x) && length(x) > 0L) {
+    result <- run_scan(name, native(C_vector_lend, x), storage_of(x))
+    with_names(native(C_vector_adopt, result), names(x))
+  }
 }
 
 vector_math <- function(fn, operands) {
@@ -16,15 +23,9 @@ vector_math <- function(fn, operands) {
 }
 
 apply_math <- function(fn, operands) {
-  if (!are_elementwise(operands)) {
-    return(NULL)
+  if (are_elementwise(operands)) {
+    with_attributes(apply_fused(fn, operands), leading_attributes(operands))
   }
-  if (startsWith(fn, "cum")) {
-    x <- operands[[1L]]
-    result <- native(C_vector_adopt, scan_buffer(fn, native(C_vector_lend, x)))
-    return(with_names(result, names(x)))
-  }
-  with_attributes(apply_fused(fn, operands), leading_attributes(operands))
 }
 
 #' @evalNamespace sprintf("S3method(is.%s, cuda_vector, test_vector)",

@@ -4,7 +4,7 @@
 
 # How many values count, or 0 if R must see to a missing one.
 count_ranked <- function(x, na_rm) {
-  found <- native(C_vector_reduce, cuda_eval(x), "count")
+  found <- native(C_vector_reduce, admitted(x), "count")
   if (na_rm || !found$saw_missing) found$present else 0
 }
 

@@ -3,6 +3,8 @@
 
 gather <- function(x, positions) native(C_vector_gather, x, positions, FALSE)
 
+admitted <- function(x) native(C_vector_admit, x)
+
 # One element is for R to read, and is a plain number.
 plain_if_single <- function(x) if (length(x) <= 1L) to_host(x) else x
 

@@ -143,11 +143,22 @@ dispatching_from <- function(frame, name) {
   eval(call("function", formals(function(...) NULL), call(name, quote(...))), scope)
 }
 
+# The device versions by R's functions, and R's functions by their versions.
+version_tables <- made_once(function() {
+  tables <- list(versions = utils::hashtab("address"), originals = utils::hashtab("address"))
+  for (name in names(device_versions())) {
+    utils::sethash(tables$versions, r_function(name), device_versions()[[name]])
+    utils::sethash(tables$originals, device_versions()[[name]], r_function(name))
+  }
+  tables
+})
+
+# The device version of one of R's functions, or else NULL.
+version_of <- function(f) utils::gethash(version_tables()$versions, f)
+
 # R's function of which `f` is the device version, or else `f`.
 original_of <- function(f) {
-  is_its_name <- function(name) identical(f, device_versions()[[name]])
-  name <- if (is_part_of_cur(f)) Find(is_its_name, names(device_versions()))
-  if (is.null(name)) f else r_function(name)
+  if (is_part_of_cur(f)) utils::gethash(version_tables()$originals, f, f) else f
 }
 
 is_part_of_cur <- function(f) {

@@ -45,7 +45,9 @@ CUR_INLINE void summarise_group(const Groups& p) {
   using Method = typename Statistic::method;
   const unsigned lanes = p.lanes, lane = threadIdx.x & (lanes - 1);
   const long long group = blockIdx.x * (256LL / lanes) + threadIdx.x / lanes + 1;
-  const auto start_of = [&](long long code) { return count_passing(p.codes, p.n, [=](int at) { return at < code; }); };
+  const auto start_of = [&](long long code) {
+    return count_passing(p.codes, p.n, [=](int at) { return at < code && !holds_na(at); });  // NA sorts last
+  };
   const unsigned first = start_of(group), end = group <= p.groups ? start_of(group + 1) : first;
   const unsigned first_tile = (first + TILE - 1) / TILE, end_tile = max(end / TILE, first_tile);
 

@@ -3,15 +3,7 @@
 #include "block.cuh"
 #include "keys.cuh"
 
-#ifndef ITEMS
-#define ITEMS 16
-#endif
-#ifndef BLOCKS
-#define BLOCKS 3
-#endif
-#ifndef LOOK
-#define LOOK 4
-#endif
+constexpr int ITEMS = 16;  // of a tile, for each thread
 
 struct Findings {
   unsigned long long varied;  // the bits in which not all keys agree
@@ -63,13 +55,14 @@ constexpr unsigned SETTLED = 0x80000000;
 // Where this tile's first element with this thread's digit goes. It adds up the counts of earlier
 // tiles until one is settled. Blocks start in order, so those tiles are running or done.
 CUR_INLINE unsigned look_back(const volatile unsigned* tiles) {
+  constexpr int at_once = 4;
   unsigned start = 0;
   for (int tile = blockIdx.x - 1;;) {
-    unsigned words[LOOK];
+    unsigned words[at_once];
 #pragma unroll
-    for (int k = 0; k < LOOK; k++) words[k] = tiles[max(tile - k, 0) * 256 + threadIdx.x];
+    for (int k = 0; k < at_once; k++) words[k] = tiles[max(tile - k, 0) * 256 + threadIdx.x];
 #pragma unroll
-    for (int k = 0; k < LOOK; k++) {
+    for (int k = 0; k < at_once; k++) {
       if (words[k] >= SETTLED) return start + words[k] - SETTLED;
       if (words[k] == 0) break;
       start += words[k] - 1;
@@ -78,41 +71,29 @@ CUR_INLINE unsigned look_back(const volatile unsigned* tiles) {
   }
 }
 
-// The lanes that have the same digit as this one.
+// The lanes that have the same digit as this one. The same loop in C++ makes a sweep a tenth slower.
 CUR_INLINE unsigned peers_of(unsigned digit) {
-#ifdef ORMATCH
-  __shared__ unsigned masks[8][256];
-  unsigned* mask = &masks[threadIdx.x / 32][digit];
-  *mask = 0;
-  __syncwarp();
-  atomicOr(mask, 1u << threadIdx.x % 32);
-  __syncwarp();
-  return *mask;
-#else
   unsigned peers = WHOLE_WARP;
 #pragma unroll
   for (int bit = 0; bit < 8; bit++) {
-#ifdef ASMMATCH
-    unsigned votes;
-    asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.ballot.sync.b32 %0, p, -1; @!p not.b32 %0, %0; }"
-        : "=r"(votes) : "r"(digit), "r"(1 << bit));
-    peers &= votes;
-#else
-    const bool is_set = digit & 1 << bit;
-    const unsigned votes = __ballot_sync(WHOLE_WARP, is_set);
-    peers &= is_set ? votes : ~votes;
-#endif
+    unsigned agreeing;
+    asm volatile(
+        "{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
+        : "=r"(agreeing) : "r"(digit & 1 << bit));
+    peers &= agreeing;
   }
   return peers;
-#endif
 }
 
 // A warp takes a run of the tile, 32 elements at a time. Thread d also keeps the books of digit d.
-template <bool Carries, bool IsWhole, class T, class Cargo>
-CUR_INLINE void sweep_tile(const Sweep<T, Cargo>& p, void* staging, unsigned short (&places)[8][256], unsigned (&shifts)[256]) {
+template <bool Carries, class T, class Cargo>
+CUR_INLINE void sweep(const Sweep<T, Cargo>& p) {
   constexpr unsigned tile = 256 * ITEMS;
+  __shared__ union { T values[tile]; Cargo cargo[tile]; } staging;
+  __shared__ unsigned short places[8][256];
+  __shared__ unsigned shifts[256];
   const unsigned warp = threadIdx.x / 32, own = warp * 32 * ITEMS + threadIdx.x % 32;
-  const unsigned first = blockIdx.x * tile, size = IsWhole ? tile : p.n - first;
+  const unsigned first = blockIdx.x * tile, size = p.n - first;
   const unsigned shift = 8 * p.byte;
   const auto digit_of = [&](T x) { return static_cast<unsigned>(key_of(x, p.direction) >> shift) & 255; };
 
@@ -154,7 +135,7 @@ CUR_INLINE void sweep_tile(const Sweep<T, Cargo>& p, void* staging, unsigned sho
 #pragma unroll
   for (int k = 0; k < ITEMS; k++) {
     ranks[k] = (ranks[k] >> 8) + places[warp][ranks[k] & 255];
-    static_cast<T*>(staging)[ranks[k]] = values[k];
+    staging.values[ranks[k]] = values[k];
   }
   Cargo cargo[ITEMS];
 #pragma unroll
@@ -170,35 +151,27 @@ CUR_INLINE void sweep_tile(const Sweep<T, Cargo>& p, void* staging, unsigned sho
 #pragma unroll
   for (int k = 0; k < ITEMS; k++) {
     const unsigned place = threadIdx.x + 256 * k;
-    const T x = static_cast<T*>(staging)[place];
+    const T x = staging.values[place];
     targets[k] = shifts[digit_of(x)] + place;
     if (place < size) p.values_out[targets[k]] = x;
   }
   if (!Carries) return;
   __syncthreads();
 #pragma unroll
-  for (int k = 0; k < ITEMS; k++) static_cast<Cargo*>(staging)[ranks[k]] = cargo[k];
+  for (int k = 0; k < ITEMS; k++) staging.cargo[ranks[k]] = cargo[k];
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < ITEMS; k++) {
     const unsigned place = threadIdx.x + 256 * k;
-    if (place < size) p.cargo_out[targets[k]] = static_cast<Cargo*>(staging)[place];
+    if (place < size) p.cargo_out[targets[k]] = staging.cargo[place];
   }
 }
 
-template <bool Carries, class T, class Cargo>
-CUR_INLINE void sweep(const Sweep<T, Cargo>& p) {
-  __shared__ unsigned long long staging[256 * ITEMS * (sizeof(T) > sizeof(Cargo) ? sizeof(T) : sizeof(Cargo)) / 8];
-  __shared__ unsigned short places[8][256];
-  __shared__ unsigned shifts[256];
-#ifndef ONEBODY
-  if (blockIdx.x + 1 < gridDim.x) return sweep_tile<Carries, true>(p, staging, places, shifts);
-#endif
-  sweep_tile<Carries, false>(p, staging, places, shifts);
-}
-
-#define SWEEP(name, T, Cargo, carries) \
-  extern "C" __global__ void __launch_bounds__(256, BLOCKS) name(Sweep<T, Cargo> p) { sweep<carries>(p); }
+// A third block leaves too few registers for doubles and their cargo.
+#define SWEEP(name, T, Cargo, carries)                                                                      \
+  extern "C" __global__ void __launch_bounds__(256, carries && sizeof(T) == 8 ? 2 : 3) name(Sweep<T, Cargo> p) { \
+    sweep<carries>(p);                                                                                      \
+  }
 
 #define KERNELS(T)                                                    \
   extern "C" __global__ void survey_##T(Survey<T> p) { survey(p); }   \

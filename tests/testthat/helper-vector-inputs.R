@@ -32,7 +32,7 @@ expect_on_awkward_inputs <- function(..., sizes = edge_sizes, kinds = names(awkw
 }
 
 # For what only strings together operations that have been tried at every size.
-few_sizes <- c(1, 2, 257, long_length)
+few_sizes <- c(1, 2, 257, 12000)
 
 downloaded_bytes <- function(code) {
   profile <- cuda_profile(code)

@@ -7,7 +7,10 @@ long_length <- 12000L
 resident <- function(x, type = NULL) cuda_eval(as_cuda(x, type))
 
 # A kernel gives the same NA or NaN as R, but does not say so.
-value_warnings <- "NaNs? produced|NAs (produced|introduced)|coercing argument|out of range|accuracy"
+value_warnings <- paste0(
+  "NaNs? produced|NAs (produced|introduced)|coercing argument|out of range|accuracy|",
+  "integer overflow"
+)
 
 # The `value` of `code` as plain R, or else its `error`, and any other `warning` than those.
 outcome_of <- function(code) {

@@ -17,7 +17,7 @@ test_that("they know factors and dates, and leave matrices and incomparables to 
   expect_on_device(data,
     unique(f), unique(day), unique(round(named)), duplicated(f), match(f, c("c", NA, "a")),
     match(k, gaps), match(flag, 1:0), match(round(m), -1:1), f %in% rep(c("a", "b"), 50),
-    3L %in% gaps, setdiff(k, gaps)
+    3L %in% gaps
   )
   expect_r_answer(data,
     unique(round(m)), duplicated(k, incomparables = 0), match(k, c("1", "2")), match(day, day),

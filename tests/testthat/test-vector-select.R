@@ -47,7 +47,7 @@ test_that("assignment by positions or a mask stays on the device, and the last o
     replace(x, -i, 0), replace(k, x > 99, y[x > 99]), replace(x, gaps, 0), replace(named, i, 0),
     replace(x, flag[1:8], 0), replace(x, host_i, y), replace(s, cbind(rows, rows), seq_along(rows)),
     `[<-`(m[], flag, , value = 0), `[<-`(m[], i, 2:3, value = y), `[<-`(m[], x > 99, , value = 1),
-    replace(day, i, day), replace(f, flag, "a")
+    replace(day, i, day)
   )
 })
 

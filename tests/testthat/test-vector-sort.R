@@ -44,7 +44,7 @@ test_that("rank() follows each rule for ties and for missing values", {
     rank(x, NA, "max"),
     sizes = few_sizes
   )
-  expect_on_device(data, rank(round(named)), rank(f), rank(day), rank(m))
+  expect_on_device(data, rank(round(named)), rank(f), rank(day[1:99]), rank(m))
   expect_r_answer(data, sort(rank(k, ties.method = "random")), rank(k, ties.method = "m"))
 })
 

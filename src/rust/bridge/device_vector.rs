@@ -8,6 +8,7 @@ use super::vector::r_type;
 use super::vector_layout::Layout;
 use crate::element::Type;
 use crate::error::{Error, Result};
+use crate::ops::step;
 use crate::ops::vector::node::Vector;
 use crate::ops::vector::{eager, evaluate};
 use crate::runtime::core::buffer::Buffer;
@@ -82,8 +83,15 @@ pub fn required(x: Value) -> Result<Rc<Vector>> {
 }
 
 /// For an operation that runs at once: the buffers of device vectors, whose pending work is queued.
-/// An R vector among them is uploaded with its own type.
+/// An R vector among them is uploaded with its own type. One that is too long is refused first.
 pub fn stored<const N: usize>(values: [Value; N]) -> Result<[Rc<Buffer>; N]> {
+    values
+        .iter()
+        .try_for_each(|value| step::check_length(value.len()))?;
+    stored_of_any_length(values)
+}
+
+pub fn stored_of_any_length<const N: usize>(values: [Value; N]) -> Result<[Rc<Buffer>; N]> {
     settings::refresh()?;
     let given: Vec<_> = values.into_iter().map(from_r).collect::<Result<_>>()?;
     let resident = given.iter().flatten();

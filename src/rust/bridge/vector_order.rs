@@ -18,6 +18,12 @@ fn result(buffer: Rc<Buffer>) -> Robj {
     to_r(Vector::stored(buffer))
 }
 
+/// `x`, stored, for a first look at it. It is refused if the operations here could not take it.
+#[extendr]
+fn vector_admit(x: Value) -> Robj {
+    respond(|| stored([x]).map(|[values]| result(values)))
+}
+
 /// The sorted `values`, how many are `missing`, and the `positions` moved with them. Those are given
 /// as integers, as TRUE for 1 to n, or as NULL for none.
 #[extendr]
@@ -94,6 +100,7 @@ fn vector_groups(x: Value, codes: Value, count: Value, statistic: Value, na_rm: 
 
 extendr_module! {
     mod vector_order;
+    fn vector_admit;
     fn vector_sort;
     fn vector_ranked;
     fn vector_search;

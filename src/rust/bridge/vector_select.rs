@@ -1,6 +1,6 @@
 //! Routines that pick elements of device vectors, and assign to them, by positions or by a mask.
 
-use super::device_vector::{stored, to_r};
+use super::device_vector::{stored, stored_of_any_length, to_r};
 use super::respond::respond;
 use super::value::Value;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use extendr_api::{Robj, extendr, extendr_module};
 #[extendr]
 fn vector_gather(x: Value, positions: Value, check: Value) -> Robj {
     respond(|| {
-        let [x, positions] = stored([x, positions])?;
+        let [x, positions] = stored_of_any_length([x, positions])?;
         let gathered = match check.flag("check")? {
             true => index::gather_positive(&x, &positions)?,
             false => Some(index::gather(&x, &positions, None)?),

@@ -27,7 +27,7 @@ pub fn assigned(
     let (device, ty, len) = (&old.device, old.ty, old.len);
     assert!(positions.ty == Type::Int && values.ty == ty && values.len > 0);
     let longest = len.max(positions.len).max(values.len);
-    step::admit(device, "Assigning to scattered positions", longest)?;
+    step::check_length(longest)?;
     let out = Buffer::pooled(device, ty, len)?;
     let winners = (!device.is_cpu()).then(|| step::counters(device, len));
     let winners = winners.transpose()?;

@@ -13,8 +13,8 @@ use crate::element::{Element, Type};
 use crate::error::Result;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
-use crate::runtime::work::stream;
 use crate::runtime::work::view::{View, to_device};
+use crate::runtime::work::{capture, stream};
 use std::ffi::c_void;
 use std::rc::Rc;
 
@@ -46,7 +46,8 @@ pub fn without_replacement(
     size: usize,
     seed: u64,
 ) -> Result<Rc<Buffer>> {
-    step::admit(device, "Sampling without replacement", size)?;
+    step::check_length(size)?;
+    capture::forbid_on(device, "Sampling without replacement")?;
     let enough = if size > most / 2 && most <= MOST_ELEMENTS {
         shuffled(device, most, seed)?
     } else {

@@ -20,7 +20,7 @@ const COUNT: Step = Step {
 pub fn select(mask: &Rc<Buffer>, values: Option<Rc<Buffer>>, keeps_na: bool) -> Result<Rc<Buffer>> {
     let (device, len) = (&mask.device, mask.len);
     assert!(mask.ty == Type::Logical && values.as_ref().is_none_or(|values| values.len == len));
-    step::admit(device, "Selecting by a mask", len)?;
+    step::check_length(len)?;
     let counts = Buffer::pooled(device, Type::Int, STRETCHES.blocks(len, device.is_cpu()))?;
     // SAFETY: each block has a count.
     unsafe {

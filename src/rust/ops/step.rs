@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::operand::ShortList;
+use crate::runtime::work::stream;
 use crate::runtime::work::view::View;
-use crate::runtime::work::{capture, stream};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -95,14 +95,13 @@ impl Step<'_> {
     }
 }
 
-/// Refuses an operation on too many elements, or in a capture, since R waits for what it finds.
-pub fn admit(device: &Device, what: &str, len: usize) -> Result<()> {
+pub fn check_length(len: usize) -> Result<()> {
     if len > MOST_ELEMENTS {
         return Err(Error::unsupported(format!(
-            "{what} on the device takes at most 2^31 - 1 elements, and here there are {len}. Work on parts, or call to_host() first."
+            "Selecting, sorting and grouping on the device take at most 2^31 - 1 elements, and here there are {len}. Work on parts, or call to_host() first."
         )));
     }
-    capture::forbid_on(device, what)
+    Ok(())
 }
 
 /// Queues the setting of every byte.

@@ -22,7 +22,7 @@ const LOCAL_BINS: usize = 4096;
 /// Of the integers 1 to `bins`. Any other is ignored.
 pub fn tabulate(codes: &Rc<Buffer>, bins: usize) -> Result<Rc<Buffer>> {
     assert!(codes.ty == Type::Int);
-    step::admit(&codes.device, "Counting", codes.len.max(bins))?;
+    step::check_length(codes.len.max(bins))?;
     let counts = step::counters(&codes.device, bins)?;
     // SAFETY: it checks each code against the bins.
     unsafe {

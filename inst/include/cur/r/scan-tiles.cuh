@@ -9,6 +9,14 @@
 
 #include "scan.cuh"
 
+// Tiles wait for each other, so a multiprocessor needs several to keep the memory busy. Turing's
+// has too little shared memory for more than one.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 750
+#define CUR_SCAN_BOUNDS __launch_bounds__(256, 5)
+#else
+#define CUR_SCAN_BOUNDS
+#endif
+
 namespace cur {
 namespace r {
 

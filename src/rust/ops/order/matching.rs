@@ -26,7 +26,7 @@ pub fn firsts(values: &Rc<Buffer>) -> Result<Rc<Buffer>> {
 
 fn look_up(values: &Rc<Buffer>, table: &Rc<Buffer>, result: Type) -> Result<Rc<Buffer>> {
     let (device, ty) = (&table.device, table.ty);
-    step::admit(device, "Matching", table.len)?;
+    step::check_length(table.len)?;
     let slot_count = (2 * table.len.max(1)).next_power_of_two();
     let slots = Buffer::pooled(device, Type::Int, slot_count)?;
     let out = Buffer::pooled(device, result, values.len)?;

@@ -43,7 +43,7 @@ struct Selection<'a> {
 
 /// `ranks` count from 0, and must be below the number of values that are not missing.
 pub fn values_at(values: &Rc<Buffer>, ranks: &[usize]) -> Result<Vec<f64>> {
-    step::admit(&values.device, "Finding a quantile", values.len)?;
+    step::check_length(values.len)?;
     assert!(ranks.iter().all(|&rank| rank < values.len));
     if ranks.len() > MOST_PREFIXES || values.len <= FEW_CANDIDATES {
         return read_sorted(values, ranks.iter().copied());

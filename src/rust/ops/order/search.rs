@@ -22,7 +22,7 @@ const SEARCH: Step = Step {
 /// value gives NA.
 pub fn count_below(values: &Rc<Buffer>, breaks: &Rc<Buffer>, or_equal: bool) -> Result<Rc<Buffer>> {
     let device = &values.device;
-    step::admit(device, "A search among breaks", breaks.len)?;
+    step::check_length(breaks.len)?;
     let doubles = |x: &Rc<Buffer>| on_device(&Operand::Buffer(x.clone()), device, Type::Double);
     let (values, breaks) = (doubles(values)?, doubles(breaks)?);
     let out = Buffer::pooled(device, Type::Int, values.len)?;

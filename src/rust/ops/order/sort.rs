@@ -44,7 +44,7 @@ pub struct Sorted {
 /// `direction` has the bits that `keys` names.
 pub fn sort(values: &Rc<Buffer>, cargo: Cargo, direction: usize) -> Result<Sorted> {
     let (device, ty, len) = (&values.device, values.ty, values.len);
-    step::admit(device, "Sorting", len)?;
+    step::check_length(len)?;
     let (cargo_type, cargo) = match cargo {
         Cargo::Nothing => (None, None),
         Cargo::Positions => (Some(Type::Int), None),

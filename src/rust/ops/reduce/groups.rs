@@ -34,7 +34,7 @@ pub fn reduce(
 ) -> Result<Rc<Buffer>> {
     let (device, len) = (&values.device, values.len);
     assert!(values.ty == Type::Double && codes.ty == Type::Int);
-    step::admit(device, "Grouping", len.max(groups))?;
+    step::check_length(len.max(groups))?;
     let sorted = sort(codes, Cargo::Given(values.clone()), 0)?;
     let tiles = Buffer::pooled(device, Type::Raw, len / TILE * SUMMARY_BYTES)?;
     let out = Buffer::pooled(device, Type::Double, groups)?;

@@ -33,7 +33,8 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
     let generated = |first, step| Source::sequence(vector.ty, vector.len, first, step);
     let buffer = match (&work, stored_run(vector)) {
         _ if vector.len == 0 => Buffer::pooled(device, vector.ty, 0)?,
-        (&Work::Constant(value), _) => to_device(device, &generated(value, 0.0), vector.ty)?,
+        // Adding this zero leaves the sign of another as it is.
+        (&Work::Constant(value), _) => to_device(device, &generated(value, -0.0), vector.ty)?,
         (&Work::Sequence { first, step }, _) => {
             to_device(device, &generated(first, step), vector.ty)?
         }
