@@ -139,20 +139,47 @@ struct Gather<T, P> {
     out: *mut T,
 }
 
-unsafe fn gather_twin<T: Element, P: Element>(params: *const c_void, block: Block) {
+/// Gives a position as a whole number, or the least one if it is missing.
+trait Position: Copy {
+    fn whole(self) -> i64;
+}
+
+impl Position for i32 {
+    fn whole(self) -> i64 {
+        if self == Self::MIN {
+            i64::MIN
+        } else {
+            self.into()
+        }
+    }
+}
+
+impl Position for f64 {
+    fn whole(self) -> i64 {
+        if self.is_nan() {
+            i64::MIN
+        } else {
+            self.max(0.0) as i64
+        }
+    }
+}
+
+unsafe fn gather_twin<T: Element, P: Position>(params: *const c_void, block: Block) {
     // SAFETY: as for any `Twin`.
     unsafe {
         let p = params.cast::<Gather<T, P>>().read();
-        let table = step::part(p.table, 0..p.size);
-        for index in block.tile(p.len) {
-            let position = p.positions.add(index).read().widen();
-            let found = table.get((position as i64).wrapping_sub(1) as usize);
-            if position < 1.0 && !p.saw_low.is_null() {
-                (*p.saw_low).store(1, Relaxed);
-            }
+        let (table, tile) = (step::part(p.table, 0..p.size), block.tile(p.len));
+        let mut positions = step::part(p.positions, tile.clone())
+            .iter()
+            .map(|at| at.whole());
+        for (index, position) in tile.zip(positions.clone()) {
+            let found = table.get(position.wrapping_sub(1) as usize).copied();
             p.out
                 .add(index)
-                .write(*found.unwrap_or(&T::narrow(NA_DOUBLE)));
+                .write(found.unwrap_or_else(|| T::narrow(NA_DOUBLE)));
+        }
+        if !p.saw_low.is_null() && positions.any(|at| at < 1 && at != i64::MIN) {
+            (*p.saw_low).store(1, Relaxed);
         }
     }
 }

@@ -68,11 +68,12 @@ pub fn sort(values: &Rc<Buffer>, cargo: Cargo, direction: usize) -> Result<Sorte
         twin,
     };
     let (mut values, mut cargo) = (values.clone(), cargo);
-    for byte in (0..ty.size()).filter(|byte| varied >> (8 * byte) & 0xFF != 0) {
-        // The pool gives back what the sweep before last wrote.
-        let values_out = Some(Buffer::pooled(device, ty, len)?);
-        let cargo_out = cargo_type.map(|ty| Buffer::pooled(device, ty, len));
-        let cargo_out = cargo_out.transpose()?;
+    let bytes = Vec::from_iter((0..ty.size()).filter(|byte| varied >> (8 * byte) & 0xFF != 0));
+    // Two sets of buffers take turns. Both are made first, since asking R to collect starts again.
+    let made = |ty| Buffer::pooled(device, ty, len);
+    let output = |_| Ok((Some(made(ty)?), cargo_type.map(made).transpose()?));
+    let outputs: Vec<_> = bytes.iter().take(2).map(output).collect::<Result<_>>()?;
+    for (byte, (values_out, cargo_out)) in bytes.into_iter().zip(outputs.into_iter().cycle()) {
         // SAFETY: the outputs are as long as the inputs, and each block has a row of `tiles`.
         let launch = |out: &Option<Rc<Buffer>>| unsafe {
             let fields: [&dyn step::Field; 8] = [

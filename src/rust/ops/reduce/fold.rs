@@ -6,6 +6,7 @@ use crate::element::{Type, with_element};
 use crate::error::Result;
 use crate::ops::cache;
 use crate::ops::plan::{Builtin, Grid, Plan, Role};
+use crate::ops::step::part;
 use crate::runtime::core::device::Device;
 use std::ffi::c_void;
 use std::rc::Rc;
@@ -18,7 +19,10 @@ const ELEMENTS_PER_BLOCK: usize = 8192;
 pub fn of_elements(device: &Rc<Device>, method: Method, ty: Type) -> Result<Rc<Plan>> {
     let entry = format!("{}_{}", method.name(), ty.name());
     cache::builtin(device, &entry, || {
-        let twin = with_element!(ty, T => twin::<T>(method));
+        let twin = match (method, ty) {
+            (Method::Ranging, Type::Int) => integer_range,
+            _ => with_element!(ty, T => twin::<T>(method)),
+        };
         builtin(twin, Role::PerElement(ty), MOST_BLOCKS)
     })
 }
@@ -73,5 +77,21 @@ unsafe fn fold<T: Item>(params: *const c_void, block: Block, method: Method) {
             items.add(index).read().add_to(&mut summary, method);
         }
         out.add(block.index).write(summary);
+    }
+}
+
+/// Grouping starts with this, and comparing integers as they are is several times as quick.
+unsafe fn integer_range(params: *const c_void, block: Block) {
+    // SAFETY: as for any `Twin`.
+    unsafe {
+        let Fold { len, items, out } = params.cast::<Fold<i32>>().read();
+        let widened = |(least, most): (i32, i32), &x: &i32| (least.min(x), most.max(x));
+        match (part(items, block.share(len)).iter()).fold((i32::MAX, i32::MIN), widened) {
+            // There is an NA, or nothing.
+            (i32::MIN, _) | (_, i32::MIN) => fold::<i32>(params, block, Method::Ranging),
+            (least, most) => out
+                .add(block.index)
+                .write(Summary::of(least.into(), most.into())),
+        }
     }
 }

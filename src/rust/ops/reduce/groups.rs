@@ -35,9 +35,9 @@ pub fn reduce(
     let (device, len) = (&values.device, values.len);
     assert!(values.ty == Type::Double && codes.ty == Type::Int);
     step::check_length(len.max(groups))?;
-    let sorted = sort(codes, Cargo::Given(values.clone()), 0)?;
     let tiles = Buffer::pooled(device, Type::Raw, len / TILE * SUMMARY_BYTES)?;
     let out = Buffer::pooled(device, Type::Double, groups)?;
+    let sorted = sort(codes, Cargo::Given(values.clone()), 0)?;
     let lanes = ((len / groups.max(1) / 8).next_power_of_two()).clamp(4, GPU_THREADS);
     let launch = |stem, twin, blocks| {
         let step = Step {

@@ -78,7 +78,7 @@ impl<T: Element> Item for T {
 }
 
 impl Summary {
-    fn of(a: f64, b: f64) -> Self {
+    pub fn of(a: f64, b: f64) -> Self {
         Self {
             a,
             b,
