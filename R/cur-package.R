@@ -19,6 +19,7 @@
 #' | `cur.fallback` | `CUR_FALLBACK` | [Fallbacks][as_cuda]: `"allow"`, `"message"` or `"error"` |
 #' | `cur.threads` | `CUR_THREADS` | Threads for copies and for the CPU device |
 #' | `cur.nvrtc` | `CUR_NVRTC` | Path of the NVRTC library |
+#' | `cur.cublas` | `CUR_CUBLAS` | Path of the cuBLAS library, or `FALSE` to do without it |
 #' | `cur.cache_dir` | `CUR_CACHE_DIR` | Folder for compiled kernels |
 #'
 #' `cur.device` is read at first use; after that, call [cudaSetDevice()]. `cur.threads` defaults

@@ -5,8 +5,8 @@
 #' but opens no context, and a broken part does not make it fail. Each compiler is tried on an
 #' empty kernel, NVRTC for the driver and cards that it would serve.
 #'
-#' @return A list that prints as a report. `driver`, `nvml`, `nvrtc` and `compiler` (the C++
-#'   compiler for the CPU device) are each a list of `found`, which is `TRUE` if the part works,
+#' @return A list that prints as a report. `driver`, `nvml`, `nvrtc`, `cublas` and `compiler` (the
+#'   C++ compiler for the CPU device) are each a list of `found`, which is `TRUE` if the part works,
 #'   `path`, `version`, `sought`, `remedy` and `notes`. `device` describes the current device,
 #'   `cards` is [smi()]'s table or `NULL`, and `settings` has the values that are set.
 #' @seealso [smi()], [cuda_available()]
@@ -25,6 +25,7 @@ cuda_sitrep <- function() {
     driver = driver_status(),
     nvml = nvml_status(),
     nvrtc = or_else(gpu_compiler_status(), failed_part),
+    cublas = or_else(cublas_status(card_targets()[[1]]), failed_part),
     compiler = or_else(cpu_compiler_status(), failed_part),
     device = or_else(describe_current_device(), function(message) paste("none.", message)),
     cards = or_else(smi(), function(message) NULL),
@@ -109,8 +110,7 @@ nvml_status <- function() {
 
 # The verdict is for the current card, or else the first. Other cards that fail get a note.
 gpu_compiler_status <- function() {
-  targets <- tryCatch(card_targets(), cur_error = function(error) list())
-  if (length(targets) == 0) targets <- list(gpu_target())
+  targets <- card_targets()
   verdicts <- lapply(targets, function(target) {
     after_trial(nvrtc_status(target), compile_for_gpu, target)
   })
@@ -126,9 +126,13 @@ gpu_compiler_status <- function() {
   status
 }
 
+# Each kind of card, starting with the current one. With none to be had, one that is unknown.
 card_targets <- function() {
-  devices <- seq_len(cudaGetDeviceCount()) - 1L
-  unique(lapply(devices[order(devices != cudaGetDevice())], device_target))
+  targets <- tryCatch(cur_error = function(error) list(), {
+    devices <- seq_len(cudaGetDeviceCount()) - 1L
+    unique(lapply(devices[order(devices != cudaGetDevice())], device_target))
+  })
+  if (length(targets) == 0) list(gpu_target()) else targets
 }
 
 cpu_compiler_status <- function() after_trial(compiler_status(), compile_for_cpu, cpu_target())
@@ -169,7 +173,7 @@ describe_current_device <- function() {
 }
 
 current_settings <- function() {
-  names <- c("device", "memory_limit", "fallback", "threads", "nvrtc", "cache_dir")
+  names <- c("device", "memory_limit", "fallback", "threads", "nvrtc", "cublas", "cache_dir")
   options <- lapply(stats::setNames(nm = paste0("cur.", names)), getOption)
   variables <- Sys.getenv(unset = NA, c(
     paste0("CUR_", toupper(names)), "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_HOME"
@@ -183,6 +187,7 @@ print.cuda_sitrep <- function(x, ...) {
   print_part("Driver", x$driver)
   print_part("NVML", x$nvml)
   print_part("NVRTC", x$nvrtc)
+  if (!is.null(x$cublas)) print_part("cuBLAS", x$cublas)
   print_part("C++", x$compiler)
   print_entry("Device", wrap_entry(x$device))
   settings <- sprintf("%s = %s", names(x$settings), vapply(x$settings, deparse, "", nlines = 1))

@@ -1,4 +1,4 @@
-# c(), cbind() and rbind().
+# c(), cbind(), rbind(), and a data frame as a matrix.
 
 #' @export
 c.cuda_vector <- function(...) device_c(...) %||% fetched(NextMethod())
@@ -105,6 +105,22 @@ bind_columns <- function(parts) {
   fill <- function(x, n) if (length(x) == n) x else repeat_vector(x, length.out = n)
   joined <- native(C_vector_join, Map(fill, unified(parts), rows * widths))
   marked(joined, list(dim = c(rows, sum(widths)), dimnames = bound_labels(parts, rows)))
+}
+
+#' @export
+as.matrix.cuda_frame <- function(x, ...) {
+  (if (...length() == 0L) frame_as_matrix(x)) %||% as.matrix(fetched(x), ...)
+}
+
+# NULL unless the columns are vectors of numbers, and one of them is on the device.
+frame_as_matrix <- function(frame) {
+  columns <- unclass(frame)
+  is_flat <- all(lengths(lapply(columns, dim)) == 0L) && !is.null(names(columns))
+  bound <- if (is_flat) bind_columns(columns)
+  if (!is.null(bound)) {
+    has_row_names <- .row_names_info(frame) > 0L
+    `dimnames<-`(bound, list(if (has_row_names) row.names(frame), names(frame)))
+  }
 }
 
 bound_labels <- function(parts, rows) {

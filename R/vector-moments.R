@@ -26,20 +26,21 @@ device_sd <- function(x, na.rm = FALSE) {
 device_covariance <- function(is_scaled) {
   function(x, y = NULL, use = "everything", method = "pearson") {
     is_pearson <- identical(pmatch(method[1L], "pearson"), 1L)
-    if (is_pearson && (is.matrix(x) || !is.null(y))) covary(x, y, use, is_scaled)
+    if (is_pearson && (length(dim(x)) == 2L || !is.null(y))) covary(x, y, use, is_scaled)
   }
 }
 
 covary <- function(x, y, use, is_scaled) {
-  values <- c(list(x), if (!is.null(y)) list(y))
+  as_columns <- function(x) if (is.data.frame(x)) frame_as_matrix(x) %||% x else x
+  values <- lapply(c(list(x), if (!is.null(y)) list(y)), as_columns)
   uses <- c("all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete")
   use <- uses[pmatch(use, uses)]
   if (!are_observations(values) || length(use) != 1L || is.na(use)) {
     return(NULL)
   }
   numbers <- native(C_vector_operands, values)
-  if (is.matrix(x) || is.matrix(y)) {
-    covary_columns(lapply(numbers, in_double), values, is_scaled)
+  if (any(vapply(values, is.matrix, NA))) {
+    covary_columns(lapply(numbers, in_double), values, use, is_scaled)
   } else {
     covary_vectors(numbers, use, is_scaled)
   }
@@ -78,8 +79,8 @@ covary_vectors <- function(vectors, use, is_scaled) {
   max(min(moments$product / prod(sqrt(moments$squares)), 1), -1)
 }
 
-are_ordinary <- function(squares, is_scaled) {
-  all(is.finite(squares) & (!is_scaled | squares > 1e-280))
+are_ordinary <- function(squares, is_scaled, skips_missing = FALSE) {
+  isTRUE(all(squares < Inf & (!is_scaled | squares > 1e-280), na.rm = skips_missing))
 }
 
 # For one vector or two: the `n` values present, and the sums of `squares` and of the `product` of
@@ -99,30 +100,4 @@ centred_moments <- function(vectors, centres = numeric(length(vectors)), passes 
   }
   product <- found[[2 * terms]] - sums[[1L]] * (sums[[length(each)]] / n)
   list(n = n, squares = squares, product = product)
-}
-
-# One kernel for each column of the second matrix. Missing values are left to R.
-covary_columns <- function(numbers, values, is_scaled) {
-  rows <- NROW(values[[1L]])
-  of_columns <- function(x, statistic) {
-    native(C_vector_margin, x, length(x) / rows, TRUE, statistic, FALSE)
-  }
-  column_sums <- function(x) to_host(of_columns(x, "sum"))
-  centred <- lapply(numbers, function(x) x - repeat_vector(of_columns(x, "mean"), each = rows))
-  squares <- lapply(centred, function(x) column_sums(x * x))
-  if (!are_ordinary(unlist(squares), is_scaled)) {
-    return(NULL)
-  }
-  last <- length(values)
-  with_column <- function(j) {
-    column_sums(centred[[1L]] * view_vector(centred[[last]], rows, 1, (j - 1) * rows))
-  }
-  products <- do.call(cbind, lapply(seq_along(squares[[last]]), with_column))
-  if (is_scaled) {
-    products <- pmax(pmin(products / outer(sqrt(squares[[1L]]), sqrt(squares[[last]])), 1), -1)
-    if (last == 1L) diag(products) <- 1
-  }
-  labels <- list(colnames(values[[1L]]), colnames(values[[last]]))
-  if (!is.null(unlist(labels))) dimnames(products) <- labels
-  if (is_scaled) products else products / (rows - 1)
 }

@@ -40,6 +40,7 @@ make_versions <- function() {
     lapply(closure_builtins(), builtin_on_device),
     lapply(stats::setNames(nm = c("pmin", "pmax")), device_extreme),
     lapply(stats::setNames(nm = setdiff(names(summary_statistics), "mean")), device_summary),
+    lapply(product_turns, device_product),
     ifelse = device_ifelse, "%in%" = device_in, c = device_c, drop = device_drop,
     array = device_array,
     matrix = device_matrix, which.max = device_which(1), which.min = device_which(-1),

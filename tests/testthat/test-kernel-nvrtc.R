@@ -27,7 +27,7 @@ test_that("NVRTC is found in each usual layout", {
   for (i in seq_along(layouts)) {
     library <- file.path(normalizePath(root), layouts[[i]], "libnvrtc.so.12")
     file.create(library)
-    place <- nvrtc_places(NULL)[[names(layouts)[[i]]]]
+    place <- library_places(nvrtc_library, NULL)[[names(layouts)[[i]]]]
     expect_true(library %in% place())
   }
 
@@ -35,7 +35,7 @@ test_that("NVRTC is found in each usual layout", {
   search <- find_nvrtc(list(arch = NA, driver = NA))
   expect_match(search$problems[[1]], "toolkit/lib64/libnvrtc.so.12", fixed = TRUE)
   file.symlink(real, file.path(root, "toolkit/lib64/libnvrtc.so.13"))
-  expect_equal(find_nvrtc(list(arch = NA, driver = NA))$nvrtc$path, real)
+  expect_equal(find_nvrtc(list(arch = NA, driver = NA))$copy$path, real)
 })
 
 test_that("the setting may name the library or its folder", {

@@ -1,5 +1,6 @@
 //! What a device must do. The rules about when it may be asked are in `runtime`.
 
+pub mod blas;
 pub mod command;
 pub mod cpu;
 pub mod cuda;
@@ -297,6 +298,8 @@ pub trait Backend {
     unsafe fn destroy(&self, resource: Resource);
 
     unsafe fn submit(&self, stream: Handle, op: Op) -> Result<()>;
+    /// Like `submit`, for the device's BLAS. It may wait, and fails with `Kind::Memory` for no room.
+    unsafe fn multiply(&self, stream: Handle, product: &blas::Product) -> Result<()>;
     /// Makes sure that the work up to `marker` is under way.
     unsafe fn start(&self, _marker: Marker) -> Result<()> {
         Ok(())

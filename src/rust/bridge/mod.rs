@@ -28,6 +28,7 @@ mod vector;
 mod vector_build;
 mod vector_evaluate;
 mod vector_layout;
+mod vector_product;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};
@@ -50,6 +51,7 @@ extendr_module! {
     use timing;
     use vector_build;
     use vector_evaluate;
+    use vector_product;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.

@@ -89,10 +89,14 @@ impl<'a> Value<'a> {
         unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, r::R_NamesSymbol)) }
     }
 
-    /// Whether it is a logical, integer or double vector with no attributes.
-    pub fn is_bare_number(self) -> bool {
+    /// Whether it is a logical, integer or double vector.
+    pub fn is_numbers(self) -> bool {
         matches!(self.kind(), LGLSXP | INTSXP | REALSXP)
-            && unsafe { r::cur_attribute_count(self.0) } == 0
+    }
+
+    /// Whether it is one with no attributes.
+    pub fn is_bare_number(self) -> bool {
+        self.is_numbers() && unsafe { r::cur_attribute_count(self.0) } == 0
     }
 
     /// The device vector that this is, or that it wraps.

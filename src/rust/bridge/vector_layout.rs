@@ -15,17 +15,23 @@ fn symbols() -> [SEXP; 3] {
     unsafe { [r::R_DimSymbol, r::R_DimNamesSymbol, r::R_NamesSymbol] }
 }
 
+/// Whether `x` has cur's mark, and no class of its own.
+pub fn has_only_mark(x: Value) -> bool {
+    // SAFETY: `x` protects its attributes.
+    let class = unsafe { Value::from_sexp(r::Rf_getAttrib(x.sexp(), r::R_ClassSymbol)) };
+    class.text_at(0) == Some("cuda_vector")
+        && matches!(class.text_at(class.len() - 1), Some("numeric" | "logical"))
+}
+
 impl<'a> Layout<'a> {
     /// `None` if `x` has any other attribute than these and cur's mark, or is an array with names.
     pub fn of(x: Value<'a>) -> Option<Self> {
         // SAFETY: `x` protects its attributes.
         let get = |symbol| unsafe { Value::from_sexp(r::Rf_getAttrib(x.sexp(), symbol)) };
-        let (class, count) = unsafe { (get(r::R_ClassSymbol), r::cur_attribute_count(x.sexp())) };
+        let count = unsafe { r::cur_attribute_count(x.sexp()) };
         let layout = Self(symbols().map(|symbol| get(symbol).given()));
-        let is_only_marked = class.text_at(0) == Some("cuda_vector")
-            && matches!(class.text_at(class.len() - 1), Some("numeric" | "logical"));
         let [dim, _, names] = layout.0;
-        (is_only_marked
+        (has_only_mark(x)
             && dim.and(names).is_none()
             && count as usize == 1 + layout.0.iter().flatten().count())
         .then_some(layout)

@@ -9,6 +9,7 @@ mod convert;
 pub mod index;
 pub mod inputs;
 pub mod launch;
+pub mod matrix;
 mod philox;
 pub mod plan;
 pub mod random;

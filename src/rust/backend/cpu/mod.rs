@@ -3,6 +3,7 @@
 //! SAFETY, in this folder: an unsafe function with no contract of its own has that of `Backend`,
 //! and passes it on.
 
+mod blas;
 mod executor;
 mod kernel;
 mod memory;
@@ -10,6 +11,7 @@ mod pipeline;
 pub mod sensors;
 mod streams;
 
+use super::blas::Product;
 use super::host::{Plain, Sink, Source};
 use super::workers::{self, Workers};
 use super::{
@@ -180,6 +182,13 @@ impl Backend for Cpu {
                 op => streams.push(stream, Work::Task(Task::new(op))),
             }
             Ok(())
+        }
+    }
+
+    unsafe fn multiply(&self, stream: Handle, product: &Product) -> Result<()> {
+        unsafe {
+            self.wait(Marker::Stream(stream))?;
+            blas::multiply(product)
         }
     }
 

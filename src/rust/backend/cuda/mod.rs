@@ -5,8 +5,10 @@
 
 mod api;
 mod context;
+pub mod cublas;
 pub mod driver;
 mod graph;
+mod library;
 mod module;
 pub mod nvml;
 pub mod nvrtc;
@@ -15,6 +17,7 @@ mod ptx;
 mod staging;
 mod status;
 
+use super::blas::Product;
 use super::host::{Plain, Sink, Source};
 use super::{
     Address, Backend, Code, Function, Handle, Launch, Marker, MemoryInfo, Node, Op, Pipeline,
@@ -52,6 +55,7 @@ pub struct Gpu {
     backlog: Cell<Backlog>,
     /// How much of their slot the small uploads in the backlog may have taken.
     queued_bytes: Cell<usize>,
+    cublas: RefCell<Option<cublas::Session>>,
 }
 
 impl Gpu {
@@ -62,6 +66,7 @@ impl Gpu {
             target: module::Target::new(driver.version, properties),
             backlog: Cell::new(Backlog::Empty),
             queued_bytes: Cell::new(0),
+            cublas: RefCell::default(),
         })
     }
 
@@ -130,6 +135,9 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         if let Ok(current) = self.context.enter() {
             self.staging.get_mut().release(&current);
+            if let Some(session) = self.cublas.take() {
+                session.end(&current);
+            }
         }
     }
 }
@@ -194,6 +202,19 @@ impl Backend for Gpu {
             self.backlog.set(Backlog::Unknown);
             self.context.enter()?.submit(stream, &op)
         }
+    }
+
+    unsafe fn multiply(&self, stream: Handle, product: &Product) -> Result<()> {
+        self.backlog.set(Backlog::Unknown);
+        let (current, mut kept) = (self.context.enter()?, self.cublas.borrow_mut());
+        if let Some(other) = kept.take_if(|session| session.name != product.library) {
+            other.end(&current);
+        }
+        let session = match &mut *kept {
+            Some(session) => session,
+            none => none.insert(cublas::Session::start(&current, product.library)?),
+        };
+        unsafe { session.multiply(&current, stream, product) }
     }
 
     unsafe fn is_done(&self, marker: Marker) -> Result<bool> {

@@ -2,12 +2,13 @@
 //!
 //! cudarc's binding is not used: it looks for one version only, and cannot return a cubin.
 
+use super::library::{self, file_of};
 use crate::backend::process;
 use crate::error::{Error, Result};
 use libloading::Library;
 use parking_lot::Mutex;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::{ptr, thread};
 
@@ -66,10 +67,7 @@ impl Nvrtc {
         // SAFETY: the user vouches for the library by installing or naming it, and the
         // signature is NVRTC's own.
         unsafe {
-            let library = Library::new(name).map_err(|error| {
-                let cause = std::error::Error::source(&error).map(ToString::to_string);
-                Error::compile(cause.unwrap_or_else(|| error.to_string()))
-            })?;
+            let library = library::open(name).map_err(Error::compile)?;
             let (mut major, mut minor) = (0, 0);
             check(
                 call!(&library, "nvrtcVersion", &mut major => *mut c_int, &mut minor => *mut c_int),
@@ -232,20 +230,6 @@ unsafe fn symbol<T: Copy>(library: &Library, name: &str) -> Result<T> {
     symbol
         .map(|symbol| *symbol)
         .map_err(|_| Error::compile(format!("it is not NVRTC: it lacks {name}")))
-}
-
-/// The library that holds `address`.
-fn file_of(address: *const c_void) -> Option<PathBuf> {
-    let mut info = MaybeUninit::uninit();
-    // SAFETY: `dladdr` fills `info` when it succeeds, with a string that the loader keeps.
-    unsafe {
-        (libc::dladdr(address, info.as_mut_ptr()) != 0).then(|| {
-            CStr::from_ptr(info.assume_init().dli_fname)
-                .to_string_lossy()
-                .as_ref()
-                .into()
-        })
-    }
 }
 
 fn check(status: Result<c_int>) -> Result<()> {

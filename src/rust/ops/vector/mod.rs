@@ -9,4 +9,5 @@ pub mod evaluate;
 pub mod margins;
 pub mod moments;
 pub mod node;
+pub mod product;
 mod program;

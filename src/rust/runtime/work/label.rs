@@ -8,6 +8,8 @@ use std::rc::Rc;
 pub enum Label {
     /// In a graph, this also keeps the kernel loaded.
     Kernel(Rc<Module>),
+    /// The kernels of a library with this name.
+    Library(Rc<str>),
     /// With its bytes.
     Transfer(Activity, usize),
 }

@@ -11,6 +11,7 @@ pub mod label;
 pub mod operand;
 pub mod parameter;
 pub mod pipeline;
+pub mod product;
 pub mod profile;
 pub mod stream;
 pub mod view;

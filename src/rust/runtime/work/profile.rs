@@ -145,6 +145,7 @@ pub(super) fn around(
     let events = [before, stamp(queue)?];
     let (activity, name, bytes) = match label {
         Label::Kernel(module) => (Activity::Kernel, Some(module.name.clone()), 0),
+        Label::Library(name) => (Activity::Kernel, Some(name.clone()), 0),
         Label::Transfer(activity, bytes) => (*activity, None, *bytes),
     };
     let track = Track::Stream(queue.number());

@@ -1,0 +1,43 @@
+# Finding cuBLAS, NVIDIA's library for matrix products. It is optional: cur has kernels of its own.
+
+cublas_library <- list(
+  name = "cublas", title = "cuBLAS", files = sprintf("libcublas.so.%d", 13:11), wheel = "cublas",
+  open = function(path) native(C_cublas_open, path),
+  # Version 13 dropped the cards before Turing, and 12 those before Maxwell.
+  oldest_arch = function(cublas) if (cublas$major >= 13L) 75L else 50L
+)
+
+# The path of the library for a card, or "" for none. A search takes far longer than a product, so
+# its answer is kept until the setting changes.
+cublas_for <- function(device) {
+  chosen <- setting("cublas")
+  card <- as.character(device)
+  if (is.null(cublas_choices[[card]]) || !identical(cublas_choices[[card]]$setting, chosen)) {
+    status <- cublas_status(device_target(device))
+    if (!status$found && !is.null(chosen) && !turns_cublas_off(chosen)) {
+      cur_abort("argument", paste("The cuBLAS that was named cannot be used.", status$remedy))
+    }
+    cublas_choices[[card]] <- list(setting = chosen, path = if (status$found) status$path else "")
+  }
+  cublas_choices[[card]]$path
+}
+
+cublas_choices <- new.env(parent = emptyenv())
+
+turns_cublas_off <- function(chosen) {
+  isFALSE(chosen) || is_string(chosen) && tolower(chosen) %in% c("false", "off", "0")
+}
+
+# As `nvrtc_status()`.
+cublas_status <- function(target) {
+  chosen <- setting("cublas")
+  if (turns_cublas_off(chosen)) {
+    return(part_status(FALSE, remedy = "The setting cur.cublas or CUR_CUBLAS turns it off."))
+  }
+  remedy <- if (is.null(chosen)) {
+    'Large matrix products are faster with it. To get it, run: cur::cuda_install("cublas")'
+  } else {
+    "Correct or unset the option cur.cublas and CUR_CUBLAS, or set one to FALSE."
+  }
+  do.call(part_status, library_status(find_library(cublas_library, target, chosen), remedy))
+}

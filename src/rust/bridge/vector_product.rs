@@ -1,0 +1,138 @@
+//! `%*%`, `crossprod()` and `tcrossprod()` of device vectors. Their arguments are read here and not
+//! in R, whose checks would take a third as long as the product of a large matrix and a vector.
+
+use super::device_vector::{Operands, required, to_r};
+use super::respond::respond;
+use super::settings;
+use super::value::Value;
+use super::vector_layout::has_only_mark;
+use crate::backend::cuda::cublas::Cublas;
+use crate::element::Type;
+use crate::error::{Error, Result};
+use crate::ops::matrix::Shape;
+use crate::ops::vector::product::{self, Side};
+use extendr_api::{Robj, extendr, extendr_module, list};
+
+/// The most rows or columns that a matrix of R's can have, and the most elements.
+const MOST_EXTENT: usize = i32::MAX as usize;
+const MOST_ELEMENTS: usize = 1 << 52;
+
+/// An argument, with its extents as a factor: after any transposing.
+#[derive(Clone, Copy)]
+enum Form {
+    Matrix(usize, usize),
+    /// Any other array counts as a vector too.
+    Vector(usize),
+}
+
+impl Form {
+    /// `None` unless `x` is logicals, integers or doubles with no class of their own.
+    fn of(x: Value, is_transposed: bool) -> Option<Self> {
+        let is_unclassed = x.attribute(c"class").is_null() || has_only_mark(x);
+        (x.is_numbers() && is_unclassed).then(|| match x.attribute(c"dim").source("dim") {
+            Ok(dim) if dim.len == 2 => {
+                let extent = |axis: bool| dim.get(usize::from(axis != is_transposed)) as usize;
+                Self::Matrix(extent(false), extent(true))
+            }
+            _ => Self::Vector(x.len()),
+        })
+    }
+}
+
+/// R makes a row or a column of a vector, by rules that differ among the three functions. `None` if
+/// the arguments do not conform.
+fn conform(x: Form, y: Form, [turns_x, turns_y]: [bool; 2]) -> Option<Shape> {
+    use Form::{Matrix, Vector};
+    let (rows, depth) = match (x, y) {
+        (Matrix(rows, depth), _) => (rows, depth),
+        (Vector(len), Vector(_)) if turns_y => (len, 1),
+        (Vector(len), Matrix(1, _)) if !turns_x => (len, 1),
+        (Vector(len), _) => (1, len),
+    };
+    let (y_rows, columns) = match y {
+        Matrix(rows, columns) => (rows, columns),
+        Vector(len) if turns_y && rows == 1 && matches!(x, Matrix(..)) => (len, 1),
+        Vector(len) if turns_y || depth == 1 => (1, len),
+        Vector(len) => (len, 1),
+    };
+    (depth == y_rows).then_some(Shape {
+        rows,
+        depth,
+        columns,
+    })
+}
+
+fn check_size(Shape { rows, columns, .. }: Shape) -> Result<()> {
+    if rows.max(columns) <= MOST_EXTENT && rows * columns <= MOST_ELEMENTS {
+        return Ok(());
+    }
+    Err(Error::argument(format!(
+        "The product would be {rows} by {columns}, but a matrix has at most 2^31 - 1 rows or \
+         columns, and 2^52 elements. Compute it in parts."
+    )))
+}
+
+/// A list of the product's `values`, its `dim` and `depth`, and whether it `may_lose_na`, or NULL
+/// for arguments that R must see to. `turns` says which of `x` and `y` to transpose.
+///
+/// `cublas` is the library's path, or "" for none. If it is NULL and the product suits cuBLAS, the
+/// answer is the number of the card, for which R should look for one.
+#[extendr]
+fn vector_product(x: Value, y: Value, turns: Value, cublas: Value) -> Robj {
+    respond(|| {
+        let turns = turns.source("turns")?;
+        let turns = [0, 1].map(|side| turns.get(side) != 0.0);
+        let forms = Form::of(x, turns[0]).zip(Form::of(y, turns[1]));
+        let shape = forms.and_then(|(x, y)| conform(x, y, turns));
+        let resident = [x, y].into_iter().find(|x| x.device_vector().is_some());
+        let Some((shape, resident)) = shape.zip(resident) else {
+            return Ok(Robj::default());
+        };
+        check_size(shape)?;
+        if cublas.is_null() && shape.suits_cublas() {
+            let device = &required(resident)?.device;
+            if !device.is_cpu() {
+                return Ok(device.ordinal.into());
+            }
+        }
+        settings::refresh()?;
+        let operands = Operands::read([x, y].into_iter())?;
+        let sides = [0, 1].map(|side| Side {
+            vector: operands.vectors[side].clone(),
+            is_transposed: turns[side],
+        });
+        let cublas = cublas.as_text().filter(|path| !path.is_empty());
+        let values = product::multiply(&sides, shape, operands.real, cublas)?;
+        let dim = [shape.rows as i32, shape.columns as i32];
+        let may_lose_na = values.ty == Type::Float && !values.device.is_cpu();
+        let (values, depth) = (to_r(values), shape.depth as f64);
+        Ok(list!(
+            values = values,
+            dim = dim,
+            depth = depth,
+            may_lose_na = may_lose_na
+        )
+        .into())
+    })
+}
+
+/// What the library at `path` is, or the `problem` that keeps it from loading.
+#[extendr]
+fn cublas_open(path: Value) -> Robj {
+    respond(|| {
+        Ok(match path.text("path").and_then(Cublas::open) {
+            Ok(Cublas { path, version, .. }) => list!(
+                path = path.to_string_lossy().as_ref(),
+                major = version.0,
+                minor = version.1
+            ),
+            Err(error) => list!(problem = error.message),
+        })
+    })
+}
+
+extendr_module! {
+    mod vector_product;
+    fn vector_product;
+    fn cublas_open;
+}

@@ -1,0 +1,141 @@
+//! The built-in kernels for a product on a card: which suits a shape, and how it is launched.
+//! `src/kernels/matrix.cuh` explains their arguments.
+
+use super::Factor;
+use crate::backend::Block;
+use crate::backend::blas::Lines;
+use crate::element::Type;
+use crate::error::Result;
+use crate::ops::cache;
+use crate::ops::launch::{Argument, Call};
+use crate::ops::plan::{Builtin, GPU_THREADS, Grid, Role};
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::work::view::View;
+use std::ffi::c_void;
+use std::rc::Rc;
+
+const THIN_PTX: &str = include_str!("../../../kernels/matrix_thin.ptx");
+const TILES_PTX: &str = include_str!("../../../kernels/matrix_tiles.ptx");
+
+struct Kernel {
+    name: &'static str,
+    ptx: &'static str,
+    /// The lines of each factor that a block takes.
+    lines: [usize; 2],
+    /// A share of the depth is a multiple of this.
+    least_share: usize,
+    /// The blocks that a multiprocessor runs at once.
+    resident: usize,
+}
+
+impl Kernel {
+    /// `a` has at least as many lines as `b`.
+    fn suiting(a: Lines, b: Lines, depth: usize) -> Self {
+        let kernel = |name, ptx, lines, least_share, resident| Self {
+            name,
+            ptx,
+            lines,
+            least_share,
+            resident,
+        };
+        let is_tall = a.count > 32 && (a.line_step == 1 || depth <= 32);
+        match b.count {
+            1 if is_tall => kernel("tall_1", THIN_PTX, [512, 1], 32, 4),
+            ..=32 if is_tall => kernel("tall_8", THIN_PTX, [512, 8], 32, 3),
+            ..=2 if depth >= 256 => kernel("dots", THIN_PTX, [4, 1], 1024, 3),
+            ..=8 => kernel("tile_8", TILES_PTX, [8, 8], 256, 2),
+            ..=16 => kernel("tile_16", TILES_PTX, [16, 16], 128, 2),
+            ..=64 => kernel("tile_32", TILES_PTX, [32, 32], 64, 2),
+            _ => kernel("tile_128", TILES_PTX, [128, 128], 64, 1),
+        }
+    }
+}
+
+/// Queues the product into `out`. If it has too few tiles to fill the card, the depth is split too.
+pub fn multiply(a: &Factor, b: &Factor, depth: usize, out: &Rc<Buffer>) -> Result<()> {
+    let (device, ty, rows) = (&out.device, out.ty, a.lines.count);
+    let (a, b, out_steps) = if rows >= b.lines.count {
+        (a, b, [1, rows])
+    } else {
+        (b, a, [rows, 1])
+    };
+    let (kernel, is_symmetric) = (Kernel::suiting(a.lines, b.lines, depth), a.is_same(b));
+    let along_b = b.lines.count.div_ceil(kernel.lines[1]);
+    let tiles = a.lines.count.div_ceil(kernel.lines[0]) * along_b;
+    // The blocks below the diagonal of a symmetric product end at once.
+    let working = if is_symmetric {
+        (tiles + along_b) / 2
+    } else {
+        tiles
+    };
+    let room = device.properties.multiprocessors as usize * kernel.resident;
+    let share = depth
+        .div_ceil((room / working).max(1))
+        .next_multiple_of(kernel.least_share);
+    let splits = depth.div_ceil(share);
+    let partials = match splits {
+        1 => out.clone(),
+        _ => Buffer::pooled(device, ty, splits * out.len)?,
+    };
+    let mut arguments = [a.arguments(depth)?, b.arguments(depth)?].concat();
+    arguments.extend([depth, share, is_symmetric.into()].map(whole_number));
+    arguments.push(Argument::Part(View::whole(&partials)?));
+    arguments.extend(out_steps.map(whole_number));
+    // SAFETY: each factor lies in its buffer, and there is a matrix for each split.
+    unsafe { launch(kernel.name, kernel.ptx, out, &arguments, tiles * splits) }?;
+    if splits > 1 || is_symmetric {
+        merge(&partials, is_symmetric.then_some(rows), out)?;
+    }
+    Ok(())
+}
+
+/// Queues the sum of the matrices in `partials`, which may be `out` itself. A symmetric one, of so
+/// many rows, is made from their upper triangles.
+pub fn merge(partials: &Rc<Buffer>, symmetric_rows: Option<usize>, out: &Rc<Buffer>) -> Result<()> {
+    assert!(symmetric_rows.is_none_or(|rows| rows * rows == out.len));
+    let splits = partials.len / out.len;
+    let lanes = splits.div_ceil(8).next_power_of_two().min(32);
+    let mut arguments = vec![Argument::Part(View::whole(partials)?)];
+    arguments.extend([out.len, splits, lanes, symmetric_rows.unwrap_or(0)].map(whole_number));
+    arguments.push(Argument::Part(View::whole(out)?));
+    let blocks = out.len.div_ceil(GPU_THREADS / lanes);
+    // SAFETY: the kernel reads `splits` matrices, and writes one.
+    unsafe { launch("merge_products", THIN_PTX, out, &arguments, blocks) }
+}
+
+fn whole_number<'a>(number: usize) -> Argument<'a> {
+    Argument::Int64(number as u64)
+}
+
+/// Launches the kernel for the type and the device of `out`.
+///
+/// # Safety
+/// As for `Call::new` and `Call::with_blocks`.
+unsafe fn launch(
+    name: &str,
+    ptx: &'static str,
+    out: &Buffer,
+    arguments: &[Argument],
+    blocks: usize,
+) -> Result<()> {
+    let role = |argument: &Argument| match argument {
+        Argument::Part(_) => Role::Scratch,
+        _ => Role::Scalar(Type::Int64),
+    };
+    let plan = cache::builtin(&out.device, &format!("{name}_{}", out.ty.name()), || {
+        Builtin {
+            label: "product",
+            ptx,
+            twin: no_twin,
+            roles: arguments.iter().map(role).collect(),
+            grid: Grid::Fixed(1),
+        }
+    })?;
+    unsafe { Call::new(&plan, 0..out.len, arguments)?.with_blocks(blocks) }
+        .enqueue()
+        .map(drop)
+}
+
+fn no_twin(_: *const c_void, _: Block) {
+    unreachable!("the CPU device multiplies with BLAS")
+}

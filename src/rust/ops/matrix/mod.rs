@@ -1,0 +1,98 @@
+//! Matrix products of buffers. The CPU device gives them to R's BLAS. A card gives the wide ones to
+//! cuBLAS, if there is one, and the rest to the built-in kernels.
+
+mod kernels;
+
+use super::launch::Argument;
+use crate::backend::blas::{Lines, Product};
+use crate::element::Type;
+use crate::error::Result;
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::work::product;
+use crate::runtime::work::view::View;
+use std::rc::Rc;
+
+/// What NVIDIA advises for its largest cards.
+const CUBLAS_WORKSPACE_BYTES: usize = 32 << 20;
+
+/// A product of `rows` by `depth` and `depth` by `columns`.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub rows: usize,
+    pub depth: usize,
+    pub columns: usize,
+}
+
+impl Shape {
+    /// Thinner products are bound by memory, and gain nothing from loading a large library. Nor is
+    /// it given a matrix with more elements than its 32-bit arguments can count.
+    pub fn suits_cublas(self) -> bool {
+        let (thin, wide) = (self.rows.min(self.columns), self.rows.max(self.columns));
+        thin > 8 && wide > 32 && wide.saturating_mul(thin.max(self.depth)) <= i32::MAX as usize
+    }
+}
+
+/// The rows of a left factor, or the columns of a right one, from `offset` on in a buffer.
+#[derive(Clone)]
+pub struct Factor {
+    pub buffer: Rc<Buffer>,
+    pub offset: usize,
+    pub lines: Lines,
+}
+
+impl Factor {
+    fn is_same(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.buffer, &other.buffer)
+            && (self.offset, self.lines) == (other.offset, other.lines)
+    }
+
+    /// From its first element to its last. This checks that they are all in the buffer.
+    fn span(&self, depth: usize) -> Result<View<'_>> {
+        let lines = self.lines;
+        let last = (lines.count - 1) * lines.line_step + (depth - 1) * lines.depth_step;
+        View::new("x", &self.buffer, self.buffer.ty, self.offset, last + 1)
+    }
+
+    /// As the kernels' `Factor`.
+    fn arguments(&self, depth: usize) -> Result<[Argument<'_>; 4]> {
+        let lines = self.lines;
+        let [count, line_step, depth_step] = [lines.count, lines.line_step, lines.depth_step]
+            .map(|number| Argument::Int64(number as u64));
+        Ok([
+            Argument::Part(self.span(depth)?),
+            count,
+            line_step,
+            depth_step,
+        ])
+    }
+}
+
+/// Queues the product, which is exactly symmetric if the factors are the same. They have one type,
+/// which is `Double` or on a card `Float`, and no extent is 0. `cublas` is the library's path.
+pub fn multiply(a: &Factor, b: &Factor, depth: usize, cublas: Option<&str>) -> Result<Rc<Buffer>> {
+    let (device, ty) = (&a.buffer.device, a.buffer.ty);
+    assert!(ty == b.buffer.ty && (ty == Type::Double || ty == Type::Float && !device.is_cpu()));
+    let out = Buffer::pooled(device, ty, a.lines.count * b.lines.count)?;
+    let workspace_bytes = match cublas {
+        _ if device.is_cpu() => 0,
+        Some(_) => CUBLAS_WORKSPACE_BYTES,
+        None => return kernels::multiply(a, b, depth, &out).map(|()| out),
+    };
+    let workspace = Buffer::pooled(device, Type::Raw, workspace_bytes)?;
+    let placed = |factor: &Factor| Ok((factor.span(depth)?.address()?, factor.lines));
+    let product = Product {
+        ty,
+        factors: [placed(a)?, placed(b)?],
+        depth,
+        out: out.address()?,
+        library: cublas.unwrap_or_default(),
+        workspace: (workspace.address()?, workspace_bytes),
+    };
+    // SAFETY: each factor lies in its buffer, and the pool orders the next use of any after this.
+    unsafe { product::enqueue(device, &product) }?;
+    // cuBLAS may add the terms of an element and of its mirror image in different orders.
+    if a.is_same(b) && !device.is_cpu() {
+        kernels::merge(&out, Some(a.lines.count), &out)?;
+    }
+    Ok(out)
+}

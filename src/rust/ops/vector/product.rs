@@ -1,0 +1,133 @@
+//! Matrix products of device vectors: finding each factor in a buffer, for `ops::matrix`.
+
+use super::evaluate::{forbid_in_capture, store, stored_run};
+use super::node::{Axis, Vector, Work};
+use crate::backend::blas::Lines;
+use crate::element::Type;
+use crate::error::Result;
+use crate::ops::launch::on_device;
+use crate::ops::matrix::{self, Factor, Shape};
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::work::operand::Operand;
+use std::rc::Rc;
+
+/// A vector as a factor of a product.
+pub struct Side {
+    pub vector: Rc<Vector>,
+    /// Whether it holds the transpose of the factor.
+    pub is_transposed: bool,
+}
+
+/// The product, in `real`, which is `Float` or `Double`. `cublas` is as for `matrix::multiply`.
+pub fn multiply(
+    [left, right]: &[Side; 2],
+    shape: Shape,
+    real: Type,
+    cublas: Option<&str>,
+) -> Result<Rc<Vector>> {
+    let Shape {
+        rows,
+        depth,
+        columns,
+    } = shape;
+    let device = &left.vector.device;
+    assert!(left.vector.len == rows * depth && right.vector.len == depth * columns);
+    if rows.min(depth).min(columns) == 0 {
+        return Ok(Vector::constant(device, real, rows * columns, 0.0));
+    }
+    forbid_in_capture(device)?;
+    // R's own BLAS has no routines for floats.
+    let ty = if device.is_cpu() { Type::Double } else { real };
+    let (left_is_along, right_is_along) = (left.is_transposed, !right.is_transposed);
+    // If one factor is the other's transpose, its pending work is done once, for both.
+    if is_view_of(&left.vector, &right.vector) {
+        store(&right.vector)?;
+    } else if is_view_of(&right.vector, &left.vector) {
+        store(&left.vector)?;
+    }
+    let a = factor(&left.vector, left_is_along, depth, ty)?;
+    let b = if Rc::ptr_eq(&left.vector, &right.vector) && left_is_along == right_is_along {
+        a.clone()
+    } else {
+        factor(&right.vector, right_is_along, depth, ty)?
+    };
+    let product = converted(matrix::multiply(&a, &b, depth, cublas)?, real)?;
+    for side in [left, right] {
+        side.vector.was_computed.set(true);
+    }
+    Ok(Vector::stored(product))
+}
+
+fn is_view_of(vector: &Vector, other: &Rc<Vector>) -> bool {
+    matches!(&*vector.work(), Work::View { source, .. } if Rc::ptr_eq(source, other))
+}
+
+/// The lines are the columns of the matrix in `vector` if they lie `along` it, and else its rows.
+fn factor(vector: &Rc<Vector>, along: bool, depth: usize, ty: Type) -> Result<Factor> {
+    let count = vector.len / depth;
+    let height = if along { depth } else { count };
+    let (buffer, offset, [down, across]) = match in_place(vector, height) {
+        Some(found) if vector.ty == ty => found,
+        _ => (converted(computed(vector)?, ty)?, 0, [1, height]),
+    };
+    let (line_step, depth_step) = if along {
+        (across, down)
+    } else {
+        (down, across)
+    };
+    Ok(Factor {
+        buffer,
+        offset,
+        lines: Lines {
+            count,
+            line_step,
+            depth_step,
+        },
+    })
+}
+
+/// Where a matrix of `height` rows lies, with its steps down and across, if it is a block of a
+/// stored matrix or the transpose of one. BLAS reads those without a copy.
+fn in_place(vector: &Vector, height: usize) -> Option<(Rc<Buffer>, usize, [usize; 2])> {
+    if let Some((buffer, offset)) = stored_run(vector) {
+        return Some((buffer, offset, [1, height]));
+    }
+    let Work::View {
+        source,
+        offset,
+        axes,
+    } = &*vector.work()
+    else {
+        return None;
+    };
+    let [down, across] = axes[..].try_into().ok()?;
+    let follows = |inner: Axis, outer: Axis| {
+        inner.stride == 1 && (inner.extent as i64..=i32::MAX.into()).contains(&outer.stride)
+    };
+    let is_block = down.extent == height
+        && down.extent * across.extent == vector.len
+        && (follows(down, across) || follows(across, down));
+    let steps = [down, across].map(|axis| axis.stride as usize);
+    Some((source.buffer().filter(|_| is_block)?, *offset, steps))
+}
+
+/// The first time that pending work is met, it goes to a temporary, which is free again at once.
+/// A factor such as `x * w` would otherwise hold its memory until R next collects.
+fn computed(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+    if vector.was_computed.get() && !vector.is_expanded() {
+        return store(vector);
+    }
+    let (work, backlog) = (vector.work().clone(), vector.backlog());
+    store(&Vector::new(
+        &vector.device,
+        vector.ty,
+        vector.len,
+        work,
+        backlog,
+    ))
+}
+
+fn converted(buffer: Rc<Buffer>, ty: Type) -> Result<Rc<Buffer>> {
+    let device = buffer.device.clone();
+    on_device(&Operand::Buffer(buffer), &device, ty)
+}
