@@ -7,8 +7,8 @@
 cuda_sitrep()
 }
 \value{
-A list that prints as a report. \code{driver}, \code{nvml}, \code{nvrtc} and \code{compiler} (the C++
-compiler for the CPU device) are each a list of \code{found}, which is \code{TRUE} if the part works,
+A list that prints as a report. \code{driver}, \code{nvml}, \code{nvrtc}, \code{cublas} and \code{compiler} (the
+C++ compiler for the CPU device) are each a list of \code{found}, which is \code{TRUE} if the part works,
 \code{path}, \code{version}, \code{sought}, \code{remedy} and \code{notes}. \code{device} describes the current device,
 \code{cards} is \code{\link[=smi]{smi()}}'s table or \code{NULL}, and \code{settings} has the values that are set.
 }

@@ -26,6 +26,7 @@ Each is an option, or else an environment variable.\tabular{lll}{
    \code{cur.fallback} \tab \code{CUR_FALLBACK} \tab \link[=as_cuda]{Fallbacks}: \code{"allow"}, \code{"message"} or \code{"error"} \cr
    \code{cur.threads} \tab \code{CUR_THREADS} \tab Threads for copies and for the CPU device \cr
    \code{cur.nvrtc} \tab \code{CUR_NVRTC} \tab Path of the NVRTC library \cr
+   \code{cur.cublas} \tab \code{CUR_CUBLAS} \tab Path of the cuBLAS library, or \code{FALSE} to do without it \cr
    \code{cur.cache_dir} \tab \code{CUR_CACHE_DIR} \tab Folder for compiled kernels \cr
 }
 
