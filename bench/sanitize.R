@@ -54,5 +54,20 @@ for (n in c(3, 257, 1025, 2049, 70001)) {
   on_device <- as_cuda(on_vectors)(as_cuda(exactly(x, "double")), as_cuda(m))
   stopifnot(all.equal(to_host(on_device), on_vectors(x, m)))
 }
+
+# A shape for each kernel of a product: rows, depth and columns.
+options(cur.cublas = FALSE)
+products <- function(a, b) list(a %*% b, crossprod(t(a) + 0, b), tcrossprod(a), crossprod(b))
+for (shape in list(
+  c(513, 33, 1), c(515, 67, 9), c(5, 2049, 2), c(7, 513, 7), c(15, 257, 17), c(33, 129, 63),
+  c(129, 130, 257), c(128, 32, 128)
+)) {
+  a <- matrix(rep_len(1:7, shape[[1]] * shape[[2]]) + 0, shape[[1]])
+  b <- matrix(rep_len(1:5, shape[[2]] * shape[[3]]) + 0, shape[[2]])
+  for (type in c("float", "double")) {
+    on_device <- as_cuda(products)(as_cuda(a, type), as_cuda(b, type))
+    stopifnot(identical(to_host(on_device), products(a, b)))
+  }
+}
 stopifnot(summary(bench_graph(kernels = 3, instances = 2, increments = 5))$verified)
 cat("Ran every kernel.\n")

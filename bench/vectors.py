@@ -1,24 +1,10 @@
 """Seconds in CuPy and PyTorch for everyday work on 2^25 doubles that are on the card."""
 
-import statistics
-import time
-from collections.abc import Callable
 from typing import Any
 
 import cupy as cp
 import torch
-
-
-def report(name: str, call: Callable[[], object], reps: int = 41) -> None:
-    """Print the median time of a call, from an idle device to an idle device."""
-    times = []
-    for _ in range(reps + 1):
-        start = time.perf_counter()
-        result = call()
-        cp.cuda.runtime.deviceSynchronize()
-        times.append(time.perf_counter() - start)
-        del result
-    print(name, statistics.median(times[1:]))
+from timing import report
 
 
 def decay(z: Any, steps: int) -> Any:  # noqa: ANN401

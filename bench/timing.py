@@ -1,0 +1,19 @@
+"""Timing a call in CuPy or PyTorch."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+import cupy as cp
+
+
+def report(name: str, call: Callable[[], object], reps: int = 41) -> None:
+    """Print the median time of a call, from an idle device to an idle device."""
+    times = []
+    for _ in range(reps + 1):
+        start = time.perf_counter()
+        result = call()
+        cp.cuda.runtime.deviceSynchronize()
+        times.append(time.perf_counter() - start)
+        del result
+    print(name, statistics.median(times[1:]))
