@@ -41,7 +41,10 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
             copy_of(View::new("x", &source, vector.ty, offset, vector.len)?)?
         }
         _ => {
-            store_reused(work.operands())?;
+            // The steps behind a vector that is met again were computed for its sake alone.
+            if !vector.was_computed.get() {
+                store_reused(work.operands())?;
+            }
             run_store_kernel(vector)?
         }
     };
