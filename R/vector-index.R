@@ -3,6 +3,12 @@
 
 #' @export
 `[.cuda_vector` <- function(x, ..., drop = TRUE) {
+  block <- if (...length() == 2L && missing(drop)) {
+    native(C_vector_block, x, if (missing(..1)) TRUE else ..1, if (missing(..2)) TRUE else ..2)
+  }
+  if (!is.null(block)) {
+    return(block)
+  }
   # A loop over single elements should not pay for what ranges need.
   is_single <- ...length() == 1L && !missing(..1) && is_count(..1, least = 1)
   is_fit <- !is_single && is_cuda(x) && is_flag(drop)
@@ -12,7 +18,11 @@
 
 #' @export
 `[<-.cuda_vector` <- function(x, ..., value) {
-  result <- if (is_cuda(x)) assign_vector(x, given_indices(...), value)
+  result <- if (...length() == 2L) {
+    rows <- if (missing(..1)) TRUE else ..1
+    native(C_vector_with_block, x, rows, if (missing(..2)) TRUE else ..2, value)
+  }
+  if (is.null(result) && is_cuda(x)) result <- assign_vector(x, given_indices(...), value)
   result %||% fetched(NextMethod())
 }
 

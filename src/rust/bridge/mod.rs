@@ -25,6 +25,7 @@ mod streams;
 mod timing;
 mod value;
 mod vector;
+mod vector_block;
 mod vector_build;
 mod vector_evaluate;
 mod vector_layout;
@@ -49,6 +50,7 @@ extendr_module! {
     use reductions;
     use streams;
     use timing;
+    use vector_block;
     use vector_build;
     use vector_evaluate;
     use vector_product;

@@ -203,32 +203,6 @@ fn vector_scatter(x: Value, positions: Value, values: Value) -> Robj {
     })
 }
 
-/// The step between the numbers, if it is always the same, and they are whole. Otherwise NULL.
-#[extendr]
-fn constant_step(positions: Value) -> Robj {
-    respond(|| {
-        let positions = positions.source("i")?;
-        let first = if positions.len > 0 {
-            positions.get(0)
-        } else {
-            1.0
-        };
-        let step = if positions.len > 1 {
-            positions.get(1) - first
-        } else {
-            1.0
-        };
-        let is_in_step = |index| positions.get(index) == first + step * index as f64;
-        let is_sequence = positions.bytes().is_none() || (0..positions.len).all(is_in_step);
-        let is_whole = first.fract() == 0.0 && step.fract() == 0.0;
-        Ok(if is_sequence && is_whole {
-            step.into()
-        } else {
-            Robj::default()
-        })
-    })
-}
-
 extendr_module! {
     mod vector_build;
     fn has_device_vector;
@@ -240,5 +214,4 @@ extendr_module! {
     fn vector_join;
     fn vector_gather;
     fn vector_scatter;
-    fn constant_step;
 }

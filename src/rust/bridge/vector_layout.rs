@@ -37,6 +37,16 @@ impl<'a> Layout<'a> {
         .then_some(layout)
     }
 
+    pub fn of_dim(dim: Value<'a>) -> Self {
+        Self([Some(dim), None, None])
+    }
+
+    /// Of its elements, along its axes, or of its dimensions.
+    pub fn has_names(self) -> bool {
+        let [dim, dimnames, names] = self.0;
+        dimnames.or(names).is_some() || dim.is_some_and(|dim| !dim.names().is_null())
+    }
+
     pub fn matrix_extents(self) -> Option<[usize; 2]> {
         let extents = self.0[0]?.source("dim").ok()?;
         (extents.len == 2).then(|| [0, 1].map(|axis| extents.get(axis) as usize))
