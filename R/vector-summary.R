@@ -77,8 +77,13 @@ weighted.mean.cuda_vector <- function(x, w, ..., na.rm = FALSE) {
 }
 
 device_weighted_mean <- function(x, w, ..., na.rm = FALSE) {
-  if (missing(w) || !is_flag(na.rm) || !are_paired(list(x, w))) {
+  if (missing(w) || !is_flag(na.rm)) {
     return(NULL)
+  }
+  # The usual call takes one pass, and none of the checks below.
+  usual <- native(C_vector_weighted_mean, x, w)
+  if (!is.null(usual) || !are_paired(list(x, w))) {
+    return(usual)
   }
   # A product of integers overflows as it does in R.
   both <- lapply(native(C_vector_operands, list(x, w)), function(x) {

@@ -1,6 +1,6 @@
 //! Routines that need the values of device vectors.
 
-use super::device_vector::{required, to_r};
+use super::device_vector::{Operands, required, to_r};
 use super::handle::{self, Object};
 use super::reductions::{describe, is_final, read_statistic};
 use super::respond::respond;
@@ -105,6 +105,30 @@ fn vector_moments(vectors: Value, centres: Value) -> Robj {
     })
 }
 
+/// The weighted mean of device vectors of doubles that have one length and one layout. NULL for
+/// others, or if any term is missing, for which R has rules.
+#[extendr]
+fn vector_weighted_mean(x: Value, weights: Value) -> Robj {
+    respond(|| {
+        let [a, b] = [x, weights].map(|x| x.device_vector().and(Layout::of(x)));
+        let are_alike = a.zip(b).is_some_and(|(a, b)| a.is_same(b));
+        if !are_alike || x.len() != weights.len() || x.len() == 0 {
+            return Ok(Robj::default());
+        }
+        settings::refresh()?;
+        let vectors = Operands::read([x, weights].into_iter())?.vectors;
+        if vectors.iter().any(|vector| vector.ty != Type::Double) {
+            return Ok(Robj::default());
+        }
+        Ok(match &moments::weighted(&vectors[0], &vectors[1])?[..] {
+            [products, total] if !products.saw_missing => {
+                (products.values[0] / total.values[0]).into()
+            }
+            _ => Robj::default(),
+        })
+    })
+}
+
 /// A statistic of each of `results` rows, or with `by_column` of as many columns. If `results` is
 /// NULL, it comes from the dimensions of `x`, and the answer is NULL unless that is a plain matrix.
 #[extendr]
@@ -154,5 +178,6 @@ extendr_module! {
     fn vector_adopt;
     fn vector_reduce;
     fn vector_moments;
+    fn vector_weighted_mean;
     fn vector_margin;
 }

@@ -1,4 +1,4 @@
-//! The sums behind a variance or a covariance, in one pass, and always in double.
+//! The sums behind a variance, a covariance or a weighted mean, in one pass, and always in double.
 
 use super::node::Vector;
 use super::{build, evaluate};
@@ -32,4 +32,13 @@ pub fn about(vectors: &[(Rc<Vector>, f64)]) -> Result<Vec<Reduced>> {
         terms.push(combine("*", &terms[a], &terms[b])?);
     }
     evaluate::reduce(&terms, Statistic::Sum)
+}
+
+/// For doubles and their weights: the sum of their products, and that of the weights. As in R, a
+/// value whose weight is zero does not count, even if it is missing.
+pub fn weighted(x: &Rc<Vector>, weights: &Rc<Vector>) -> Result<Vec<Reduced>> {
+    let operands = [x.clone(), weights.clone()];
+    let function = "ifelse(%2$s!=0,%1$s*%2$s,0)".into();
+    let products = build::apply(function, &operands, Double, Double, x.len)?;
+    evaluate::reduce(&[products, weights.clone()], Statistic::Sum)
 }
