@@ -1,7 +1,7 @@
 //! Adding to the graph. Each function checks that no index can leave its vector, and stores whatever
 //! should not be fused into the new work.
 
-use super::evaluate::{settle_precision, store};
+use super::evaluate::{settle_precision, store, store_reused};
 use super::node::{Axis, Backlog, Span, Vector, Work};
 use super::program::Program;
 use crate::element::Type;
@@ -115,6 +115,8 @@ pub fn view(source: &Rc<Vector>, offset: usize, axes: &[Axis], len: usize) -> Re
             offset = start.wrapping_add_signed((offset as i64 * slice[0].stride) as isize);
             source = whole;
         }
+        // It will be stored anyway. Until then each slice of it would count all its work again.
+        _ if source.was_computed.get() => store_reused([&source].into_iter())?,
         _ => {}
     }
     add(
