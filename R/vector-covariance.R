@@ -20,9 +20,7 @@ covary_columns <- function(numbers, values, use, is_scaled) {
     return(NULL)
   }
   is_pairwise <- skips_gaps && use == "pairwise.complete.obs"
-  if (is_scaled && length(values) == 1L && !is_pairwise) {
-    result[seq(1, length(result), by = widths[[1L]] + 1)] <- 1
-  }
+  if (is_scaled && length(values) == 1L && !is_pairwise) result[diagonal_positions(result)] <- 1
   labels <- lapply(values[c(1L, length(values))], function(x) if (is.matrix(x)) colnames(x))
   if (!is.null(unlist(labels))) dimnames(result) <- labels
   result
@@ -49,7 +47,11 @@ from_column_sums <- function(sums, is_scaled) {
 sums_of_all_rows <- function(matrices, placed, n = nrow(matrices[[1L]]), centre = centred_columns) {
   centred <- lapply(matrices, centre)
   products <- placed(column_products(centred[[1L]], centred[[length(centred)]]))
-  squares <- lapply(centred, function(x) placed(margin_sums("sum", TRUE)(x * x)))
+  squares <- if (length(centred) == 1L) {
+    list(products[diagonal_positions(products)])
+  } else {
+    lapply(centred, function(x) placed(margin_sums("sum", TRUE)(x * x)))
+  }
   if (any(vapply(squares, anyNA, NA)) && has_infinity(matrices)) {
     return(NULL)
   }
@@ -99,5 +101,7 @@ centred_with_gaps <- function(x) {
 }
 
 column_products <- function(x, y) multiply_matrices(x, y, product_turns$crossprod)
+
+diagonal_positions <- function(x) seq(1, length(x), by = nrow(x) + 1)
 
 has_infinity <- function(matrices) any(vapply(matrices, function(x) any(is.infinite(x)), NA))

@@ -25,6 +25,7 @@ stand_in_folder <- function(kind) {
     linked_stub = build("stub.c", "libcuda.so.1"),
     nvml = build("nvml.c", "libnvidia-ml.so.1"),
     nvrtc = build("nvrtc.c", "libnvrtc.so.12", soname = "stand-in-nvrtc"),
+    cublas = build("cublas.c", "libcublas.so.12", soname = "stand-in-cublas"),
     neighbour = build("neighbour.c", "neighbour.so", flags = "-ldl"),
     cgroup = build("cgroup.c", "cgroup.so"),
     corrupt_driver = writeLines("not a library", file.path(folder, "libcuda.so.1")),

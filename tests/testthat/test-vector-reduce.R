@@ -66,12 +66,11 @@ test_that("missing values follow `use`", {
   expect_on_device(data,
     var(holes), sd(holes, na.rm = TRUE), cor(holes, gaps), cov(holes, gaps, use = "complete.obs"),
     cor(holes, gaps, use = "pairwise.complete.obs"), var(holes, gaps, use = "na.or.complete"),
-    cor(x, y, use = "all.obs"),
+    cor(x, y, use = "all.obs"), cor(cbind(holes, x), use = "pairwise.complete.obs"),
     tolerance = last_digits
   )
   expect_r_answer(data,
-    cor(holes, x, use = "all.obs"), cor(cbind(holes, x), use = "pairwise.complete.obs"),
-    cor(x, y, method = "spearman"), var(replace(x, 1, Inf))
+    cor(holes, x, use = "all.obs"), cor(x, y, method = "spearman"), var(replace(x, 1, Inf))
   )
 })
 

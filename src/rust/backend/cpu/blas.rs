@@ -62,18 +62,18 @@ impl Piece {
         }
     }
 
-    unsafe fn is_finite(self) -> bool {
+    unsafe fn has(self, test: impl Fn(f64) -> bool) -> bool {
         let (is_column, leading) = self.lines.for_blas(self.depth);
         let (height, width) = if is_column {
             (self.depth, self.lines.count)
         } else {
             (self.lines.count, self.depth)
         };
-        (0..width).all(|column| {
+        (0..width).any(|column| {
             let start = unsafe { self.first.add(column * leading as usize) };
             let values = unsafe { std::slice::from_raw_parts(start, height) };
             // Without a branch, the loop takes several values at a time.
-            values.iter().fold(true, |all, x| all & x.is_finite())
+            values.iter().fold(false, |any, &x| any | test(x))
         })
     }
 }
@@ -126,8 +126,14 @@ impl Blas {
     /// yet. If it `is_diagonal` in a symmetric product, its lower triangle may be left out.
     unsafe fn add(&self, [a, b]: [Piece; 2], corner: *mut f64, is_new: bool, is_diagonal: bool) {
         unsafe {
-            // A BLAS may skip a term with a zero, and so lose an NA. R avoids it likewise.
-            if !a.is_finite() || (a != b && !b.is_finite()) {
+            // A BLAS may skip a term with a zero, and so lose an NA. R avoids that likewise, but
+            // the smaller piece is often enough to rule it out.
+            let mut by_size = [a, b];
+            by_size.sort_by_key(|piece| piece.lines.count);
+            let ([small, large], is_special) = (by_size, |x: f64| !x.is_finite());
+            if small.has(|x| x == 0.0 || is_special(x))
+                && (small.has(is_special) || large.has(is_special))
+            {
                 return self.add_plainly([a, b], corner, is_new);
             }
             let [m, n, k, ldc] =
