@@ -1,4 +1,4 @@
-# Finding those of NVIDIA's libraries that do not come with the driver. None needs a GPU to be found.
+# Finding those of NVIDIA's libraries that do not come with the driver. It needs no GPU.
 #
 # A library is described by a list:
 #   name          as in its file, lib<name>.so, and in the setting that gives its path
@@ -8,8 +8,8 @@
 #   open          gives the `path`, `major` and `minor` of the copy at a path, or a `problem`
 #   oldest_arch   gives the least compute capability, times ten, that such a copy supports
 
-# The first `copy` that loads and suits `target`, where it was `sought`, and the `problems` of others.
-# `chosen` is the value of the library's setting.
+# The first `copy` that loads and suits `target`, where it was `sought`, and the `problems` of
+# others. `chosen` is the value of the library's setting.
 find_library <- function(library, target, chosen) {
   places <- library_places(library, chosen)
   problems <- character()

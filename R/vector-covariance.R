@@ -1,15 +1,15 @@
 # var(), cov() and cor() of matrices, as products of their centred columns.
 
-# `numbers` has the elements of each of the one or two `values`, as doubles. NULL where R has more to
-# say, as of no spread, or more range than doubles have.
+# `numbers` has the elements of each of the one or two `values`, as doubles. NULL where R has more
+# to say, as of no spread, or more range than doubles have.
 covary_columns <- function(numbers, values, use, is_scaled) {
   rows <- NROW(values[[1L]])
   matrices <- lapply(numbers, function(x) marked(x, list(dim = c(rows, length(x) / rows))))
-  widths <- vapply(matrices, ncol, 0)[c(1L, length(matrices))]
+  sides <- c(1L, length(values))
   # A few numbers are finished in plain R, and the same code finishes more on the device.
-  placed <- if (prod(widths) <= few_elements) to_host else identity
-  skips_gaps <- use != "everything" && any(vapply(matrices, anyNA, NA))
-  sums <- switch(if (skips_gaps) use else "everything",
+  placed <- if (prod(vapply(matrices, ncol, 0)[sides]) <= few_elements) to_host else identity
+  if (use != "everything" && !any(vapply(matrices, anyNA, NA))) use <- "everything"
+  sums <- switch(use,
     everything = sums_of_all_rows(matrices, placed),
     all.obs = NULL,
     pairwise.complete.obs = sums_of_pairs(matrices, placed),
@@ -19,9 +19,10 @@ covary_columns <- function(numbers, values, use, is_scaled) {
   if (is.null(result)) {
     return(NULL)
   }
-  is_pairwise <- skips_gaps && use == "pairwise.complete.obs"
-  if (is_scaled && length(values) == 1L && !is_pairwise) result[diagonal_positions(result)] <- 1
-  labels <- lapply(values[c(1L, length(values))], function(x) if (is.matrix(x)) colnames(x))
+  if (all(is_scaled, length(values) == 1L, use != "pairwise.complete.obs")) {
+    result[diagonal_positions(result)] <- 1
+  }
+  labels <- lapply(values[sides], colnames)
   if (!is.null(unlist(labels))) dimnames(result) <- labels
   result
 }
@@ -43,7 +44,7 @@ from_column_sums <- function(sums, is_scaled) {
   replace(result, is.na(result), NA_real_)
 }
 
-# A column with a gap has NaN for all its sums. One with an infinity would too, but R's answer differs.
+# A column with a gap has NaN for all its sums. So has one with an infinity, which is left to R.
 sums_of_all_rows <- function(matrices, placed, n = nrow(matrices[[1L]]), centre = centred_columns) {
   centred <- lapply(matrices, centre)
   products <- placed(column_products(centred[[1L]], centred[[length(centred)]]))

@@ -44,7 +44,7 @@ multiply_with_buffer <- function(x, y, turns) {
   }
 }
 
-# The names of an array with one dimension count only where R has made it a side of an outer product.
+# The names of an array with one dimension count only if R makes it a side of an outer product.
 product_labels <- function(x, y, turns, depth) {
   of_axis <- function(labels, axis, is_side) {
     if (length(labels) == 2L) labels[axis] else if (length(labels) == 1L && is_side) labels
@@ -56,7 +56,7 @@ product_labels <- function(x, y, turns, depth) {
   }
 }
 
-# A GPU's float arithmetic forgets which NaNs were NA. An element is NA if its row or column had one.
+# A GPU's float arithmetic forgets which NaNs were NA. They are those in a row or column with one.
 with_na_restored <- function(product, operands, turns) {
   has_na <- function(x, lines, by_column) {
     is_na <- apply_fused("is.na(%1$s)&!is.nan(%1$s)", list(x))

@@ -6,12 +6,13 @@ test_that("a block of a matrix is taken and replaced as in R, whatever its indic
   values <- c(data, list(counts = matrix(1:15600, 120), cross = c(a = 120, b = 130)))
   expect_on_device(values,
     s[2:5, ], s[, c(3, 4, 5)], s[TRUE, 129:130], s[2:5, 7], s[5:2, -1], s[c(2, 4), 1:2], m[1:9, ],
-    s[c(2.5, 3.5), 0:2], s[2:3, 1:2, drop = FALSE], `[<-`(s, 2:3, , s[5:6, ]),
-    `[<-`(s, , 1:2, counts[, 3:4]), `[<-`(counts, 1:2, 1:2, s[1:2, 1:2]), `[<-`(s, 1:4, 1:2, x[1:4])
+    s[c(2.5, 3.5), 0:2], s[2:3, 1:2, drop = FALSE], `[<-`(s, 2:3, , value = s[5:6, ]),
+    `[<-`(s, , 1:2, value = counts[, 3:4]), `[<-`(counts, 1:2, 1:2, value = s[1:2, 1:2]),
+    `[<-`(s, 1:4, 1:2, value = x[1:4])
   )
   expect_r_answer(values,
-    s[120:121, ], s[, c(1, NA)], s[NA, 1:2], `[<-`(s, 120:121, 1:2, x[1:4]),
-    `[<-`(s, 1:2, 1:2, x[1:3]), `dim<-`(s, cross)[1:2, 1:2], cube[1:2, 1:2]
+    s[120:121, ], s[, c(1, NA)], s[NA, 1:2], `[<-`(s, 120:121, 1:2, value = x[1:4]),
+    `[<-`(s, 1:2, 1:2, value = x[1:3]), `dim<-`(s, cross)[1:2, 1:2], cube[1:2, 1:2]
   )
 })
 

@@ -1,5 +1,5 @@
-# Finding and holding cuBLAS, against stand-ins for it and for the driver. The stand-in driver cannot
-# launch cur's own kernels for a product, so a product that goes to them is a driver error there.
+# Finding and holding cuBLAS, against stand-ins for it and for the driver. That driver cannot launch
+# cur's own kernels for a product, so a product that goes to them is an error there.
 
 with_cublas <- c("driver", "nvml", "cublas")
 wide_product <- quote(as_cuda(crossprod)(as_cuda(matrix(0, 50, 40)), matrix(0, 50, 60)))
@@ -44,7 +44,8 @@ test_that("a cuBLAS that was named and cannot be used is an error with the cause
       failure(.(wide_product))
     }
     list(
-      with_setting(STAND_IN_CUBLAS = 13), with_setting(STAND_IN_CUBLAS = 12, STAND_IN_CUBLAS_STATUS = 8),
+      with_setting(STAND_IN_CUBLAS = 13),
+      with_setting(STAND_IN_CUBLAS = 12, STAND_IN_CUBLAS_STATUS = 8),
       with_setting(STAND_IN_CUBLAS_STATUS = 3), with_setting(CUR_CUBLAS = "libm.so.6")
     )
   })

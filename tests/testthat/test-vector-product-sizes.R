@@ -28,7 +28,7 @@ expect_exact_products <- function(shapes, type) {
 around <- function(edges) c(outer(-1:1, edges, `+`))
 
 edge_shapes <- function() {
-  shapes <- function(rows, depth, columns) expand.grid(rows = rows, depth = depth, columns = columns)
+  shapes <- function(...) stats::setNames(expand.grid(...), c("rows", "depth", "columns"))
   sides <- c(1:5, around(c(8, 16, 32, 64, 128)))
   squares <- shapes(c(sides, 257), c(1, 15, 17, 64, 65, 257), 0)
   squares$columns <- squares$rows
@@ -61,7 +61,8 @@ for (way in names(ways)) {
     local_way()
     x <- resident(matrix(rnorm(3e5) * 10^runif(3e5, -4, 4), ncol = 150))
     run <- as_cuda(function(x) {
-      to_host(list(crossprod(x), crossprod(matrix(x, ncol = 10)), crossprod(x, x[, 1]), x %*% x[1, ]))
+      tall <- matrix(x, ncol = 10)
+      to_host(list(crossprod(x), crossprod(tall), crossprod(x, x[, 1]), x %*% x[1, ]))
     })
     first <- run(x)
     expect_identical(unique(replicate(5L, run(x), simplify = FALSE)), list(first))

@@ -1,7 +1,7 @@
 //! The built-in kernels for a product on a card: which suits a shape, and how it is launched.
 //! `src/kernels/matrix.cuh` explains their arguments.
 
-use super::Factor;
+use super::factor::Factor;
 use crate::backend::Block;
 use crate::backend::blas::Lines;
 use crate::element::Type;

@@ -1,15 +1,15 @@
 //! Matrix products of buffers. The CPU device gives them to R's BLAS. A card gives the wide ones to
 //! cuBLAS, if there is one, and the rest to the built-in kernels.
 
+pub mod factor;
 mod kernels;
 
-use super::launch::Argument;
-use crate::backend::blas::{Lines, Product};
+use crate::backend::blas::Product;
 use crate::element::Type;
 use crate::error::Result;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::product;
-use crate::runtime::work::view::View;
+use factor::Factor;
 use std::rc::Rc;
 
 /// What NVIDIA advises for its largest cards.
@@ -29,41 +29,6 @@ impl Shape {
     pub fn suits_cublas(self) -> bool {
         let (thin, wide) = (self.rows.min(self.columns), self.rows.max(self.columns));
         thin > 8 && wide > 32 && wide.saturating_mul(thin.max(self.depth)) <= i32::MAX as usize
-    }
-}
-
-/// The rows of a left factor, or the columns of a right one, from `offset` on in a buffer.
-#[derive(Clone)]
-pub struct Factor {
-    pub buffer: Rc<Buffer>,
-    pub offset: usize,
-    pub lines: Lines,
-}
-
-impl Factor {
-    fn is_same(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.buffer, &other.buffer)
-            && (self.offset, self.lines) == (other.offset, other.lines)
-    }
-
-    /// From its first element to its last. This checks that they are all in the buffer.
-    fn span(&self, depth: usize) -> Result<View<'_>> {
-        let lines = self.lines;
-        let last = (lines.count - 1) * lines.line_step + (depth - 1) * lines.depth_step;
-        View::new("x", &self.buffer, self.buffer.ty, self.offset, last + 1)
-    }
-
-    /// As the kernels' `Factor`.
-    fn arguments(&self, depth: usize) -> Result<[Argument<'_>; 4]> {
-        let lines = self.lines;
-        let [count, line_step, depth_step] = [lines.count, lines.line_step, lines.depth_step]
-            .map(|number| Argument::Int64(number as u64));
-        Ok([
-            Argument::Part(self.span(depth)?),
-            count,
-            line_step,
-            depth_step,
-        ])
     }
 }
 
