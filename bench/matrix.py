@@ -8,9 +8,9 @@ from timing import report
 
 
 def report_products(peer: str, tall: Any, weights: Any, square: Any) -> None:  # noqa: ANN401
-    report(f"{peer}.vector", lambda: tall @ weights)
+    report(f"{peer}.m%*%b", lambda: tall @ weights)
     report(f"{peer}.crossprod", lambda: tall.T @ tall)
-    report(f"{peer}.square", lambda: square @ square)
+    report(f"{peer}.s%*%s", lambda: square @ square)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Timing a call in CuPy or PyTorch."""
+"""How the peers are timed, as `call_seconds()` in run.R times cur."""
 
 import statistics
 import time

@@ -29,7 +29,9 @@ mod vector_block;
 mod vector_build;
 mod vector_evaluate;
 mod vector_layout;
+mod vector_order;
 mod vector_product;
+mod vector_select;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};
@@ -53,7 +55,9 @@ extendr_module! {
     use vector_block;
     use vector_build;
     use vector_evaluate;
+    use vector_order;
     use vector_product;
+    use vector_select;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.

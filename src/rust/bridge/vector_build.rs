@@ -187,22 +187,6 @@ fn vector_join(parts: Value) -> Robj {
     })
 }
 
-#[extendr]
-fn vector_gather(x: Value, positions: Value) -> Robj {
-    respond(|| {
-        settings::refresh()?;
-        eager::gather(&required(x)?, &positions.source("i")?).map(to_r)
-    })
-}
-
-#[extendr]
-fn vector_scatter(x: Value, positions: Value, values: Value) -> Robj {
-    respond(|| {
-        settings::refresh()?;
-        eager::scatter(&required(x)?, &positions.source("i")?, &required(values)?).map(to_r)
-    })
-}
-
 extendr_module! {
     mod vector_build;
     fn has_device_vector;
@@ -212,6 +196,4 @@ extendr_module! {
     fn vector_view;
     fn vector_patch;
     fn vector_join;
-    fn vector_gather;
-    fn vector_scatter;
 }
