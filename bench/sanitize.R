@@ -70,7 +70,10 @@ for (n in c(3, 2049, 4095, 4097, 8193, 270001)) {
 
 # A shape for each kernel of a product: rows, depth and columns.
 options(cur.cublas = FALSE)
-products <- function(a, b) list(a %*% b, crossprod(t(a) + 0, b), tcrossprod(a), crossprod(b))
+products <- function(a, b) {
+  weights <- b[, 1] - 1
+  list(a %*% b, crossprod(t(a) + 0, b), tcrossprod(a), crossprod(b, b * weights))
+}
 for (shape in list(
   c(513, 33, 1), c(515, 67, 9), c(5, 2049, 2), c(7, 513, 7), c(15, 257, 17), c(33, 129, 63),
   c(129, 130, 257), c(128, 32, 128)

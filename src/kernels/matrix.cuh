@@ -13,12 +13,13 @@ struct Factor {
   const T* values;
   long long lines;
   long long line_step, depth_step;  // how far apart neighbours lie, in each direction
+  const T* weights;                 // null, or one for each place along the depth: see matrix_tiles.cu
 };
 
 template <class T>
 struct Product {
-  Factor<T> a, b;
   long long depth;
+  Factor<T> a, b;
   // The depth is split into shares of this length. Each leaves a whole matrix of partial sums.
   long long share;
   // Whether `a` is `b`. Only the elements with i <= j are then needed.

@@ -82,8 +82,9 @@ CUR_PRODUCT_KERNELS(dots, 3, dots)
 
 template <class T>
 struct Merge {
+  long long elements;
   const T* partials;
-  long long elements, splits;
+  long long splits;
   long long lanes;           // the threads that share an element: a power of two, up to 256
   long long symmetric_rows;  // if not 0, the lower triangle is taken from the upper
   T* out;                    // which may be `partials`, if there is one split

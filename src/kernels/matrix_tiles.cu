@@ -27,9 +27,10 @@ class Loader {
     next_ = factor.values + (first_line + line()) * factor.line_step + (start + place()) * factor.depth_step;
   }
 
-  // `left` is how much of the stage lies within the block's share.
-  CUR_INLINE void fetch(int left) {
+  // The stage starts `at` a place along the depth, and so much of it is `left` in the block's share.
+  CUR_INLINE void fetch(long long at, int left) {
     const int places_left = left - place();
+    if (is_weighted()) weight_ = places_left > 0 ? __ldg(factor_.weights + at + place()) : 0;
     const int count = lines_left_ <= 0 || places_left <= 0 ? 0
                       : is_along()                         ? (lines_left_ + lines_apart - 1) / lines_apart
                                                            : (places_left + places_apart - 1) / places_apart;
@@ -46,7 +47,9 @@ class Loader {
     const auto at = [&](int line, int place) { return reinterpret_cast<T*>(stage.lines[line]) + place; };
     if (is_along()) {
 #pragma unroll
-      for (int k = 0; k < loads; k++) *at(line() + k * lines_apart, place()) = held_[k];
+      for (int k = 0; k < loads; k++) {
+        *at(line() + k * lines_apart, place()) = is_weighted() ? held_[k] * weight_ : held_[k];
+      }
     } else {
 #pragma unroll
       for (int k = 0; k < loads; k++) *at(line(), place() + k * places_apart) = held_[k];
@@ -58,13 +61,15 @@ class Loader {
   // along the depth, and otherwise the line.
   static constexpr int depth = Stage<Side, T>::depth, lines_apart = 256 / depth, places_apart = 256 / Side;
   CUR_INLINE bool is_along() const { return factor_.depth_step == 1; }
+  // Only for a factor that lies along the depth. Larger tiles have no register to spare.
+  CUR_INLINE bool is_weighted() const { return Side <= 16 && factor_.weights != nullptr; }
   CUR_INLINE int line() const { return is_along() ? threadIdx.x / depth : threadIdx.x % Side; }
   CUR_INLINE int place() const { return is_along() ? threadIdx.x % depth : threadIdx.x / Side; }
 
   const Factor<T>& factor_;
   int lines_left_;
   const T* next_;
-  T held_[loads];
+  T held_[loads], weight_;
 };
 
 // One thread's `Rows` by `Columns` sums.
@@ -85,7 +90,9 @@ struct Sums {
     using Run = typename Stage<Side, T>::Run;
     constexpr int width = Stage<Side, T>::width, runs = Stage<Side, T>::depth / width;
     const int member = threadIdx.x % team;
-#pragma unroll 1
+    // Unrolling this costs the smaller tiles more in registers than it gains.
+    constexpr int unrolled = teams == 1 ? runs : 1;
+#pragma unroll unrolled
     for (int turn = 0; turn < runs / teams; turn++) {
       const int run = turn * teams + threadIdx.x / team;
       Run of_b[Columns];
@@ -139,8 +146,8 @@ CUR_INLINE void multiply(const Part<Side, Side, T>& part, Stage<Side, T> (&stage
   Loader<Side, T> a(part.p.a, part.first_a, part.start), b(part.p.b, part.first_b, part.start);
   const auto fetch = [&](long long at) {
     const int left = min(part.end - at, depth);
-    a.fetch(left);
-    if (!IsDiagonal) b.fetch(left);
+    a.fetch(at, left);
+    if (!IsDiagonal) b.fetch(at, left);
   };
   Sums<Side, Rows, Columns, T> sums;
   fetch(part.start);

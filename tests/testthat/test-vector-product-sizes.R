@@ -77,6 +77,27 @@ for (way in names(ways)) {
   })
 }
 
+test_that("weights on the rows give the products of the weighted matrix", {
+  withr::local_seed(1)
+  f <- function(x, w) {
+    list(crossprod(x, x * w), crossprod(w * x, x[, 1:3]), crossprod(x * w), t(x) %*% (x * (w + 1)))
+  }
+  for (columns in c(3, 8, 9, 16, 17)) {
+    for (rows in c(2, 127, 257, 70001)) {
+      values <- list(x = whole_matrix(rows, columns), w = as.double(sample(0:2, rows, TRUE)))
+      for (type in c("double", "float")) {
+        actual <- do.call(as_cuda(f), lapply(values, resident, type))
+        expect_identical(to_host(actual), do.call(f, values))
+      }
+    }
+  }
+  expect_on_device(list(x = matrix(c(0, 1:11), 4), w = c(Inf, 1, 2, 3), k = 1:4, half = c(1, 2)),
+    crossprod(x, x * w), crossprod(x, x * k), crossprod(x, x * half), crossprod(x, x * rev(w)),
+    crossprod(x, x / k), tcrossprod(x * k), crossprod(t(t(x) * 2) * w),
+    tolerance = last_digits
+  )
+})
+
 test_that("a product may have more than 2^31 elements, or that depth", {
   skip_if(!on_gpu() || cudaMemGetInfo()[["free"]] < 20 * 2^30, "This needs a large card")
   withr::local_options(cur.fallback = "error")

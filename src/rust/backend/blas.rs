@@ -1,6 +1,5 @@
 //! A matrix product, as a device's BLAS is asked for it.
 
-use super::Address;
 use crate::element::Type;
 use std::ffi::c_int;
 
@@ -40,10 +39,11 @@ pub fn blas_integer(number: usize) -> c_int {
 pub struct Product<'a> {
     /// `Double`, or on a GPU `Float`.
     pub ty: Type,
-    pub factors: [(Address, Lines); 2],
+    /// Each with its address.
+    pub factors: [(u64, Lines); 2],
     pub depth: usize,
-    pub out: Address,
+    pub out: u64,
     /// The path of cuBLAS, and the memory that it may work in, with its bytes. The CPU ignores both.
     pub library: &'a str,
-    pub workspace: (Address, usize),
+    pub workspace: (u64, usize),
 }

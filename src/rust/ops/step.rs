@@ -40,6 +40,12 @@ impl Field for Option<Rc<Buffer>> {
     }
 }
 
+impl Field for View<'_> {
+    fn argument(&self) -> Result<Argument<'_>> {
+        Ok(Argument::Part(*self))
+    }
+}
+
 impl Field for usize {
     fn argument(&self) -> Result<Argument<'_>> {
         Ok(Argument::Int64(*self as u64))

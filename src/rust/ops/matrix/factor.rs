@@ -2,7 +2,6 @@
 
 use crate::backend::blas::Lines;
 use crate::error::Result;
-use crate::ops::launch::Argument;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::view::View;
 use std::rc::Rc;
@@ -13,12 +12,23 @@ pub struct Factor {
     pub buffer: Rc<Buffer>,
     pub offset: usize,
     pub lines: Lines,
+    /// What each line is multiplied by as it is read, if the shape `takes_weights` and the lines lie
+    /// along the depth.
+    pub weights: Option<Rc<Buffer>>,
 }
 
 impl Factor {
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.buffer, &other.buffer)
-            && (self.offset, self.lines) == (other.offset, other.lines)
+        let identity = |factor: &Self| {
+            let weights = factor.weights.as_ref().map(Rc::as_ptr);
+            (
+                Rc::as_ptr(&factor.buffer),
+                factor.offset,
+                factor.lines,
+                weights,
+            )
+        };
+        identity(self) == identity(other)
     }
 
     /// From its first element to its last. This checks that they are all in the buffer.
@@ -26,18 +36,5 @@ impl Factor {
         let lines = self.lines;
         let last = (lines.count - 1) * lines.line_step + (depth - 1) * lines.depth_step;
         View::new("x", &self.buffer, self.buffer.ty, self.offset, last + 1)
-    }
-
-    /// As the kernels' `Factor`.
-    pub(super) fn arguments(&self, depth: usize) -> Result<[Argument<'_>; 4]> {
-        let lines = self.lines;
-        let [count, line_step, depth_step] = [lines.count, lines.line_step, lines.depth_step]
-            .map(|number| Argument::Int64(number as u64));
-        Ok([
-            Argument::Part(self.span(depth)?),
-            count,
-            line_step,
-            depth_step,
-        ])
     }
 }

@@ -4,13 +4,10 @@
 use super::factor::Factor;
 use crate::backend::Block;
 use crate::backend::blas::Lines;
-use crate::element::Type;
 use crate::error::Result;
-use crate::ops::cache;
-use crate::ops::launch::{Argument, Call};
-use crate::ops::plan::{Builtin, GPU_THREADS, Grid, Role};
+use crate::ops::plan::{GPU_THREADS, Grid};
+use crate::ops::step::{Field, Step};
 use crate::runtime::core::buffer::Buffer;
-use crate::runtime::work::view::View;
 use std::ffi::c_void;
 use std::rc::Rc;
 
@@ -77,12 +74,15 @@ pub fn multiply(a: &Factor, b: &Factor, depth: usize, out: &Rc<Buffer>) -> Resul
         1 => out.clone(),
         _ => Buffer::pooled(device, ty, splits * out.len)?,
     };
-    let mut arguments = [a.arguments(depth)?, b.arguments(depth)?].concat();
-    arguments.extend([depth, share, is_symmetric.into()].map(whole_number));
-    arguments.push(Argument::Part(View::whole(&partials)?));
-    arguments.extend(out_steps.map(whole_number));
+    let (a_values, b_values) = (a.span(depth)?, b.span(depth)?);
+    #[rustfmt::skip]
+    let fields: [&dyn Field; 15] = [
+        &a_values, &a.lines.count, &a.lines.line_step, &a.lines.depth_step, &a.weights,
+        &b_values, &b.lines.count, &b.lines.line_step, &b.lines.depth_step, &b.weights,
+        &share, &is_symmetric, &partials, &out_steps[0], &out_steps[1],
+    ];
     // SAFETY: each factor lies in its buffer, and there is a matrix for each split.
-    unsafe { launch(kernel.name, kernel.ptx, out, &arguments, tiles * splits) }?;
+    unsafe { launch(kernel.name, kernel.ptx, out, tiles * splits, depth, &fields) }?;
     if splits > 1 || is_symmetric {
         merge(&partials, is_symmetric.then_some(rows), out)?;
     }
@@ -95,45 +95,31 @@ pub fn merge(partials: &Rc<Buffer>, symmetric_rows: Option<usize>, out: &Rc<Buff
     assert!(symmetric_rows.is_none_or(|rows| rows * rows == out.len));
     let splits = partials.len / out.len;
     let lanes = splits.div_ceil(8).next_power_of_two().min(32);
-    let mut arguments = vec![Argument::Part(View::whole(partials)?)];
-    arguments.extend([out.len, splits, lanes, symmetric_rows.unwrap_or(0)].map(whole_number));
-    arguments.push(Argument::Part(View::whole(out)?));
     let blocks = out.len.div_ceil(GPU_THREADS / lanes);
+    let fields: [&dyn Field; 5] = [partials, &splits, &lanes, &symmetric_rows.unwrap_or(0), out];
     // SAFETY: the kernel reads `splits` matrices, and writes one.
-    unsafe { launch("merge_products", THIN_PTX, out, &arguments, blocks) }
-}
-
-fn whole_number<'a>(number: usize) -> Argument<'a> {
-    Argument::Int64(number as u64)
+    unsafe { launch("merge_products", THIN_PTX, out, blocks, out.len, &fields) }
 }
 
 /// Launches the kernel for the type and the device of `out`.
 ///
 /// # Safety
-/// As for `Call::new` and `Call::with_blocks`.
+/// As for `Step::launch`.
 unsafe fn launch(
     name: &str,
     ptx: &'static str,
     out: &Buffer,
-    arguments: &[Argument],
     blocks: usize,
+    len: usize,
+    fields: &[&dyn Field],
 ) -> Result<()> {
-    let role = |argument: &Argument| match argument {
-        Argument::Part(_) => Role::Scratch,
-        _ => Role::Scalar(Type::Int64),
+    let step = Step {
+        label: "product",
+        ptx,
+        entry: &format!("{name}_{}", out.ty.name()),
+        twin: no_twin,
     };
-    let plan = cache::builtin(&out.device, &format!("{name}_{}", out.ty.name()), || {
-        Builtin {
-            label: "product",
-            ptx,
-            twin: no_twin,
-            roles: arguments.iter().map(role).collect(),
-            grid: Grid::Fixed(1),
-        }
-    })?;
-    unsafe { Call::new(&plan, 0..out.len, arguments)?.with_blocks(blocks) }
-        .enqueue()
-        .map(drop)
+    unsafe { step.launch(&out.device, Grid::Fixed(blocks), len, fields) }
 }
 
 fn no_twin(_: *const c_void, _: Block) {

@@ -30,6 +30,13 @@ impl Shape {
         let (thin, wide) = (self.rows.min(self.columns), self.rows.max(self.columns));
         thin > 8 && wide > 32 && wide.saturating_mul(thin.max(self.depth)) <= i32::MAX as usize
     }
+
+    /// Whether a card gives it to one of the kernels that can weigh a factor as they read it.
+    pub fn takes_weights(self) -> bool {
+        [self.rows, self.columns]
+            .iter()
+            .all(|extent| (3..=16).contains(extent))
+    }
 }
 
 /// Queues the product, which is exactly symmetric if the factors are the same. They have one type,

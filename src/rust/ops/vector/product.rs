@@ -46,11 +46,18 @@ pub fn multiply(
     } else if is_view_of(&right.vector, &left.vector) {
         store(&left.vector)?;
     }
-    let a = factor(&left.vector, left_is_along, depth, ty)?;
+    let may_weigh = !device.is_cpu() && shape.takes_weights();
+    let find = |vector: &Rc<Vector>, along: bool| match weighted(vector, depth) {
+        Some((matrix, weights)) if may_weigh && along && vector.ty == ty => {
+            weighted_factor(&matrix, &weights)
+        }
+        _ => factor(vector, along, depth, ty),
+    };
+    let a = find(&left.vector, left_is_along)?;
     let b = if Rc::ptr_eq(&left.vector, &right.vector) && left_is_along == right_is_along {
         a.clone()
     } else {
-        factor(&right.vector, right_is_along, depth, ty)?
+        find(&right.vector, right_is_along)?
     };
     let product = converted(matrix::multiply(&a, &b, depth, cublas)?, real)?;
     for side in [left, right] {
@@ -84,6 +91,35 @@ fn factor(vector: &Rc<Vector>, along: bool, depth: usize, ty: Type) -> Result<Fa
             line_step,
             depth_step,
         },
+        weights: None,
+    })
+}
+
+/// The two sides of `matrix * weights`, where there is a weight for each of `height` rows.
+fn weighted(vector: &Vector, height: usize) -> Option<(Rc<Vector>, Rc<Vector>)> {
+    let recycled = |operand: &Vector| match &*operand.work() {
+        Work::View { source, axes, .. } if source.len == height => {
+            let steps: Vec<_> = axes.iter().map(|axis| (axis.extent, axis.stride)).collect();
+            (steps == [(height, 1), (vector.len / height, 0)]).then(|| source.clone())
+        }
+        _ => None,
+    };
+    let Work::Apply { function, operands } = &*vector.work() else {
+        return None;
+    };
+    if &**function != "*" || operands.iter().any(|operand| operand.ty != vector.ty) {
+        return None;
+    }
+    (0..2).find_map(|side| Some((operands[side].clone(), recycled(&operands[1 - side])?)))
+}
+
+/// `crossprod(x, x * w)` is the step of most regressions. This spares it a copy of `x`, which would
+/// take longer than the product.
+fn weighted_factor(matrix: &Rc<Vector>, weights: &Rc<Vector>) -> Result<Factor> {
+    store(matrix)?;
+    Ok(Factor {
+        weights: Some(store(weights)?),
+        ..factor(matrix, true, weights.len, matrix.ty)?
     })
 }
 
