@@ -10,7 +10,7 @@ bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value =
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- c(
-    "vectors", "algorithms", "algorithms-cpu",
+    "vectors", "algorithms", "algorithms-cpu", "matrix", "programs",
     "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup"
   )
 }
@@ -35,6 +35,13 @@ peer <- function(program, args = character()) {
 # The median time of `run` after one call to warm up, from an idle device to an idle device.
 median_seconds <- function(run, reps = 5, prepare = gc) {
   stats::median(cur:::time_calls(run, reps, prepare)$wall_s)
+}
+
+with_cpu_device <- function(code) {
+  gpu <- cudaGetDevice()
+  cudaSetDevice(-1)
+  on.exit(cudaSetDevice(gpu))
+  code
 }
 
 result_row <- function(label, value, unit = "", goal = "", verdict = "") {

@@ -57,13 +57,12 @@ loop <- function() {
 }
 
 on_cpu_device <- function(n) {
-  gpu <- cudaGetDevice()
-  cudaSetDevice(-1)
-  on.exit(cudaSetDevice(gpu))
   plain <- list(rnorm(n), rnorm(n))
-  vectors <- as_cuda(plain)
-  ratio <- call_seconds(function() do.call(chain, plain)) /
-    call_seconds(function() do.call(chain, vectors))
+  ratio <- with_cpu_device({
+    vectors <- as_cuda(plain)
+    call_seconds(function() do.call(chain, plain)) /
+      call_seconds(function() do.call(chain, vectors))
+  })
   target(sprintf("The formula on the CPU device, %g: times base R", n), ratio, at_least = 1)
 }
 

@@ -25,10 +25,12 @@ mod streams;
 mod timing;
 mod value;
 mod vector;
+mod vector_block;
 mod vector_build;
 mod vector_evaluate;
 mod vector_layout;
 mod vector_order;
+mod vector_product;
 mod vector_select;
 
 use crate::backend::process;
@@ -50,9 +52,11 @@ extendr_module! {
     use reductions;
     use streams;
     use timing;
+    use vector_block;
     use vector_build;
     use vector_evaluate;
     use vector_order;
+    use vector_product;
     use vector_select;
 }
 

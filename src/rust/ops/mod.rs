@@ -11,6 +11,7 @@ pub mod index;
 pub mod inputs;
 pub mod keys;
 pub mod launch;
+pub mod matrix;
 pub mod order;
 mod philox;
 pub mod plan;
