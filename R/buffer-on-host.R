@@ -12,7 +12,7 @@ host_generics <- c(
   "all.equal", "anyDuplicated", "aperm", "as.array", "as.character", "as.complex", "as.Date",
   "as.list", "as.matrix", "as.POSIXct", "as.POSIXlt", "as.raw", "c", "cut", "diff", "duplicated",
   "is.unsorted", "median", "na.omit", "nchar", "quantile", "rep", "rep.int", "rep_len", "rev",
-  "sort", "split", "summary", "t", "unique", "xtfrm"
+  "sort", "split", "summary", "t", "unique", "xtfrm", "Arg", "Conj", "Im", "Mod", "Re"
 )
 
 downloading_generics <- c(host_generics, "as.data.frame", "cbind", "rbind")

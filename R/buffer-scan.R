@@ -2,7 +2,7 @@
 
 scan_buffer <- function(name, x) {
   info <- buffer_info(x)
-  if (info$type %in% c("raw", "int64")) {
+  if (info$type %in% c("raw", "int64", "complex")) {
     cur_abort("unsupported", paste0(
       name, "() takes a logical, int, float or double buffer, not \"", info$type, "\". ",
       "Convert it first."

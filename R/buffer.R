@@ -38,6 +38,9 @@
 #' doubles, such as `as.vector()` or `cut()`, refuses a value that it would round; `as.double()`
 #' rounds it, with a warning.
 #'
+#' A `"complex"` buffer is for transfers, indexing and kernels, where it suits `cuDoubleComplex*`
+#' and `double2*`. Arithmetic and reductions on it are a `cur_unsupported_error`.
+#'
 #' A buffer does not survive [saveRDS()] or the trip to a worker. It can still be printed, but
 #' using it is a `cur_handle_error`: save `to_host(x)` instead.
 #'

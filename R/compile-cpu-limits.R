@@ -9,31 +9,49 @@ parameter_bytes_limit <- 32764
 # The linker drops what the kernel does not use, such as the shared memory of other kernels.
 pruning_flags <- c("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 
-# `build(ending, flags)` compiles the kernel with more code after it. Gives the image, followed by
-# the limits of a launch as src/rust/backend/cpu/kernel.rs reads them.
-build_within_limits <- function(build, kernel, tokens, program) {
+# `build()` is that of compile_for_cpu(). Gives the `image`, and for each kernel its `traits`.
+build_within_limits <- function(build, kernels, entries, tokens, program) {
   measure <- function(name, value) {
     sprintf('extern "C" { %s char %s[%s]; }', cpu_exported, name, value)
   }
-  ending <- measure(
-    "cur_parameter_bytes", sprintf("1 + cur_cpu::parameter_bytes(&::%s)", kernel$expression)
-  )
-  bounds <- bounds_twin(kernel, tokens)
-  image <- if (is.null(bounds)) {
-    build(ending, pruning_flags)
-  } else {
-    # A declaration too intricate to copy goes unchecked. An error in the source comes again.
-    tryCatch(
-      build(c(ending, bounds$code, measure("cur_most_threads", bounds$call)), pruning_flags),
-      cur_compile_error = function(error) build(ending, pruning_flags)
-    )
-  }
+  expressions <- vapply(kernels, `[[`, "", "expression")
+  ending <- measure(paste0(entries, "_bytes"), sprintf("1 + cur_cpu::parameter_bytes(&::%s)", expressions))
+  bounds <- unlist(Map(kernels, entries, f = function(kernel, entry) {
+    twin <- bounds_twin(kernel, tokens, paste0(entry, "_bound"))
+    if (!is.null(twin)) c(twin$code, measure(paste0(entry, "_threads"), twin$call))
+  }))
+  several <- length(kernels) > 1L
+  flags <- c(pruning_flags, if (several) "-c")
+  # A declaration too intricate to copy goes unchecked. An error in the source comes again.
+  output <- tryCatch(build(c(ending, bounds), flags), cur_compile_error = function(error) {
+    if (is.null(bounds)) stop(error) else build(ending, flags)
+  })
+  image <- if (several) build(flags = pruning_flags, object = output) else output
   variables <- elf_variables(image)
   size_of <- function(name, otherwise) c(variables$size[variables$name == name], otherwise)[[1L]]
-  shared <- static_shared_bytes(variables, tokens)
-  check_kernel_size(kernel, program, size_of("cur_parameter_bytes", 1) - 1, shared)
-  limits <- as.integer(c(size_of("cur_most_threads", 1024), shared))
-  c(image, writeBin(limits, raw(), endian = "little"), charToRaw("<limits>"))
+  all_need <- block_needs(variables, tokens)
+  traits <- Map(kernels, entries, f = function(kernel, entry) {
+    is_shared_out <- several && (all_need$static_shared > 0 || all_need$cooperative)
+    needs <- if (is_shared_out) block_needs(elf_variables(link_alone(build, output, entry)), tokens) else all_need
+    check_kernel_size(kernel, program, size_of(paste0(entry, "_bytes"), 1) - 1, needs$static_shared)
+    c(list(entry = entry, max_threads = size_of(paste0(entry, "_threads"), 1024)), needs)
+  })
+  list(image = image, traits = traits)
+}
+
+# A shared object with only what one entry uses.
+link_alone <- function(build, object, entry) {
+  script <- tempfile("cur-exports")
+  on.exit(unlink(script))
+  write_text(sprintf("{ global: %s; local: *; };", entry), script)
+  build(flags = c(pruning_flags, "-Xlinker", paste0("--version-script=", script)), object = object)
+}
+
+block_needs <- function(variables, tokens) {
+  list(
+    static_shared = static_shared_bytes(variables, tokens),
+    cooperative = any(grepl("grid_barriers_passed", variables$name, fixed = TRUE))
+  )
 }
 
 check_kernel_size <- function(kernel, program, parameters, shared) {
@@ -65,9 +83,9 @@ static_shared_bytes <- function(variables, tokens) {
 }
 
 # The bound may depend on the kernel's namespace and template arguments. So each declaration of
-# the kernel gets a twin with the same of both, a function that returns the bound. Gives their
-# `code` and the `call` for the chosen kernel, or NULL if it has no bounds.
-bounds_twin <- function(kernel, tokens) {
+# the kernel gets a twin with the same of both, a function `name` that returns the bound. Gives
+# their `code` and the `call` for the chosen kernel, or NULL if it has no bounds.
+bounds_twin <- function(kernel, tokens, name) {
   if (!"__launch_bounds__" %in% tokens) {
     return(NULL)
   }
@@ -88,12 +106,12 @@ bounds_twin <- function(kernel, tokens) {
   if (!any(general & counts)) counts[match(TRUE, general)] <- TRUE
   body <- ifelse(counts, sprintf(" { return cur_cpu::most_threads(%s); }", bounds), ";")
   body[counts & is.na(bounds)] <- " { return cur_cpu::most_threads(); }"
-  code <- paste0(heading, " constexpr long long cur_bound", arguments, "()", body)
+  code <- paste0(heading, " constexpr long long ", name, arguments, "()", body)
   scope <- sub("[^:]*$", "", kernel$name)
   code <- c(code[general], code[special & counts])
   if (nzchar(scope)) code <- c(paste("namespace", sub("::$", "", scope), "{"), code, "}")
   given <- substring(kernel$expression, nchar(kernel$name) + 1L)
-  list(code = code, call = paste0("::", scope, "cur_bound", given, "()"))
+  list(code = code, call = paste0("::", scope, name, given, "()"))
 }
 
 # Makes one token, "@" and the arguments, of each __launch_bounds__(...).
@@ -110,7 +128,7 @@ fold_launch_bounds <- function(tokens) {
 }
 
 join_tokens <- function(tokens) {
-  word <- grepl("^[A-Za-z0-9_$]", tokens)
+  word <- is_identifier(tokens) | grepl("^[0-9]", tokens)
   paste0(tokens, ifelse(word & c(word[-1L], FALSE), " ", ""), collapse = "")
 }
 

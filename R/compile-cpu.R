@@ -16,12 +16,12 @@ compile_for_cpu <- function(program, target) {
   dir.create(folder)
   on.exit(unlink(folder, recursive = TRUE))
   run <- function(code, input, flags) {
-    write_text(code, file.path(folder, input))
+    (if (is.raw(code)) write_bytes else write_text)(code, file.path(folder, input))
     run_compiler(compiler, c(standard, flags), file.path(folder, input), program)
   }
   headers <- program_headers(program)
   for (name in names(headers)) write_text(headers[[name]], file.path(folder, name))
-  includes <- paste0("-I", c(package_include("cur", "std"), package_include()))
+  includes <- paste0("-I", c(own_include_folders(), package_include("cur", "groups")))
   unit <- run(translation_unit(program), "unit.cpp", c(
     "-E", "-w", "-nostdinc", "-DCUR_CPU", includes
   ))
@@ -29,21 +29,26 @@ compile_for_cpu <- function(program, target) {
   unit <- rawToChar(unit)
   users_part <- sub('(?s)^.*?\n# \\d+ "<options>"', "", unit, perl = TRUE, useBytes = TRUE)
   tokens <- code_tokens(users_part)
+  check_supported(tokens)
   check_cpu_can_run(tokens)
   unit <- replace_cuda_keywords(unit)
   check_source <- function() run(unit, "unit.ii", c("-S", "-w"))
-  kernel <- choose_kernel(find_kernels(tokens), program$name, check_source)
-  build <- function(ending = NULL, flags = NULL) {
-    code <- paste(c(unit, cpu_entry(kernel$expression, tokens), ending, ""), collapse = "\n")
-    image <- run(code, "unit.ii", c(cpu_flags, flags))
+  contents <- program_contents(program, tokens, check_source, "")
+  entries <- sub("_1$", "", paste0("cur_entry_", seq_along(contents$kernels)))
+  symbols <- sprintf("cur_variable_%d", seq_along(contents$variables$name))
+  unit <- c(unit, cpu_exports(contents, entries, symbols, tokens))
+  # Compiles the source with more code after it, or else links an `object` made that way.
+  build <- function(ending = NULL, flags = NULL, object = NULL) {
+    input <- if (is.null(object)) "unit.ii" else "unit.o"
+    image <- run(object %||% paste(c(unit, ending, ""), collapse = "\n"), input, c(cpu_flags, flags))
     if (is_whole_elf(image)) image else abort_bad_output(compiler$path)
   }
-  is_own <- program$label == generated_label
-  image <- if (is_own) build() else build_within_limits(build, kernel, tokens, program)
-  list(
-    image = image, entry = "cur_entry", name = kernel$expression,
-    parameters = kernel_parameters(image, kernel, compiler$path), compiler = compiler$path
-  )
+  built <- if (program$label == generated_label) {
+    list(image = build(), traits = list(list(entry = entries, cooperative = FALSE)))
+  } else {
+    build_within_limits(build, contents$kernels, entries, tokens, program)
+  }
+  c(built["image"], compiled_contents(contents, built$traits, symbols, built$image, compiler$path))
 }
 
 # Returns what the compiler wrote.
@@ -79,7 +84,7 @@ gpu_only_remedy <- "Run the kernel on a GPU, or put that code under #ifdef __CUD
 
 # Whether the compiler failed for want of a header or a name that CUDA has.
 needs_gpu <- function(log) {
-  headers <- "(cuda[_/]|cub/|thrust/|cooperative_groups|mma[.]h|curand|cuComplex|nv/)[\\w./]*"
+  headers <- "(cuda[_/]|cub/|thrust/|cooperative_groups|mma[.]h|curand|nv/)[\\w./]*"
   names <- paste0(
     "__(shfl|ballot|any|all|activemask|match_|reduce_|half|nv_|(float|double|u?int|u?ll)2|",
     "[fd](add|sub|mul|div|rcp|sqrt)_r|fmaf?_r|v[a-z]+[24]|dp[24]a|byte_perm|funnelshift|u?mul24|",
@@ -91,7 +96,8 @@ needs_gpu <- function(log) {
   pattern <- paste0(
     "error: '?", headers, "(: No such file|' file not found)|",
     "error: [^\n']*(to|identifier|name)? ?'(", names, ")'",
-    "( (was|has) not| does not name| that depend|\n|;)"
+    "( (was|has) not| does not name| that depend|\n|;)|",
+    "error: [^\n]*(member of|in namespace) '(cg|cooperative_groups)|only a GPU has"
   )
   grepl(pattern, log, perl = TRUE, useBytes = TRUE)
 }
@@ -113,32 +119,39 @@ check_cpu_can_run <- function(tokens) {
 
 # Each CPU thread runs one block at a time, so shared memory is thread-local memory.
 replace_cuda_keywords <- function(code) {
-  replace <- function(code, pattern, replacement) {
-    pattern <- paste0(r"{(?:'\\?"'|"(?:[^"\\\n]++|\\.)*+"?)(*SKIP)(*F)|}", pattern)
-    gsub(pattern, replacement, code, perl = TRUE, useBytes = TRUE)
-  }
+  code <- replace_in_code(code, "\\b__(device|constant|managed|global)__\\b", "")
   dynamic <- paste0(
     "\\b(?|extern\\b([^;{}]*?)\\b__shared__|__shared__\\b([^;{}]*?)\\bextern)\\b",
-    "([^;{}]*?)\\b(\\w+)\\s*\\[\\s*\\]([^;{}]*);"
+    "([^;{}]*?)(?<![\\w\\\\])([\\w\\\\]+)\\s*\\[\\s*\\]([^;{}]*);"
   )
-  code <- replace(code, dynamic, "thread_local \\1 \\2 (*const \\3)\\4 = cur_cpu::DynamicShared();")
+  pointer <- "thread_local \\2 \\3 (*const \\4)\\5 = cur_cpu::DynamicShared();"
+  code <- replace_in_code(code, dynamic, pointer)
   # An array must take up room even where this compiler could do without it, and NVRTC cannot.
-  code <- replace(code, "\\b__shared__\\b", "thread_local __attribute__((used))")
-  code <- replace(code, "\\b__launch_bounds__\\s*(\\((?:[^()]++|(?1))*+\\))", "")
-  replace(code, "\\b__global__\\b", "")
+  code <- replace_in_code(code, "\\b__shared__\\b", "thread_local __attribute__((used))")
+  replace_in_code(code, "\\b__launch_bounds__\\s*(\\((?:[^()]++|(?2))*+\\))", "")
 }
 
 cpu_exported <- '__attribute__((visibility("default")))'
 
-cpu_entry <- function(expression, tokens) {
+# What the runtime looks up: a function in `entries` for each kernel, and a `cur_cpu::Variable` in
+# `symbols` for each variable.
+cpu_exports <- function(contents, entries, symbols, tokens) {
   waits <- any(grepl("^__(syncthreads|syncwarp|(shfl\\w*|ballot|any|all)_sync)", tokens))
-  paste0(
-    '\n# 1 "<name>"\n', signature_definition(expression, cpu_exported), "\n",
-    'extern "C" ', cpu_exported, " int cur_entry(const cur_launch* launch, ",
-    "unsigned long long first, unsigned long long end) {\n",
-    "  return cur_cpu::enter<cur_cpu::run_", if (waits) "cooperating" else "independent",
-    "_threads<decltype(&::", expression, "), &::", expression, ">, ", tolower("printf" %in% tokens),
-    ">(launch, first, end);\n}\n"
+  c(
+    '\n# 1 "<name>"', contents$code, signature_definition(contents, cpu_exported),
+    sprintf(
+      paste(
+        'extern "C" %1$s int %2$s(const cur_launch* launch, unsigned long long first,',
+        "unsigned long long end) {\n  return cur_cpu::enter<cur_cpu::run_%3$s_threads<",
+        "decltype(&::%4$s), &::%4$s>, %5$s>(launch, first, end);\n}"
+      ),
+      cpu_exported, entries, if (waits) "cooperating" else "independent",
+      vapply(contents$kernels, `[[`, "", "expression"), tolower("printf" %in% tokens)
+    ),
+    sprintf(
+      'extern "C" { %1$s cur_cpu::Variable %2$s = {&::%3$s, sizeof(::%3$s)}; }',
+      cpu_exported, symbols, as.character(contents$variables$name)
+    )
   )
 }
 

@@ -1,39 +1,9 @@
 # Finds the kernels in preprocessed C++, and what their parameters are called.
 # Only names are read from the text. Types come from the compiler (compile-signature.R).
 
-# An unfinished literal or comment matches too, or broken source would take quadratic time.
-literal_pattern <- paste0(
-  'R"([^ ()\\\\]{0,16})\\((?s:.*?)(?:\\)\\1"|\\z)|',
-  '"(?:[^"\\\\\n]++|\\\\.)*+"?|',
-  "(?<![0-9A-Fa-f])'(?:[^'\\\\\n]|\\\\.){1,8}'"
-)
-
-# ASCII code with continued lines joined, no comments, and every literal emptied.
-bare_code <- function(code) {
-  code <- gsub("[\\x80-\\xff]", "_", code, perl = TRUE, useBytes = TRUE)
-  code <- gsub("\\\\[ \t]*\n", "", code, perl = TRUE)
-  comment <- "//[^\n]*+|/\\*(?:[^*]++|\\*(?!/))*+(?:\\*/)?"
-  code <- gsub(paste0("(?:", literal_pattern, ")(*SKIP)(*F)|", comment), " ", code, perl = TRUE)
-  include <- "(?m:^[ \t]*#[^\n]*+)(*SKIP)(*F)|"
-  gsub(paste0(include, literal_pattern), '""', code, perl = TRUE)
-}
-
-code_tokens <- function(code) {
-  code <- gsub("(?m)^[ \t]*#[^\n]*+", "", bare_code(code), perl = TRUE)
-  regmatches(code, gregexpr("[A-Za-z0-9_$]++|::|\\S", code, perl = TRUE))[[1L]]
-}
-
-is_identifier <- function(token) grepl("^[A-Za-z_$]", token)
-
-# How many brackets enclose each token. A bracket counts as inside itself.
-nesting <- function(tokens, open, close) {
-  closes <- tokens %in% close
-  cumsum(tokens %in% open) - cumsum(closes) + closes
-}
-
 # Removes __attribute__((...)), __launch_bounds__(...), [[...]] and the like.
 drop_attributes <- function(tokens) {
-  following <- c(tokens[-1L], "")
+  following <- token_after(tokens)
   starts <- which(
     grepl("^(__\\w+__|alignas|_Pragma)$", tokens) & tokens != "__global__" & following == "(" |
       tokens == "[" & following == "["
@@ -48,13 +18,17 @@ drop_attributes <- function(tokens) {
   tokens[keep]
 }
 
-# A list with one element for each kernel: its qualified `name`, whether it is a `template`,
-# and the tokens of its `parameters`.
+# A list with one element for each kernel: its qualified `name`, whether it is a `template` or
+# `overloaded` or `defined`, and the tokens of its `parameters`.
 find_kernels <- function(tokens) {
   kernels <- kernel_declarations(tokens)
   # Prototypes and explicit instantiations repeat a name, perhaps without parameter names.
   kernels <- kernels[order(!vapply(kernels, `[[`, NA, "defined"), method = "shell")]
-  kernels[!duplicated(vapply(kernels, `[[`, "", "name"))]
+  names <- vapply(kernels, `[[`, "", "name")
+  repeated <- names[duplicated(names) & vapply(kernels, `[[`, NA, "defined")]
+  lapply(kernels[!duplicated(names)], function(kernel) {
+    c(kernel, overloaded = kernel$name %in% repeated)
+  })
 }
 
 # The same for each declaration, with all its `tokens`.
@@ -84,10 +58,10 @@ read_declaration <- function(tokens) {
     return(NULL)
   }
   before <- paste(after[seq_along(after) < open & outside], collapse = " ")
-  name <- regmatches(before, regexpr("([[:alnum:]_$]+ :: )*[[:alnum:]_$]+$", before))
+  name <- regmatches(before, regexpr("([^ ]+ :: )*[^ ]+$", before))
   inside <- after[-seq_len(open)]
   close <- match(-1L, cumsum(inside == "(") - cumsum(inside == ")"), length(inside) + 1L)
-  if (length(name) == 1L) {
+  if (length(name) == 1L && is_identifier(name)) {
     list(
       name = gsub(" ", "", name, fixed = TRUE), template = "template" %in% tokens,
       parameters = inside[seq_len(close - 1L)], tokens = tokens
@@ -141,6 +115,11 @@ read_parameter <- function(tokens) {
   )
 }
 
+# The positions of the `known` names that `name` may stand for, with its namespace left out.
+find_qualified <- function(name, known) {
+  which(if (name %in% known) known == name else endsWith(known, paste0("::", name)))
+}
+
 # The kernel that `name` picks, with the C++ `expression` for it. When there is none, the source
 # may simply be broken, so `check_source()` first gets the chance to say so.
 choose_kernel <- function(kernels, name, check_source) {
@@ -158,7 +137,7 @@ choose_kernel <- function(kernels, name, check_source) {
   }
   name <- if (is.null(name)) known else sub("^::", "", trimws(name))
   plain <- sub(" *<.*", "", name)
-  hits <- which(if (plain %in% known) known == plain else endsWith(known, paste0("::", plain)))
+  hits <- find_qualified(plain, known)
   if (length(hits) != 1L) {
     refuse('The source has no single kernel called "', plain, '". It has ', listing, ".")
   }

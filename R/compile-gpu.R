@@ -3,30 +3,44 @@
 compile_for_gpu <- function(program, target) {
   nvrtc <- require_nvrtc(target)
   flags <- nvrtc_flags(program, nvrtc, target)
-  run <- function(code, headers = program_headers(program), expression = NULL) {
-    native(C_nvrtc_compile, nvrtc$path, code, headers, flags, expression)
+  run <- function(code, headers = program_headers(program), names = NULL) {
+    native(C_nvrtc_compile, nvrtc$path, code, headers, flags, names)
   }
-  checked <- function(result) {
-    if (!result$ok) abort_compilation(result$log, program, advice = nvrtc_advice(result$log))
-    result
-  }
+  checked <- function(result) if (result$ok) result else abort_nvrtc(result$log, program, nvrtc)
   check_source <- function() checked(run(translation_unit(program)))
-  kernels <- find_kernels(code_tokens(preprocess_with_nvrtc(program, run)))
-  kernel <- choose_kernel(kernels, program$name, check_source)
+  tokens <- code_tokens(preprocess_with_nvrtc(program, run))
+  check_supported(tokens)
+  contents <- program_contents(program, tokens, check_source, "__global__")
   unit <- translation_unit(program, c(
     if (program$label != generated_label) "#include <cur/signature-narrow.h>",
-    signature_definition(kernel$expression, "__device__")
+    contents$code, signature_definition(contents, "__device__")
   ))
-  result <- run(unit, expression = paste0("&::", kernel$expression))
+  kernels <- vapply(contents$kernels, `[[`, "", "expression")
+  result <- run(unit, names = paste0("&::", c(kernels, contents$variables$name)))
   # An error in the source is clearer without those that it causes in the lines added to it.
   if (!result$ok) check_source()
   checked(result)
-  list(
-    image = if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx),
-    entry = result$entry, name = kernel$expression, ptx = result$ptx,
-    parameters = kernel_parameters(ptx_variable(result$ptx, "cur_signature"), kernel, nvrtc$path),
-    compiler = nvrtc$path
+  entries <- result$symbols[seq_along(kernels)]
+  traits <- Map(list, entry = entries, cooperative = waits_for_grid(result$ptx, entries))
+  described <- ptx_variable(result$ptx, "cur_signature")
+  c(
+    list(image = if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx), ptx = result$ptx),
+    compiled_contents(contents, unname(traits), result$symbols[-seq_along(kernels)], described, nvrtc$path)
   )
+}
+
+# A grid's barrier is in memory that the driver gives only to a cooperative launch, through this
+# register. A kernel that calls a function which was not inlined may reach any such function.
+waits_for_grid <- function(ptx, entries) {
+  register <- "%envreg2;"
+  if (!grepl(register, ptx, fixed = TRUE)) {
+    return(logical(length(entries)))
+  }
+  bodies <- strsplit(ptx, "\n}\n", fixed = TRUE)[[1L]]
+  waits <- grepl(register, bodies, fixed = TRUE)
+  in_function <- any(waits & !grepl(".entry ", bodies, fixed = TRUE))
+  waits <- waits | in_function & grepl("\\bcall\\b", bodies)
+  vapply(paste0(".entry ", entries, "("), function(start) any(waits & grepl(start, bodies, fixed = TRUE)), NA, USE.NAMES = FALSE)
 }
 
 nvrtc_flags <- function(program, nvrtc, target) {
@@ -43,29 +57,23 @@ nvrtc_flags <- function(program, nvrtc, target) {
     "--disable-warnings",
     # NVRTC's own cache would start CUDA, and so keep this process's forks from using it.
     if (nvrtc$major * 100L + nvrtc$minor >= 1209L) "--no-cache",
-    paste0("-I", c(package_include("cur", "std"), package_include())),
-    setdiff(program$options, c("-w", "--disable-warnings", "--no-cache", "-O2", "-O3")),
-    sprintf("-I%s", toolkit_includes(nvrtc$path))
+    # All that is left of a whole program is device code, constexpr functions included.
+    if (!is.null(program$left_out) && !given("^--?(default-device|device-as)")) "-default-device",
+    grep("^(-I.*|-w|--disable-warnings|--no-cache|-O[23])$", program$options, value = TRUE, invert = TRUE),
+    paste0("-I", if (program$label == generated_label) own_include_folders() else nvrtc_include_folders(nvrtc, program$options))
   )
 }
 
-# Where cuda_fp16.h and the like are, if they came with this NVRTC.
-toolkit_includes <- function(library) {
-  root <- dirname(dirname(library))
-  folders <- c(
-    file.path(root, "include", c(".", "cccl")),
-    file.path(dirname(root), c("cuda_runtime", "cuda_cccl", "cuda_nvcc"), "include")
-  )
-  # A system folder such as /usr/include has host headers too, which NVRTC cannot read.
-  folders[dir.exists(folders) & !file.exists(file.path(folders, "stdio.h"))]
-}
-
-nvrtc_advice <- function(log) {
-  if (grepl("cannot open source file|could not open source file", log, useBytes = TRUE)) {
-    "Add its folder to `options` with -I. Headers for host code cannot be used."
+abort_nvrtc <- function(log, program, nvrtc) {
+  if (lacks_nvidia_header(log)) {
+    abort_compilation(log, program, c("compile", "unsupported"), header_remedy(nvrtc))
+  }
+  advice <- if (grepl("cannot open source file|could not open source file", log, useBytes = TRUE)) {
+    "Add its folder to `options` with -I."
   } else if (grepl("nvrtc: error", log, fixed = TRUE, useBytes = TRUE)) {
     "Check `options` against NVRTC's."
   }
+  abort_compilation(log, program, advice = advice)
 }
 
 # The bytes that a variable is initialised with.
@@ -89,17 +97,17 @@ preprocess_with_nvrtc <- function(program, run) {
   local <- names(program$headers)
   headers <- vapply(program$headers, function(header) as_strings(bare_code(header$code), local), "")
   result <- run(translation_unit(program, code = paste0(
-    "#undef __global__\n",
     "#define CUR_QUOTE(...) #__VA_ARGS__ \" \"\n",
     "#define CUR_TEXT(...) CUR_QUOTE(__VA_ARGS__)\n",
-    'extern "C" __device__ const char cur_text[] = " "\n', as_strings(code, local), ";"
+    'extern "C" __device__ const char cur_text[] = " "\n',
+    paste0("#undef ", c("__global__", device_words), "\n", collapse = ""), as_strings(code, local), ";"
   )), headers)
   # A source that fails here is probably broken, which the real compilation will report.
   if (!result$ok) {
     return(paste(program_code(program), collapse = "\n"))
   }
   bytes <- ptx_variable(result$ptx, "cur_text")
-  text <- rawToChar(bytes[bytes != as.raw(0L)])
+  text <- as_utf8(rawToChar(bytes[bytes != as.raw(0L)]))
   gsub("CUR_CLOSE", ")", gsub("CUR_OPEN", "(", text, fixed = TRUE), fixed = TRUE)
 }
 

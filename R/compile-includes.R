@@ -21,7 +21,7 @@ bundle_includes <- function(text, folder, search) {
     path <- found$paths[length(headers) + 1L]
     check_source_size(bytes <- bytes + file.size(path))
     headers[[names(path)]] <- list(
-      label = unname(path),
+      label = lasting_path(unname(path)),
       code = rewrite_includes(read_source(path), dirname(path), search, found)
     )
   }
@@ -81,6 +81,7 @@ translation_unit <- function(program, ending = NULL, code = program$code) {
     grep("^#define NDEBUG ", program$macros, value = TRUE),
     "#include <cur/prelude.h>",
     if (program$label != generated_label) "#include <cur/signature-packed.h>",
+    if (!is.null(program$left_out)) "#include <cur/program.h>",
     with_line_marker("", "<options>"), program$macros,
     with_line_marker(code, program$label),
     with_line_marker("", "<name>"), ending, ""

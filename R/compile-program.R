@@ -1,6 +1,7 @@
 # A program is everything needed to compile a kernel on any machine, as plain data: the source,
 # a copy of each local header, the kernel's name and the options. It is the cache key, and it is
 # what saveRDS() keeps, so a change to its fields needs a new `program_version`.
+# That of a module, or of one of its kernels, also has `module = TRUE`.
 
 program_version <- 1L
 
@@ -26,16 +27,22 @@ kernel_program <- function(source = NULL, file = NULL, name = NULL, options = NU
   }
   bundle <- bundle_includes(text, folder, options$include)
   list(
-    version = program_version, label = label, text = text, code = bundle$code,
+    version = program_version, label = lasting_path(label), text = text, code = bundle$code,
     headers = bundle$headers, name = name, macros = options$macros, options = options$other
   )
 }
 
+# R installs a package in a folder of its own and then moves it, and refuses one whose objects hold
+# the first path. A kernel made at the top level of a package must hold the second. R tells by
+# the folder's name, so the pattern must not spell that out.
+lasting_path <- function(path) sub("/0{2}LOCK[^/]*/00new/", "/", path)
+
 is_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x) && validEnc(x)
 
 check_kernel_name <- function(name) {
-  pattern <- "^ *(::)?[A-Za-z_][A-Za-z0-9_:]* *(<[][A-Za-z0-9_:<>,*+() -]*>)? *$"
-  if (!is.null(name) && !(is_string(name) && nchar(name) <= 1000L && grepl(pattern, name))) {
+  pattern <- "^ *(::)?[\\pL_][\\pL0-9_:]* *(<[][\\pL0-9_:<>,*+() -]*>)? *$"
+  is_name <- is_string(name) && nchar(name) <= 1000L && grepl(pattern, enc2utf8(name), perl = TRUE)
+  if (!is.null(name) && !is_name) {
     cur_abort("argument", '`name` must be one C++ name, such as "scale" or "scale<float>".')
   }
 }

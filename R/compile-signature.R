@@ -1,9 +1,15 @@
 # Parameter types, as the compiler describes them through <cur/signature.h>.
 
-signature_definition <- function(expression, attribute) {
+# Describes each kernel of program_contents(), and then the variables, as if they were the
+# parameters of one more.
+signature_definition <- function(contents, attribute) {
+  types <- sprintf("decltype(&::%s)", vapply(contents$kernels, `[[`, "", "expression"))
+  variables <- sprintf("decltype(&::%s)", contents$variables$name)
+  if (length(variables) > 0L) types <- c(types, sprintf("void (*)(%s)", toString(variables)))
+  members <- sprintf("cur_types::Signature<%s> part%d;", types, seq_along(types))
   sprintf(
-    'extern "C" { %s cur_types::Signature<decltype(&::%s)> cur_signature = {}; }',
-    attribute, expression
+    'struct cur_signatures { %s };\nextern "C" { %s cur_signatures cur_signature = {}; }',
+    paste(members, collapse = " "), attribute
   )
 }
 
@@ -13,29 +19,41 @@ c_type_names <- c(
   f32 = "float", f64 = "double", void = "void"
 )
 
-# The columns that C_kernel_new takes. `bytes` holds the description somewhere within it.
-# The `type` of a pointer to float2, __half or the like is that of its parts, as in "packed f32".
-kernel_parameters <- function(bytes, declaration, compiler) {
-  pattern <- "<cur-sig([swc][biufvoIUF][0-9]{6})*>>>>>>>>"
-  start <- grepRaw("<cur-sig", bytes, fixed = TRUE, all = TRUE)
-  texts <- lapply(start, function(at) grepRaw(pattern, bytes, offset = at, value = TRUE))
-  if (length(texts) == 0L || length(texts[[1L]]) == 0L) abort_bad_output(compiler)
-  text <- rawToChar(texts[[1L]])
-  starts <- 8L * seq_len(nchar(text) / 8L - 2L)
+# For each signature, which `bytes` holds somewhere within it, the `type` and `size` of each
+# parameter and whether it is a `pointer`, and to `const`. The type of a pointer to float2, __half or
+# the like is that of its parts, as in "packed f32".
+read_signatures <- function(bytes, compiler) {
+  pattern <- "(<cur-sig([swc][biufvoIUFZ][0-9]{6})*>>>>>>>>)+"
+  start <- grepRaw("<cur-sig", bytes, fixed = TRUE)
+  text <- if (length(start) > 0L) grepRaw(pattern, bytes, offset = start, value = TRUE)
+  if (length(text) == 0L) abort_bad_output(compiler)
+  lapply(strsplit(rawToChar(text), ">>>>>>>>", fixed = TRUE)[[1L]], read_signature)
+}
+
+read_signature <- function(text) {
+  starts <- 8L * seq_len(nchar(text) / 8L - 1L)
   field <- function(first, last = first) {
     substr(rep(text, length(starts)), starts + first, starts + last)
   }
   type <- paste0(field(2L), 8L * as.integer(field(3L)))
-  special <- c(b8 = "bool", v0 = "void", o0 = "other")
+  special <- c(b8 = "bool", v0 = "void", o0 = "other", Z64 = "complex")
   type[type %in% names(special)] <- special[type[type %in% names(special)]]
   pointer <- field(1L) != "s"
-  packed <- field(2L) %in% LETTERS
+  packed <- field(2L) %in% c("I", "U", "F")
   type[packed] <- ifelse(pointer, paste("packed", chartr("IUF", "iuf", type)), "other")[packed]
-  parameters <- list(
-    type = type, pointer = pointer, const = field(1L) == "c",
-    size = as.integer(field(4L, 8L))
-  )
+  list(type = type, pointer = pointer, const = field(1L) == "c", size = as.integer(field(4L, 8L)))
+}
+
+# The columns that C_kernel_new takes. A double2* takes doubles as well as complex numbers.
+kernel_parameters <- function(parameters, declaration) {
+  parameters$type[parameters$type == "complex" & parameters$pointer] <- "packed f64"
   c(parameter_labels(parameters, read_parameters(declaration$parameters)), parameters)
+}
+
+# The type of the buffer over each variable: its own, that of its parts, or else raw.
+variable_types <- function(signature) {
+  buffer_type <- function(code) parameter_buffer_type(code) %||% "raw"
+  vapply(sub("^packed ", "", signature$type), buffer_type, "", USE.NAMES = FALSE)
 }
 
 parameter_labels <- function(parameters, written) {

@@ -1,12 +1,31 @@
 # From a program to code for one device.
 
-# Returns the `image` and `entry` that C_kernel_load takes, the `parameters` that C_kernel_new
-# takes, the kernel's C++ `name`, and for a GPU its `ptx`.
+# Returns the `image`, `entry` and traits that C_kernel_load takes, the `parameters` that
+# C_kernel_new takes, the kernel's C++ `name`, and for a GPU its `ptx`. A module has `members`,
+# `variables` and `deferred` too: see program_contents().
 compile_program <- function(program, target) {
-  compile <- if (is.null(target$arch)) compile_for_cpu else compile_for_gpu
+  compiler <- if (is.null(target$arch)) compile_for_cpu else compile_for_gpu
   cached_compilation(list(program, target), function() {
     for (code in program_code(program)) check_source_nesting(code)
-    compile(program, target)
+    compile <- function(program) compiler(program, target)
+    if (program$label == generated_label) compile(program) else compile_device_code(program, compile)
+  })
+}
+
+# A source that may be all device code is first tried as it is.
+compile_device_code <- function(program, compile) {
+  if (is_whole_program(program)) {
+    return(compile(device_program(program)))
+  }
+  tryCatch(compile(program), cur_error = function(error) {
+    cut <- if (inherits(error, c("cur_compile_error", "cur_unsupported_error"))) device_program(program)
+    # What a device cannot run may be in another kernel, but a mistake there is still reported.
+    helps <- if (inherits(error, "cur_compile_error")) {
+      length(cut$left_out$names) > 0L
+    } else {
+      !is.null(cut) && !identical(program_code(cut), program_code(program))
+    }
+    if (helps) compile(cut) else stop(error)
   })
 }
 
@@ -20,7 +39,7 @@ load_compiled <- function(compiled, load) {
 
 # Compilers recurse on brackets, and NVRTC would take R down with it.
 check_source_nesting <- function(code) {
-  characters <- utf8ToInt(bare_code(code))
+  characters <- as.integer(charToRaw(bare_code(code)))
   steps <- (characters %in% utf8ToInt("([{")) - (characters %in% utf8ToInt(")]}"))
   if (max(0L, cumsum(steps)) > nesting_limit) {
     cur_abort("argument", paste(
@@ -36,6 +55,9 @@ cpu_target <- function() list(platform = R.version$platform)
 gpu_target <- function(arch = NA_integer_, driver = NA_integer_) {
   list(arch = as.integer(arch), driver = as.integer(driver), nvrtc = setting("nvrtc"))
 }
+
+# For checking a kernel without a card: one that has what most kernels ask of a card.
+checking_target <- function() gpu_target(arch = 90L)
 
 device_target <- function(device) {
   if (device < 0L) {
@@ -69,6 +91,7 @@ abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
   lines <- lines[nzchar(lines) & !startsWith(lines, "nvrtc: warning")]
   if (length(lines) > 30L) lines <- c(lines[1:30], "(The condition's `log` holds the rest.)")
   message <- c(paste0("Cannot compile ", where, ":"), strtrim_long(lines), advice)
+  if (!is.null(program$left_out)) message <- c(message, left_out_advice(program$left_out, log))
   cur_abort(kind, paste(message, collapse = "\n"), file = file, line = line, log = log)
 }
 

@@ -19,11 +19,12 @@
 #' @param count Number of elements. By default the whole of `src` or `dev_ptr`.
 #' @param size The element type. By default the buffer's.
 #' @param kind `"hosttodevice"`, `"devicetohost"`, `"devicetodevice"` or `"hosttohost"`, in any
-#'   case. It is only checked, since the arguments imply it. Pinned memory counts as the host.
+#'   case, or as in `"cudaMemcpyHostToDevice"`. It is only checked, since the arguments imply it.
+#'   Pinned memory counts as the host.
 #' @param dst_offset,src_offset Elements to skip at the start of each.
 #' @param dev_ptr A buffer.
 #' @param value A byte, from 0 to 255. Of a larger integer the lowest byte is used, with a warning.
-#' @param stream A [stream][streams], or `NULL` for the current one.
+#' @param stream A [stream][streams], or `NULL` or 0 for the current one.
 #' @return The copies return the filled `dst`, and the others `NULL`, invisibly.
 #' @examples
 #' b <- integer(10)
@@ -44,6 +45,7 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
   if (missing(dst) || missing(src)) stop_no_ends()
   extent <- if (nargs() > 2L) list(count, size, kind, dst_offset, src_offset)
   place <- own <- NULL
+  if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
   if (!is.atomic(src)) {
     if (is.call(substitute(dst))) place <- pinned_place(substitute(dst), sys.nframe())
     if (!is.null(place)) dst <- eval(place$target, place$env)
@@ -64,6 +66,7 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
   if (missing(dst) || missing(src)) stop_no_ends()
   extent <- list(count, size, kind, dst_offset, src_offset)
   stream <- list(stream)
+  if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
   place <- if (is.call(substitute(dst))) pinned_place(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
   # As in cudaMemcpy().
@@ -79,11 +82,13 @@ stop_no_ends <- function() cur_abort("argument", "A copy needs both `dst` and `s
 #' @rdname cudaMemcpy
 #' @export
 cudaMemset <- function(dev_ptr, value, count = NULL, size = NULL) {
+  if (is.call(substitute(dev_ptr))) warn_of_pointer_arithmetic(substitute(dev_ptr), "dev_ptr")
   invisible(native(C_cudaMemset, given(dev_ptr), given(value), count, size, NULL))
 }
 
 #' @rdname cudaMemcpy
 #' @export
 cudaMemsetAsync <- function(dev_ptr, value, count = NULL, size = NULL, stream = NULL) {
+  if (is.call(substitute(dev_ptr))) warn_of_pointer_arithmetic(substitute(dev_ptr), "dev_ptr")
   invisible(native(C_cudaMemset, given(dev_ptr), given(value), count, size, stream))
 }

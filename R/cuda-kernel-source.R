@@ -1,10 +1,11 @@
 #' Show a kernel's source or PTX
 #'
-#' @param k A kernel from [cuda_kernel()], a function from `cuda_function()`, or the name of a
-#'   built-in kernel: `"black_scholes"` or `"implied_vol"`.
+#' @param k A kernel from [cuda_kernel()], a module, a function from `cuda_function()`, or the name
+#'   of a built-in kernel: `"black_scholes"` or `"implied_vol"`.
 #' @param format `"cuda"` for the source, or `"ptx"` for what NVRTC makes of it. The PTX is for the
-#'   current GPU; on the CPU device it is for the oldest card that NVRTC supports. A built-in's PTX
-#'   is the one that ships with cur, and needs no NVRTC.
+#'   current GPU; on the CPU device it is for the oldest card that NVRTC supports, or for a
+#'   recent one if the kernel needs that. A built-in's PTX is the one that ships with cur, and
+#'   needs no NVRTC.
 #' @param ... Passed to methods.
 #' @return One string, which prints as it would read in a file. A built-in's source has its
 #'   headers written in, so that it compiles by itself.
@@ -28,6 +29,11 @@ kernel_source.cuda_kernel <- function(k, format = c("cuda", "ptx"), ...) {
 }
 
 #' @export
+kernel_source.cuda_module <- function(k, format = c("cuda", "ptx"), ...) {
+  program_source(module_state(k)$program, format)
+}
+
+#' @export
 kernel_source.character <- function(k, format = c("cuda", "ptx"), ...) {
   name <- builtin_name(k)
   as_source(if (source_format(format) == "ptx") builtin_ptx(name) else builtin_source(name))
@@ -46,7 +52,15 @@ program_source <- function(program, format) {
     return(as_source(program$text))
   }
   device <- cudaGetDevice()
-  as_source(compile_program(program, if (device < 0L) gpu_target() else device_target(device))$ptx)
+  compiled <- if (device >= 0L) {
+    compile_program(program, device_target(device))
+  } else {
+    tryCatch(
+      compile_program(program, gpu_target()),
+      cur_compile_error = function(error) compile_program(program, checking_target())
+    )
+  }
+  as_source(compiled$ptx)
 }
 
 source_format <- function(format) {

@@ -11,6 +11,7 @@
 #' @section Calling a kernel:
 #' A number is converted to its parameter's type, or refused if the type cannot hold it. A pointer
 #' takes a buffer of its type; a pointer to `const` also takes an R vector, which is uploaded.
+#' `NULL` is a null pointer, and [cuda_view()] stands for `x + offset`.
 #' A pointer to `float2`, `short`, `__half` or the like warns unless it is given raw bytes or the
 #' type of its parts.
 #' The call queues the launch and returns `NULL` invisibly. Five more arguments shape the launch:
@@ -23,15 +24,23 @@
 #' }
 #'
 #' @section The source:
-#' It is C++17 with device code only, and `extern "C"` is optional. Local headers are sought beside
+#' It is C++17, and may be a whole program: `main()` and other host code are left out, with the
+#' headers that only they need. `extern "C"` is optional. Local headers are sought beside
 #' the file that includes them (for text, in the working directory) and in each `-I` folder. They
 #' are read once and kept in the kernel, which therefore survives [saveRDS()] and the trip to a
 #' worker. `<stdint.h>`, `<math.h>`, `<limits.h>`, `<float.h>` and the like work. The source and
 #' its local headers may hold 4 MiB in all, with brackets nested at most 5,000 deep.
 #'
 #' The CPU device defines `CUR_CPU`. It has thread indices, maths, atomics, shared memory,
-#' barriers, and the `_sync` shuffles and votes. The rest of CUDA, such as inline PTX and half
-#' precision, is a `cur_unsupported_error` there.
+#' barriers, the `_sync` shuffles and votes, cooperative groups and `<cuComplex.h>`. A kernel that
+#' needs more, such as inline PTX or half precision, is checked by NVRTC when it is made, and is a
+#' `cur_unsupported_error` to call there. Textures are unsupported on every device.
+#'
+#' A kernel that calls `grid.sync()` is launched cooperatively, and refuses a grid whose blocks
+#' cannot all be resident: see [cudaOccupancyMaxActiveBlocksPerMultiprocessor()].
+#'
+#' Each kernel has its own copy of the source's `__device__` and `__constant__` variables. To set
+#' them or share them, use [cuda_module()].
 #'
 #' A source that does not compile is a `cur_compile_error` with the fields `file`, `line` and `log`.
 #'
@@ -43,7 +52,7 @@
 #'   The CPU device applies `-D`, `-U` and `-I`, and ignores those that only tune GPU code.
 #' @return A function of class `cuda_kernel`. Printing it shows its signature, its shared memory
 #'   and its largest block, and on a GPU its registers.
-#' @seealso [kernel_source()], [cuda_export()], [cuda_time()]
+#' @seealso [cuda_module()], [kernel_source()], [cuda_export()], [cuda_time()]
 #' @examples
 #' scale <- cuda_kernel("
 #'   __global__ void scale(float* x, float a, int n) {
@@ -58,56 +67,6 @@
 cuda_kernel <- function(source = NULL, file = NULL, name = NULL, options = NULL) {
   kernel <- new_kernel(kernel_program(source, file, name, options))
   kernel_function(kernel)
-}
-
-# A program with its native `handle`, loaded on the current device. It is also the environment
-# of the kernel's function, which knows the two as `.kernel` and `.handle`, and is saved with it.
-new_kernel <- function(program) {
-  kernel <- new.env(parent = topenv())
-  kernel$.kernel <- kernel
-  kernel$program <- program
-  load_kernel(kernel)
-}
-
-# `device` is what a launch answered: where the kernel is wanted, or NA if its handle is dead.
-load_kernel <- function(kernel, device = NA) {
-  check_program_version(kernel$program)
-  dead <- is.na(device)
-  if (dead) device <- cudaGetDevice()
-  compiled <- compile_program(kernel$program, device_target(device))
-  if (!is.null(kernel$parameters) && !identical(kernel$parameters$name, compiled$parameters$name)) {
-    cur_abort("compile", paste0(
-      "On this device `", kernel$name, "` has other parameters than where it was made. ",
-      "Call cuda_kernel() again here."
-    ))
-  }
-  if (dead || !identical(kernel$parameters, compiled$parameters)) {
-    kernel$handle <- native(C_kernel_new, compiled$name, compiled$parameters)
-    kernel$.handle <- kernel$handle
-    kernel$name <- compiled$name
-    kernel$parameters <- compiled$parameters
-  }
-  resources <- load_compiled(compiled, function(image) {
-    native(C_kernel_load, kernel$handle, device, image, compiled$entry)
-  })
-  kernel$resources <- c(resources, device = device)
-  kernel
-}
-
-# A launch answers with a single integer when the kernel has to be loaded before it can go on.
-launch_kernel <- function(kernel, ...) {
-  while (is.integer(answer <- native(C_kernel_launch, kernel$handle, ...))) {
-    load_kernel(kernel, answer)
-  }
-}
-
-check_program_version <- function(program) {
-  if (!identical(program$version, program_version)) {
-    cur_abort("unsupported", paste(
-      "This kernel was saved by a later version of cur.",
-      "Update cur, or call cuda_kernel() on its source again."
-    ))
-  }
 }
 
 # Going through native() or any other closure would double the cost of a launch, so the body
@@ -158,13 +117,17 @@ arguments_call <- function(kernel) {
   ), parameter = name)
 }
 
-# For a launch that failed, has something to say, or needs the kernel loaded.
+# For a launch that failed, has something to say, needs the kernel loaded, or wrote to a new result.
 .finish_launch <- function(answer, kernel, arguments, ...) {
   check_no_extras(kernel, arguments)
   if (is.call(answer)) {
     answer <- settle(answer[[1L]], C_kernel_launch, kernel$handle, arguments, ...)
   }
-  if (!is.null(answer)) launch_kernel(load_kernel(kernel, answer), arguments, ...)
+  if (is.integer(answer)) launch_kernel(load_kernel(kernel, answer), arguments, ...)
+  parameters <- kernel$parameters
+  for (name in parameters$name[parameters$pointer & !parameters$const]) {
+    warn_of_pointer_arithmetic(do.call(substitute, list(as.name(name), parent.frame())), name)
+  }
   invisible()
 }
 
@@ -185,10 +148,10 @@ check_no_extras <- function(kernel, arguments) {
   ))
 }
 
-kernel_of <- function(k) {
+kernel_of <- function(k, argument = "k") {
   kernel <- if (is.function(k)) environment(k)$.kernel
   if (!is.environment(kernel) || is.null(kernel$program)) {
-    cur_abort("argument", "`k` must come from cuda_kernel().")
+    cur_abort("argument", paste0("`", argument, "` must come from cuda_kernel() or cuda_module()."))
   }
   kernel
 }
@@ -217,15 +180,17 @@ kernel_resources <- function(kernel) {
   used <- kernel$resources
   if (native(C_handle_info, kernel$handle)$state != "live") {
     "Restored; it is compiled at its next call."
+  } else if (is.null(used)) {
+    "Checked by NVRTC. Only a GPU can run it."
   } else if (used$device < 0L) {
     sprintf(
       "On the CPU device: %d bytes of static shared memory, up to %d threads a block.",
-      used$shared, used$max_threads
+      used$sharedSizeBytes, used$maxThreadsPerBlock
     )
   } else {
     sprintf(
       "On device %d: %d registers, %d bytes of static shared memory, up to %d threads a block.",
-      used$device, used$registers, used$shared, used$max_threads
+      used$device, used$numRegs, used$sharedSizeBytes, used$maxThreadsPerBlock
     )
   }
 }

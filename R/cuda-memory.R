@@ -8,12 +8,13 @@
 #' link without threads, and is the only host memory that asynchronous copies and graphs can use.
 #'
 #' @param count Number of elements, not bytes. It may pass 2^31.
-#' @param size The element type: `"int"`, `"float"`, `"double"`, `"int64"`, `"logical"` or `"raw"`,
-#'   in any case, and abbreviated if you like.
+#' @param size The element type: `"int"`, `"float"`, `"double"`, `"int64"`, `"logical"`, `"raw"` or
+#'   `"complex"`, in any case, and abbreviated if you like.
 #' @param dev_ptr A buffer.
+#' @param ptr A buffer from `cudaMallocHost()`.
 #' @param nrow,ncol The length, or with `ncol` the dimensions of a matrix.
 #' @return A [buffer][buffers]: an external pointer of class `"cuda_device_memory"`. `cudaFree()`
-#'   returns `NULL`, invisibly; freeing twice is a `cur_handle_error`.
+#'   and `cudaFreeHost()` return `NULL`, invisibly; freeing twice is a `cur_handle_error`.
 #' @examples
 #' x <- cudaMalloc(1000, "double")
 #' cudaFree(x)
@@ -33,6 +34,10 @@ cudaMallocHost <- function(count, size) native(C_cudaMallocHost, given(count), g
 #' @rdname cudaMalloc
 #' @export
 cudaFree <- function(dev_ptr) invisible(native(C_cudaFree, given(dev_ptr)))
+
+#' @rdname cudaMalloc
+#' @export
+cudaFreeHost <- function(ptr) invisible(native(C_cudaFreeHost, given(ptr)))
 
 #' @rdname cudaMalloc
 #' @export

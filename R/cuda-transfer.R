@@ -11,8 +11,9 @@
 #' Given a buffer, on any device, `to_device()` makes a new one on the current device. A change of
 #' type goes through the host.
 #'
-#' @param x For `to_device()`, an integer, double, logical or raw vector, matrix or array, or a
-#'   buffer or [device vector][as_cuda] to copy. For `to_host()`, a buffer or a device vector, or
+#' @param x For `to_device()`, an integer, double, logical, raw or complex vector, matrix or array,
+#'   or a buffer or [device vector][as_cuda] to copy.
+#'   For `to_host()`, a buffer or a device vector, or
 #'   anything that holds them in lists, data frames or attributes; it waits for pending work on any
 #'   stream. What is already plain comes back unchanged.
 #' @param type The buffer's type, as in [cudaMalloc()]. By default that of `x`.
@@ -60,7 +61,9 @@ duplicate_buffer <- function(x) {
 }
 
 copy_into <- function(buffer, x) {
-  native(C_buffer_set_shape, buffer, native(C_buffer_shape, x))
+  shape <- native(C_buffer_shape, x)
+  # A copy of a module's variable is an ordinary buffer.
+  native(C_buffer_set_shape, buffer, if (is.null(shape$symbol)) shape)
   cudaMemcpy(buffer, x)
   buffer
 }

@@ -25,6 +25,7 @@ earlier_export <- function(dir) {
 
 write_export <- function(export, dir) {
   program <- export$program
+  if (program$label != generated_label) program <- without_host_code(program)
   files <- c(
     main.cu = export_main(export), kernel.cu = program$code,
     rerun.cuh = read_source(system.file("export", "rerun.cuh", package = "cur")),
@@ -94,6 +95,7 @@ export_main <- function(export) {
     paste(c(
       "//   nvcc -arch=native -lineinfo", export$program$options, "main.cu -o main && ncu ./main"
     ), collapse = " "),
+    if (isTRUE(export$cooperative)) "#define cudaLaunchKernel cudaLaunchCooperativeKernel",
     '#include "rerun.cuh"', "", export$program$macros, '#include "kernel.cu"', "",
     "int main() {", paste0("  ", body), "}"
   ), "\n", collapse = "")
@@ -106,6 +108,7 @@ export_variable <- function(name) sprintf("%s_arg", name)
 # to compare with afterwards, or NULL.
 export_buffer <- function(input, expected = NULL) {
   info <- buffer_info(if (is.null(input)) expected else input)
+  if (info$type == "complex") info <- list(type = "double", length = 2 * info$length)
   list(
     type = info$type, length = as.double(info$length),
     input = if (!is.null(input)) buffer_bits(input),
@@ -119,11 +122,12 @@ describe_launch <- function(kernel, inputs, expected, grid, block, shared = 0) {
   parameters <- kernel$parameters
   export <- list(
     program = kernel$program, name = kernel$name, buffers = list(), values = character(),
-    arguments = export_variable(parameters$name), grid = grid, block = block, shared = shared
+    arguments = export_variable(parameters$name), grid = grid, block = block, shared = shared,
+    cooperative = kernel$cooperative
   )
   owner <- first_uses(inputs)
   for (i in seq_along(parameters$name)) {
-    if (!parameters$pointer[[i]]) {
+    if (!parameters$pointer[[i]] || is.null(inputs[[i]])) {
       value <- declare_scalar(export$arguments[[i]], inputs[[i]], parameters$type[[i]])
       export$values <- c(export$values, value)
       next
@@ -148,7 +152,11 @@ first_uses <- function(values) {
 # A literal where one is exact and readable, and otherwise the bytes that the kernel gets.
 declare_scalar <- function(variable, value, type) {
   bytes <- function(raw) toString(as.integer(raw))
-  if (type == "other") {
+  if (is.null(value)) {
+    return(sprintf("void* %s = nullptr;", variable))
+  }
+  if (type %in% c("other", "complex")) {
+    if (!is.raw(value)) value <- writeBin(as.complex(value), raw())
     return(sprintf("alignas(16) unsigned char %s[] = {%s};", variable, bytes(value)))
   }
   number <- if (inherits(value, "integer64")) int64_doubles(value) else value

@@ -53,7 +53,7 @@ split_export_call <- function(values) {
 #   buffers    a list of export_buffer(), named as in C++
 #   values     C++ statements that declare the other arguments
 #   arguments  for each parameter, the C++ variable that holds it
-#   grid, block, shared    the launch
+#   grid, block, shared    the launch, which may also be `cooperative`
 #   after      optionally, C++ statements to run between the launch and the comparison
 # describe_launch() does this for a kernel whose parameters are plain buffers and numbers.
 describe_export <- function(k, arguments) UseMethod("describe_export")
@@ -70,6 +70,12 @@ describe_export.character <- function(k, arguments) {
 #' @export
 describe_export.cuda_kernel <- function(k, arguments) {
   kernel <- kernel_of(k)
+  if (length(kernel$module$contents$variables) > 0L) {
+    cur_abort("unsupported", paste(
+      "An export cannot hold the values of a module's variables.",
+      "Export the kernel from cuda_kernel(), with what it needs as parameters."
+    ))
+  }
   parameters <- kernel$parameters
   call <- matched_launch(kernel, arguments)
   launch <- function(arguments, n, grid, block, shared) {
@@ -84,7 +90,7 @@ describe_export.cuda_kernel <- function(k, arguments) {
   inputs <- call$arguments
   copies <- with_device(device, {
     for (i in which(parameters$pointer)) {
-      inputs[[i]] <- as_argument_buffer(inputs[[i]], parameters$type[[i]])
+      inputs[i] <- list(as_argument_buffer(inputs[[i]], parameters$type[[i]]))
     }
     copy_buffers(inputs)
   })
@@ -120,7 +126,7 @@ with_device <- function(device, expr) {
 
 # An R vector as the launch would upload it.
 as_argument_buffer <- function(value, type) {
-  if (is_buffer(value)) {
+  if (is_buffer(value) || is.null(value)) {
     return(value)
   }
   to_device(value, parameter_buffer_type(type))

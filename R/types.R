@@ -9,7 +9,8 @@ element_types <- rbind(
   double = c("double", "real", "f64"),
   int64 = c("long long", "integer64", "i64 u64"),
   logical = c("int", "logical", ""),
-  raw = c("unsigned char", NA, "bool i8 u8")
+  raw = c("unsigned char", NA, "bool i8 u8"),
+  complex = c("double2", NA, "complex")
 )
 
 # NULL if no buffer has the layout of this type of parameter.

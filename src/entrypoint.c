@@ -16,11 +16,13 @@
 void cur_register_routines(DllInfo *dll);
 void cur_register_anchor(DllInfo *dll);
 void cur_register_vectors(DllInfo *dll);
+void cur_register_api(void);
 
 void R_init_cur(DllInfo *dll) {
   cur_register_routines(dll);
   cur_register_anchor(dll);
   cur_register_vectors(dll);
+  cur_register_api();
 }
 
 /* If `target` names a variable whose value nothing else refers to, so that writing into it changes

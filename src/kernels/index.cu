@@ -20,3 +20,4 @@ struct Scatter { long long n; const long long* positions; T* target; const T* va
   }
 
 CUR_ELEMENT_TYPES(KERNELS)
+KERNELS(complex, double2)

@@ -7,6 +7,7 @@ pub enum RVector {
     Double,
     Logical,
     Raw,
+    Complex,
 }
 
 struct Row {
@@ -66,6 +67,8 @@ element_types! { $
     Logical(crate::element::Logical):
                   "logical", Logical, Logical, [Int, Int64, Float, Double], [];
     Raw(u8):      "raw",     Raw,     Raw,     [Int, Int64, Float, Double], ["bool", "i8", "u8"];
+    Complex(crate::element::Complex):
+                  "complex", Complex, Complex, [],                          [];
 }
 
 /// R marks NA by this payload in a NaN.
@@ -78,7 +81,8 @@ pub fn is_na(value: f64) -> bool {
     value.is_nan() && value.to_bits() as u32 == NA_PAYLOAD
 }
 
-/// Every conversion goes through a double, which holds all but the largest `int64`.
+/// Every conversion goes through a double, which holds all but the largest `int64` and an
+/// imaginary part.
 pub trait Element: Copy {
     fn read(bytes: &[u8]) -> Self;
     fn write(self, bytes: &mut [u8]);
@@ -213,6 +217,40 @@ impl Element for Logical {
     }
     fn holds(value: f64) -> bool {
         value == 0.0 || value == 1.0 || is_na(value)
+    }
+}
+
+/// Only transfers and users' kernels take these.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Complex {
+    real: f64,
+    imaginary: f64,
+}
+
+impl Element for Complex {
+    fn read(bytes: &[u8]) -> Self {
+        Self {
+            real: f64::read(&bytes[..8]),
+            imaginary: f64::read(&bytes[8..]),
+        }
+    }
+    fn write(self, bytes: &mut [u8]) {
+        self.real.write(&mut bytes[..8]);
+        self.imaginary.write(&mut bytes[8..]);
+    }
+    fn widen(self) -> f64 {
+        self.real
+    }
+    fn narrow(real: f64) -> Self {
+        let imaginary = 0.0;
+        Self { real, imaginary }
+    }
+    fn holds(_: f64) -> bool {
+        true
+    }
+    fn widens_exactly(self) -> bool {
+        self.imaginary == 0.0 || is_na(self.real)
     }
 }
 

@@ -63,8 +63,8 @@ test_that("every stand-in header compiles, whatever the user's macros are called
   }
 })
 
-test_that("the stand-ins agree with NVIDIA's headers, where those came with NVRTC", {
-  folders <- toolkit_includes(nvrtc_status()$path)
+test_that("the stand-ins agree with NVIDIA's headers, where those are installed", {
+  folders <- nvidia_header_folders(require_nvrtc(gpu_target()))
   headers <- c("cuda_fp16.h", "cooperative_groups.h", "cuda/std/cstdint", "cuda/std/limits")
   present <- Filter(function(header) any(file.exists(file.path(folders, header))), headers)
   source <- c(sprintf("#include <%s>", c("cstdint", present)), "__global__ void k(uint64_t n) {}")

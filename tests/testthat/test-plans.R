@@ -42,8 +42,8 @@ test_that("a kernel that the cache has dropped is loaded again, and a graph keep
   cudaDeviceReset()
 })
 
-test_that("every type of buffer is gathered, scattered and converted", {
-  for (type in rownames(element_types)) {
+test_that("every real type of buffer is gathered, scattered and converted", {
+  for (type in setdiff(rownames(element_types), "complex")) {
     x <- to_device(c(1, 0, 1, 1), type)
     x[c(4, 1)] <- 0
     expect_identical(as.double(x[c(3, 1, 4)]), c(1, 0, 0), label = type)

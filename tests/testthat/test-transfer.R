@@ -60,7 +60,7 @@ test_that("uploads convert values, or refuse to change them", {
     expect_cur_error(to_device(refused[[i]], names(refused)[[i]]), "argument", "Element 1 of `x`")
   }
   expect_cur_error(to_device(c(numeric(1e6), 0.5, 1.5), "int"), "argument", "1000001 of `x` is 0.5")
-  for (x in list("a", list(1), 1i, NULL, sum)) expect_cur_error(to_device(x), "argument", "`x`")
+  for (x in list("a", list(1), NULL, sum)) expect_cur_error(to_device(x), "argument", "`x`")
 })
 
 test_that("a plain int64 buffer comes back as doubles, with a warning past 2^53", {

@@ -29,7 +29,14 @@ CUR_WIDE_VECTORS(long, long)
 CUR_WIDE_VECTORS(ulong, unsigned long)
 CUR_WIDE_VECTORS(longlong, long long)
 CUR_WIDE_VECTORS(ulonglong, unsigned long long)
-CUR_WIDE_VECTORS(double, double)
+CUR_PACKED(double1, double)
+template <> struct Element<double2> : Is<'Z', 8> {};  // which is also cuDoubleComplex
+CUR_PACKED(double3, double)
+CUR_PACKED(double4, double)
+#if __CUDACC_VER_MAJOR__ >= 13
+CUR_PACKED(double4_16a, double)
+CUR_PACKED(double4_32a, double)
+#endif
 CUR_PACKED(char16_t, unsigned short)
 CUR_PACKED(char32_t, unsigned)
 CUR_PACKED(wchar_t, int)

@@ -100,6 +100,27 @@ pub struct Function {
     pub max_threads: u32,
     /// The block size with the best occupancy.
     pub best_threads: u32,
+    /// Whether its blocks wait for each other, and so must all run at once.
+    pub cooperative: bool,
+    /// One for each of `FUNCTION_DETAILS`.
+    pub details: [Option<i32>; FUNCTION_DETAILS.len()],
+}
+
+/// Attributes that cur only reports, under their names in `cudaFuncAttributes`.
+pub const FUNCTION_DETAILS: [&str; 4] = [
+    "constSizeBytes",
+    "localSizeBytes",
+    "ptxVersion",
+    "binaryVersion",
+];
+
+impl Function {
+    /// The most dynamic shared memory that a launch may ask for.
+    pub fn shared_room(&self, limits: &Properties) -> u32 {
+        limits
+            .shared_opt_in
+            .saturating_sub(self.static_shared.unwrap_or(0))
+    }
 }
 
 /// So many arguments need no allocation.
@@ -155,6 +176,8 @@ pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared: u32,
+    /// As for `Function`.
+    pub cooperative: bool,
     pub params: Params,
 }
 
@@ -281,8 +304,18 @@ pub trait Backend {
     /// Fails with `Kind::Memory` when there is no room.
     fn allocate(&self, bytes: usize, space: Space) -> Result<Address>;
     fn create_stream(&self) -> Result<Handle>;
+    /// A lower number is more urgent. A device that has no priorities ignores it.
+    fn create_stream_with_priority(&self, _priority: i32) -> Result<Handle> {
+        self.create_stream()
+    }
     fn create_event(&self, timed: bool) -> Result<Handle>;
     fn load(&self, code: &Code) -> Result<Function>;
+    /// Another kernel of a loaded image.
+    unsafe fn find_function(&self, module: Handle, entry: &str) -> Result<Function>;
+    /// The address of a loaded image's variable, and its size in bytes.
+    unsafe fn find_variable(&self, module: Handle, symbol: &str) -> Result<(Address, usize)>;
+    /// How many blocks of a size that the kernel allows one multiprocessor holds at a time.
+    unsafe fn occupancy(&self, function: Handle, threads: usize, shared: usize) -> Result<usize>;
     /// `varying` lists some of the launches, in order. Gives the graph, and a handle for each of those.
     unsafe fn create_graph(
         &self,

@@ -26,16 +26,10 @@ fn nvrtc_open(path: Value) -> Robj {
     })
 }
 
-/// `headers` is a named character vector, and `kernel` may be NULL. An error in the source is no
+/// `headers` is a named character vector, and `names` may be NULL. An error in the source is no
 /// failure here: it gives `ok = FALSE` and a `log`.
 #[extendr]
-fn nvrtc_compile(
-    path: Value,
-    source: Value,
-    headers: Value,
-    options: Value,
-    kernel: Value,
-) -> Robj {
+fn nvrtc_compile(path: Value, source: Value, headers: Value, options: Value, names: Value) -> Robj {
     respond(|| {
         let headers: Vec<_> = texts(headers.names())?
             .into_iter()
@@ -45,7 +39,7 @@ fn nvrtc_compile(
             source: source.text("source")?,
             headers: &headers,
             options: &texts(options)?,
-            kernel: kernel.as_text(),
+            names: &texts(names)?,
         })?;
         let cubin = Raw::from_bytes(&output.cubin);
         Ok(list!(
@@ -53,7 +47,7 @@ fn nvrtc_compile(
             log = output.log,
             ptx = output.ptx,
             cubin = cubin,
-            entry = output.entry
+            symbols = output.symbols
         ))
     })
 }

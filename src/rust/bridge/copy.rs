@@ -41,7 +41,7 @@ fn check_kind(kind: Value, dst: &Operand, src: &Operand) -> Result<()> {
         .unwrap_or_default();
     match kind
         .given()
-        .map(|kind| kind.choice("kind", &KINDS, 3))
+        .map(|kind| kind.choice_after("cudaMemcpy", "kind", &KINDS, 3))
         .transpose()?
     {
         Some(stated) if stated != implied && stated < DIRECTIONS.len() => {
@@ -80,7 +80,7 @@ fn source<'a>(src: Value<'a>, dst: &Operand) -> Result<Operand<'a>> {
         Some(vector) if dst.buffer().is_none_or(|dst| dst.ty == vector.ty) => {
             evaluate::store(&vector).map(Operand::Buffer)
         }
-        _ => handle::operand(src, "src"),
+        _ => handle::any_operand(src, "src"),
     }
 }
 
@@ -100,7 +100,7 @@ fn cudaMemcpy(dst: Value, src: Value, extent: Value, stream: Value, unshared: Va
                 value.count(name)
             }
         };
-        let to = handle::operand(dst, "dst")?;
+        let to = handle::any_operand(dst, "dst")?;
         let from = source(src, &to)?;
         let waits = stream.items().len() == 0;
         let stream = stream
@@ -174,7 +174,7 @@ fn download(
 fn cudaMemset(dev_ptr: Value, value: Value, count: Value, size: Value, stream: Value) -> Robj {
     respond(|| {
         let (buffer, stream) = (
-            handle::buffer(dev_ptr, "dev_ptr")?,
+            handle::any_buffer(dev_ptr, "dev_ptr")?,
             handle::optional_stream(stream, "stream")?,
         );
         let number = value

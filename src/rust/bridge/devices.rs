@@ -107,6 +107,17 @@ fn cudaGetDeviceProperties(device: Value) -> Robj {
     })
 }
 
+/// NA if the driver does not know the attribute.
+#[extendr]
+fn gpu_attribute(device: Value, number: Value) -> Robj {
+    respond(|| {
+        session::gpu_attribute(
+            device.number("device")? as i32,
+            number.number("attribute")? as i32,
+        )
+    })
+}
+
 #[extendr]
 fn cudaDeviceSynchronize() -> Robj {
     respond(|| stream::synchronize_all(&*current_device()?))
@@ -144,6 +155,7 @@ extendr_module! {
     fn driver_state;
     fn driver_started;
     fn cudaGetDeviceProperties;
+    fn gpu_attribute;
     fn cudaDeviceSynchronize;
     fn cudaDeviceReset;
     fn devices_trim;

@@ -3,6 +3,7 @@
 use super::r;
 use super::value::Value;
 use crate::bench::graph::Trial;
+use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::vector::node::Vector;
 use crate::runtime::core::buffer::Buffer;
@@ -12,6 +13,7 @@ use crate::runtime::work::graph::{Graph, Instance};
 use crate::runtime::work::kernel::Kernel;
 use crate::runtime::work::operand::Operand;
 use crate::runtime::work::stream::Stream;
+use crate::runtime::work::view;
 use extendr_api::{GetSexp, Robj, SEXP};
 use std::cell::RefCell;
 use std::ffi::CStr;
@@ -187,7 +189,7 @@ macro_rules! accessors {
 }
 
 accessors! {
-    buffer: Buffer(Buffer), "a buffer from cudaMalloc() or to_device()";
+    any_buffer: Buffer(Buffer), "a buffer from cudaMalloc() or to_device()";
     stream: Stream(Stream), "a stream from cudaStreamCreate()";
     event: Event(Event), "an event from cudaEventCreate()";
     graph: Graph(Graph), "a graph from cudaStreamEndCapture()";
@@ -196,12 +198,25 @@ accessors! {
     trial: Trial(RefCell<Trial>), "a trial of bench_graph()";
 }
 
-/// `None` for NULL, the current stream.
-pub fn optional_stream(x: Value, name: &str) -> Result<Option<Rc<Stream>>> {
-    x.given().map(|x| stream(x, name)).transpose()
+/// A buffer for one of cur's own kernels to read. `any_buffer` gives one to move or to write.
+pub fn buffer(x: Value, name: &str) -> Result<Rc<Buffer>> {
+    let buffer = any_buffer(x, name)?;
+    if buffer.ty == Type::Complex {
+        return Err(Error::unsupported(format!(
+            "`{name}` is a complex buffer, which only transfers and kernels take. Use to_host(), \
+             or write a kernel with cuda_kernel()."
+        )));
+    }
+    view::aligned(buffer)
 }
 
-/// A buffer or an R vector.
+/// `None` for the current stream, which is NULL or, as in C, 0.
+pub fn optional_stream(x: Value, name: &str) -> Result<Option<Rc<Stream>>> {
+    let given = x.given().filter(|x| x.as_number() != Some(0.0));
+    given.map(|x| stream(x, name)).transpose()
+}
+
+/// A buffer or an R vector for one of cur's own kernels to read.
 pub fn operand<'a>(x: Value<'a>, name: &str) -> Result<Operand<'a>> {
     match x.storage() {
         Some(_) => x.source(name).map(Operand::Host),
@@ -210,6 +225,15 @@ pub fn operand<'a>(x: Value<'a>, name: &str) -> Result<Operand<'a>> {
             name,
             "a buffer, or an integer, double, logical or raw vector",
         )),
+    }
+}
+
+/// The same for a copy or a user's kernel: of any type, and just where it is.
+pub fn any_operand<'a>(x: Value<'a>, name: &str) -> Result<Operand<'a>> {
+    match x.any_storage() {
+        Some(_) => x.any_source(name).map(Operand::Host),
+        None if x.is_pointer() => any_buffer(x, name).map(Operand::Buffer),
+        None => operand(x, name),
     }
 }
 

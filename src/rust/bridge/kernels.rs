@@ -1,17 +1,18 @@
-//! Routines that load and launch compiled kernels.
+//! Routines that launch compiled kernels.
 //!
 //! A launch answers with a device's number if the kernel must first be loaded there, and with NA
 //! if its handle is dead, as after `readRDS()`. R then compiles, loads, and calls again.
+//! One that was made answers NULL, or TRUE if it writes to a new result, which may be a mistake.
 
 use super::device_vector;
 use super::handle::{self, Object};
+use super::modules::module_on;
 use super::respond::{respond, respond_raw};
 use super::settings::{self, device_of};
 use super::value::{Value, as_count};
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::vector::evaluate;
-use crate::runtime::core::session;
 use crate::runtime::work::geometry::{Extent, Request};
 use crate::runtime::work::kernel::Kernel;
 use crate::runtime::work::operand::Operand;
@@ -52,27 +53,6 @@ fn kernel_new(name: Value, parameters: Value) -> Robj {
             name.text("name")?,
             parameters.collect::<Result<_>>()?,
         )))
-    })
-}
-
-/// Gives the kernel's resource use there; NA on the CPU device.
-#[extendr]
-fn kernel_load(kernel: Value, device: Value, image: Value, entry: Value) -> Robj {
-    respond(|| {
-        let device = session::device(device.number("device")? as i32)?;
-        let image = image.source("image")?.bytes().unwrap_or_default();
-        let module =
-            handle::kernel(kernel, "kernel")?.load(&device, image, entry.text("entry")?)?;
-        let function = module.function();
-        let (registers, shared) = (
-            function.registers.map(|n| n as i32),
-            function.static_shared.map(|n| n as i32),
-        );
-        Ok(list!(
-            registers = registers,
-            shared = shared,
-            max_threads = function.max_threads as i32
-        ))
     })
 }
 
@@ -117,11 +97,9 @@ fn kernel_geometry(
     shared: Value,
 ) -> Robj {
     respond(|| {
-        let device = session::device(device.number("device")? as i32)?;
-        let module = handle::kernel(kernel, "kernel")?.module_on(&device);
-        let module = module.ok_or_else(|| Error::internal("the kernel is not loaded"))?;
-        let geometry =
-            request(n, grid, block, shared)?.resolve(module.function(), &device.properties)?;
+        let module = module_on(kernel, device)?;
+        let geometry = request(n, grid, block, shared)?
+            .resolve(module.function(), &module.device().properties)?;
         let (grid, block, shared) = geometry.map_or(([0; 3], [1; 3], 0), |found| {
             (found.grid, found.block, found.shared)
         });
@@ -134,10 +112,13 @@ fn kernel_geometry(
     })
 }
 
-/// A pointer to `const` reads a device vector where it is.
-fn argument<'a>(parameter: &Parameter, value: Value<'a>) -> Result<Operand<'a>> {
+/// `None` for a null pointer. A pointer to `const` reads a device vector where it is.
+fn argument<'a>(parameter: &Parameter, value: Value<'a>) -> Result<Option<Operand<'a>>> {
+    if parameter.pointer && value.is_null() {
+        return Ok(None);
+    }
     if !parameter.pointer || value.device_vector().is_none() {
-        return handle::operand(value, &parameter.name);
+        return handle::any_operand(value, &parameter.name).map(Some);
     }
     if !parameter.constant {
         return Err(parameter.refuse(
@@ -146,10 +127,13 @@ fn argument<'a>(parameter: &Parameter, value: Value<'a>) -> Result<Operand<'a>> 
         ));
     }
     settings::refresh()?;
-    evaluate::store(&device_vector::required(value)?).map(Operand::Buffer)
+    evaluate::store(&device_vector::required(value)?).map(|buffer| Some(Operand::Buffer(buffer)))
 }
 
-fn operands<'a>(parameters: &[Parameter], arguments: Value<'a>) -> Result<Vec<Operand<'a>>> {
+fn operands<'a>(
+    parameters: &[Parameter],
+    arguments: Value<'a>,
+) -> Result<Vec<Option<Operand<'a>>>> {
     if arguments.items().len() != parameters.len() {
         return Err(Error::argument(format!(
             "The kernel takes {} arguments, not {}.",
@@ -182,41 +166,38 @@ pub unsafe extern "C" fn kernel_launch(
     respond_raw(|| launch(objects.map(|object| unsafe { Value::from_sexp(object) })))
 }
 
-fn launch([kernel, arguments, n, grid, block, shared, stream]: [Value; 7]) -> Result<Option<i32>> {
+fn launch([kernel, arguments, n, grid, block, shared, stream]: [Value; 7]) -> Result<Option<Robj>> {
     let Some(Object::Kernel(kernel)) = handle::object(kernel) else {
-        return Ok(Some(NA_INTEGER));
+        return Ok(Some(NA_INTEGER.into()));
     };
     let (arguments, stream) = (
         operands(&kernel.parameters, arguments)?,
         handle::optional_stream(stream, ".stream")?,
     );
     let request = request(n, grid, block, shared)?;
-    let pairs = || kernel.parameters.iter().zip(&arguments);
-    let buffers = pairs()
-        .filter_map(|(parameter, argument)| Some((&*parameter.name, &argument.buffer()?.device)));
+    let pairs = || {
+        let pairs = kernel.parameters.iter().zip(&arguments);
+        pairs.filter_map(|(parameter, argument)| Some((parameter, argument.as_ref()?.buffer())))
+    };
+    let buffers =
+        pairs().filter_map(|(parameter, buffer)| Some((&*parameter.name, &buffer?.device)));
     let device =
         device_of(buffers.chain(stream.as_ref().map(|stream| (".stream", stream.device()))))?;
-    let Some(module) = kernel.module_on(&device) else {
-        return Ok(Some(device.ordinal));
+    let Some(loaded) = kernel.loaded_on(&device) else {
+        return Ok(Some(device.ordinal.into()));
     };
-    if device.is_cpu()
-        || pairs().any(|(parameter, argument)| parameter.pointer && argument.buffer().is_none())
-    {
+    if device.is_cpu() || pairs().any(|(parameter, buffer)| parameter.pointer && buffer.is_none()) {
         settings::refresh()?;
     }
-    kernel
-        .launch(
-            module,
-            stream::given_or_current(stream.as_deref(), &device),
-            &arguments,
-            &request,
-        )
-        .map(|()| None)
+    let queue = stream::given_or_current(stream.as_deref(), &device);
+    kernel.launch(&loaded, queue, &arguments, &request)?;
+    let written = pairs().filter_map(|(parameter, buffer)| buffer.filter(|_| !parameter.constant));
+    let new_results = written.filter(|buffer| buffer.take_novelty()).count();
+    Ok((new_results > 0).then(|| true.into()))
 }
 
 extendr_module! {
     mod kernels;
     fn kernel_new;
-    fn kernel_load;
     fn kernel_geometry;
 }

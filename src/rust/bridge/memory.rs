@@ -13,8 +13,9 @@ use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::memory::{self, Origin};
 use crate::runtime::core::{collection, session};
 use crate::runtime::work::operand::Operand;
+use crate::runtime::work::stream;
 use crate::runtime::work::view::{self, View};
-use extendr_api::{List, Robj, SEXP, extendr, extendr_module, list};
+use extendr_api::{List, Raw, Robj, SEXP, extendr, extendr_module, list};
 use std::panic::catch_unwind;
 use std::time::Duration;
 
@@ -34,6 +35,12 @@ fn cudaMallocHost(count: Value, size: Value) -> Robj {
     respond(|| allocate(count, size, Origin::Pinned))
 }
 
+/// A buffer from the pool, as for a result.
+#[extendr]
+fn buffer_new(count: Value, size: Value) -> Robj {
+    respond(|| allocate(count, size, Origin::Pooled))
+}
+
 /// The full name of the element type that `ty` abbreviates.
 #[extendr]
 fn type_name(ty: Value) -> Robj {
@@ -42,13 +49,57 @@ fn type_name(ty: Value) -> Robj {
 
 #[extendr]
 fn cudaFree(dev_ptr: Value) -> Robj {
-    respond(|| handle::buffer(dev_ptr, "dev_ptr")?.free())
+    respond(|| handle::any_buffer(dev_ptr, "dev_ptr")?.free())
+}
+
+#[extendr]
+fn cudaFreeHost(ptr: Value) -> Robj {
+    respond(|| {
+        let buffer = handle::any_buffer(ptr, "ptr")?;
+        if !buffer.is_pinned() {
+            return Err(Error::argument(
+                "`ptr` is not from cudaMallocHost(). Free it with cudaFree().",
+            ));
+        }
+        buffer.free()
+    })
+}
+
+/// A `count` of NULL reaches to the end.
+#[extendr]
+fn buffer_part(x: Value, offset: Value, count: Value) -> Robj {
+    respond(|| {
+        let (whole, offset) = (handle::any_buffer(x, "x")?, offset.count("offset")?);
+        if offset > whole.len {
+            return Err(Error::argument(format!(
+                "`offset` is {offset}, past the end of `x`, which has {} elements. Lower it.",
+                whole.len
+            )));
+        }
+        let count = count
+            .given()
+            .map_or(Ok(whole.len - offset), |count| count.count("count"))?;
+        let range = view::within("x", whole.len, offset, count)?;
+        Ok(Object::Buffer(whole.part(range)))
+    })
+}
+
+/// For <cur.h>: the buffer's address and the handle of its device's default stream, as the bytes
+/// of two words. A GPU's work that goes into that stream next is in order with cur's own.
+#[extendr]
+fn buffer_lend(x: Value) -> Robj {
+    respond(|| {
+        let buffer = handle::any_buffer(x, "x")?;
+        let stream = stream::lend(&buffer.device)?;
+        let words = [buffer.address()?, stream as u64].map(u64::to_ne_bytes);
+        Ok(Raw::from_bytes(words.as_flattened()))
+    })
 }
 
 #[extendr]
 fn upload(x: Value, ty: Value) -> Robj {
     respond(|| {
-        let source = x.source("x")?;
+        let source = x.any_source("x")?;
         let ty = ty
             .given()
             .map_or(Ok(source.ty), |ty| ty.element_type("type"))?;
@@ -70,7 +121,7 @@ fn download(x: Value, positions: Value, bits: Value) -> Robj {
 
 fn read(x: Value, positions: Value, bits: bool) -> Result<Robj> {
     let (buffer, positions) = (
-        handle::buffer(x, "x")?,
+        handle::any_buffer(x, "x")?,
         positions.given().map(|i| i.source("i")).transpose()?,
     );
     settings::refresh()?;
@@ -103,9 +154,9 @@ fn download_bare(x: Value) -> Robj {
 fn assign(x: Value, positions: Value, value: Value) -> Robj {
     respond(|| {
         let (buffer, positions, values) = (
-            handle::buffer(x, "x")?,
+            handle::any_buffer(x, "x")?,
             positions.source("i")?,
-            value.source("value")?,
+            value.any_source("value")?,
         );
         if values.len != positions.len && values.len != 1 {
             return Err(Error::argument(format!(
@@ -122,7 +173,7 @@ fn assign(x: Value, positions: Value, value: Value) -> Robj {
 /// An error unless `x` is a live buffer.
 #[extendr]
 fn buffer_check(x: Value, name: Value) -> Robj {
-    respond(|| handle::buffer(x, name.text("name")?).map(drop))
+    respond(|| handle::any_buffer(x, name.text("name")?).map(drop))
 }
 
 /// Works on any object, alive or not, and touches no device.
@@ -192,7 +243,7 @@ fn buffer_shape(x: Value) -> Robj {
 
 #[extendr]
 fn buffer_set_shape(x: Value, shape: Value) -> Robj {
-    respond(|| handle::buffer(x, "x").map(|_| handle::set_shape(x, shape)))
+    respond(|| handle::any_buffer(x, "x").map(|_| handle::set_shape(x, shape)))
 }
 
 #[extendr]
@@ -257,8 +308,12 @@ extendr_module! {
     mod memory;
     fn cudaMalloc;
     fn cudaMallocHost;
+    fn buffer_new;
     fn type_name;
     fn cudaFree;
+    fn cudaFreeHost;
+    fn buffer_part;
+    fn buffer_lend;
     fn upload;
     fn download;
     fn download_bare;

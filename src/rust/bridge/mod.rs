@@ -13,6 +13,7 @@ mod devices;
 mod handle;
 mod kernels;
 mod memory;
+mod modules;
 mod monitor;
 mod plans;
 mod pricing;
@@ -41,6 +42,7 @@ extendr_module! {
     use devices;
     use kernels;
     use memory;
+    use modules;
     use monitor;
     use plans;
     use pricing;

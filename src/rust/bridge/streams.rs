@@ -6,7 +6,7 @@ use super::settings::{current_device, device_of};
 use super::value::Value;
 use crate::error::Result;
 use crate::runtime::core::device::Device;
-use crate::runtime::core::queue::Queue;
+use crate::runtime::core::queue::{Queue, StreamOptions};
 use crate::runtime::work::capture::{self, Scope};
 use crate::runtime::work::draws::Mode;
 use crate::runtime::work::event::Event;
@@ -31,8 +31,18 @@ fn with_queue<T>(
 }
 
 #[extendr]
-fn cudaStreamCreate() -> Robj {
-    respond(|| Ok(Object::Stream(Stream::new(&current_device()?)?)))
+fn cudaStreamCreate(non_blocking: Value, priority: Value) -> Robj {
+    respond(|| {
+        let whole = priority.as_number().filter(|number| number.fract() == 0.0);
+        let options = StreamOptions {
+            non_blocking: non_blocking.flag("non_blocking")?,
+            priority: whole.ok_or_else(|| priority.refuse("priority", "a whole number"))? as i32,
+        };
+        Ok(Object::Stream(Stream::with_options(
+            &current_device()?,
+            options,
+        )?))
+    })
 }
 
 #[extendr]

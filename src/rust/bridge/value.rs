@@ -220,7 +220,22 @@ impl<'a> Value<'a> {
     /// The index of the choice that this abbreviates, in any case. The first `senior` choices keep
     /// every abbreviation that would be theirs if there were no others.
     pub fn choice(self, name: &str, choices: &[&str], senior: usize) -> Result<usize> {
+        self.choice_after("", name, choices, senior)
+    }
+
+    /// The same where the text may begin with `prefix`, as CUDA's own names do.
+    pub fn choice_after(
+        self,
+        prefix: &str,
+        name: &str,
+        choices: &[&str],
+        senior: usize,
+    ) -> Result<usize> {
         let text = self.as_text().unwrap_or_default();
+        let text = match text.split_at_checked(prefix.len()) {
+            Some((start, rest)) if start.eq_ignore_ascii_case(prefix) => rest,
+            _ => text,
+        };
         let starts = |choice: &str| {
             choice
                 .get(..text.len())
@@ -267,11 +282,29 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The same for complex vectors too, which can be moved but not computed with.
+    pub fn any_storage(self) -> Option<(Self, Type)> {
+        match self.kind() {
+            CPLXSXP => Some((self, Type::Complex)),
+            _ => self.storage(),
+        }
+    }
+
     /// The elements, without a copy.
     pub fn source(self, name: &str) -> Result<Source<'a>> {
-        let (vector, ty) = self
-            .storage()
-            .ok_or_else(|| self.refuse(name, "an integer, double, logical or raw vector"))?;
+        let refuse = || self.refuse(name, "an integer, double, logical or raw vector");
+        self.storage().ok_or_else(refuse).and_then(Self::elements)
+    }
+
+    /// The same for complex vectors too.
+    pub fn any_source(self, name: &str) -> Result<Source<'a>> {
+        let refuse = || self.refuse(name, "an integer, double, logical, raw or complex vector");
+        self.any_storage()
+            .ok_or_else(refuse)
+            .and_then(Self::elements)
+    }
+
+    fn elements((vector, ty): (Self, Type)) -> Result<Source<'a>> {
         let (x, len) = (vector.0, vector.len());
         if len == 0 {
             return Ok(Source::new(ty, &[]));

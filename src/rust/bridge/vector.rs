@@ -11,12 +11,12 @@ use extendr_api::{GetSexp, Robj};
 /// A smaller allocation that fails is left to R's own error. Catching one costs microseconds.
 const GUARDED_BYTES: usize = 4 << 20;
 
-/// The bytes of an integer, double, logical or raw vector, to be written.
+/// The bytes of an integer, double, logical, raw or complex vector, to be written.
 ///
 /// # Safety
 /// The vector is not ALTREP, and nothing else refers to it or reads it meanwhile.
 pub unsafe fn bytes_mut(vector: Value<'_>) -> &mut [u8] {
-    let (vector, ty) = vector.storage().expect("a vector");
+    let (vector, ty) = vector.any_storage().expect("a vector");
     match vector.len() * ty.size() {
         0 => &mut [],
         bytes => unsafe {
@@ -32,6 +32,7 @@ pub fn r_type(ty: Type) -> SEXPTYPE {
         RVector::Double => SEXPTYPE::REALSXP,
         RVector::Logical => SEXPTYPE::LGLSXP,
         RVector::Raw => SEXPTYPE::RAWSXP,
+        RVector::Complex => SEXPTYPE::CPLXSXP,
     }
 }
 

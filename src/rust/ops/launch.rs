@@ -81,6 +81,7 @@ impl Template {
             ],
             block: [if self.on_cpu { 1 } else { GPU_THREADS as u32 }, 1, 1],
             shared: 0,
+            cooperative: false,
             params,
         }
     }

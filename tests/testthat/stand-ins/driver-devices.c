@@ -127,7 +127,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int card) {
     case 6: case 7: *value = 65535; break;        /* along y and z */
     case 8: case 97: *value = 49152; break;       /* shared memory */
     case 10: *value = 32; break;                  /* warp size */
-    case 16: *value = 4; break;                   /* multiprocessors */
+    case 16: *value = MULTIPROCESSORS; break;
     case 18: *value = card_is("STAND_IN_INTEGRATED", card); break;
     case 33: *value = card_bus(card); break;
     case 39: *value = resident_threads(); break;

@@ -15,7 +15,6 @@ static int check_ptx(const char *text) {
   return arch > card_arch() ? INVALID_PTX : SUCCESS;
 }
 
-/* A module is its one kernel. */
 int cuModuleLoadData(Kernel **module, const void *image) {
   ENTER();
   if (!image) return INVALID_VALUE;
@@ -27,17 +26,31 @@ int cuModuleLoadData(Kernel **module, const void *image) {
 }
 
 int cuModuleUnload(Kernel *module) {
+  if (module->variable) cuMemFree_v2(module->variable);
   ENTER();
   finish_all_streams();
-  free(module);
+  for (Kernel *next; module; module = next) {
+    next = module->next;
+    free(module);
+  }
   return SUCCESS;
 }
 
 int cuModuleGetFunction(Kernel **kernel, Kernel *module, const char *name) {
   ENTER();
-  snprintf(module->name, sizeof module->name, "%s", name);
-  *kernel = module;
+  *kernel = malloc(sizeof **kernel);
+  **kernel = *module;
+  snprintf((*kernel)->name, sizeof module->name, "%s", name);
+  module->next = *kernel;
   return SUCCESS;
+}
+
+/* Whatever its name, the variable is two doubles. */
+int cuModuleGetGlobal_v2(Address *address, size_t *bytes, Kernel *module) {
+  *bytes = 2 * sizeof(double);
+  int status = module->variable ? SUCCESS : cuMemAlloc_v2(&module->variable, *bytes);
+  *address = module->variable;
+  return status;
 }
 
 int cuFuncGetAttribute(int *value, int attribute) {
@@ -51,6 +64,11 @@ int cuFuncSetAttribute(void) { return SUCCESS; }
 int cuOccupancyMaxPotentialBlockSize(int *grid, int *block) {
   *grid = 4;
   *block = 256;
+  return SUCCESS;
+}
+
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks) {
+  *blocks = BLOCKS_PER_MULTIPROCESSOR;
   return SUCCESS;
 }
 

@@ -125,6 +125,11 @@ int cuStreamCreate(Queue **stream) {
   return SUCCESS;
 }
 
+int cuStreamCreateWithPriority(Queue **stream, unsigned flags, int priority) {
+  if (flags == 1 && priority < 0) setenv("STAND_IN_URGENT", "1", 1);
+  return cuStreamCreate(stream);
+}
+
 int cuStreamDestroy_v2(void) { return SUCCESS; }
 
 int cuStreamQuery(Queue *stream) {
@@ -172,6 +177,17 @@ int cuLaunchKernel(const Kernel *kernel, unsigned grid_x, unsigned grid_y, unsig
   Work work = {LAUNCH, .kernel = kernel};
   int status = read_arguments(kernel, arguments, work.words);
   return status == SUCCESS ? enqueue(stream, work) : status;
+}
+
+int cuLaunchCooperativeKernel(const Kernel *kernel, unsigned grid_x, unsigned grid_y,
+                              unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
+                              unsigned shared, Queue *stream, void **arguments) {
+  if (grid_x * grid_y * grid_z > MULTIPROCESSORS * BLOCKS_PER_MULTIPROCESSOR) {
+    return COOPERATIVE_LAUNCH_TOO_LARGE;
+  }
+  setenv("STAND_IN_COOPERATED", "1", 1);
+  return cuLaunchKernel(kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream,
+                        arguments);
 }
 
 int cuEventCreate(Event **event) {

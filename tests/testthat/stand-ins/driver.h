@@ -25,6 +25,7 @@ enum {
   INVALID_HANDLE = 400,
   NOT_READY = 600,
   ILLEGAL_ADDRESS = 700,
+  COOPERATIVE_LAUNCH_TOO_LARGE = 720,
   NOT_SUPPORTED = 801,
   SYSTEM_DRIVER_MISMATCH = 803
 };
@@ -38,9 +39,12 @@ typedef struct {
   size_t used;
 } Context;
 
-typedef struct {
+typedef struct Kernel {
   Context *context;
   char name[128];
+  /* A module's kernels are listed from it, and it has one variable. */
+  struct Kernel *next;
+  Address variable;
 } Kernel;
 
 #define KERNEL_WORDS 6
@@ -50,7 +54,12 @@ typedef struct {
   __attribute__((cleanup(leave))) int entry_status = enter();   \
   if (entry_status != SUCCESS) return entry_status
 
+#define MULTIPROCESSORS 4
+#define BLOCKS_PER_MULTIPROCESSOR 3
+
 int cuDriverGetVersion(int *version);
+int cuMemAlloc_v2(Address *address, size_t bytes);
+int cuMemFree_v2(Address address);
 
 int enter(void);
 void leave(int *status);

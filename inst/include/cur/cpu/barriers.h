@@ -27,6 +27,29 @@ inline int __all_sync(unsigned lanes, int vote) { return __ballot_sync(lanes, !v
 
 namespace cur_cpu {
 
+// __syncwarp(), under a name that R does not take for the user's own call of it.
+inline void sync_lanes(unsigned lanes) { __syncwarp(lanes); }
+
+// For each block of a cooperative launch, how many grid barriers it has reached. The runtime gives
+// each block a thread, and sets the count of one that has ended to the largest there is.
+static __thread unsigned long long* grid_progress;
+
+inline void sync_grid() {
+  // R looks for this variable to tell which kernels need a cooperative launch.
+  static __thread unsigned long long grid_barriers_passed;
+  if (!grid_progress) abandon(unsupported);
+  __syncthreads();
+  if (threadIdx.x + threadIdx.y + threadIdx.z == 0) {
+    const unsigned long long count = ++grid_barriers_passed;
+    const unsigned own = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+    __atomic_store_n(grid_progress + own, count, __ATOMIC_RELEASE);
+    for (unsigned other = 0; other < gridDim.x * gridDim.y * gridDim.z; other++) {
+      while (__atomic_load_n(grid_progress + other, __ATOMIC_ACQUIRE) < count) give_way();
+    }
+  }
+  __syncthreads();
+}
+
 // The value of lane `source`. CUDA leaves that of an absent lane undefined; here it is one's own.
 template <class T> T shuffle(unsigned lanes, T value, unsigned source) {
   static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");

@@ -2,17 +2,15 @@
 // No system header is read: that keeps compiling quick, and names the same as under NVRTC.
 #pragma once
 
-// __global__, __shared__ and __launch_bounds__ are left for R to find after preprocessing
-// (R/compile-cpu.R).
-#define __device__
+// __global__, __device__, __constant__, __managed__, __shared__ and __launch_bounds__ are left for
+// R to find after preprocessing (R/compile-cpu.R).
 #define __host__
-#define __constant__
-#define __managed__
 #define __grid_constant__
 #define __forceinline__ inline
 #define __noinline__
 #define __launch_bounds__(...) __launch_bounds__(__VA_ARGS__)
 #define __align__(n) __attribute__((aligned(n)))
+#define __builtin_align__(n) __align__(n)
 #define __builtin_assume(condition) ((void)0)
 #define NULL __null
 
@@ -48,6 +46,10 @@ int save_context(Context*) __asm__("_setjmp") __attribute__((returns_twice));
 [[noreturn]] void restore_context(Context*, int) __asm__("_longjmp");
 void* resize(void*, size_t) __asm__("realloc");
 int flush(void*) __asm__("fflush");
+int give_way() __asm__("sched_yield");
+
+// Where the runtime finds a module's variable.
+struct Variable { const volatile void* address; size_t bytes; };
 
 // What the entry point returns to the runtime.
 enum Status { finished = 0, trapped = 1, unsupported = 2 };

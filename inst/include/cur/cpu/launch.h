@@ -1,6 +1,6 @@
 // The loops over blocks and threads that a GPU does in hardware.
 #pragma once
-#include "fibers.h"
+#include "barriers.h"
 
 // Filled in by the runtime. args[i] points at the bytes of parameter i.
 struct cur_launch {
@@ -8,6 +8,7 @@ struct cur_launch {
   unsigned grid[3];
   unsigned block[3];
   unsigned shared_bytes;
+  unsigned long long* progress;  // in a cooperative launch: see sync_grid()
 };
 
 namespace cur_cpu {
@@ -83,6 +84,7 @@ __attribute__((noinline)) void run_blocks(const cur_launch* launch, unsigned lon
 template <void (*run_block)(void**), bool prints>
 int enter(const cur_launch* launch, unsigned long long first, unsigned long long end) {
   if (launch->shared_bytes > DynamicShared::capacity) return unsupported;
+  grid_progress = launch->progress;
   int status = save_context(&launch_context);
   if (status == finished) run_blocks<run_block>(launch, first, end);
   block.release_memory();

@@ -158,6 +158,9 @@ impl Executor {
                 unsafe { start.write_bytes(value, piece.len()) };
                 Ok(())
             }),
+            Op::Launch(launch) if launch.cooperative => unsafe {
+                self.kernel_threads.run_together(&launch)
+            },
             Op::Launch(launch) => {
                 let blocks = kernel::blocks(&launch);
                 spread(

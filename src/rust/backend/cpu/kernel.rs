@@ -1,103 +1,40 @@
-//! Kernels on the CPU: built-ins, and shared objects made by R's C++ compiler.
+//! Running kernels on the CPU.
 
-use crate::backend::{Block, Code, Function, Handle, Launch, Twin};
+use crate::backend::workers::STACK_BYTES;
+use crate::backend::{Block, Launch, Twin};
 use crate::error::{Error, Result};
-use libloading::Library;
 use parking_lot::Mutex;
 use std::ffi::c_int;
-use std::fs::File;
-use std::io::Write;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Release};
+use std::thread;
 
 /// `struct cur_launch` in a compiled kernel.
 #[repr(C)]
-struct Geometry {
+pub struct Geometry {
     args: *const *const u64,
     grid: [u32; 3],
     block: [u32; 3],
     shared: u32,
+    /// In a cooperative launch, how many grid barriers each block has reached.
+    progress: *const AtomicU64,
 }
 
 /// Runs blocks `first..end`. Gives 0, 1 for a trap, or 2 for something that the CPU cannot run.
-type Entry = unsafe extern "C" fn(launch: *const Geometry, first: u64, end: u64) -> c_int;
+pub type Entry = unsafe extern "C" fn(launch: *const Geometry, first: u64, end: u64) -> c_int;
 
 unsafe extern "C" {
     /// See `src/guard.c`.
     fn cur_run_guarded(entry: Entry, launch: *const Geometry, first: u64, end: u64) -> c_int;
 }
 
-enum Kernel {
+pub enum Kernel {
     Builtin(Twin),
-    Compiled { entry: Entry, _library: Library },
+    Compiled(Entry),
 }
 
-pub fn load(code: &Code) -> Result<Function> {
-    let kernel = match *code {
-        Code::Builtin { twin, .. } => Kernel::Builtin(twin),
-        Code::Image { bytes, entry } => open(bytes, entry).map_err(|cause| {
-            let cause = cause
-                .source()
-                .map_or(cause.to_string(), ToString::to_string);
-            Error::unsupported(format!(
-                "The CPU device could not load the kernel ({cause}). Run it on a GPU."
-            ))
-        })?,
-    };
-    let limits = match *code {
-        Code::Image { bytes, .. } => stated_limits(bytes),
-        Code::Builtin { .. } => None,
-    };
-    let max_threads = limits.map_or(1024, |(threads, _)| threads);
-    let handle = Box::into_raw(Box::new(kernel)) as Handle;
-    Ok(Function {
-        module: handle,
-        handle,
-        registers: None,
-        static_shared: limits.map(|(_, shared)| shared),
-        max_threads,
-        best_threads: max_threads.min(256),
-    })
-}
-
-/// The largest block and the static shared memory, which R appends to a user's kernel.
-fn stated_limits(image: &[u8]) -> Option<(u32, u32)> {
-    let (rest, shared) = image.strip_suffix(b"<limits>")?.split_last_chunk()?;
-    let threads = u32::from_le_bytes(*rest.last_chunk()?);
-    Some((threads.max(1), u32::from_le_bytes(*shared)))
-}
-
-/// Loads from memory, so that it needs no folder that is both writable and executable.
-fn open(image: &[u8], entry: &str) -> std::result::Result<Kernel, Box<dyn std::error::Error>> {
-    static LOADS: AtomicU64 = AtomicU64::new(0);
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"cur-kernel".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(std::io::Error::last_os_error().into());
-    }
-    // SAFETY: the descriptor is new, and nothing else owns it.
-    let mut file = unsafe { File::from_raw_fd(descriptor) };
-    file.write_all(image)?;
-    // The loader knows a library by its path, and descriptors are reused: spell each path anew.
-    let padding = format!("{:b}", LOADS.fetch_add(1, Relaxed))
-        .replace('0', "./")
-        .replace('1', ".//");
-    // SAFETY: a kernel is trusted native code, and its entry has the agreed type.
-    unsafe {
-        let library = Library::new(format!("/proc/self/fd/{padding}{}", file.as_raw_fd()))?;
-        Ok(Kernel::Compiled {
-            entry: *library.get(entry)?,
-            _library: library,
-        })
-    }
-}
-
-/// # Safety
-/// `module` came from `load`, and nothing uses it any more.
-pub unsafe fn unload(module: Handle) {
-    drop(unsafe { Box::from_raw(module as *mut Kernel) });
-}
+/// How many blocks of a cooperative launch count as resident for each of the device's threads.
+pub const RESIDENT_BLOCKS: usize = 32;
 
 unsafe fn kernel_of(launch: &Launch) -> &Kernel {
     unsafe { &*(launch.function as *const Kernel) }
@@ -118,9 +55,47 @@ pub struct KernelThreads(Mutex<Vec<libc::pthread_t>>);
 impl KernelThreads {
     /// Runs some blocks of a launch on this thread, which for a compiled kernel must be a worker.
     pub unsafe fn run(&self, launch: &Launch, blocks: Range<usize>) -> Result<()> {
+        unsafe { self.run_blocks(launch, blocks, &[]) }
+    }
+
+    /// Runs a cooperative launch. Shared memory is thread-local, so each block needs a thread.
+    pub unsafe fn run_together(&self, launch: &Launch) -> Result<()> {
+        let progress: Vec<_> = (0..blocks(launch)).map(|_| AtomicU64::new(0)).collect();
+        // However a block ends, or if it never starts, the others must not wait for it.
+        let end = |block: usize| progress[block].store(u64::MAX, Release);
+        let run = |block: usize| {
+            let outcome = unsafe { self.run_blocks(launch, block..block + 1, &progress) };
+            end(block);
+            outcome
+        };
+        thread::scope(|scope| {
+            let start = |block| {
+                let builder = thread::Builder::new().stack_size(STACK_BYTES);
+                builder.spawn_scoped(scope, move || run(block)).map_err(|cause| {
+                    end(block);
+                    Error::memory(format!(
+                        "A block could not be given a thread ({cause}), so the kernel's results are not valid. Launch fewer blocks."
+                    ))
+                })
+            };
+            let threads: Vec<_> = (0..progress.len()).map(start).collect();
+            threads.into_iter().try_for_each(|thread| {
+                thread?
+                    .join()
+                    .map_err(|_| Error::internal("a kernel panicked"))?
+            })
+        })
+    }
+
+    unsafe fn run_blocks(
+        &self,
+        launch: &Launch,
+        blocks: Range<usize>,
+        progress: &[AtomicU64],
+    ) -> Result<()> {
         let args = launch.params.pointers();
         let entry = match *unsafe { kernel_of(launch) } {
-            Kernel::Compiled { entry, .. } => entry,
+            Kernel::Compiled(entry) => entry,
             Kernel::Builtin(twin) => {
                 let count = self::blocks(launch);
                 blocks.for_each(|index| unsafe { twin(args[0].cast(), Block { index, count }) });
@@ -132,6 +107,9 @@ impl KernelThreads {
             grid: launch.grid,
             block: launch.block,
             shared: launch.shared,
+            progress: progress
+                .first()
+                .map_or(std::ptr::null(), |_| progress.as_ptr()),
         };
         // SAFETY: pthread_self has no preconditions.
         let thread = unsafe { libc::pthread_self() };

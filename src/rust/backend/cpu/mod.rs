@@ -6,6 +6,7 @@
 mod executor;
 mod kernel;
 mod memory;
+mod module;
 mod pipeline;
 pub mod sensors;
 mod streams;
@@ -117,7 +118,19 @@ impl Backend for Cpu {
     }
 
     fn load(&self, code: &Code) -> Result<Function> {
-        kernel::load(code)
+        module::load(code)
+    }
+
+    unsafe fn find_function(&self, module: Handle, entry: &str) -> Result<Function> {
+        unsafe { module::find_function(module, entry) }
+    }
+
+    unsafe fn find_variable(&self, module: Handle, symbol: &str) -> Result<(Address, usize)> {
+        unsafe { module::find_variable(module, symbol) }
+    }
+
+    unsafe fn occupancy(&self, _: Handle, _threads: usize, _shared: usize) -> Result<usize> {
+        Ok(kernel::RESIDENT_BLOCKS)
     }
 
     unsafe fn create_graph(
@@ -152,7 +165,7 @@ impl Backend for Cpu {
                 }
                 Resource::Event(event) => self.streams.borrow_mut().forget_event(event),
                 Resource::Stream(stream) => self.streams.borrow_mut().retire(stream, executor),
-                Resource::Module(module) => kernel::unload(module),
+                Resource::Module(module) => module::unload(module),
                 Resource::Memory(address) | Resource::Pinned(address) => {
                     self.memory.borrow_mut().free(address)
                 }

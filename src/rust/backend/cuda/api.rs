@@ -73,6 +73,7 @@ entry_points! {
     cuMemcpyAsync(dst: CUdeviceptr, src: CUdeviceptr, bytes: usize, stream: CUstream);
     cuMemsetD8Async(dst: CUdeviceptr, value: u8, bytes: usize, stream: CUstream);
     cuStreamCreate(stream: *mut CUstream, flags: c_uint);
+    cuStreamCreateWithPriority(stream: *mut CUstream, flags: c_uint, priority: c_int);
     cuStreamDestroy_v2(stream: CUstream);
     cuStreamQuery(stream: CUstream);
     cuStreamSynchronize(stream: CUstream);
@@ -92,11 +93,22 @@ entry_points! {
     cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
     cuModuleUnload(module: CUmodule);
     cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
+    cuModuleGetGlobal_v2(
+        address: *mut CUdeviceptr, bytes: *mut usize, module: CUmodule, name: *const c_char
+    );
     cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: CUfunction);
     cuFuncSetAttribute(function: CUfunction, attribute: CUfunction_attribute, value: c_int);
     cuOccupancyMaxPotentialBlockSize(
         grid: *mut c_int, block: *mut c_int, function: CUfunction, shared_of: CUoccupancyB2DSize,
         shared: usize, limit: c_int
+    );
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut c_int, function: CUfunction, threads: c_int, shared: usize
+    );
+    cuLaunchCooperativeKernel(
+        function: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint,
+        block_y: c_uint, block_z: c_uint, shared: c_uint, stream: CUstream,
+        params: *mut *mut c_void
     );
     cuLaunchKernel(
         function: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint,
@@ -126,6 +138,17 @@ fn missing(symbol: &str) -> Error {
 }
 
 impl Api {
+    /// `cuDeviceGetAttribute` for a number that the enum may lack. `None` if the driver does too.
+    pub fn attribute_by_number(&self, attribute: i32, device: CUdevice) -> Option<i32> {
+        type Lookup = unsafe extern "C" fn(*mut c_int, c_int, CUdevice) -> u32;
+        let mut value = 0;
+        // SAFETY: C takes the attribute as an integer, and the answer goes to a live one.
+        unsafe {
+            let lookup = self.library.get::<Lookup>("cuDeviceGetAttribute").ok()?;
+            (lookup(&mut value, attribute, device) == 0).then_some(value)
+        }
+    }
+
     fn status_name(&self, status: u32) -> String {
         type Lookup = unsafe extern "C" fn(u32, *mut *const c_char) -> u32;
         let mut name = std::ptr::null();

@@ -12,6 +12,9 @@ use cudarc::driver::sys::{self, CUdevice, CUevent_flags, CUstream_flags};
 use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
+/// The runtime orders streams itself.
+const STREAM_FLAGS: u32 = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+
 /// Other libraries, such as torch, share the primary context, so cur never resets it.
 pub struct Context {
     api: &'static Api,
@@ -68,8 +71,16 @@ impl Current {
     }
 
     pub fn create_stream(&self) -> Result<Handle> {
-        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        Ok(out_value(|out| unsafe { self.api.cuStreamCreate(out, flags) })? as Handle)
+        Ok(out_value(|out| unsafe { self.api.cuStreamCreate(out, STREAM_FLAGS) })? as Handle)
+    }
+
+    /// The driver brings the priority into the card's range.
+    pub fn create_stream_with_priority(&self, priority: i32) -> Result<Handle> {
+        let create = |out| unsafe {
+            self.api
+                .cuStreamCreateWithPriority(out, STREAM_FLAGS, priority)
+        };
+        Ok(out_value(create)? as Handle)
     }
 
     pub fn create_event(&self, timed: bool) -> Result<Handle> {
@@ -110,6 +121,11 @@ impl Current {
                     let (function, shared) = (launch.function as _, launch.shared);
                     let mut params = launch.params.pointers();
                     let params = params.as_mut_ptr().cast();
+                    if launch.cooperative {
+                        return api.cuLaunchCooperativeKernel(
+                            function, gx, gy, gz, bx, by, bz, shared, stream, params,
+                        );
+                    }
                     api.cuLaunchKernel(
                         function,
                         gx,

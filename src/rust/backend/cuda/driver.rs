@@ -175,6 +175,11 @@ impl Driver {
         Some(format_uuid(if is_partition { "MIG" } else { "GPU" }, own))
     }
 
+    /// `number` is a `cudaDeviceAttr`. `None` if the driver does not know it.
+    pub fn attribute(&self, ordinal: i32, number: i32) -> Result<Option<i32>> {
+        Ok(self.api.attribute_by_number(number, self.device(ordinal)?))
+    }
+
     pub fn properties(&self, ordinal: i32) -> Result<Properties> {
         let (api, device) = (&self.api, self.device(ordinal)?);
         // SAFETY, here and below: each answer goes to memory of its size.

@@ -151,12 +151,28 @@ impl Backend for Gpu {
         self.context.enter()?.create_stream()
     }
 
+    fn create_stream_with_priority(&self, priority: i32) -> Result<Handle> {
+        self.context.enter()?.create_stream_with_priority(priority)
+    }
+
     fn create_event(&self, timed: bool) -> Result<Handle> {
         self.context.enter()?.create_event(timed)
     }
 
     fn load(&self, code: &Code) -> Result<Function> {
         module::load(&self.context.enter()?, code, &self.target)
+    }
+
+    unsafe fn find_function(&self, module: Handle, entry: &str) -> Result<Function> {
+        unsafe { module::find_function(&self.context.enter()?, module, entry, &self.target) }
+    }
+
+    unsafe fn find_variable(&self, module: Handle, symbol: &str) -> Result<(Address, usize)> {
+        unsafe { module::find_variable(&self.context.enter()?, module, symbol) }
+    }
+
+    unsafe fn occupancy(&self, function: Handle, threads: usize, shared: usize) -> Result<usize> {
+        unsafe { module::occupancy(&self.context.enter()?, function, threads, shared) }
     }
 
     unsafe fn create_graph(

@@ -3,13 +3,23 @@
 use super::api::out_value;
 use super::context::Current;
 use super::{ptx, status};
-use crate::backend::{Code, DETAILS, Function, Handle, Properties, Resource};
+use crate::backend::{
+    Address, Code, DETAILS, FUNCTION_DETAILS, Function, Handle, Properties, Resource,
+};
 use crate::error::{Error, Result};
-use cudarc::driver::sys::{CUfunction_attribute::*, CUmodule};
+use cudarc::driver::sys::CUfunction_attribute::{self, *};
 use std::ffi::CString;
 
 /// Larger blocks reach no better occupancy, and leave small problems on few multiprocessors.
 const AUTOMATIC_BLOCK_LIMIT: i32 = 256;
+
+/// The attribute behind each of `backend::FUNCTION_DETAILS`.
+const DETAIL_ATTRIBUTES: [CUfunction_attribute; FUNCTION_DETAILS.len()] = [
+    CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES,
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+    CU_FUNC_ATTRIBUTE_PTX_VERSION,
+    CU_FUNC_ATTRIBUTE_BINARY_VERSION,
+];
 
 /// What loading needs to know of a card and its driver.
 pub struct Target {
@@ -68,33 +78,32 @@ pub fn load(current: &Current, code: &Code, target: &Target) -> Result<Function>
         }
         Code::Image { bytes, entry } => (bytes.to_vec(), entry),
     };
-    let entry = CString::new(entry).map_err(Error::internal)?;
     image.push(0);
     // SAFETY: the image is a whole cubin, or PTX that ends in the zero added above.
     let module =
         out_value(|out| unsafe { current.api.cuModuleLoadData(out, image.as_ptr().cast()) })?;
     // SAFETY: the module has just been loaded, and nothing else knows of it.
     unsafe {
-        describe(current, module, &entry, target.shared_opt_in)
+        find_function(current, module as Handle, entry, target)
             .inspect_err(|_| current.destroy(Resource::Module(module as Handle)))
     }
 }
 
-unsafe fn describe(
+pub unsafe fn find_function(
     current: &Current,
-    module: CUmodule,
-    entry: &CString,
-    shared_opt_in: u32,
+    module: Handle,
+    entry: &str,
+    target: &Target,
 ) -> Result<Function> {
-    let api = current.api;
+    let (api, entry) = (current.api, CString::new(entry).map_err(Error::internal)?);
     // SAFETY: the module is loaded, and each answer goes to memory of its size.
     unsafe {
-        let function = out_value(|out| api.cuModuleGetFunction(out, module, entry.as_ptr()))?;
+        let function = out_value(|out| api.cuModuleGetFunction(out, module as _, entry.as_ptr()))?;
         let attribute =
             |which| out_value(|out| api.cuFuncGetAttribute(out, which, function)).map(|n| n as u32);
         let static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
         // Without this, a launch may ask for only 48 KiB.
-        let dynamic_shared = shared_opt_in.saturating_sub(static_shared) as i32;
+        let dynamic_shared = target.shared_opt_in.saturating_sub(static_shared) as i32;
         api.cuFuncSetAttribute(
             function,
             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -111,12 +120,47 @@ unsafe fn describe(
             )
         })?;
         Ok(Function {
-            module: module as Handle,
+            module,
             handle: function as Handle,
             registers: Some(attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)?),
             static_shared: Some(static_shared),
             max_threads: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             best_threads: best_threads.max(1) as u32,
+            cooperative: false,
+            details: DETAIL_ATTRIBUTES.map(|which| attribute(which).ok().map(|n| n as i32)),
         })
     }
+}
+
+pub unsafe fn find_variable(
+    current: &Current,
+    module: Handle,
+    symbol: &str,
+) -> Result<(Address, usize)> {
+    let (symbol, mut address, mut bytes) = (CString::new(symbol).map_err(Error::internal)?, 0, 0);
+    // SAFETY: the module is loaded, and both answers go to live integers.
+    unsafe {
+        current
+            .api
+            .cuModuleGetGlobal_v2(&mut address, &mut bytes, module as _, symbol.as_ptr())
+    }?;
+    Ok((address, bytes))
+}
+
+pub unsafe fn occupancy(
+    current: &Current,
+    function: Handle,
+    threads: usize,
+    shared: usize,
+) -> Result<usize> {
+    // SAFETY: the function is loaded, and the answer goes to a live integer.
+    let blocks = out_value(|out| unsafe {
+        current.api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            out,
+            function as _,
+            threads as i32,
+            shared,
+        )
+    })?;
+    Ok(blocks as usize)
 }

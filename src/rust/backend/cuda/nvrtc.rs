@@ -44,8 +44,8 @@ pub struct Request<'a> {
     /// Names and texts.
     pub headers: &'a [(String, String)],
     pub options: &'a [String],
-    /// The address of a kernel in C++, such as `&scale<float>`.
-    pub kernel: Option<&'a str>,
+    /// The addresses of kernels and variables in C++, such as `&scale<float>`.
+    pub names: &'a [String],
 }
 
 /// After an error in the source or the options, only `log` is filled.
@@ -56,8 +56,8 @@ pub struct Output {
     pub ptx: String,
     /// Empty unless the options name a real architecture.
     pub cubin: Vec<u8>,
-    /// The mangled name of the requested kernel.
-    pub entry: String,
+    /// The mangled name for each of the request's `names`.
+    pub symbols: Vec<String>,
 }
 
 impl Nvrtc {
@@ -110,7 +110,7 @@ impl Nvrtc {
             let first = Request {
                 source: "#include <>",
                 headers: &[],
-                kernel: None,
+                names: &[],
                 ..*request
             };
             if process::ignoring_ctrl_c(|| self.compile_on_thread(&first)).is_ok() {
@@ -163,11 +163,11 @@ impl Nvrtc {
     unsafe fn build(&self, program: Program, request: &Request) -> Result<Output> {
         let library = &self.library;
         let options = Texts::new(request.options.iter())?;
-        let kernel = request.kernel.map(c_string).transpose()?;
+        let names = Texts::new(request.names.iter())?;
         unsafe {
-            if let Some(kernel) = &kernel {
+            for &name in &names.pointers {
                 check(call!(library, "nvrtcAddNameExpression",
-                    program => Program, kernel.as_ptr() => Text))?;
+                    program => Program, name => Text))?;
             }
             let status = call!(library, "nvrtcCompileProgram",
                 program => Program, options.len() => c_int, options.as_ptr() => *const Text)?;
@@ -185,12 +185,14 @@ impl Nvrtc {
             if self.has_cubin() {
                 output.cubin = self.fetch(program, "CUBIN")?;
             }
-            if let Some(kernel) = &kernel {
+            for &name in &names.pointers {
                 let mut entry = ptr::null();
                 check(call!(library, "nvrtcGetLoweredName",
-                    program => Program, kernel.as_ptr() => Text, &mut entry => *mut Text))?;
+                    program => Program, name => Text, &mut entry => *mut Text))?;
                 if !entry.is_null() {
-                    output.entry = CStr::from_ptr(entry).to_string_lossy().into_owned();
+                    output
+                        .symbols
+                        .push(CStr::from_ptr(entry).to_string_lossy().into_owned());
                 }
             }
             Ok(output)

@@ -26,6 +26,7 @@ pub fn explain(function: &str, status: u32, name: impl Fn() -> String) -> Error 
         (_, Some(cause)) => Error::fault(format!("{cause}: {}", name())),
         (2, _) => Error::memory(failed("Free some memory on the card.")),
         (701, _) => Error::argument(failed("Launch fewer threads in a block.")),
+        (720, _) => Error::argument(failed("Launch fewer blocks, so that all can run at once.")),
         _ => Error::driver(failed(remedy(status))),
     };
     error.with("status", status.into())

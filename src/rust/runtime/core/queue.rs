@@ -9,10 +9,18 @@ use std::rc::Rc;
 /// A stream other than the default.
 pub struct SideStream(Owned);
 
+#[derive(Clone, Copy, Default)]
+pub struct StreamOptions {
+    pub non_blocking: bool,
+    /// A lower number is more urgent.
+    pub priority: i32,
+}
+
 impl SideStream {
-    pub fn new(device: &Rc<Device>) -> Result<Self> {
-        let stream = device.call(|backend| backend.create_stream())?;
-        device.order.borrow_mut().add(stream);
+    pub fn new(device: &Rc<Device>, options: StreamOptions) -> Result<Self> {
+        let stream =
+            device.call(|backend| backend.create_stream_with_priority(options.priority))?;
+        device.order.borrow_mut().add(stream, options.non_blocking);
         // SAFETY: it has just been made.
         Ok(Self(unsafe {
             Owned::adopt(device, Resource::Stream, stream)
@@ -74,6 +82,24 @@ impl<'a> Queue<'a> {
         // SAFETY: the order is this device's own.
         self.device
             .call(|backend| unsafe { order.enter(backend, self.stream) })
+    }
+
+    /// The same for a user's kernel.
+    pub fn enter_for_launch(self) -> Result<()> {
+        self.device.note_busy();
+        let order = &mut *self.device.order.borrow_mut();
+        // SAFETY: the order is this device's own.
+        self.device
+            .call(|backend| unsafe { order.enter_for_launch(backend, self.stream) })
+    }
+
+    /// The default stream, ready for work that another library queues.
+    pub fn lend_default(device: &'a Rc<Device>) -> Result<Handle> {
+        let queue = Self::default_of(device);
+        queue.enter()?;
+        // SAFETY: the order is this device's own.
+        device.call(|backend| unsafe { device.order.borrow().touch_default(backend) })?;
+        Ok(queue.stream)
     }
 
     /// # Safety

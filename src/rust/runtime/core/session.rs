@@ -59,6 +59,11 @@ pub fn properties(ordinal: i32) -> Result<Properties> {
     }
 }
 
+/// One of a GPU's attributes, by its number in `cudaDeviceAttr`.
+pub fn gpu_attribute(ordinal: i32, number: i32) -> Result<Option<i32>> {
+    driver_for(ordinal)?.attribute(ordinal, number)
+}
+
 /// The current device's number, if one has been chosen yet.
 pub fn current_ordinal() -> Option<i32> {
     CURRENT.get()

@@ -70,9 +70,7 @@ impl Request {
                 "`.block` has {threads} threads, and this kernel allows {most}. Use a smaller block."
             )));
         }
-        let room = limits
-            .shared_opt_in
-            .saturating_sub(function.static_shared.unwrap_or(0));
+        let room = function.shared_room(limits);
         if self.shared > room as usize {
             return Err(Error::argument(format!(
                 "`.shared` is {} bytes, and this kernel has room for {room}. Ask for less.",

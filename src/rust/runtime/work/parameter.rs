@@ -18,17 +18,19 @@ pub enum Scalar {
     },
     Float,
     Double,
+    Complex,
     /// `void`, a struct, a vector type, a pointer.
     Opaque,
 }
 
 impl Scalar {
-    /// From "bool", "i8" to "u64", "f32" or "f64". Anything else is opaque.
+    /// From "bool", "i8" to "u64", "f32", "f64" or "complex". Anything else is opaque.
     pub fn parse(code: &str) -> Self {
         match (code, code.get(1..).and_then(|bits| bits.parse().ok())) {
             ("bool", _) => Self::Bool,
             ("f32", _) => Self::Float,
             ("f64", _) => Self::Double,
+            ("complex", _) => Self::Complex,
             (_, Some(bits @ (8 | 16 | 32 | 64))) => Self::Integer {
                 signed: code.starts_with('i'),
                 bits,
@@ -115,7 +117,8 @@ impl Parameter {
 
     /// Adds a value that is passed by value.
     pub fn pack(&self, source: &Source, params: &mut Params) -> Result<()> {
-        if self.scalar == Scalar::Opaque {
+        if self.scalar == Scalar::Opaque || (self.scalar, source.ty) == (Scalar::Complex, Type::Raw)
+        {
             let bytes = source
                 .bytes()
                 .filter(|bytes| source.ty == Type::Raw && bytes.len() == self.size);
@@ -133,6 +136,13 @@ impl Parameter {
                 "was given {} values. Pass a single one.",
                 source.len
             )));
+        }
+        if self.scalar == Scalar::Complex {
+            params.push_bytes(&source.to_vec(Type::Complex));
+            return Ok(());
+        }
+        if source.ty == Type::Complex {
+            return Err(self.refuse("was given a complex number. Pass a real one."));
         }
         let value = source.get(0);
         params.push(match self.scalar.range() {
@@ -182,6 +192,7 @@ impl Parameter {
         if let Layout::Packed(wanted) = self.layout
             && given != Type::Raw
             && !has_layout(given, wanted)
+            && (given, wanted) != (Type::Complex, Type::Double)
         {
             let remedy = match wanted {
                 Type::Raw => {

@@ -2,18 +2,22 @@
 
 use super::label::Label;
 use super::{capture, profile};
-use crate::backend::Op;
+use crate::backend::{Handle, Op};
 use crate::error::Result;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
-use crate::runtime::core::queue::{Queue, SideStream};
+use crate::runtime::core::queue::{Queue, SideStream, StreamOptions};
 use std::rc::Rc;
 
 pub struct Stream(SideStream);
 
 impl Stream {
     pub fn new(device: &Rc<Device>) -> Result<Rc<Self>> {
-        SideStream::new(device).map(Self).map(Rc::new)
+        Self::with_options(device, StreamOptions::default())
+    }
+
+    pub fn with_options(device: &Rc<Device>, options: StreamOptions) -> Result<Rc<Self>> {
+        SideStream::new(device, options).map(Self).map(Rc::new)
     }
 
     pub fn queue(&self) -> Queue<'_> {
@@ -49,15 +53,39 @@ pub fn given_or_current<'a>(stream: Option<&'a Stream>, device: &'a Rc<Device>) 
 /// # Safety
 /// `op` meets the contract of `Backend`, given that `label` and `buffers` are kept alive.
 pub unsafe fn enqueue(queue: Queue, op: Op, label: Label, buffers: &[&Rc<Buffer>]) -> Result<()> {
+    unsafe { enqueue_after(Queue::enter, queue, op, label, buffers) }
+}
+
+/// The same with `enter` to put it in order with other streams.
+///
+/// # Safety
+/// As for `enqueue`.
+pub(super) unsafe fn enqueue_after<'a>(
+    enter: impl FnOnce(Queue<'a>) -> Result<()>,
+    queue: Queue<'a>,
+    op: Op,
+    label: Label,
+    buffers: &[&Rc<Buffer>],
+) -> Result<()> {
     if capture::is_open() && capture::admits(queue)? {
         unsafe { capture::record(queue, op, label, buffers) };
         return Ok(());
     }
-    queue.enter()?;
+    enter(queue)?;
     if let Label::Kernel(module) = &label {
         queue.device().note_launch(&module.name);
     }
     profile::around(queue, &label, || unsafe { queue.submit(op) })
+}
+
+/// A stream in which another package's code can work on the device's buffers. The CPU device has
+/// none to give, so it finishes its work instead, and gives 0.
+pub fn lend(device: &Rc<Device>) -> Result<Handle> {
+    capture::forbid_on(device, "The work of another package's compiled code")?;
+    if device.is_cpu() {
+        return device.finish().map(|()| 0);
+    }
+    Queue::lend_default(device)
 }
 
 pub fn synchronize(queue: Queue) -> Result<()> {

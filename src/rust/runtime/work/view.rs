@@ -41,10 +41,13 @@ pub fn check_fit(name: &str, source: &Source, ty: Type) -> Result<()> {
     let Some(index) = source.first_misfit(ty)? else {
         return Ok(());
     };
+    let value = match source.ty {
+        Type::Complex => "a complex number".into(),
+        _ => format_number(source.get(index)),
+    };
     Err(Error::argument(format!(
-        "Element {} of `{name}` is {}, which type \"{}\" cannot hold exactly. Convert it in R first, or use another type.",
+        "Element {} of `{name}` is {value}, which type \"{}\" cannot hold exactly. Convert it in R first, or use another type.",
         index + 1,
-        format_number(source.get(index)),
         ty.name()
     )))
 }
@@ -234,7 +237,7 @@ impl<'a> View<'a> {
         if !Rc::ptr_eq(self.device(), src.device()) {
             return self.copy_across(src);
         }
-        if Rc::ptr_eq(self.buffer, src.buffer) && self.offset.abs_diff(src.offset) < bytes {
+        if self.address()?.abs_diff(src.address()?) < bytes as Address {
             // The driver leaves an overlapping copy undefined.
             let between = Buffer::pooled(self.device(), Type::Raw, bytes)?;
             let between = View::whole(&between)?;
@@ -300,4 +303,16 @@ pub fn to_device(device: &Rc<Device>, source: &Source, ty: Type) -> Result<Rc<Bu
     let buffer = Buffer::pooled(device, ty, source.len)?;
     View::whole(&buffer)?.upload(source)?;
     Ok(buffer)
+}
+
+/// The buffer, or a copy if it starts where cur's own kernels cannot load many elements at a time.
+/// Only a part of another buffer and a module's variable can.
+pub fn aligned(buffer: Rc<Buffer>) -> Result<Rc<Buffer>> {
+    const WIDEST_LOAD: Address = 32;
+    if buffer.owns_memory() || buffer.address()? % WIDEST_LOAD == 0 {
+        return Ok(buffer);
+    }
+    let copy = Buffer::pooled(&buffer.device, buffer.ty, buffer.len)?;
+    View::whole(&copy)?.copy_from(&View::whole(&buffer)?, stream::current(&buffer.device))?;
+    Ok(copy)
 }

@@ -1,0 +1,189 @@
+# What a declaration is, from its outline: its tokens with each pair of brackets as the opening one,
+# and without attributes or template arguments. A declaration's `kind` is one of
+#   kernel, device function, device variable
+#   type       also a constant or an alias: anything else that device code can use by name
+#   always     what device code may use without naming it, such as an operator
+#   using      a using-directive, whose `names` is the namespace
+#   scope      a namespace or extern "C", whose declarations are listed apart
+#   host function, host variable
+
+attribute_words <- c(
+  "__attribute__", "__align__", "__builtin_align__", "__launch_bounds__", "__cluster_dims__",
+  "__maxnreg__", "__declspec", "alignas", "decltype", "_Pragma", "noexcept", "throw"
+)
+device_words <- c("__device__", "__constant__", "__managed__", "__shared__")
+class_words <- c("struct", "class", "union", "enum")
+
+# What each token stands for in an outline; "" for nothing.
+outline_labels <- function(tokens, ends) {
+  following <- token_after(tokens)
+  labels <- replace(tokens, tokens == "[" & following == "[", "")
+  attributes <- which(tokens %in% attribute_words & following == "(")
+  labels[c(attributes, attributes + 1L)] <- ""
+  # `(*name)(...)` declares a pointer, and `name(1)` an object: neither is a function.
+  pointers <- which(
+    labels == "(" & following %in% c("*", "&") & is_identifier(token_after(tokens, 2L)) &
+      token_after(tokens, 3L) %in% c(")", "[") & following[ends] %in% c("(", "[")
+  )
+  labels[pointers] <- tokens[pointers + 2L]
+  labels[ends[pointers] + 1L] <- "["
+  labels[labels == "(" & grepl('^[-0-9."]', following, useBytes = TRUE)] <- "["
+  # The symbols after `operator` are its name.
+  symbols <- which(tokens == "operator")
+  while (length(symbols <- symbols[following[symbols] %in% c("<", ">", "=", "==", ">=", "+", "-",
+                                                             "*", "/", "%", "&", "|", "^", "<<")])) {
+    labels[symbols <- symbols + 1L] <- ""
+  }
+  labels
+}
+
+outline <- function(labels) {
+  labels <- labels[nzchar(labels)]
+  if (!"<" %in% labels) {
+    return(labels)
+  }
+  angled <- nesting(labels, "<", ">") > 0L
+  # In an initialiser, and wherever it is never closed, `<` is a comparison.
+  angled[cumsum(labels == "=" & !angled) > 0L | labels %in% c("{", ";", "__global__", device_words)] <- FALSE
+  labels[!angled]
+}
+
+# What the brace that ends an outline opens.
+brace_role <- function(head) {
+  if (!identical(head[length(head)], "{")) {
+    return("none")
+  }
+  before <- c("", head)[[length(head)]]
+  if ("namespace" %in% head || before == '""') {
+    return("scope")
+  }
+  heading <- head[cumsum(head %in% c(":", "{", "->")) == 0L & !head %in% c("const", "noexcept")]
+  has_parameters <- identical(heading[length(heading)], "(") && !"typedef" %in% head
+  if ("=" %in% head) {
+    "other"
+  } else if (any(heading %in% class_words) && !has_parameters) {
+    "class"
+  } else if (":" %in% head && !before %in% c("(", "[", "{", ".")) {
+    "initialiser of a member"
+  } else if ("(" %in% head) {
+    "function"
+  } else {
+    "other"
+  }
+}
+
+# The declaration's `kind`, the `names` that it declares, and its `head`, which is the outline.
+# `enumerators` is the body of an enum.
+describe_declaration <- function(head, role, enumerators, macros) {
+  is_function <- role != "class" && "(" %in% head[cumsum(head == "=") == 0L]
+  names <- switch(if (role == "scope") "scope" else "other",
+    scope = setdiff(head[is_identifier(head)], c("inline", "namespace", "extern")),
+    other = c(declared_names(head, is_function), enumerators[
+      is_identifier(enumerators) & token_before(enumerators) %in% c("{", ",")
+    ])
+  )
+  kind <- if (role == "scope") "scope" else declaration_kind(head, role, is_function, macros)
+  # A macro may make the name, and an operator is used without one.
+  is_unnamed <- length(names) == 0L || "operator" %in% head || any(names %in% macros$names)
+  if (is_unnamed && kind %in% c("device function", "device variable")) kind <- "always"
+  list(kind = kind, names = names, head = head)
+}
+
+declaration_kind <- function(head, role, is_function, macros) {
+  has <- function(words) any(head %in% words)
+  if (has(macros$kernel)) {
+    "kernel"
+  } else if (has(macros$device)) {
+    if (is_function) "device function" else "device variable"
+  } else if (has("static_assert") || all(head == ";")) {
+    "always"
+  } else if (has("using") && has("namespace")) {
+    "using"
+  } else if (has(c("typedef", "using", "namespace", "concept", "default", "delete", macros$constexpr))) {
+    "type"
+  } else if (is_function) {
+    if (macros$default_device && !has(c("main", "__host__"))) "device function" else "host function"
+  } else if (role == "class" || is_type_or_constant(head)) {
+    "type"
+  } else if (macros$default_device || has(c("texture", "surface"))) {
+    "device variable"
+  } else {
+    "host variable"
+  }
+}
+
+# `struct Name;`, or a constant, which `const char* text` is not.
+is_type_or_constant <- function(head) {
+  head <- head[cumsum(head == "=") == 0L]
+  qualifiers <- head[head %in% c("const", "*")]
+  identical(qualifiers[length(qualifiers)], "const") || c("", "", head)[[length(head)]] %in% class_words
+}
+
+declared_names <- function(head, is_function) {
+  following <- token_after(head)
+  if (is_function) {
+    return(head[is_identifier(head) & following == "(" & cumsum(head %in% c(":", "=")) == 0L])
+  }
+  # An initialiser lasts from its `=` to the next comma, and a list of bases from `:` to its brace.
+  signs <- c("", head)[cummax(seq_along(head) * head %in% c("=", ":", ",", "{")) + 1L]
+  head[
+    is_identifier(head) & !head %in% c(class_words, "final") & !signs %in% c("=", ":") &
+      following %in% c(";", ",", "=", "[", "{", ":", "final")
+  ]
+}
+
+# A macro that stands for whole declarations is kept unless they are evidently host code.
+describe_macro_use <- function(tokens, macros) {
+  name <- tokens[[1L]]
+  kind <- if (name %in% macros$kernel) {
+    "kernel"
+  } else if (name %in% c(macros$device, macros$declaring)) {
+    "always"
+  } else {
+    "host function"
+  }
+  list(kind = kind, names = character(), head = name)
+}
+
+# What a program's macros stand for, each by any of its definitions:
+#   names, bodies               of each definition
+#   kernel, device, constexpr   the words for those, and the macros that come to one
+#   statements                  the macros that come to whole declarations
+#   declaring                   those that may come to types, constants or namespaces
+# With `default_device`, NVRTC has been told that unmarked code is device code.
+read_macros <- function(definitions = list(), default_device = FALSE) {
+  definitions <- definitions[lengths(definitions) > 0L]
+  names <- vapply(definitions, `[[`, "", 1L)
+  bodies <- lapply(definitions, `[`, -1L)
+  coming_to <- function(words) reachable(words, unlist(bodies), rep(names, lengths(bodies)))
+  # A body such as `template <class T> __global__ void name(T* x)` is only part of a declaration.
+  last <- vapply(definitions, function(tokens) tokens[[length(tokens)]], "")
+  is_whole <- last %in% c(";", "{", "}")
+  invoking <- last == ")" | lengths(bodies) == 1L
+  list(
+    names = names, bodies = bodies, default_device = default_device,
+    kernel = coming_to("__global__"), device = coming_to(device_words),
+    constexpr = coming_to("constexpr"),
+    statements = reachable(
+      names[is_whole], unlist(bodies[invoking]), rep(names[invoking], lengths(bodies[invoking]))
+    ),
+    declaring = coming_to(c(
+      class_words, "typedef", "using", "namespace", "constexpr", "static_assert", "extern",
+      names[vapply(bodies, function(body) all(body == "}") || identical(body[body %in% c("const", "{")], "const"), NA)]
+    ))
+  )
+}
+
+# The words in `start`, and all that the edges from `from` to `to` lead to.
+reachable <- function(start, from, to) {
+  words <- unique(c(start, from, to))
+  targets <- split(match(to, words), factor(match(from, words), seq_along(words)))
+  reached <- logical(length(words))
+  newest <- match(start, words)
+  while (length(newest) > 0L) {
+    reached[newest] <- TRUE
+    newest <- unique(unlist(targets[newest], use.names = FALSE))
+    newest <- newest[!reached[newest]]
+  }
+  as.character(words[reached])
+}

@@ -1,0 +1,83 @@
+# What is to be compiled from a source, as its preprocessed tokens tell.
+
+# A module's code is loaded as this kernel, which does nothing, and the others are found beside it.
+module_kernel <- list(name = "cur_module", expression = "cur_module", parameters = character())
+
+# Gives
+#   kernels     those to compile: the one that is named, or all of a module's
+#   variables   the `name` of each that R may reach, and whether it is `constant` memory
+#   deferred    the names of a module's kernels that are compiled when asked for, as templates are
+#   code        what has to follow the source, given how the compiler marks a kernel
+program_contents <- function(program, tokens, check_source, mark) {
+  kernels <- find_kernels(tokens)
+  if (!isTRUE(program$module) || !is.null(program$name)) {
+    kernel <- choose_kernel(kernels, program$name, check_source)
+    variables <- if (isTRUE(program$module)) find_variables(tokens, code_tokens(kernel$expression))
+    return(list(kernels = list(kernel), variables = variables))
+  }
+  is_plain <- vapply(kernels, function(one) one$defined && !one$template && !one$overloaded, NA)
+  list(
+    kernels = c(list(module_kernel), lapply(kernels[is_plain], function(one) c(one, expression = one$name))),
+    variables = find_variables(tokens), deferred = vapply(kernels[!is_plain], `[[`, "", "name"),
+    code = paste(mark, "void cur_module() {}")
+  )
+}
+
+# The __device__, __constant__ and __managed__ variables: all, or those that some `words` lead to.
+find_variables <- function(tokens, words = NULL) {
+  macros <- read_macros()
+  places <- seq_along(tokens)
+  file <- add_declarations(list(label = "", tokens = list(text = tokens, first = places, line = 0L * places)), macros)
+  is_defined <- function(one) {
+    one$kind == "device variable" && !any(one$head %in% c("__shared__", "template", "constexpr")) &&
+      (!"extern" %in% one$head || any(one$head %in% c("=", '""')))
+  }
+  if (!is.null(words)) {
+    words <- used_by_kernels(list(file), macros, list(name = paste(words, collapse = " ")))$words
+  }
+  variables <- lapply(Filter(is_defined, file$declarations), function(one) {
+    names <- setdiff(one$names, one$head[token_before(one$head) %in% class_words & token_after(one$head) == "{"])
+    if (!is.null(words)) names <- intersect(names, words)
+    list(
+      name = sprintf("%s%s", paste(c(one$namespace, ""), collapse = "::"), names),
+      constant = rep("__constant__" %in% one$head, length(names))
+    )
+  })
+  name <- as.character(unlist(lapply(variables, `[[`, "name")))
+  constant <- as.logical(unlist(lapply(variables, `[[`, "constant")))
+  list(name = name[!duplicated(name)], constant = constant[!duplicated(name)])
+}
+
+# Refuses what no device can run from R.
+check_supported <- function(tokens) {
+  is_reference <- tokens %in% c("texture", "surface") & token_after(tokens) == "<" &
+    token_before(tokens) %in% c("", ";", "{", "}", "static", "extern")
+  if (any(is_reference | tokens %in% c("cudaTextureObject_t", "cudaSurfaceObject_t"))) {
+    cur_abort("unsupported", paste(
+      "The source uses a texture or a surface, and cur does not support those.",
+      "Pass a buffer as a `const T*`, and index that."
+    ))
+  }
+  if (any(tokens == "<<<" & token_before(tokens) != "operator")) {
+    cur_abort("unsupported", paste(
+      "Device code launches a kernel with <<< >>>, and cur does not support dynamic parallelism.",
+      "Launch both kernels from R."
+    ))
+  }
+}
+
+# What compile_program() gives. `traits` has a list for each kernel, with its `entry`, and `symbols`
+# is what the image calls each variable. `described` holds what signature_definition() made.
+compiled_contents <- function(contents, traits, symbols, described, compiler) {
+  types <- read_signatures(described, compiler)
+  kernels <- Map(contents$kernels, traits, types[seq_along(traits)], f = function(kernel, traits, types) {
+    c(traits, list(name = kernel$expression, parameters = kernel_parameters(types, kernel)))
+  })
+  variables <- if (length(symbols) > 0L) {
+    types <- types[[length(types)]]
+    c(contents$variables, list(symbol = symbols, type = variable_types(types), const = types$const))
+  }
+  c(kernels[[1L]], list(
+    members = kernels[-1L], variables = variables, deferred = contents$deferred, compiler = compiler
+  ))
+}

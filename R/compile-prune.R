@@ -1,0 +1,154 @@
+# Leaving the host code out of a whole program. What stays is the kernels that are wanted, all that
+# they use, and every macro. The rest becomes blanks, so that lines and columns keep their numbers.
+
+# Whether a source shows, at little cost, that it is more than device code.
+is_whole_program <- function(program) {
+  tokens <- unlist(lapply(program_code(program), function(code) lex_code(code)$text))
+  includes <- included_names(tokens[startsWith(tokens, "#")])
+  any(tokens == "<<<" | tokens == "main" & token_after(tokens) == "(") ||
+    any(startsWith(includes, "<") & is_absent_header(includes, program) & is.na(header_use(includes)))
+}
+
+# The program without its host code. Its `left_out` has, for advice on errors, the `names` and
+# `places` of that code, the `headers` that were dropped, and where brackets are `unmatched`.
+device_program <- function(program) {
+  files <- read_files(program)
+  macros <- read_macros(
+    unlist(lapply(files, `[[`, "definitions"), recursive = FALSE),
+    any(grepl("^--?(default-device|device-as-default)", program$options))
+  )
+  files <- lapply(files, add_declarations, macros)
+  # A header that is included inside a declaration holds a part of it.
+  for (name in intersect(unlist(lapply(files, inner_includes)), names(files))) {
+    files[[name]]$declarations <- NULL
+  }
+  used <- used_by_kernels(files, macros, program)
+  cuts <- lapply(files, cut_file, used, program)
+  for (name in names(program$headers)) program$headers[[name]]$code <- cuts[[name]]$code
+  program$code <- cuts$source$code
+  gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
+  program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
+  program
+}
+
+# The program itself if it has no host code.
+without_host_code <- function(program) {
+  cut <- device_program(program)
+  if (length(c(cut$left_out$names, cut$left_out$headers)) > 0L) cut else program
+}
+
+# The local headers by their flat names, the `source` itself, and the macros of its `options`.
+read_files <- function(program) {
+  others <- list(
+    source = program[c("label", "code")],
+    options = list(label = "<options>", code = paste0(program$macros, "\n", collapse = ""))
+  )
+  lapply(c(program$headers, others), read_file_tokens)
+}
+
+read_file_tokens <- function(file) {
+  lexed <- lex_code(file$code)
+  lexed$line <- findInterval(lexed$first, which(charToRaw(file$code) == as.raw(10L))) + 1L
+  is_directive <- startsWith(lexed$text, "#")
+  part <- function(chosen) lapply(lexed, `[`, chosen)
+  directives <- c(part(is_directive), read_directives(lexed$text[is_directive]))
+  code <- which(!is_directive)
+  unread <- unread_branches(lexed$text[code], directives, cumsum(!is_directive)[is_directive])
+  # A branch that is not read goes with the token before it.
+  read <- part(code[!unread])
+  read$last <- lexed$last[code[c(which(!unread)[-1L] - 1L, length(code))]][seq_along(read$text)]
+  c(file, list(
+    tokens = read, directives = directives, unread = part(code[unread]),
+    definitions = directives$tokens[directives$keyword == "define"]
+  ))
+}
+
+add_declarations <- function(file, macros) {
+  tokens <- file$tokens
+  ends <- bracket_ends(tokens$text)
+  if (any(ends < 0L)) {
+    file$unmatched <- sprintf("%s, line %d", file$label, tokens$line[[-ends]])
+    return(file)
+  }
+  declarations <- split_declarations(tokens$text, ends, tokens$line, macros)
+  file$declarations <- c(declarations, unlist(lapply(declarations, host_instances, ends), FALSE))
+  file
+}
+
+# In `struct Timer { ... } timer;` the type may be needed, but the variable is the host's.
+host_instances <- function(declaration, ends) {
+  after <- if (!is.null(declaration$body)) ends[[declaration$body]] + 1L
+  is_plain <- declaration$kind == "type" && !any(declaration$head %in% c("typedef", "const", "constexpr"))
+  if (is_plain && isTRUE(after < declaration$last)) {
+    list(list(
+      kind = "host variable", names = declaration$names[-1L], first = after,
+      last = declaration$last - 1L, member = TRUE
+    ))
+  }
+}
+
+declaration_field <- function(declarations, name, type) vapply(declarations, `[[`, type, name)
+
+is_host_kind <- function(kinds) startsWith(kinds, "host")
+
+# Whether each of `1:n` is in one of the ranges from `first` to `last`.
+in_ranges <- function(n, first, last) cumsum(tabulate(first, n) - tabulate(last + 1L, n)) > 0L
+
+# Whether each of a file's directives is inside one of these declarations.
+directives_inside <- function(file, declarations) {
+  first <- file$tokens$first[declaration_field(declarations, "first", 0L)]
+  last <- file$tokens$last[declaration_field(declarations, "last", 0L)]
+  in_ranges(nchar(file$code, "bytes"), first, last)[file$directives$first]
+}
+
+inner_includes <- function(file) {
+  inside <- directives_inside(file, Filter(function(one) one$kind != "scope", file$declarations))
+  header_name(included_names(file$directives$text[inside]))
+}
+
+# A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
+cut_file <- function(file, used, program) {
+  dropped <- Filter(function(one) !is_wanted(one, used), file$declarations)
+  field <- function(name) declaration_field(dropped, name, 0L)
+  bytes <- charToRaw(file$code)
+  cut <- in_ranges(length(bytes), file$tokens$first[field("first")], file$tokens$last[field("last")])
+  directives <- file$directives
+  includes <- included_names(directives$text)
+  absent <- is_absent_header(includes, program) & !is_header_used(includes, used$words)
+  stays <- grepl("^(if|el|endif|define|undef)", directives$keyword)
+  spans <- function(chosen) in_ranges(length(bytes), directives$first[chosen], directives$last[chosen])
+  bytes[(cut | spans(absent)) & !spans(stays) & bytes != as.raw(10L)] <- as.raw(32L)
+  host <- dropped[is_host_kind(declaration_field(dropped, "kind", ""))]
+  names <- lapply(host, `[[`, "names")
+  lines <- file$tokens$line[declaration_field(host, "first", 0L)]
+  list(
+    code = as_utf8(rawToChar(bytes)), names = unlist(names),
+    places = rep(sprintf("%s, line %d", file$label, lines), lengths(names)),
+    headers = includes[absent], unmatched = file$unmatched
+  )
+}
+
+# What to add to a compiler's complaint about a program that device_program() has cut.
+left_out_advice <- function(left_out, log) {
+  errors <- grep("error", strsplit(log, "\n", fixed = TRUE)[[1L]], fixed = TRUE, value = TRUE)
+  quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
+  named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
+  named <- utils::head(unique(named[!is.na(named)]), 5L)
+  c(
+    sprintf(
+      "The bracket at %s has no match, so that file's host code could not be left out.",
+      left_out$unmatched
+    ),
+    sprintf(paste(
+      "`%s` (%s) is host code, and was left out. If the kernel needs it, mark it __device__,",
+      "or make it a constant."
+    ), left_out$names[named], left_out$places[named]),
+    if (length(named) == 0L && length(left_out$headers) > 0L) {
+      paste0(
+        "These headers were left out, as they are for host code or were not found: ",
+        strtrim_long(toString(unique(left_out$headers))), ". If one holds device code that the ",
+        "kernel needs, add its folder to `options` with -I."
+      )
+    }
+  )
+}

@@ -1,0 +1,148 @@
+# Splitting C++ into its declarations, to tell host code from device code.
+#
+# No parser fits: NVRTC cannot preprocess, a program's host headers are not there to be read, and a
+# grammar for C++ goes astray at macros such as `KERNEL(name)` or an #if inside a declaration. Only
+# brackets and a few words need to be understood, and those mean the same in every branch.
+
+opening_brackets <- c("(", "[", "{")
+closing_brackets <- c(")", "]", "}")
+
+# For each token, the position of the bracket that it opens, or else its own. Gives instead a
+# single negative number, the position of a bracket, if that one has no match.
+bracket_ends <- function(tokens) {
+  depth <- nesting(tokens, opening_brackets, closing_brackets)
+  brackets <- which(tokens %in% c(opening_brackets, closing_brackets))
+  # In order of depth, each opening bracket is followed by its match.
+  brackets <- brackets[order(depth[brackets], method = "radix")]
+  opens <- tokens[brackets] %in% opening_brackets
+  wanted <- closing_brackets[match(tokens[brackets], opening_brackets)]
+  paired <- opens & token_after(tokens[brackets]) == wanted
+  stray <- brackets[!paired & !c(FALSE, paired)[seq_along(paired)] | depth[brackets] < 1L]
+  if (length(stray) > 0L) {
+    return(-min(stray))
+  }
+  replace(seq_along(tokens), brackets[opens], brackets[!opens])
+}
+
+# Which branch of an #if counts is not known. If each opens or closes a bracket, as with two
+# headings for one body, only the first is read, and the others go with it. `#if 0` is never read.
+# `after` is how many tokens precede each directive. Gives for each token whether it is unread.
+unread_branches <- function(tokens, directives, after) {
+  level <- cumsum(c(0L, (tokens %in% opening_brackets) - (tokens %in% closing_brackets)))
+  edges <- integer(length(tokens) + 1L)
+  skipped <- 0L
+  open <- list()
+  for (i in grep("^(if|el|endif)", directives$keyword)) {
+    keyword <- directives$keyword[[i]]
+    at <- after[[i]] + 1L
+    has_read <- FALSE
+    if (!startsWith(keyword, "if")) {
+      if (length(open) == 0L) next
+      branch <- open[[length(open)]]
+      open[[length(open)]] <- NULL
+      change <- level[[at]] - skipped - branch$level
+      if (branch$never || branch$has_read && change != 0L) {
+        edges[[branch$from]] <- edges[[branch$from]] + 1L
+        edges[[at]] <- edges[[at]] - 1L
+        skipped <- skipped + change
+      }
+      has_read <- branch$has_read || change != 0L && !branch$never
+    }
+    if (keyword != "endif") {
+      open[[length(open) + 1L]] <- list(
+        from = at, level = level[[at]] - skipped, has_read = has_read,
+        never = identical(directives$tokens[[i]], "0")
+      )
+    }
+  }
+  cumsum(edges)[seq_along(tokens)] > 0L
+}
+
+# A list with an element for each declaration outside a function, but of a class's members only
+# those that are host code. Each has what describe_declaration() says, its `first` and `last` token,
+# its `namespace`, and whether it is a `member`. `ends` is from bracket_ends(), `lines` has each
+# token's line, and `macros` is from read_macros().
+split_declarations <- function(tokens, ends, lines, macros) {
+  code <- list(
+    tokens = tokens, ends = ends, lines = lines, macros = macros,
+    labels = outline_labels(tokens, ends),
+    stops = tokens %in% c(";", "{"), is_macro = is_identifier(tokens) & (
+      tokens %in% macros$statements | grepl("^[A-Z][A-Z0-9_]+$", tokens) & !tokens %in% macros$names
+    )
+  )
+  found <- list()
+  scopes <- list(list(from = 1L, to = length(tokens), namespace = character(), member = FALSE))
+  while (length(scopes) > 0L) {
+    scope <- scopes[[length(scopes)]]
+    scopes[[length(scopes)]] <- NULL
+    at <- scope$from
+    while (at <= scope$to) {
+      declaration <- next_declaration(code, at, scope$to)
+      at <- declaration$last + 1L
+      if (!is.null(declaration$body)) {
+        scopes[[length(scopes) + 1L]] <- list(
+          from = declaration$body + 1L, to = ends[[declaration$body]] - 1L,
+          namespace = c(scope$namespace, if (declaration$kind == "scope") declaration$names),
+          member = declaration$kind != "scope"
+        )
+      }
+      if (!scope$member || declaration$kind == "host function") {
+        found[[length(found) + 1L]] <- c(declaration, scope[c("namespace", "member")])
+      }
+    }
+  }
+  found
+}
+
+# The declaration that starts at token `first`, in a scope that ends at `limit`. If it is a
+# namespace or a class, `body` is the position of its brace.
+next_declaration <- function(code, first, limit) {
+  last <- if (code$is_macro[[first]]) macro_statement_end(code, first, limit)
+  if (!is.null(last)) {
+    return(c(describe_macro_use(code$tokens[first:last], code$macros), first = first, last = last))
+  }
+  if (code$tokens[[first]] %in% c("public", "protected", "private")) {
+    return(list(kind = "type", first = first, last = min(first + 1L, limit)))
+  }
+  outer <- outer_tokens(code, first, limit)
+  head <- outline(code$labels[outer])
+  role <- brace_role(head)
+  while (role == "initialiser of a member" && code$ends[[max(outer)]] < limit) {
+    outer <- c(outer, outer_tokens(code, code$ends[[max(outer)]] + 1L, limit))
+    role <- brace_role(head <- outline(code$labels[outer]))
+  }
+  brace <- max(outer)
+  if (role %in% c("class", "other") && code$ends[[brace]] < limit) {
+    rest <- outer_tokens(code, code$ends[[brace]] + 1L, limit, braces = FALSE)
+    head <- c(head, outline(code$labels[rest]))
+    outer <- c(outer, rest)
+  }
+  inside <- if (role == "class" && "enum" %in% head) code$tokens[brace:code$ends[[brace]]]
+  c(describe_declaration(head, role, inside, code$macros), list(
+    first = first, last = code$ends[[max(outer)]],
+    body = if (role == "scope" || role == "class" && is.null(inside)) brace
+  ))
+}
+
+# The positions of the tokens that no bracket encloses, up to the next `;`, or `{` if `braces`.
+outer_tokens <- function(code, at, limit, braces = TRUE) {
+  outer <- integer()
+  repeat {
+    outer[[length(outer) + 1L]] <- at
+    stops <- code$stops[[at]] && (braces || code$tokens[[at]] == ";")
+    at <- code$ends[[at]] + 1L
+    if (stops || at > limit) {
+      return(outer)
+    }
+  }
+}
+
+# A macro may stand for whole declarations, and then needs no semicolon. One that the source does
+# not define is taken to, if it ends its line and a name begins the next.
+macro_statement_end <- function(code, first, limit) {
+  has_arguments <- first < limit && code$tokens[[first + 1L]] == "("
+  last <- if (has_arguments) code$ends[[first + 1L]] else first
+  ends_line <- last < limit && code$lines[[last + 1L]] > code$lines[[last]] &&
+    is_identifier(code$tokens[[last + 1L]])
+  if (code$tokens[[first]] %in% code$macros$statements || has_arguments && ends_line) last
+}

@@ -1,0 +1,79 @@
+# Getting a kernel's code onto the device where it is wanted.
+
+# A program with its native `handle`, loaded on the current device. It is also the environment
+# of the kernel's function, which knows the two as `.kernel` and `.handle`, and is saved with it.
+# `module` is the module's own kernel, for one that belongs to a module.
+new_kernel <- function(program, module = NULL) {
+  kernel <- new.env(parent = topenv())
+  kernel$.kernel <- kernel
+  kernel$program <- program
+  kernel$module <- module
+  tryCatch(load_kernel(kernel), cur_unsupported_error = function(refusal) {
+    if (cudaGetDevice() >= 0L || !nvrtc_status()$found) stop(refusal)
+    # It is left unloaded, so a launch on the CPU device raises the refusal again.
+    take_signature(kernel, compile_kernel(kernel, checking_target()))
+  })
+}
+
+# `device` is what a launch answered: where the kernel is wanted, or NA if its handle is dead.
+load_kernel <- function(kernel, device = NA) {
+  if (is.na(device)) device <- cudaGetDevice()
+  compiled <- compile_kernel(kernel, device_target(device))
+  take_signature(kernel, compiled)
+  mirrors <- if (!is.null(kernel$module)) variable_mirrors(kernel$module, compiled$variables, device)
+  load <- function(code) native(C_kernel_load, kernel$handle, device, code, compiled, mirrors)
+  if (is.null(compiled$image)) load(loaded_handle(kernel$module, device)) else load_compiled(compiled, load)
+  kernel$resources <- c(native(C_cudaFuncGetAttributes, kernel$handle, device), device = device)
+  kernel
+}
+
+loaded_handle <- function(kernel, device) {
+  if (!native(C_kernel_is_loaded, kernel$handle, device)) load_kernel(kernel, device)
+  kernel$handle
+}
+
+# As from compile_program(), but with no `image` if the kernel is in that of its module.
+compile_kernel <- function(kernel, target) {
+  check_program_version(kernel$program)
+  members <- if (!is.null(kernel$module)) compile_kernel(kernel$module, target)$members
+  Find(function(member) member$name == kernel$program$name, members) %||%
+    compile_program(kernel$program, target)
+}
+
+take_signature <- function(kernel, compiled) {
+  if (!is.null(kernel$parameters) && !identical(kernel$parameters$name, compiled$parameters$name)) {
+    cur_abort("compile", paste0(
+      "On this device `", kernel$name, "` has other parameters than where it was made. ",
+      "Call cuda_kernel() again here."
+    ))
+  }
+  is_live <- native(C_handle_info, kernel$handle)$state == "live"
+  if (!is_live || !identical(kernel$parameters, compiled$parameters)) {
+    kernel$handle <- native(C_kernel_new, compiled$name, compiled$parameters)
+    kernel$.handle <- kernel$handle
+    kernel$name <- compiled$name
+    kernel$parameters <- compiled$parameters
+  }
+  kernel$cooperative <- compiled$cooperative
+  kernel$contents <- list(
+    kernels = c(vapply(compiled$members, `[[`, "", "name"), compiled$deferred),
+    variables = compiled$variables$name
+  )
+  kernel
+}
+
+# A launch answers with a single integer when the kernel has to be loaded before it can go on.
+launch_kernel <- function(kernel, ...) {
+  while (is.integer(answer <- native(C_kernel_launch, kernel$handle, ...))) {
+    load_kernel(kernel, answer)
+  }
+}
+
+check_program_version <- function(program) {
+  if (!identical(program$version, program_version)) {
+    cur_abort("unsupported", paste(
+      "This kernel was saved by a later version of cur.",
+      "Update cur, or call cuda_kernel() on its source again."
+    ))
+  }
+}

@@ -1,0 +1,32 @@
+// Running totals across a group within a warp.
+#pragma once
+#include "../cooperative_groups.h"
+
+namespace cooperative_groups {
+
+#define CUR_OPERATION(name, result) \
+  template <class T> struct name { __device__ T operator()(T a, T b) const { return result; } };
+CUR_OPERATION(plus, a + b)
+CUR_OPERATION(less, b < a ? b : a)
+CUR_OPERATION(greater, a < b ? b : a)
+CUR_OPERATION(bit_and, a & b)
+CUR_OPERATION(bit_or, a | b)
+CUR_OPERATION(bit_xor, a ^ b)
+#undef CUR_OPERATION
+
+template <class Group, class T, class Operation = plus<T>>
+__device__ T inclusive_scan(const Group& group, T value, Operation operation = {}) {
+  for (unsigned step = 1; step < group.size(); step *= 2) {
+    const T earlier = group.shfl_up(value, step);
+    if (group.thread_rank() >= step) value = operation(earlier, value);
+  }
+  return value;
+}
+
+template <class Group, class T, class Operation = plus<T>>
+__device__ T exclusive_scan(const Group& group, T value, Operation operation = {}) {
+  const T earlier = group.shfl_up(inclusive_scan(group, value, operation), 1);
+  return group.thread_rank() == 0 ? T() : earlier;
+}
+
+}  // namespace cooperative_groups

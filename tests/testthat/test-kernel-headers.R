@@ -1,0 +1,79 @@
+# NVIDIA's headers, and kernels that only a GPU can run.
+
+header_kernels <- list(
+  cuda_fp16.h = "
+    __global__ void k(int* out) { *out = __half2int_rn(__hmul(__float2half(6), __float2half(7))); }",
+  "cub/cub.cuh" = "
+    __global__ void k(int* out) {
+      using Reduce = cub::BlockReduce<int, 64>;
+      __shared__ Reduce::TempStorage room;
+      int total = Reduce(room).Sum(threadIdx.x < 42);
+      if (threadIdx.x == 0) *out = total;
+    }",
+  curand_kernel.h = "
+    __global__ void k(int* out) {
+      curandState state;
+      curand_init(1, 0, 0, &state);
+      float u = curand_uniform(&state);
+      *out = u > 0 && u <= 1 ? 42 : 0;
+    }"
+)
+
+expect_gpu_only <- function(kernel) {
+  out <- int_cuda(1)
+  if (on_gpu()) {
+    kernel(out, .grid = 1, .block = 64)
+    expect_identical(to_host(out), 42L)
+  } else {
+    expect_output(print(kernel), "Only a GPU")
+    expect_cur_error(kernel(out, .grid = 1, .block = 64), "unsupported", "GPU")
+  }
+}
+
+test_that("NVIDIA's headers work where they are installed, and otherwise the error gets them", {
+  folders <- nvidia_header_folders(require_nvrtc(gpu_target()))
+  for (header in names(header_kernels)) {
+    source <- c(sprintf("#include <%s>", header), header_kernels[[header]])
+    if (any(file.exists(file.path(folders, header)))) {
+      expect_gpu_only(cuda_kernel(source))
+    } else {
+      expect_cur_error(cuda_kernel(source), "compile", "pip install .* nvidia-cuda-cccl")
+    }
+  }
+})
+
+test_that("headers are found in the wheels of a suitable version", {
+  withr::local_envvar(R_USER_DATA_DIR = withr::local_tempdir())
+  folder <- file.path(own_header_folder(), "nvidia", "cuda_runtime", "include")
+  dir.create(folder, recursive = TRUE)
+  is_found <- function(major) {
+    normalizePath(folder) %in% nvidia_header_folders(list(path = "/nowhere/lib/nvrtc", major = major))
+  }
+  writeLines("#define CUDART_VERSION  12090", file.path(folder, "cuda_runtime_api.h"))
+  expect_identical(vapply(11:13, is_found, NA), c(TRUE, TRUE, FALSE))
+})
+
+test_that("a kernel that only a GPU can run is made and checked on any machine", {
+  source <- '__global__ void k(int* out) { asm("mov.u32 %0, 42;" : "=r"(*out)); }'
+  expect_gpu_only(cuda_kernel(source))
+  expect_gpu_only(cuda_module(source)$k)
+  expect_match(kernel_source(cuda_kernel(source), "ptx"), "42")
+  expect_cur_error(cuda_kernel(sub("mov", "nonsense", source)), "compile", "nonsense")
+  beside <- c(source, "__global__ void plain(int* out) { *out = 1; }")
+  expect_identical(stored_by(cuda_kernel(beside, name = "plain")), 1L)
+})
+
+test_that("textures and launches from a kernel are refused by name", {
+  refused <- c(
+    texture = "__global__ void k(cudaTextureObject_t t, float* x) { *x = tex1Dfetch<float>(t, 0); }",
+    texture = "texture<float, 1> t; __global__ void k(float* x) { *x = tex1Dfetch(t, 0); } int main() {}",
+    "dynamic parallelism" = "__global__ void k(int n) { if (n) k<<<1, 1>>>(n - 1); }"
+  )
+  for (target in both_targets()) {
+    for (i in seq_along(refused)) {
+      expect_cur_error(compile_for(target, refused[[i]]), "unsupported", names(refused)[[i]])
+    }
+  }
+})
+
+check_no_leaks()

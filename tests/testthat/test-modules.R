@@ -1,0 +1,133 @@
+tally_source <- "
+  __constant__ double weight[2] = {1, 1};
+  __device__ int calls = 10, spare[2][3];
+  static __device__ float4 corner;
+  __device__ const int primes[] = {2, 3, 5};
+  __device__ struct Pair { short a, b; } pair = {1, 2};
+  __device__ double2 root;
+  namespace inner { __device__ long long big; __global__ void grow() { big += 1LL << 40; } }
+  __global__ void scale(double* x) { x[threadIdx.x] *= weight[threadIdx.x]; atomicAdd(&calls, 1); }
+  __global__ void __launch_bounds__(64) count(int* out) {
+    __shared__ int staged[100];
+    staged[threadIdx.x] = calls + corner.w;
+    __syncthreads();
+    *out = staged[blockDim.x - 1];
+  }
+  template <class T> __global__ void weigh(T* x) { *x += weight[1]; calls += 100; }"
+
+once <- function(kernel, ...) kernel(..., .grid = 1, .block = 1)
+
+test_that("a module's kernels share its variables with each other and with R", {
+  m <- cuda_module(tally_source)
+  expect_setequal(names(m), c(
+    "scale", "count", "weigh", "inner::grow", "weight", "calls", "spare", "corner", "primes",
+    "pair", "root", "inner::big"
+  ))
+  expect_output(print(m), "kernels: inner::grow, scale")
+  cudaMemcpyToSymbol(m$weight, c(10, 100))
+  x <- to_device(c(1, 2))
+  m$scale(x, .grid = 1, .block = 2)
+  expect_identical(to_host(x), c(10, 200))
+  m$corner[4] <- 1000
+  expect_identical(stored_by(m$count), 1012L)
+  once(m$grow)
+  expect_identical(to_host(m[["inner::big"]]), 2^40)
+  expect_identical(to_host(cuda_module(tally_source)$calls), 10L)
+})
+
+test_that("a variable is a buffer of its own type, whole or in part", {
+  m <- cuda_module(tally_source)
+  m$spare <- 1:6
+  cudaMemcpyToSymbol(m$spare, to_device(7:9), count = 2, offset = 3)
+  tail <- alias <- integer(3)
+  cudaMemcpyFromSymbol(tail, m$spare, offset = 3)
+  expect_identical(list(tail, alias), list(c(7L, 8L, 6L), integer(3)))
+  expect_identical(sum(m$spare), 27L)
+  m$root <- 2i
+  expect_identical(to_host(m$root), 2i)
+  expect_identical(to_host(m$pair), as.raw(c(1, 0, 2, 0)))
+  expect_identical(to_host(m$primes), c(2L, 3L, 5L))
+  calls <- m$calls
+  rm(m)
+  gc()
+  expect_identical(to_host(calls), 10L)
+})
+
+test_that("a misuse of a module is refused, and changes nothing", {
+  m <- cuda_module(tally_source)
+  expect_cur_error(m$wieght, "argument", '"weight"')
+  expect_cur_error(m$weigh, "argument", "weigh<float>")
+  for (bad in list(NA, NULL, "", 99, c("a", "b"))) expect_cur_error(m[[bad]], "argument")
+  expect_cur_error(cudaMemcpyToSymbol(m$weight, 1:3), "argument", "symbol has room for 2")
+  expect_cur_error(cudaMemcpyToSymbol("weight", 1), "argument", "m[$]name")
+  expect_cur_error(cudaMemcpyToSymbol(to_device(m$weight), 1), "argument", "m[$]name")
+  expect_cur_error(cudaMemcpyToSymbol(m$primes, 1L), "argument", "const")
+  expect_cur_error(m$primes[1] <- 1L, "argument", "const")
+  expect_cur_error(m$scale <- 1, "argument")
+  expect_cur_error(cudaFree(m$calls), "argument", "cannot be freed")
+  expect_cur_error(cuda_export(m$count, tempfile(), int_cuda(1), .n = 1), "unsupported")
+  expect_identical(to_host(m$weight), c(1, 1))
+})
+
+test_that("a template's instance shares the variables too, in a graph as well", {
+  m <- cuda_module(tally_source)
+  x <- to_device(1, "float")
+  weigh <- m[["weigh<float>"]]
+  graph <- cuda_capture(once(weigh, x))
+  m$weight <- c(0, 5)
+  once(weigh, x)
+  cudaGraphLaunch(graph)
+  expect_identical(to_host(x), 11)
+  expect_identical(stored_by(m$count), 210L)
+  once(m[["weigh<int>"]], m$calls)
+  expect_identical(to_host(m$calls), 315L)
+})
+
+test_that("each kernel of a module has its own limits", {
+  m <- cuda_module(tally_source)
+  limits <- function(kernel) cudaFuncGetAttributes(kernel)[c("maxThreadsPerBlock", "sharedSizeBytes")]
+  expect_equal(unname(unlist(c(limits(m$count), limits(m$scale)))), c(64, 400, 1024, 0))
+  expect_cur_error(m$count(int_cuda(1), .grid = 1, .block = 65), "argument", "allows 64")
+})
+
+test_that("NVRTC finds the same variables, also behind macros", {
+  source <- c("#define GLOBAL(type) __device__ type", "GLOBAL(unsigned) seen;", tally_source)
+  found <- lapply(both_targets(), function(target) {
+    compile_program(c(kernel_program(source), module = TRUE), target)$variables
+  })
+  fields <- c("name", "type", "const", "constant")
+  expect_identical(found$gpu[fields], found$cpu[fields])
+  expect_identical(found$gpu$type[1:3], c("int", "double", "int"))
+})
+
+test_that("a restored or reset module starts afresh, and still shares", {
+  m <- cuda_module(tally_source)
+  m$calls <- 99
+  saved <- withr::local_tempfile()
+  saveRDS(list(m = m, count = m$count), saved)
+  seen <- in_new_session(saved, fn = function(saved) {
+    restored <- readRDS(saved)
+    count <- function() {
+      out <- int_cuda(1)
+      restored$count(out, .grid = 1, .block = 1)
+      to_host(out)
+    }
+    first <- count()
+    restored$m$calls <- 5
+    second <- count()
+    cudaDeviceReset()
+    restored$m$calls[1] <- restored$m$calls[1] + 1
+    c(first, second, count())
+  })
+  expect_identical(seen, c(10L, 5L, 11L))
+})
+
+test_that("a module saved in version 1 still runs, and a later one is refused", {
+  m <- readRDS(test_path("fixtures", "module-v1.rds"))
+  m$base <- 40
+  expect_identical(stored_by(m$answer), 42L)
+  later <- structure(list(version = 2L), class = "cuda_module")
+  expect_cur_error(later$answer, "unsupported", "later version")
+})
+
+check_no_leaks()

@@ -1,0 +1,157 @@
+test_that("a whole program loads, with what its kernels use and no more", {
+  folder <- local_sources(main.cu = r"---(
+    #include <iostream>
+    #include <vector>
+    #include <cublas_v2.h>
+    #include <curand_kernel.h>
+    #include "helper_missing.h"
+    #include "common.h"
+    using namespace std;
+    using namespace std::chrono;
+    using std::vector;
+    #define DEFINE_ADD(T) __device__ T add_##T(T a, T b) { return a + b; }
+    #define CALL(name, T) name##_##T
+    DEFINE_ADD(int)
+    static vector<float> results(100);
+    const char* title = "}";
+    __device__ int twice_int(int x) { return 2 * x; }
+    namespace geometry {
+    template <int N = (1 > 0)> struct Box {
+      int side;
+      HD Box(int side) : side{side} {}
+      Box(const string& text) : side{stoi(text)} { cout << '{'; }
+     public:
+      HD int area() const { return side * side * N; }
+      friend ostream& operator<<(ostream& to, const Box& box) { return to << box.side; }
+    };
+    HD inline int operator+(Box<> a, int b) { return a.area() + b; }
+    struct Timer { cudaEvent_t start; } timer;
+    }
+    constexpr int größe(int n) { return n + SMALL; }
+    __device__ const int table[] = {
+    #include "table.inc"
+    };
+    #ifdef WIDE
+    void report(long n) {
+    #else
+    void report(int n) {
+    #endif
+      #define LATE 1000
+      #pragma omp parallel for
+      for (;;) cout << R"x(" } __global__ void no() {)x" << n; // }
+    }
+    #if 0
+    it's { never read
+    #endif
+    __global__ void sum(uint* α, int results) {
+      *α = (geometry::Box<>(3) + CALL(add, int)(größe(1), CALL(twice, int)(table[1]))) + LATE + results;
+    }
+    __global__ void sample(cudaTextureObject_t texture, curandState* state) {}
+    int main(int argc, char** argv) try { sum<<<1, 1>>>(0, 0); } catch (...) { return 1; }
+  )---", common.h = '
+    #include <stdio.h>
+    #include <sys/time.h>
+    #define HD __host__ __device__
+    enum { SMALL = 1 << 2, LARGE };
+    typedef struct { FILE* log; } Settings;
+    extern "C" { inline void check(cudaError_t code) { if (code) exit(1); } }
+  ', table.inc = "10, 20")
+  file <- file.path(folder, "main.cu")
+  expect_equal(compile_for(gpu_target(), file = file, name = "sum")$parameters$name, c("\u03b1", "results"))
+  out <- int_cuda(1)
+  sum <- cuda_kernel(file = file, name = "sum")
+  sum(out, 10000, .grid = 1, .block = 1)
+  expect_identical(to_host(out), 9L + 5L + 40L + 1000L + 10000L)
+  expect_match(kernel_source(sum), "int main")
+  export <- cuda_export(sum, file.path(folder, "export"), out, 0, .grid = 1, .block = 1)
+  expect_no_match(readLines(file.path(export, "kernel.cu")), "main|iostream")
+})
+
+test_that("host code is left out of a source that has no main()", {
+  source <- "
+    void check(cudaError_t code) { if (code) exit(1); }
+    __global__ void k(int* out) { *out = 3; }"
+  for (target in both_targets()) expect_equal(compile_for(target, source)$name, "k")
+})
+
+test_that("an error has the file's own line, and says what was left out", {
+  program <- function(body) {
+    c(
+      "#include <mystery.h>", "int main() {", "  k<<<1, 1>>>(0);", "}", "int helper() { return 1; }",
+      "int counter;", "__global__ void k(int* out) {", body, "}"
+    )
+  }
+  for (target in both_targets()) {
+    refused <- function(body, pattern) expect_cur_error(compile_for(target, program(body)), "compile", pattern)
+    expect_identical(refused("*out = helper();", "`helper` [(]<source>, line 5[)] is host code")$line, 8L)
+    refused("*out = counter;", "`counter` .* left out")
+    refused("*out = mystery();", "left out.*<mystery.h>")
+    refused("*out = (1;", "bracket at <source>, line 8")
+  }
+})
+
+# Each piece is a declaration. `@` stands for a number of its own, and `~` for a place where noise
+# may go. Device pieces define `d@`, and every word of a host piece's own begins with `host`.
+device_pieces <- c(
+  "__device__ ~ int d@(~) ~ { ~ return 1; ~ }", "static ~ __constant__ int d@[2] ~ = { 1, ~ 2 };",
+  "template <class T, int N = (2 > 1)> ~ __host__ __device__ T d@(T x) { return x < N; }",
+  "typedef ~ struct __align__(8) { ~ int x; } ~ d@;", "enum ~ class d@ : int { a = 1 << 2, ~ b };",
+  "struct d@ { __device__ d@() : x{1}, ~ y(2) {} ~ int x, y; };", "const ~ float d@(2.5f);",
+  "BOTH ~ auto d@() -> int { return '}'; }", "__device__ int (*d@)(int) ~ = nullptr;",
+  "__device__\n#if A\nint d@(int a) {\n#else\nint d@() {\n#endif\n ~ return 1; }",
+  "using d@ = ~ int;", "constexpr int other@ = 1 < 2, ~ d@ = 1'000;", "DEFINE(d@)\n"
+)
+host_pieces <- c(
+  "void host@(~) ~ { k<<<1, ~ 1>>>(); ~ }", "std::vector<std::pair<int, int>> ~ host@{{1, 2}};",
+  "class host@ : public ~ Base<int> { host@() : a{1} {} ~ virtual int hostf() const = 0; };",
+  "template <class T> ~ T host@(T x) { return x > 1; }", "auto host@ = [](int x) ~ { return x; };",
+  "hostA::hostA(int x) : ~ a(x), b{x} { ~ }", "int host@[] = ~ { 1, 2 };", "void host\u00e9@(int);",
+  "void host@() {\n#ifdef B\n if (a) { host(1,\n#elif C\n if (b) { host(2,\n#endif\n 3); } ~ }",
+  "hostS& operator<(hostS& a, ~ int b) { return a; }", "TEST(host@, hostb) { ~ }",
+  "struct hostS* host@(void) { ~ return 0; }", "__host__ ~ int host@() { return \"}\\\"\"[0]; }"
+)
+noises <- c(
+  "", "", "\n", "/* } __global__ \" */", "// { ' \\\n } still a comment\n", "\\\n",
+  "\n#if 0\n} don't (\n#endif\n", "\n#define NOISE } \\\n {\n", "/* \u00fc\n*/"
+)
+scopes <- c("%s", "%s", "namespace n { %s }", 'extern "C" {\n%s\n}', "\n#ifndef C\n%s\n#endif\n")
+
+random_program <- function(count) {
+  is_device <- sample(c(TRUE, FALSE), count, replace = TRUE)
+  pieces <- ifelse(is_device, sample(device_pieces, count, TRUE), sample(host_pieces, count, TRUE))
+  text <- paste(collapse = " ", sprintf(sample(scopes, count, TRUE), Map(gsub, "@", seq_len(count), pieces)))
+  places <- gregexpr("~", text, fixed = TRUE)
+  regmatches(text, places) <- list(sample(noises, length(regmatches(text, places)[[1]]), TRUE))
+  wanted <- sprintf("d%d", which(is_device))
+  list(wanted = wanted, text = paste0(
+    "#define BOTH __host__ __device__\n#define DEFINE(name) BOTH void name() {}\n", text,
+    '\n__global__ void k() { R"(")"; ', paste(wanted, collapse = "; "), "; }\n"
+  ))
+}
+
+test_that("of a random program, just the device code stays, and in its place", {
+  withr::local_seed(14)
+  for (trial in 1:150) {
+    program <- random_program(12)
+    before <- lex_code(program$text)
+    after <- lex_code(device_program(kernel_program(program$text))$code)
+    is_kept <- function(pattern) before$first[grep(pattern, before$text)] %in% after$first
+    expect_true(all(is_kept("^(d[0-9]+|__global__|#.*)$")), info = program$text)
+    expect_false(any(is_kept("^(host|<<<)")), info = program$text)
+    expect_identical(after$text, before$text[match(after$first, before$first)], info = program$text)
+  }
+})
+
+test_that("a mangled program is cut without an error, and keeps its lines", {
+  withr::local_seed(14)
+  newlines <- function(code) which(charToRaw(code) == as.raw(10))
+  for (trial in 1:300) {
+    characters <- strsplit(random_program(4)$text, "")[[1]]
+    places <- sample(length(characters), 4)
+    characters[places] <- sample(c("", "", ";", ":", "=", "<", "#", '"', "{}", "()", "}", "\n"), 4, TRUE)
+    program <- kernel_program(paste(characters[seq_len(max(places))], collapse = ""))
+    expect_identical(newlines(device_program(program)$code), newlines(program$code), info = program$code)
+  }
+})
+
+check_no_leaks()
