@@ -116,7 +116,7 @@ declaration_kind <- function(head, role, is_function, macros) {
 is_type_or_constant <- function(head) {
   head <- head[cumsum(head == "=") == 0L]
   qualifiers <- head[head %in% c("const", "*")]
-  identical(qualifiers[length(qualifiers)], "const") || c("", "", head)[[length(head)]] %in% class_words
+  identical(qualifiers[length(qualifiers)], "const") || rev(head)[3L] %in% class_words
 }
 
 declared_names <- function(head, is_function) {

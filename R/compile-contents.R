@@ -49,10 +49,15 @@ find_variables <- function(tokens, words = NULL) {
 }
 
 # Refuses what no device can run from R.
-check_supported <- function(tokens) {
+check_supported <- function(tokens, program) {
+  # Host code is then still there, and the compiler will say what is wrong.
+  if (length(program$left_out$unmatched) > 0L) {
+    return()
+  }
   is_reference <- tokens %in% c("texture", "surface") & token_after(tokens) == "<" &
     token_before(tokens) %in% c("", ";", "{", "}", "static", "extern")
-  if (any(is_reference | tokens %in% c("cudaTextureObject_t", "cudaSurfaceObject_t"))) {
+  objects <- c("cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject", "CUsurfObject")
+  if (any(is_reference | tokens %in% objects)) {
     cur_abort("unsupported", paste(
       "The source uses a texture or a surface, and cur does not support those.",
       "Pass a buffer as a `const T*`, and index that."

@@ -29,7 +29,7 @@ compile_for_cpu <- function(program, target) {
   unit <- rawToChar(unit)
   users_part <- sub('(?s)^.*?\n# \\d+ "<options>"', "", unit, perl = TRUE, useBytes = TRUE)
   tokens <- code_tokens(users_part)
-  check_supported(tokens)
+  check_supported(tokens, program)
   check_cpu_can_run(tokens)
   unit <- replace_cuda_keywords(unit)
   check_source <- function() run(unit, "unit.ii", c("-S", "-w"))
@@ -87,7 +87,7 @@ needs_gpu <- function(log) {
   headers <- "(cuda[_/]|cub/|thrust/|cooperative_groups|mma[.]h|curand|nv/)[\\w./]*"
   names <- paste0(
     "__(shfl|ballot|any|all|activemask|match_|reduce_|half|nv_|(float|double|u?int|u?ll)2|",
-    "[fd](add|sub|mul|div|rcp|sqrt)_r|fmaf?_r|v[a-z]+[24]|dp[24]a|byte_perm|funnelshift|u?mul24|",
+    "[fd](add|sub|mul|div|rcp|sqrt)_r|fmaf?_r|v[a-z]+[24]|dp[24]a|byte_perm|funnelshift|",
     "u?sad|u?r?hadd|nanosleep|ld(ca|cg|cv|lu)|st(wb|cg|wt)|is[A-Z]|cvta|brkpt|pipeline|",
     "cluster)\\w*|",
     "(tex[123]D|surf[123]D|cuda[A-Z]|cyl_bessel_|r?norm[34]d)\\w*|",

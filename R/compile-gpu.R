@@ -4,12 +4,12 @@ compile_for_gpu <- function(program, target) {
   nvrtc <- require_nvrtc(target)
   flags <- nvrtc_flags(program, nvrtc, target)
   run <- function(code, headers = program_headers(program), names = NULL) {
-    native(C_nvrtc_compile, nvrtc$path, code, headers, flags, names)
+    native(C_nvrtc_compile, nvrtc$path, escape_letters(code), escape_letters(headers), flags, names)
   }
   checked <- function(result) if (result$ok) result else abort_nvrtc(result$log, program, nvrtc)
   check_source <- function() checked(run(translation_unit(program)))
   tokens <- code_tokens(preprocess_with_nvrtc(program, run))
-  check_supported(tokens)
+  check_supported(tokens, program)
   contents <- program_contents(program, tokens, check_source, "__global__")
   unit <- translation_unit(program, c(
     if (program$label != generated_label) "#include <cur/signature-narrow.h>",
@@ -107,11 +107,14 @@ preprocess_with_nvrtc <- function(program, run) {
     return(paste(program_code(program), collapse = "\n"))
   }
   bytes <- ptx_variable(result$ptx, "cur_text")
-  text <- as_utf8(rawToChar(bytes[bytes != as.raw(0L)]))
-  gsub("CUR_CLOSE", ")", gsub("CUR_OPEN", "(", text, fixed = TRUE), fixed = TRUE)
+  text <- gsub("CUR_LETTER", "\\U", rawToChar(bytes[bytes != as.raw(0L)]), fixed = TRUE, useBytes = TRUE)
+  text <- gsub("CUR_OPEN", "(", text, fixed = TRUE, useBytes = TRUE)
+  gsub("CUR_CLOSE", ")", text, fixed = TRUE, useBytes = TRUE)
 }
 
 as_strings <- function(code, local_headers) {
+  # In a string, an escaped letter would come back as one byte of it.
+  code <- gsub("\\U", "CUR_LETTER", escape_letters(code), fixed = TRUE)
   lines <- strsplit(code, "\n", fixed = TRUE)[[1L]]
   included <- sub('^\\s*#\\s*include\\s*"([^"]*)".*', "\\1", lines)
   irrelevant <- grepl("^\\s*#\\s*(include|line|error|pragma(?!\\s+once))", lines, perl = TRUE)

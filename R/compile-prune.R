@@ -63,15 +63,22 @@ read_file_tokens <- function(file) {
   ))
 }
 
+# Past a bracket that has no match, all is one declaration, which stays for the compiler to refuse.
 add_declarations <- function(file, macros) {
-  tokens <- file$tokens
-  ends <- bracket_ends(tokens$text)
-  if (any(ends < 0L)) {
-    file$unmatched <- sprintf("%s, line %d", file$label, tokens$line[[-ends]])
-    return(file)
+  tokens <- file$tokens$text
+  ends <- bracket_ends(tokens)
+  rest <- NULL
+  if (anyNA(ends)) {
+    depth <- nesting(tokens, opening_brackets, closing_brackets)
+    strays <- which(is.na(ends))
+    file$unmatched <- sprintf("%s, line %d", file$label, file$tokens$line[strays[which.max(depth[strays])]])
+    is_end <- tokens == ";" & depth == 0L | tokens == "}" & depth == 1L
+    sound <- seq_len(max(0L, which(is_end[seq_len(strays[[1L]] - 1L)])))
+    rest <- list(list(kind = "always", first = length(sound) + 1L, last = length(tokens), member = FALSE))
+    tokens <- tokens[sound]
   }
-  declarations <- split_declarations(tokens$text, ends, tokens$line, macros)
-  file$declarations <- c(declarations, unlist(lapply(declarations, host_instances, ends), FALSE))
+  found <- split_declarations(tokens, ends[seq_along(tokens)], file$tokens$line, macros)
+  file$declarations <- c(found, unlist(lapply(found, host_instances, ends), FALSE), rest)
   file
 }
 
@@ -134,16 +141,17 @@ left_out_advice <- function(left_out, log) {
   quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
   named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
   named <- utils::head(unique(named[!is.na(named)]), 5L)
+  lacks_name <- any(grepl("undefined|undeclared|unknown|not (been )?declared|not (name )?a |no member|must be a", errors))
   c(
     sprintf(
-      "The bracket at %s has no match, so that file's host code could not be left out.",
+      "The bracket at %s has no match, so host code after it could not be left out.",
       left_out$unmatched
     ),
     sprintf(paste(
       "`%s` (%s) is host code, and was left out. If the kernel needs it, mark it __device__,",
       "or make it a constant."
     ), left_out$names[named], left_out$places[named]),
-    if (length(named) == 0L && length(left_out$headers) > 0L) {
+    if (length(named) == 0L && length(left_out$headers) > 0L && lacks_name) {
       paste0(
         "These headers were left out, as they are for host code or were not found: ",
         strtrim_long(toString(unique(left_out$headers))), ". If one holds device code that the ",

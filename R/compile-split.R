@@ -7,21 +7,18 @@
 opening_brackets <- c("(", "[", "{")
 closing_brackets <- c(")", "]", "}")
 
-# For each token, the position of the bracket that it opens, or else its own. Gives instead a
-# single negative number, the position of a bracket, if that one has no match.
+# For each token, the position of the bracket that it opens, or else its own. It is NA for a
+# bracket that has no match.
 bracket_ends <- function(tokens) {
   depth <- nesting(tokens, opening_brackets, closing_brackets)
   brackets <- which(tokens %in% c(opening_brackets, closing_brackets))
   # In order of depth, each opening bracket is followed by its match.
   brackets <- brackets[order(depth[brackets], method = "radix")]
-  opens <- tokens[brackets] %in% opening_brackets
   wanted <- closing_brackets[match(tokens[brackets], opening_brackets)]
-  paired <- opens & token_after(tokens[brackets]) == wanted
-  stray <- brackets[!paired & !c(FALSE, paired)[seq_along(paired)] | depth[brackets] < 1L]
-  if (length(stray) > 0L) {
-    return(-min(stray))
-  }
-  replace(seq_along(tokens), brackets[opens], brackets[!opens])
+  opens <- which(token_after(tokens[brackets]) == wanted & depth[brackets] > 0L)
+  ends <- replace(seq_along(tokens), brackets, NA)
+  ends[brackets[c(opens, opens + 1L)]] <- brackets[opens + 1L]
+  ends
 }
 
 # Which branch of an #if counts is not known. If each opens or closes a bracket, as with two

@@ -49,6 +49,17 @@ spell_out_letters <- function(tokens) {
   tokens
 }
 
+# The reverse, for NVRTC, which takes a non-ASCII letter in a name only as an escape.
+escape_letters <- function(code) {
+  pattern <- sprintf("(?:%s|%s)(*SKIP)(*F)|[\\x80-\\xff]++", literal_pattern, comment_pattern)
+  escapes <- function(letters) paste(sprintf("\\U%08x", utf8ToInt(letters)), collapse = "")
+  for (i in grep("[\\x80-\\xff]", code, perl = TRUE, useBytes = TRUE)) {
+    places <- gregexpr(pattern, code[[i]], perl = TRUE, useBytes = TRUE)
+    regmatches(code[[i]], places) <- list(vapply(regmatches(code[[i]], places)[[1L]], escapes, ""))
+  }
+  as_utf8(code)
+}
+
 # Without the directives.
 code_tokens <- function(code) {
   tokens <- lex_code(join_continued_lines(code))$text

@@ -2,7 +2,7 @@ test_that("a whole program loads, with what its kernels use and no more", {
   folder <- local_sources(main.cu = r"---(
     #include <iostream>
     #include <vector>
-    #include <cublas_v2.h>
+    #include <cusparse.h>
     #include <curand_kernel.h>
     #include "helper_missing.h"
     #include "common.h"
@@ -27,7 +27,8 @@ test_that("a whole program loads, with what its kernels use and no more", {
     HD inline int operator+(Box<> a, int b) { return a.area() + b; }
     struct Timer { cudaEvent_t start; } timer;
     }
-    constexpr int größe(int n) { return n + SMALL; }
+    constexpr int plus_small(int n) { return n + SMALL; }
+    int größe(FILE* é) { return 0; }
     __device__ const int table[] = {
     #include "table.inc"
     };
@@ -44,7 +45,7 @@ test_that("a whole program loads, with what its kernels use and no more", {
     it's { never read
     #endif
     __global__ void sum(uint* α, int results) {
-      *α = (geometry::Box<>(3) + CALL(add, int)(größe(1), CALL(twice, int)(table[1]))) + LATE + results;
+      *α = (geometry::Box<>(3) + CALL(add, int)(plus_small(1), CALL(twice, int)(table[1]))) + LATE + results;
     }
     __global__ void sample(cudaTextureObject_t texture, curandState* state) {}
     int main(int argc, char** argv) try { sum<<<1, 1>>>(0, 0); } catch (...) { return 1; }
@@ -86,7 +87,7 @@ test_that("an error has the file's own line, and says what was left out", {
     expect_identical(refused("*out = helper();", "`helper` [(]<source>, line 5[)] is host code")$line, 8L)
     refused("*out = counter;", "`counter` .* left out")
     refused("*out = mystery();", "left out.*<mystery.h>")
-    refused("*out = (1;", "bracket at <source>, line 8")
+    expect_identical(refused("*out = (1;", "bracket at <source>, line 8")$line, 8L)
   }
 })
 

@@ -14,6 +14,10 @@ typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long ssize_t;
 
+#ifndef __linux__
+#define __linux__ 1
+#endif
+
 #ifdef __CUDACC_VER_MAJOR__
 #define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #else

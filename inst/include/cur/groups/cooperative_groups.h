@@ -55,21 +55,21 @@ template <class Group> struct WithinWarp {
   __device__ void sync() const { sync_lanes(self().lanes()); }
   __device__ unsigned num_threads() const { return self().size(); }
 
-  template <class T> __device__ T shfl(T value, unsigned rank) const {
-    unsigned words[(sizeof(T) + 3) / 4] = {};
+  template <class Type> __device__ Type shfl(Type value, unsigned rank) const {
+    unsigned words[(sizeof(Type) + 3) / 4] = {};
     memcpy(words, &value, sizeof value);
     const unsigned source = self().lane_of(rank % self().size());
     for (unsigned& word : words) word = __shfl_sync(self().lanes(), word, source);
     memcpy(&value, words, sizeof value);
     return value;
   }
-  template <class T> __device__ T shfl_down(T value, unsigned delta) const {
+  template <class Type> __device__ Type shfl_down(Type value, unsigned delta) const {
     return shfl_if_there(value, self().thread_rank() + delta);
   }
-  template <class T> __device__ T shfl_up(T value, unsigned delta) const {
+  template <class Type> __device__ Type shfl_up(Type value, unsigned delta) const {
     return shfl_if_there(value, self().thread_rank() - delta);
   }
-  template <class T> __device__ T shfl_xor(T value, unsigned flip) const {
+  template <class Type> __device__ Type shfl_xor(Type value, unsigned flip) const {
     return shfl_if_there(value, self().thread_rank() ^ flip);
   }
 
@@ -83,7 +83,7 @@ template <class Group> struct WithinWarp {
     }
     return by_rank;
   }
-  template <class T> __device__ unsigned match_any(T value) const {
+  template <class Type> __device__ unsigned match_any(Type value) const {
     unsigned same = 0;
     for (unsigned rank = 0; rank < self().size(); rank++) {
       same |= unsigned(shfl(value, rank) == value) << rank;
@@ -93,7 +93,7 @@ template <class Group> struct WithinWarp {
 
  private:
   __device__ const Group& self() const { return static_cast<const Group&>(*this); }
-  template <class T> __device__ T shfl_if_there(T value, unsigned rank) const {
+  template <class Type> __device__ Type shfl_if_there(Type value, unsigned rank) const {
     return shfl(value, rank < self().size() ? rank : self().thread_rank());
   }
 };

@@ -4,8 +4,8 @@
 
 namespace cooperative_groups {
 
-template <class Group, class T, class Operation>
-__device__ T reduce(const Group& group, T value, Operation operation) {
+template <class Group, class Type, class Operation>
+__device__ Type reduce(const Group& group, Type value, Operation operation) {
   return group.shfl(inclusive_scan(group, value, operation), group.size() - 1);
 }
 

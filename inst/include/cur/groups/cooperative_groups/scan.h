@@ -5,7 +5,7 @@
 namespace cooperative_groups {
 
 #define CUR_OPERATION(name, result) \
-  template <class T> struct name { __device__ T operator()(T a, T b) const { return result; } };
+  template <class Type> struct name { __device__ Type operator()(Type a, Type b) const { return result; } };
 CUR_OPERATION(plus, a + b)
 CUR_OPERATION(less, b < a ? b : a)
 CUR_OPERATION(greater, a < b ? b : a)
@@ -14,19 +14,19 @@ CUR_OPERATION(bit_or, a | b)
 CUR_OPERATION(bit_xor, a ^ b)
 #undef CUR_OPERATION
 
-template <class Group, class T, class Operation = plus<T>>
-__device__ T inclusive_scan(const Group& group, T value, Operation operation = {}) {
+template <class Group, class Type, class Operation = plus<Type>>
+__device__ Type inclusive_scan(const Group& group, Type value, Operation operation = {}) {
   for (unsigned step = 1; step < group.size(); step *= 2) {
-    const T earlier = group.shfl_up(value, step);
+    const Type earlier = group.shfl_up(value, step);
     if (group.thread_rank() >= step) value = operation(earlier, value);
   }
   return value;
 }
 
-template <class Group, class T, class Operation = plus<T>>
-__device__ T exclusive_scan(const Group& group, T value, Operation operation = {}) {
-  const T earlier = group.shfl_up(inclusive_scan(group, value, operation), 1);
-  return group.thread_rank() == 0 ? T() : earlier;
+template <class Group, class Type, class Operation = plus<Type>>
+__device__ Type exclusive_scan(const Group& group, Type value, Operation operation = {}) {
+  const Type earlier = group.shfl_up(inclusive_scan(group, value, operation), 1);
+  return group.thread_rank() == 0 ? Type() : earlier;
 }
 
 }  // namespace cooperative_groups

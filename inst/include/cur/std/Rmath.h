@@ -1,0 +1,12 @@
+// The part of R's header that a kernel can use.
+#pragma once
+#include <math.h>
+
+#define M_2PI 6.283185307179586
+#define M_SQRT_3 1.7320508075688772
+#define M_SQRT_PI 1.772453850905516
+#define M_1_SQRT_2PI 0.3989422804014327
+#define M_SQRT_2dPI 0.7978845608028654
+#define M_LN_2PI 1.8378770664093456
+#define M_LN_SQRT_PI 0.5723649429247001
+#define M_LN_SQRT_2PI 0.9189385332046728
