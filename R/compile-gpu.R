@@ -65,6 +65,9 @@ nvrtc_flags <- function(program, nvrtc, target) {
 }
 
 abort_nvrtc <- function(log, program, nvrtc) {
+  if (nvrtc$major == 11L && grepl("cub/", log, fixed = TRUE, useBytes = TRUE)) {
+    abort_compilation(log, program, c("compile", "unsupported"), paste("CUB needs NVRTC 12 or later.", nvrtc_remedy(gpu_target())))
+  }
   if (lacks_nvidia_header(log)) {
     abort_compilation(log, program, c("compile", "unsupported"), header_remedy(nvrtc))
   }

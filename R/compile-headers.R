@@ -65,7 +65,9 @@ nvidia_header_folders <- function(nvrtc) {
     setdiff(Sys.getenv(c("CUDA_HOME", "CUDA_PATH")), ""), Sys.glob("/usr/local/cuda*"), "/opt/cuda",
     Sys.glob(file.path(conda_prefixes(), "targets", "*"))
   )
-  suits <- function(folders) any(header_versions(folders) %in% c(nvrtc$major, header_series(nvrtc)))
+  # Later headers count on what later versions of NVRTC have built in.
+  suitable <- 1000L * nvrtc$major + 10L * seq.int(0L, nvrtc$minor)
+  suits <- function(folders) any(header_versions(folders) %in% suitable)
   others <- Filter(suits, lapply(c(file.path(wheels, "cu13"), wheels, toolkits), header_folders_in))
   folders <- c(header_folders_in(root), header_folders_in(dirname(root), toolkit = FALSE), unlist(others))
   unique(normalizePath(folders))
@@ -82,27 +84,24 @@ header_folders_in <- function(root, toolkit = TRUE) {
   folders[dir.exists(folders) & !file.exists(file.path(folders, "stdio.h"))]
 }
 
-# The major version of CUDA that each of the folders states.
+# The version of CUDA that each of the folders states: 12080 for 12.8.
 header_versions <- function(folders) {
   lines <- unlist(lapply(Filter(is_file, file.path(folders, "cuda_runtime_api.h")), readLines, 400L))
-  as.integer(gsub("\\D", "", grep("^#define CUDART_VERSION", lines, value = TRUE))) %/% 1000L
+  as.integer(gsub("\\D", "", grep("^#define CUDART_VERSION", lines, value = TRUE)))
 }
-
-# CUB works under NVRTC only from CUDA 12 on, and those headers suit NVRTC 11 too.
-header_series <- function(nvrtc) max(12L, nvrtc$major)
 
 own_header_folder <- function() file.path(tools::R_user_dir("cur", "data"), "headers")
 
 header_remedy <- function(nvrtc) {
-  wheels <- if (header_series(nvrtc) == 12L) {
-    paste0("nvidia-", c("cuda-runtime", "cuda-cccl", "cuda-nvcc", "curand"), "-cu12")
-  } else {
-    paste0("nvidia-", c("cuda-runtime", "cuda-cccl", "cuda-crt", "curand"))
-  }
+  has_suffix <- nvrtc$major < 13L
+  wheels <- paste0(
+    "nvidia-", c("cuda-runtime", "cuda-cccl", if (has_suffix) "cuda-nvcc" else "cuda-crt", "curand"),
+    if (has_suffix) paste0("-cu", nvrtc$major), c(rep(sprintf("==%d.%d.*", nvrtc$major, nvrtc$minor), 3L), "")
+  )
   paste(
     "This is one of NVIDIA's headers, which do not come with NVRTC. To get them, run:",
     "python3 -m pip install --upgrade --no-deps --target", shQuote(own_header_folder()),
-    paste(wheels, collapse = " ")
+    paste(shQuote(wheels), collapse = " ")
   )
 }
 

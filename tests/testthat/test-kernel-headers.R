@@ -31,13 +31,16 @@ expect_gpu_only <- function(kernel) {
 }
 
 test_that("NVIDIA's headers work where they are installed, and otherwise the error gets them", {
-  folders <- nvidia_header_folders(require_nvrtc(gpu_target()))
+  nvrtc <- require_nvrtc(gpu_target())
+  folders <- nvidia_header_folders(nvrtc)
   for (header in names(header_kernels)) {
     source <- c(sprintf("#include <%s>", header), header_kernels[[header]])
-    if (any(file.exists(file.path(folders, header)))) {
+    if (header == "cub/cub.cuh" && nvrtc$major == 11) {
+      expect_cur_error(cuda_kernel(source), "compile", "CUB needs NVRTC 12.*pip install")
+    } else if (any(file.exists(file.path(folders, header)))) {
       expect_gpu_only(cuda_kernel(source))
     } else {
-      expect_cur_error(cuda_kernel(source), "compile", "pip install .* nvidia-cuda-cccl")
+      expect_cur_error(cuda_kernel(source), "compile", "pip install .*nvidia-cuda-cccl")
     }
   }
 })
@@ -46,11 +49,12 @@ test_that("headers are found in the wheels of a suitable version", {
   withr::local_envvar(R_USER_DATA_DIR = withr::local_tempdir())
   folder <- file.path(own_header_folder(), "nvidia", "cuda_runtime", "include")
   dir.create(folder, recursive = TRUE)
-  is_found <- function(major) {
-    normalizePath(folder) %in% nvidia_header_folders(list(path = "/nowhere/lib/nvrtc", major = major))
+  is_found <- function(major, minor) {
+    nvrtc <- list(path = "/nowhere/lib/nvrtc", major = major, minor = minor)
+    normalizePath(folder) %in% nvidia_header_folders(nvrtc)
   }
-  writeLines("#define CUDART_VERSION  12090", file.path(folder, "cuda_runtime_api.h"))
-  expect_identical(vapply(11:13, is_found, NA), c(TRUE, TRUE, FALSE))
+  writeLines("#define CUDART_VERSION  12040", file.path(folder, "cuda_runtime_api.h"))
+  expect_identical(mapply(is_found, c(11, 12, 12, 13), c(8, 1, 9, 0)), c(FALSE, FALSE, TRUE, FALSE))
 })
 
 test_that("a kernel that only a GPU can run is made and checked on any machine", {
