@@ -27,7 +27,7 @@ outline_labels <- function(tokens, ends) {
   )
   labels[pointers] <- tokens[pointers + 2L]
   labels[ends[pointers] + 1L] <- "["
-  labels[labels == "(" & grepl('^[-0-9."]', following, useBytes = TRUE)] <- "["
+  labels[labels == "(" & grepl('^[-0-9"]', following, useBytes = TRUE) & following[ends] != "{"] <- "["
   # The symbols after `operator` are its name.
   symbols <- which(tokens == "operator")
   while (length(symbols <- symbols[following[symbols] %in% c("<", ">", "=", "==", ">=", "+", "-",
@@ -75,17 +75,16 @@ brace_role <- function(head) {
 # The declaration's `kind`, the `names` that it declares, and its `head`, which is the outline.
 # `enumerators` is the body of an enum.
 describe_declaration <- function(head, role, enumerators, macros) {
+  if (role == "scope") {
+    names <- setdiff(head[is_identifier(head)], c("inline", "namespace", "extern"))
+    return(list(kind = "scope", names = names, head = head))
+  }
   is_function <- role != "class" && "(" %in% head[cumsum(head == "=") == 0L]
-  names <- switch(if (role == "scope") "scope" else "other",
-    scope = setdiff(head[is_identifier(head)], c("inline", "namespace", "extern")),
-    other = c(declared_names(head, is_function), enumerators[
-      is_identifier(enumerators) & token_before(enumerators) %in% c("{", ",")
-    ])
-  )
-  kind <- if (role == "scope") "scope" else declaration_kind(head, role, is_function, macros)
-  # A macro may make the name, and an operator is used without one.
-  is_unnamed <- length(names) == 0L || "operator" %in% head || any(names %in% macros$names)
-  if (is_unnamed && kind %in% c("device function", "device variable")) kind <- "always"
+  is_enumerator <- is_identifier(enumerators) & token_before(enumerators) %in% c("{", ",")
+  names <- c(declared_names(head, is_function), enumerators[is_enumerator])
+  kind <- declaration_kind(head, role, is_function, macros)
+  is_unnamed <- length(names) == 0L || "operator" %in% head
+  if (is_unnamed && startsWith(kind, "device")) kind <- "always"
   list(kind = kind, names = names, head = head)
 }
 
@@ -112,11 +111,13 @@ declaration_kind <- function(head, role, is_function, macros) {
   }
 }
 
-# `struct Name;`, or a constant, which `const char* text` is not.
+# `struct Name;`, or a constant, which `const char* text` and `const std::string text` are not.
 is_type_or_constant <- function(head) {
   head <- head[cumsum(head == "=") == 0L]
   qualifiers <- head[head %in% c("const", "*")]
-  identical(qualifiers[length(qualifiers)], "const") || rev(head)[3L] %in% class_words
+  has_host_type <- any(head == "std" & !endsWith(token_after(head, 2L), "_t"))
+  identical(qualifiers[length(qualifiers)], "const") && !has_host_type ||
+    rev(head)[3L] %in% class_words
 }
 
 declared_names <- function(head, is_function) {
@@ -137,8 +138,10 @@ describe_macro_use <- function(tokens, macros) {
   name <- tokens[[1L]]
   kind <- if (name %in% macros$kernel) {
     "kernel"
-  } else if (name %in% c(macros$device, macros$declaring)) {
+  } else if (name %in% macros$device || name %in% macros$declaring) {
     "always"
+  } else if (name %in% macros$statements && !name %in% macros$with_bodies) {
+    "host variable"
   } else {
     "host function"
   }
@@ -149,6 +152,7 @@ describe_macro_use <- function(tokens, macros) {
 #   names, bodies               of each definition
 #   kernel, device, constexpr   the words for those, and the macros that come to one
 #   statements                  the macros that come to whole declarations
+#   with_bodies                 those that come to a brace
 #   declaring                   those that may come to types, constants or namespaces
 # With `default_device`, NVRTC has been told that unmarked code is device code.
 read_macros <- function(definitions = list(), default_device = FALSE) {
@@ -163,7 +167,7 @@ read_macros <- function(definitions = list(), default_device = FALSE) {
   list(
     names = names, bodies = bodies, default_device = default_device,
     kernel = coming_to("__global__"), device = coming_to(device_words),
-    constexpr = coming_to("constexpr"),
+    constexpr = coming_to("constexpr"), with_bodies = coming_to("{"),
     statements = reachable(
       names[is_whole], unlist(bodies[invoking]), rep(names[invoking], lengths(bodies[invoking]))
     ),

@@ -5,14 +5,14 @@ module_kernel <- list(name = "cur_module", expression = "cur_module", parameters
 
 # Gives
 #   kernels     those to compile: the one that is named, or all of a module's
-#   variables   the `name` of each that R may reach, and whether it is `constant` memory
+#   variables   the `name` of each that R may reach, and whether it is `constant` or `managed`
 #   deferred    the names of a module's kernels that are compiled when asked for, as templates are
 #   code        what has to follow the source, given how the compiler marks a kernel
 program_contents <- function(program, tokens, check_source, mark) {
   kernels <- find_kernels(tokens)
   if (!isTRUE(program$module) || !is.null(program$name)) {
     kernel <- choose_kernel(kernels, program$name, check_source)
-    variables <- if (isTRUE(program$module)) find_variables(tokens, code_tokens(kernel$expression))
+    variables <- if (isTRUE(program$module)) find_variables(tokens, kernel$expression)
     return(list(kernels = list(kernel), variables = variables))
   }
   is_plain <- vapply(kernels, function(one) one$defined && !one$template && !one$overloaded, NA)
@@ -23,29 +23,30 @@ program_contents <- function(program, tokens, check_source, mark) {
   )
 }
 
-# The __device__, __constant__ and __managed__ variables: all, or those that some `words` lead to.
-find_variables <- function(tokens, words = NULL) {
+# The variables in device memory: all, or those that the kernel in an `expression` uses.
+find_variables <- function(tokens, expression = NULL) {
   macros <- read_macros()
-  places <- seq_along(tokens)
-  file <- add_declarations(list(label = "", tokens = list(text = tokens, first = places, line = 0L * places)), macros)
-  is_defined <- function(one) {
-    one$kind == "device variable" && !any(one$head %in% c("__shared__", "template", "constexpr")) &&
-      (!"extern" %in% one$head || any(one$head %in% c("=", '""')))
-  }
-  if (!is.null(words)) {
-    words <- used_by_kernels(list(file), macros, list(name = paste(words, collapse = " ")))$words
-  }
-  variables <- lapply(Filter(is_defined, file$declarations), function(one) {
-    names <- setdiff(one$names, one$head[token_before(one$head) %in% class_words & token_after(one$head) == "{"])
-    if (!is.null(words)) names <- intersect(names, words)
-    list(
-      name = sprintf("%s%s", paste(c(one$namespace, ""), collapse = "::"), names),
-      constant = rep("__constant__" %in% one$head, length(names))
-    )
-  })
-  name <- as.character(unlist(lapply(variables, `[[`, "name")))
-  constant <- as.logical(unlist(lapply(variables, `[[`, "constant")))
-  list(name = name[!duplicated(name)], constant = constant[!duplicated(name)])
+  file <- list(label = "", tokens = list(text = tokens, first = seq_along(tokens), line = integer(length(tokens))))
+  file <- add_declarations(file, macros)
+  declarations <- Filter(defines_variables, file$declarations)
+  # In `struct Pair { ... } pair`, only the second name is a variable's.
+  names <- lapply(declarations, function(one) setdiff(one$names, one$head[token_after(one$head) == "{" & token_before(one$head) %in% class_words]))
+  counts <- lengths(names)
+  each <- function(read, type) rep(vapply(declarations, read, type), counts)
+  names <- as.character(unlist(names))
+  variables <- list(
+    name = paste0(each(function(one) paste(c(one$namespace, ""), collapse = "::"), ""), names),
+    constant = each(function(one) "__constant__" %in% one$head, NA),
+    managed = each(function(one) "__managed__" %in% one$head, NA)
+  )
+  used <- if (is.null(expression)) names else used_by_kernels(list(file), macros, list(name = expression))$words
+  lapply(variables, `[`, !duplicated(variables$name) & names %in% used)
+}
+
+defines_variables <- function(declaration) {
+  has <- function(...) any(declaration$head %in% c(...))
+  declaration$kind == "device variable" && !has("__shared__", "template", "constexpr") &&
+    (!has("extern") || has("=", '""'))
 }
 
 # Refuses what no device can run from R.

@@ -16,17 +16,32 @@ compile_for_gpu <- function(program, target) {
     contents$code, signature_definition(contents, "__device__")
   ))
   kernels <- vapply(contents$kernels, `[[`, "", "expression")
-  result <- run(unit, names = paste0("&::", c(kernels, contents$variables$name)))
+  variables <- contents$variables %||% list(name = character(), managed = logical())
+  result <- run(unit, names = paste0("&::", c(kernels, variables$name[!variables$managed])))
   # An error in the source is clearer without those that it causes in the lines added to it.
   if (!result$ok) check_source()
   checked(result)
   entries <- result$symbols[seq_along(kernels)]
   traits <- Map(list, entry = entries, cooperative = waits_for_grid(result$ptx, entries))
+  symbols <- replace(variables$name, !variables$managed, result$symbols[-seq_along(kernels)])
+  symbols[variables$managed] <- managed_symbols(result$ptx, symbols[variables$managed])
   described <- ptx_variable(result$ptx, "cur_signature")
   c(
     list(image = if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx), ptx = result$ptx),
-    compiled_contents(contents, unname(traits), result$symbols[-seq_along(kernels)], described, nvrtc$path)
+    compiled_contents(contents, unname(traits), symbols, described, nvrtc$path)
   )
+}
+
+# NVRTC will not say what it calls a __managed__ variable. A mangled name ends in the parts of the
+# C++ one, each after its length.
+managed_symbols <- function(ptx, names) {
+  pattern <- "[.]attribute\\([.]managed\\)( [.]\\w+( \\d+)?)* \\K\\w+"
+  symbols <- regmatches(ptx, gregexpr(pattern, ptx, perl = TRUE))[[1L]]
+  vapply(strsplit(names, "::", fixed = TRUE), function(parts) {
+    mangled <- paste0(nchar(parts), parts, collapse = "L?")
+    plain <- paste(parts, collapse = "::")
+    c(intersect(plain, symbols), grep(paste0(mangled, "E?$"), symbols, value = TRUE), plain)[[1L]]
+  }, "")
 }
 
 # A grid's barrier is in memory that the driver gives only to a cooperative launch, through this

@@ -9,8 +9,9 @@ is_whole_program <- function(program) {
     any(startsWith(includes, "<") & is_absent_header(includes, program) & is.na(header_use(includes)))
 }
 
-# The program without its host code. Its `left_out` has, for advice on errors, the `names` and
-# `places` of that code, the `headers` that were dropped, and where brackets are `unmatched`.
+# The program without its host code. Its `left_out` says whether it `has_host_code`, and has, for
+# advice on errors, the `names` and `places` of that code, the `headers` that were dropped, and where
+# brackets are `unmatched`.
 device_program <- function(program) {
   files <- read_files(program)
   macros <- read_macros(
@@ -23,18 +24,19 @@ device_program <- function(program) {
     files[[name]]$declarations <- NULL
   }
   used <- used_by_kernels(files, macros, program)
-  cuts <- lapply(files, cut_file, used, program)
+  cuts <- lapply(files, cut_file, used, macros, program)
   for (name in names(program$headers)) program$headers[[name]]$code <- cuts[[name]]$code
   program$code <- cuts$source$code
   gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
   program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
+  program$left_out$has_host_code <- any(gather("has_host_code"))
   program
 }
 
 # The program itself if it has no host code.
 without_host_code <- function(program) {
   cut <- device_program(program)
-  if (length(c(cut$left_out$names, cut$left_out$headers)) > 0L) cut else program
+  if (cut$left_out$has_host_code || length(cut$left_out$headers) > 0L) cut else program
 }
 
 # The local headers by their flat names, the `source` itself, and the macros of its `options`.
@@ -114,8 +116,8 @@ inner_includes <- function(file) {
 }
 
 # A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
-cut_file <- function(file, used, program) {
-  dropped <- Filter(function(one) !is_wanted(one, used), file$declarations)
+cut_file <- function(file, used, macros, program) {
+  dropped <- file$declarations[!are_wanted(file$declarations, used, macros)]
   field <- function(name) declaration_field(dropped, name, 0L)
   bytes <- charToRaw(file$code)
   cut <- in_ranges(length(bytes), file$tokens$first[field("first")], file$tokens$last[field("last")])
@@ -124,15 +126,35 @@ cut_file <- function(file, used, program) {
   absent <- is_absent_header(includes, program) & !is_header_used(includes, used$words)
   stays <- grepl("^(if|el|endif|define|undef)", directives$keyword)
   spans <- function(chosen) in_ranges(length(bytes), directives$first[chosen], directives$last[chosen])
-  bytes[(cut | spans(absent)) & !spans(stays) & bytes != as.raw(10L)] <- as.raw(32L)
+  cut <- (cut | spans(absent)) & !spans(stays)
+  in_macros <- host_code_in_macros(file, macros)
+  cut[in_macros] <- TRUE
+  bytes[cut & bytes != as.raw(10L)] <- as.raw(32L)
   host <- dropped[is_host_kind(declaration_field(dropped, "kind", ""))]
   names <- lapply(host, `[[`, "names")
   lines <- file$tokens$line[declaration_field(host, "first", 0L)]
   list(
     code = as_utf8(rawToChar(bytes)), names = unlist(names),
     places = rep(sprintf("%s, line %d", file$label, lines), lengths(names)),
-    headers = includes[absent], unmatched = file$unmatched
+    headers = includes[absent], unmatched = file$unmatched,
+    has_host_code = length(host) + length(in_macros) > 0L
   )
+}
+
+# A macro may define a kernel together with its launcher. Gives the bytes of such host functions.
+host_code_in_macros <- function(file, macros) {
+  directives <- file$directives
+  names <- vapply(directives$tokens, `[`, "", 1L)
+  mixed <- directives$keyword == "define" & names %in% intersect(macros$kernel, macros$with_bodies)
+  unlist(Map(directives$text[mixed], directives$first[mixed], USE.NAMES = FALSE, f = function(text, start) {
+    heading <- attr(regexpr("^#\\s*define\\s+\\w+(\\([^)]*\\))?", text, useBytes = TRUE), "match.length")
+    body <- utils::tail(charToRaw(text), -heading)
+    body[body == charToRaw("#")] <- charToRaw("_")
+    body <- add_declarations(read_file_tokens(list(label = "", code = rawToChar(body))), macros)
+    host <- Filter(function(one) one$kind == "host function" && "{" %in% one$head, body$declarations)
+    tokens <- unlist(lapply(host, function(one) one$first:one$last))
+    start + heading - 1L + sequence(body$tokens$last[tokens] - body$tokens$first[tokens] + 1L, body$tokens$first[tokens])
+  }))
 }
 
 # What to add to a compiler's complaint about a program that device_program() has cut.

@@ -50,9 +50,9 @@ kernel_parameters <- function(parameters, declaration) {
   c(parameter_labels(parameters, read_parameters(declaration$parameters)), parameters)
 }
 
-# The type of the buffer over each variable: its own, that of its parts, or else raw.
+# The type of buffer that has each variable's layout, or that of its parts. Otherwise NA.
 variable_types <- function(signature) {
-  buffer_type <- function(code) parameter_buffer_type(code) %||% "raw"
+  buffer_type <- function(code) parameter_buffer_type(code) %||% NA_character_
   vapply(sub("^packed ", "", signature$type), buffer_type, "", USE.NAMES = FALSE)
 }
 

@@ -1,5 +1,7 @@
 # What a program's kernels use. This goes by names alone, so it may find too much, but not too little.
 
+device_kinds <- c("kernel", "device function", "device variable")
+
 # Namespaces that the headers for device code declare.
 device_namespaces <- c("std", "cooperative_groups", "nvcuda", "wmma", "cub", "cuda", "cur")
 
@@ -17,41 +19,46 @@ used_by_kernels <- function(files, macros, program) {
     kernels = intersect(name, names_of(kinds == "kernel")),
     namespaces = c(device_namespaces, names_of(kinds == "scope" | aliases))
   )
-  roots <- Filter(function(one) is_wanted(one, used), declarations)
+  roots <- declarations[are_wanted(declarations, used, macros)]
   whole_files <- Filter(function(file) is.null(file$declarations), files)
   start <- c(
     used$words, unlist(lapply(roots, `[[`, "words")),
     unlist(lapply(whole_files, function(file) file$tokens$text), use.names = FALSE)
   )
-  named <- declarations[kinds %in% c("kernel", "device function", "device variable", "type")]
+  named <- declarations[kinds %in% c(device_kinds, "type")]
   used$words <- words_reached(start, named, macros)
   used
 }
 
-is_wanted <- function(declaration, used) {
-  switch(declaration$kind,
-    always = ,
-    scope = TRUE,
-    using = any(declaration$names %in% used$namespaces),
-    kernel = length(used$kernels) == 0L || length(declaration$names) == 0L ||
-      any(declaration$names %in% used$words),
-    !is_host_kind(declaration$kind) && any(declaration$names %in% used$words)
-  )
+# Whether each declaration has a name among the `words`.
+declares_any <- function(declarations, words) {
+  names <- lapply(declarations, `[[`, "names")
+  seq_along(names) %in% rep(seq_along(names), lengths(names))[unlist(names) %in% words]
+}
+
+# Whether each declaration is to stay. The name of one that a macro names is not known.
+are_wanted <- function(declarations, used, macros) {
+  kinds <- declaration_field(declarations, "kind", "")
+  is_unnamed <- lengths(lapply(declarations, `[[`, "names")) == 0L | declares_any(declarations, macros$names)
+  kinds %in% c("always", "scope") |
+    kinds == "using" & declares_any(declarations, used$namespaces) |
+    kinds == "kernel" & length(used$kernels) == 0L |
+    kinds %in% device_kinds & is_unnamed |
+    kinds %in% c(device_kinds, "type") & declares_any(declarations, used$words)
 }
 
 # A file's declarations, each with its `words`, but for those of its host members.
 with_words <- function(file) {
-  declarations <- file$declarations
   tokens <- file$tokens$text
-  members <- Filter(function(one) one$member, declarations)
-  tokens[in_ranges(
-    length(tokens), declaration_field(members, "first", 0L), declaration_field(members, "last", 0L)
-  )] <- ""
-  owners <- findInterval(file$unread$first, file$tokens$first)
-  lapply(declarations, function(one) {
+  members <- Filter(function(one) one$member, file$declarations)
+  field <- function(name) declaration_field(members, name, 0L)
+  tokens[in_ranges(length(tokens), field("first"), field("last"))] <- ""
+  # For each token, how many of those that were not read come before it.
+  unread <- findInterval(c(file$tokens$first, Inf), as.double(file$unread$first))
+  lapply(file$declarations, function(one) {
     if (one$kind != "scope" && !is_host_kind(one$kind)) {
-      unread <- file$unread$text[owners >= one$first & owners <= one$last]
-      one$words <- unique(c(tokens[one$first:one$last], unread))
+      skipped <- unread[[one$first]] + seq_len(unread[[one$last + 1L]] - unread[[one$first]])
+      one$words <- unique(c(tokens[one$first:one$last], file$unread$text[skipped]))
     }
     one
   })

@@ -21,7 +21,7 @@ compile_device_code <- function(program, compile) {
     cut <- if (inherits(error, c("cur_compile_error", "cur_unsupported_error"))) device_program(program)
     # What a device cannot run may be in another kernel, but a mistake there is still reported.
     helps <- if (inherits(error, "cur_compile_error")) {
-      length(cut$left_out$names) > 0L
+      cut$left_out$has_host_code
     } else {
       !is.null(cut) && !identical(program_code(cut), program_code(program))
     }

@@ -8,11 +8,24 @@ new_kernel <- function(program, module = NULL) {
   kernel$.kernel <- kernel
   kernel$program <- program
   kernel$module <- module
-  tryCatch(load_kernel(kernel), cur_unsupported_error = function(refusal) {
-    if (cudaGetDevice() >= 0L || !nvrtc_status()$found) stop(refusal)
-    # It is left unloaded, so a launch on the CPU device raises the refusal again.
-    take_signature(kernel, compile_kernel(kernel, checking_target()))
-  })
+  kernel$refusal <- module$refusal
+  tryCatch(load_kernel(kernel), cur_error = function(error) check_for_gpu_only(kernel, error))
+}
+
+# A kernel that the CPU device could not compile is still made if NVRTC accepts it. It is left
+# unloaded, with the `refusal` that a launch on the CPU device raises.
+check_for_gpu_only <- function(kernel, error) {
+  is_unsupported <- inherits(error, "cur_unsupported_error")
+  is_in_source <- is_unsupported || inherits(error, "cur_compile_error") && isTRUE(error$line > 0L)
+  if (!is_in_source || cudaGetDevice() >= 0L || !nvrtc_status()$found) stop(error)
+  compiled <- withCallingHandlers(
+    compile_kernel(kernel, checking_target()),
+    cur_error = function(second) if (!is_unsupported) stop(error)
+  )
+  kernel$refusal <- paste(c(conditionMessage(error), if (!is_unsupported) {
+    "NVRTC accepts this kernel, so run it on a GPU."
+  }), collapse = "\n")
+  take_signature(kernel, compiled)
 }
 
 # `device` is what a launch answered: where the kernel is wanted, or NA if its handle is dead.
@@ -35,6 +48,7 @@ loaded_handle <- function(kernel, device) {
 # As from compile_program(), but with no `image` if the kernel is in that of its module.
 compile_kernel <- function(kernel, target) {
   check_program_version(kernel$program)
+  if (is.null(target$arch) && !is.null(kernel$refusal)) cur_abort("unsupported", kernel$refusal)
   members <- if (!is.null(kernel$module)) compile_kernel(kernel$module, target)$members
   Find(function(member) member$name == kernel$program$name, members) %||%
     compile_program(kernel$program, target)

@@ -11,11 +11,12 @@ module_variable <- function(state, name, device) {
   if (is.na(at)) {
     cur_abort("argument", paste0("On this device the module has no variable `", name, "`. Check its #if lines."))
   }
+  is_bytes <- is.na(variables$type[[at]])
   handle <- loaded_handle(state, device)
-  buffer <- native(C_kernel_variable, handle, device, variables$symbol[[at]], variables$type[[at]])
+  buffer <- native(C_kernel_variable, handle, device, variables$symbol[[at]], if (is_bytes) "raw" else variables$type[[at]])
   # The compiler has built a constant's value into the code, and may have put it in read-only memory.
   if (variables$const[[at]]) buffer <- duplicate_buffer(buffer) else state$members[[key]] <- buffer
-  native(C_buffer_set_shape, buffer, list(symbol = name, const = variables$const[[at]]))
+  native(C_buffer_set_shape, buffer, list(symbol = name, const = variables$const[[at]], is_bytes = is_bytes))
   buffer
 }
 
@@ -29,22 +30,32 @@ variable_mirrors <- function(state, variables, device) {
   })
 }
 
-check_symbol <- function(symbol, writing) {
+# Gives the shape of a variable's buffer, and refuses anything else.
+symbol_shape <- function(symbol) {
   if (is_buffer(symbol)) buffer_info(symbol, "symbol")
   shape <- if (is_buffer(symbol)) native(C_buffer_shape, symbol)
   if (is.null(shape$symbol)) {
     cur_abort("argument", "`symbol` must be a variable of a module, as in `m$name` for `m <- cuda_module(...)`.")
   }
-  if (writing && shape$const) {
+  shape
+}
+
+check_symbol_takes <- function(symbol, value) {
+  shape <- symbol_shape(symbol)
+  if (shape$const) {
     cur_abort("argument", paste0("`", shape$symbol, "` is const. Drop that word from its declaration to set it."))
   }
-  symbol
+  if (shape$is_bytes && !is.raw(value) && !is_buffer(value)) {
+    cur_abort("argument", paste0(
+      "No buffer has the type of `", shape$symbol, "`. Give its bytes as a raw vector, from writeBin()."
+    ))
+  }
 }
 
 #' @rdname cuda_module
 #' @export
 cudaMemcpyToSymbol <- function(symbol, src, count = NULL, offset = 0) {
-  symbol <- check_symbol(given(symbol), writing = TRUE)
+  check_symbol_takes(given(symbol), given(src))
   naming_operands(c(dst = "symbol"), cudaMemcpy(symbol, given(src), count, dst_offset = check_count(offset, "offset")))
 }
 
@@ -53,7 +64,7 @@ cudaMemcpyToSymbol <- function(symbol, src, count = NULL, offset = 0) {
 cudaMemcpyFromSymbol <- function(dst, symbol, count = NULL, offset = 0) {
   if (missing(dst)) stop_no_ends()
   extent <- list(count, NULL, NULL, 0, check_count(offset, "offset"))
-  symbol <- check_symbol(given(symbol), writing = FALSE)
+  symbol_shape(given(symbol))
   place <- if (is.call(substitute(dst))) pinned_place(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
   filled <- naming_operands(c(src = "symbol"), native(C_cudaMemcpy, dst, symbol, extent, NULL, NULL))

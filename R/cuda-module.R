@@ -8,7 +8,8 @@
 #' left out, and a template needs its arguments, as in `m[["scale<float>"]]`. `names(m)` lists them.
 #'
 #' A variable's buffer has all its elements, in C's order. It is of the variable's type, or that of
-#' its parts for `float4` and the like, and raw for a struct. `m$name[i] <- value` and
+#' its parts for `float4` and the like, and raw for a struct or a `short`.
+#' `m$name[i] <- value` and
 #' `m$name <- value` write to it. A variable that is `const` gives a copy, and cannot be written.
 #'
 #' Each device has its own values, and `m$name` is on the current one. They start afresh after
@@ -106,7 +107,8 @@ member_name <- function(m, name) {
 
 #' @export
 `[[<-.cuda_module` <- function(x, i, ..., value) {
-  symbol <- check_symbol(x[[i]], writing = TRUE)
+  symbol <- x[[i]]
+  check_symbol_takes(symbol, value)
   # `m$name[i] <- value` has written already, and hands the buffer back.
   if (!identical(symbol, value)) symbol[] <- value
   x

@@ -63,6 +63,7 @@ test_that("a kernel that only a GPU can run is made and checked on any machine",
   expect_gpu_only(cuda_module(source)$k)
   expect_match(kernel_source(cuda_kernel(source), "ptx"), "42")
   expect_cur_error(cuda_kernel(sub("mov", "nonsense", source)), "compile", "nonsense")
+  expect_gpu_only(cuda_kernel("__global__ void k(int* out) { *out = __CUDA_ARCH__ ? 42 : 0; }"))
   beside <- c(source, "__global__ void plain(int* out) { *out = 1; }")
   expect_identical(stored_by(cuda_kernel(beside, name = "plain")), 1L)
 })

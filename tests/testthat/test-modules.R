@@ -4,8 +4,8 @@ tally_source <- "
   static __device__ float4 corner;
   __device__ const int primes[] = {2, 3, 5};
   __device__ struct Pair { short a, b; } pair = {1, 2};
-  __device__ double2 root;
-  namespace inner { __device__ long long big; __global__ void grow() { big += 1LL << 40; } }
+  __managed__ double2 root;
+  namespace inner { __device__ __managed__ long long big; __global__ void grow() { big += 1LL << 40; } }
   __global__ void scale(double* x) { x[threadIdx.x] *= weight[threadIdx.x]; atomicAdd(&calls, 1); }
   __global__ void __launch_bounds__(64) count(int* out) {
     __shared__ int staged[100];
@@ -63,6 +63,7 @@ test_that("a misuse of a module is refused, and changes nothing", {
   expect_cur_error(cudaMemcpyToSymbol(to_device(m$weight), 1), "argument", "m[$]name")
   expect_cur_error(cudaMemcpyToSymbol(m$primes, 1L), "argument", "const")
   expect_cur_error(m$primes[1] <- 1L, "argument", "const")
+  expect_cur_error(cudaMemcpyToSymbol(m$pair, 1:2), "argument", "raw vector")
   expect_cur_error(m$scale <- 1, "argument")
   expect_cur_error(cudaFree(m$calls), "argument", "cannot be freed")
   expect_cur_error(cuda_export(m$count, tempfile(), int_cuda(1), .n = 1), "unsupported")
@@ -97,6 +98,7 @@ test_that("NVRTC finds the same variables, also behind macros", {
   })
   fields <- c("name", "type", "const", "constant")
   expect_identical(found$gpu[fields], found$cpu[fields])
+  expect_identical(found$gpu$symbol[found$gpu$managed], c("root", "_ZN5inner3bigE"))
   expect_identical(found$gpu$type[1:3], c("int", "double", "int"))
 })
 

@@ -63,7 +63,7 @@ test_that("only a blocking stream waits for a kernel in the default stream", {
 })
 
 test_that("a driver is asked for variables, priorities and cooperative launches", {
-  seen <- on_stand_in(cards = 2, {
+  seen <- on_stand_in(cards = 2, version = 13000, {
     m <- cuda_module('
       #include <cooperative_groups.h>
       __device__ double pair[2];

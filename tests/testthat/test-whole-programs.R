@@ -75,6 +75,25 @@ test_that("host code is left out of a source that has no main()", {
   for (target in both_targets()) expect_equal(compile_for(target, source)$name, "k")
 })
 
+test_that("a macro may hold members, or a kernel together with its launcher", {
+  source <- r"(
+    #define FIELDS(T) T a; T b;
+    #define DEFINE(name, value)                                      \
+      __global__ void name##_kernel(int* out) { *out = Pair{1, value}.b; } \
+      void name(int* out) { puts(#name "\n");                        \
+        name##_kernel<<<1, 1>>>(out); }
+    struct Pair { FIELDS(int) };
+    const std::string out = "unrelated";
+    TEST_CASE("one") { first(nullptr); }
+    DEFINE(first, 7)
+    DEFINE(second, 8)
+  )"
+  for (target in both_targets()) {
+    expect_equal(compile_for(target, source, name = "first_kernel")$name, "first_kernel")
+  }
+  expect_identical(stored_by(cuda_kernel(source, name = "second_kernel")), 8L)
+})
+
 test_that("an error has the file's own line, and says what was left out", {
   program <- function(body) {
     c(

@@ -14,6 +14,9 @@ typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long ssize_t;
 
+#ifdef CUR_CPU
+#define __CUDACC__ 1
+#endif
 #ifndef __linux__
 #define __linux__ 1
 #endif

@@ -4,13 +4,14 @@ library(cur)
 
 # Valid arguments for every export. Each is replaced in turn, so that the rest cannot mask it.
 valid_calls <- function() {
-  source <- "__global__ void twice(double *x, int n) { if (threadIdx.x == 0 && n > 0) *x *= 2; }"
+  source <- "__global__ void twice(double *x, int n) { if (x && !threadIdx.x && n > 0) *x *= 2; }"
   buffer <- quote(to_device(c(1, 2, 3)))
   stream <- quote(cudaStreamCreate())
   event <- quote(recorded())
   graph <- quote(captured())
   exec <- quote(cuda_capture(NULL))
   kernel <- bquote(cuda_kernel(.(source)))
+  symbol <- quote(cuda_module("__device__ double v[3];")$v)
   copy <- list(
     dst = buffer, src = c(4, 5, 6), count = 1, size = "double", kind = "h", dst_offset = 0,
     src_offset = 0
@@ -21,7 +22,7 @@ valid_calls <- function() {
   c(
     same(c("cudaGetDeviceCount", "cudaGetDevice", "cudaMemGetInfo", "cudaDeviceReset"), list()),
     same(c("cudaDeviceSynchronize", "cuda_available", "cuda_sitrep", "cuda_memory", "smi"), list()),
-    same(c("smi_processes", "cudaStreamCreate", "cudaEventCreate", "cuda_seed"), list()),
+    same(c("smi_processes", "cudaEventCreate", "cuda_seed"), list()),
     same(c("cudaSetDevice", "cudaGetDeviceProperties"), list(device = quote(home))),
     same(c("cudaMalloc", "cudaMallocHost"), list(count = 3, size = "int")),
     same(c("int_cuda", "float_cuda", "double_cuda"), list(nrow = 2, ncol = 2)),
@@ -42,6 +43,15 @@ valid_calls <- function() {
       cudaGraphExecDestroy = list(exec = exec),
       cuda_time = list(expr = 1, reps = 1), smi_trace = list(expr = 1, interval = 0.01),
       cuda_kernel = list(source = source, file = NULL, name = "twice", options = character()),
+      cuda_module = list(source = source, file = NULL, options = character()),
+      cudaMemcpyToSymbol = list(symbol = symbol, src = 1, count = 1, offset = 0),
+      cudaMemcpyFromSymbol = list(dst = buffer, symbol = symbol, count = 1, offset = 0),
+      cuda_view = list(x = buffer, offset = 1, count = 1),
+      cudaFreeHost = list(ptr = quote(cudaMallocHost(1, "int"))),
+      cudaStreamCreate = list(non_blocking = TRUE, priority = 0),
+      cudaFuncGetAttributes = list(kernel = kernel),
+      cudaDeviceGetAttribute = list(attribute = "warp", device = quote(home)),
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor = list(kernel = kernel, block = 1, shared = 0),
       cuda_function = list(f = quote(function(x) x)),
       kernel_source = list(k = kernel, format = "cuda"),
       cuda_export = list(k = kernel, dir = quote(tempfile()), x = buffer, n = 3, .n = 3),
