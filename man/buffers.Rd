@@ -114,6 +114,9 @@ A buffer made from a \code{bit64::integer64} keeps every digit. A function that 
 doubles, such as \code{as.vector()} or \code{cut()}, refuses a value that it would round; \code{as.double()}
 rounds it, with a warning.
 
+A \code{"complex"} buffer is for transfers, indexing and kernels, where it suits \verb{cuDoubleComplex*}
+and \verb{double2*}. Arithmetic and reductions on it are a \code{cur_unsupported_error}.
+
 A buffer does not survive \code{\link[=saveRDS]{saveRDS()}} or the trip to a worker. It can still be printed, but
 using it is a \code{cur_handle_error}: save \code{to_host(x)} instead.
 }
@@ -127,4 +130,4 @@ str(x)
 as.integer(x)
 summary(x)
 }
-\section{Functions that download}{These give R's own answer for \code{to_host(x)}: \code{all.equal()}, \code{anyDuplicated()}, \code{aperm()}, \code{as.array()}, \code{as.character()}, \code{as.complex()}, \code{as.Date()}, \code{as.list()}, \code{as.matrix()}, \code{as.POSIXct()}, \code{as.POSIXlt()}, \code{as.raw()}, \code{c()}, \code{cut()}, \code{diff()}, \code{duplicated()}, \code{is.unsorted()}, \code{median()}, \code{na.omit()}, \code{nchar()}, \code{quantile()}, \code{rep()}, \code{rep.int()}, \code{rep_len()}, \code{rev()}, \code{sort()}, \code{split()}, \code{summary()}, \code{t()}, \code{unique()}, \code{xtfrm()}, \code{as.data.frame()}, \code{cbind()}, \code{rbind()}.}
+\section{Functions that download}{These give R's own answer for \code{to_host(x)}: \code{all.equal()}, \code{anyDuplicated()}, \code{aperm()}, \code{as.array()}, \code{as.character()}, \code{as.complex()}, \code{as.Date()}, \code{as.list()}, \code{as.matrix()}, \code{as.POSIXct()}, \code{as.POSIXlt()}, \code{as.raw()}, \code{c()}, \code{cut()}, \code{diff()}, \code{duplicated()}, \code{is.unsorted()}, \code{median()}, \code{na.omit()}, \code{nchar()}, \code{quantile()}, \code{rep()}, \code{rep.int()}, \code{rep_len()}, \code{rev()}, \code{sort()}, \code{split()}, \code{summary()}, \code{t()}, \code{unique()}, \code{xtfrm()}, \code{Arg()}, \code{Conj()}, \code{Im()}, \code{Mod()}, \code{Re()}, \code{as.data.frame()}, \code{cbind()}, \code{rbind()}.}

@@ -4,6 +4,7 @@
 \alias{cudaMalloc}
 \alias{cudaMallocHost}
 \alias{cudaFree}
+\alias{cudaFreeHost}
 \alias{int_cuda}
 \alias{float_cuda}
 \alias{double_cuda}
@@ -15,6 +16,8 @@ cudaMallocHost(count, size)
 
 cudaFree(dev_ptr)
 
+cudaFreeHost(ptr)
+
 int_cuda(nrow = 0L, ncol)
 
 float_cuda(nrow = 0L, ncol)
@@ -24,16 +27,18 @@ double_cuda(nrow = 0L, ncol)
 \arguments{
 \item{count}{Number of elements, not bytes. It may pass 2^31.}
 
-\item{size}{The element type: \code{"int"}, \code{"float"}, \code{"double"}, \code{"int64"}, \code{"logical"} or \code{"raw"},
-in any case, and abbreviated if you like.}
+\item{size}{The element type: \code{"int"}, \code{"float"}, \code{"double"}, \code{"int64"}, \code{"logical"}, \code{"raw"} or
+\code{"complex"}, in any case, and abbreviated if you like.}
 
 \item{dev_ptr}{A buffer.}
+
+\item{ptr}{A buffer from \code{cudaMallocHost()}.}
 
 \item{nrow, ncol}{The length, or with \code{ncol} the dimensions of a matrix.}
 }
 \value{
 A \link[=buffers]{buffer}: an external pointer of class \code{"cuda_device_memory"}. \code{cudaFree()}
-returns \code{NULL}, invisibly; freeing twice is a \code{cur_handle_error}.
+and \code{cudaFreeHost()} return \code{NULL}, invisibly; freeing twice is a \code{cur_handle_error}.
 }
 \description{
 A buffer is freed when R collects it, or at once by \code{cudaFree()}. R cannot see device memory, so

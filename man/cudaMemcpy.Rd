@@ -40,11 +40,12 @@ cudaMemsetAsync(dev_ptr, value, count = NULL, size = NULL, stream = NULL)
 \item{size}{The element type. By default the buffer's.}
 
 \item{kind}{\code{"hosttodevice"}, \code{"devicetohost"}, \code{"devicetodevice"} or \code{"hosttohost"}, in any
-case. It is only checked, since the arguments imply it. Pinned memory counts as the host.}
+case, or as in \code{"cudaMemcpyHostToDevice"}. It is only checked, since the arguments imply it.
+Pinned memory counts as the host.}
 
 \item{dst_offset, src_offset}{Elements to skip at the start of each.}
 
-\item{stream}{A \link[=streams]{stream}, or \code{NULL} for the current one.}
+\item{stream}{A \link[=streams]{stream}, or \code{NULL} or 0 for the current one.}
 
 \item{dev_ptr}{A buffer.}
 

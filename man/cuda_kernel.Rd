@@ -35,6 +35,7 @@ an index out of bounds can corrupt other buffers, and on the CPU device R itself
 
 A number is converted to its parameter's type, or refused if the type cannot hold it. A pointer
 takes a buffer of its type; a pointer to \code{const} also takes an R vector, which is uploaded.
+\code{NULL} is a null pointer, and \code{\link[=cuda_view]{cuda_view()}} stands for \code{x + offset}.
 A pointer to \code{float2}, \code{short}, \verb{__half} or the like warns unless it is given raw bytes or the
 type of its parts.
 The call queues the launch and returns \code{NULL} invisibly. Five more arguments shape the launch:
@@ -49,15 +50,23 @@ the grid rounded up, so the kernel must check its index. 0 launches nothing.}
 
 \section{The source}{
 
-It is C++17 with device code only, and \verb{extern "C"} is optional. Local headers are sought beside
+It is C++17, and may be a whole program: \code{main()} and other host code are left out, with the
+headers that only they need. \verb{extern "C"} is optional. Local headers are sought beside
 the file that includes them (for text, in the working directory) and in each \code{-I} folder. They
 are read once and kept in the kernel, which therefore survives \code{\link[=saveRDS]{saveRDS()}} and the trip to a
 worker. \verb{<stdint.h>}, \verb{<math.h>}, \verb{<limits.h>}, \verb{<float.h>} and the like work. The source and
 its local headers may hold 4 MiB in all, with brackets nested at most 5,000 deep.
 
 The CPU device defines \code{CUR_CPU}. It has thread indices, maths, atomics, shared memory,
-barriers, and the \verb{_sync} shuffles and votes. The rest of CUDA, such as inline PTX and half
-precision, is a \code{cur_unsupported_error} there.
+barriers, the \verb{_sync} shuffles and votes, cooperative groups and \verb{<cuComplex.h>}. A kernel that
+needs more, such as inline PTX or half precision, is checked by NVRTC when it is made, and is a
+\code{cur_unsupported_error} to call there. Textures are unsupported on every device.
+
+A kernel that calls \code{grid.sync()} is launched cooperatively, and refuses a grid whose blocks
+cannot all be resident: see \code{\link[=cudaOccupancyMaxActiveBlocksPerMultiprocessor]{cudaOccupancyMaxActiveBlocksPerMultiprocessor()}}.
+
+Each kernel has its own copy of the source's \verb{__device__} and \verb{__constant__} variables. To set
+them or share them, use \code{\link[=cuda_module]{cuda_module()}}.
 
 A source that does not compile is a \code{cur_compile_error} with the fields \code{file}, \code{line} and \code{log}.
 }
@@ -74,5 +83,5 @@ scale(x, a = 2, n = length(x), .n = length(x))
 to_host(x)
 }
 \seealso{
-\code{\link[=kernel_source]{kernel_source()}}, \code{\link[=cuda_export]{cuda_export()}}, \code{\link[=cuda_time]{cuda_time()}}
+\code{\link[=cuda_module]{cuda_module()}}, \code{\link[=kernel_source]{kernel_source()}}, \code{\link[=cuda_export]{cuda_export()}}, \code{\link[=cuda_time]{cuda_time()}}
 }

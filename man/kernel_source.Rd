@@ -7,12 +7,13 @@
 kernel_source(k, format = c("cuda", "ptx"), ...)
 }
 \arguments{
-\item{k}{A kernel from \code{\link[=cuda_kernel]{cuda_kernel()}}, a function from \code{cuda_function()}, or the name of a
-built-in kernel: \code{"black_scholes"} or \code{"implied_vol"}.}
+\item{k}{A kernel from \code{\link[=cuda_kernel]{cuda_kernel()}}, a module, a function from \code{cuda_function()}, or the name
+of a built-in kernel: \code{"black_scholes"} or \code{"implied_vol"}.}
 
 \item{format}{\code{"cuda"} for the source, or \code{"ptx"} for what NVRTC makes of it. The PTX is for the
-current GPU; on the CPU device it is for the oldest card that NVRTC supports. A built-in's PTX
-is the one that ships with cur, and needs no NVRTC.}
+current GPU; on the CPU device it is for the oldest card that NVRTC supports, or for a
+recent one if the kernel needs that. A built-in's PTX is the one that ships with cur, and
+needs no NVRTC.}
 
 \item{...}{Passed to methods.}
 }

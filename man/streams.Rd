@@ -9,7 +9,7 @@
 \alias{cudaStreamDestroy}
 \title{Streams}
 \usage{
-cudaStreamCreate()
+cudaStreamCreate(non_blocking = FALSE, priority = 0)
 
 cudaStreamSynchronize(stream = NULL)
 
@@ -20,6 +20,11 @@ cudaStreamWaitEvent(stream = NULL, event)
 cudaStreamDestroy(stream)
 }
 \arguments{
+\item{non_blocking}{As \code{cudaStreamNonBlocking}: see above.}
+
+\item{priority}{A lower number is more urgent, and one past the card's range counts as the
+nearest within it. The CPU device ignores it.}
+
 \item{stream}{A stream, or \code{NULL} for the current one.}
 
 \item{event}{An event. Later work in \code{stream} waits for its latest record.}
@@ -33,9 +38,12 @@ A stream is a queue of copies and kernels that run in order. Streams run indepen
 other, so use an \link[=events]{event} where one must follow another.
 }
 \details{
-A \code{stream} of \code{NULL} is the current stream: the one being \link[=graphs]{captured}, if any, and
+A \code{stream} of \code{NULL} or 0 is the current stream: the one being \link[=graphs]{captured}, if any, and
 otherwise the default stream. As in CUDA, work in the default stream waits for all other
 streams, and they wait for it.
+
+A \code{non_blocking} stream and your kernels in the default stream do not wait for each other. The
+rest of that stream's work, such as copies and operators, stays in order with every stream.
 
 Queued work keeps its buffers and kernels alive, and goes on after its stream is destroyed.
 Ctrl-C ends a wait, but not the work waited for. A message then names the kernel, as does the

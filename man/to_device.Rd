@@ -10,8 +10,9 @@ to_device(x, type = NULL)
 to_host(x)
 }
 \arguments{
-\item{x}{For \code{to_device()}, an integer, double, logical or raw vector, matrix or array, or a
-buffer or \link[=as_cuda]{device vector} to copy. For \code{to_host()}, a buffer or a device vector, or
+\item{x}{For \code{to_device()}, an integer, double, logical, raw or complex vector, matrix or array,
+or a buffer or \link[=as_cuda]{device vector} to copy.
+For \code{to_host()}, a buffer or a device vector, or
 anything that holds them in lists, data frames or attributes; it waits for pending work on any
 stream. What is already plain comes back unchanged.}
 
