@@ -13,6 +13,8 @@ attribute_words <- c(
 )
 device_words <- c("__device__", "__constant__", "__managed__", "__shared__")
 class_words <- c("struct", "class", "union", "enum")
+# A declaration with one of these makes no code of its own.
+harmless_words <- c("typedef", "using", "namespace", "concept", "default", "delete")
 
 # What each token stands for in an outline; "" for nothing.
 outline_labels <- function(tokens, ends) {
@@ -27,11 +29,12 @@ outline_labels <- function(tokens, ends) {
   )
   labels[pointers] <- tokens[pointers + 2L]
   labels[ends[pointers] + 1L] <- "["
-  labels[labels == "(" & grepl('^[-0-9"]', following, useBytes = TRUE) & following[ends] != "{"] <- "["
+  takes_value <- grepl('^[-0-9"]', following, useBytes = TRUE) & following[ends] != "{"
+  labels[labels == "(" & takes_value] <- "["
   # The symbols after `operator` are its name.
   symbols <- which(tokens == "operator")
-  while (length(symbols <- symbols[following[symbols] %in% c("<", ">", "=", "==", ">=", "+", "-",
-                                                             "*", "/", "%", "&", "|", "^", "<<")])) {
+  signs <- c("<", ">", "=", "==", ">=", "<<", "+", "-", "*", "/", "%", "&", "|", "^")
+  while (length(symbols <- symbols[following[symbols] %in% signs]) > 0L) {
     labels[symbols <- symbols + 1L] <- ""
   }
   labels
@@ -44,7 +47,8 @@ outline <- function(labels) {
   }
   angled <- nesting(labels, "<", ">") > 0L
   # In an initialiser, and wherever it is never closed, `<` is a comparison.
-  angled[cumsum(labels == "=" & !angled) > 0L | labels %in% c("{", ";", "__global__", device_words)] <- FALSE
+  in_initialiser <- cumsum(labels == "=" & !angled) > 0L
+  angled[in_initialiser | labels %in% c("{", ";", "__global__", device_words)] <- FALSE
   labels[!angled]
 }
 
@@ -98,7 +102,7 @@ declaration_kind <- function(head, role, is_function, macros) {
     "always"
   } else if (has("using") && has("namespace")) {
     "using"
-  } else if (has(c("typedef", "using", "namespace", "concept", "default", "delete", macros$constexpr))) {
+  } else if (has(harmless_words) || has(macros$constexpr)) {
     "type"
   } else if (is_function) {
     if (macros$default_device && !has(c("main", "__host__"))) "device function" else "host function"
@@ -173,21 +177,11 @@ read_macros <- function(definitions = list(), default_device = FALSE) {
     ),
     declaring = coming_to(c(
       class_words, "typedef", "using", "namespace", "constexpr", "static_assert", "extern",
-      names[vapply(bodies, function(body) all(body == "}") || identical(body[body %in% c("const", "{")], "const"), NA)]
+      names[vapply(bodies, is_closing_or_constant, NA)]
     ))
   )
 }
 
-# The words in `start`, and all that the edges from `from` to `to` lead to.
-reachable <- function(start, from, to) {
-  words <- unique(c(start, from, to))
-  targets <- split(match(to, words), factor(match(from, words), seq_along(words)))
-  reached <- logical(length(words))
-  newest <- match(start, words)
-  while (length(newest) > 0L) {
-    reached[newest] <- TRUE
-    newest <- unique(unlist(targets[newest], use.names = FALSE))
-    newest <- newest[!reached[newest]]
-  }
-  as.character(words[reached])
+is_closing_or_constant <- function(body) {
+  all(body == "}") || "const" %in% body && !"{" %in% body
 }

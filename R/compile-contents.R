@@ -16,8 +16,9 @@ program_contents <- function(program, tokens, check_source, mark) {
     return(list(kernels = list(kernel), variables = variables))
   }
   is_plain <- vapply(kernels, function(one) one$defined && !one$template && !one$overloaded, NA)
+  members <- lapply(kernels[is_plain], function(one) c(one, expression = one$name))
   list(
-    kernels = c(list(module_kernel), lapply(kernels[is_plain], function(one) c(one, expression = one$name))),
+    kernels = c(list(module_kernel), members),
     variables = find_variables(tokens), deferred = vapply(kernels[!is_plain], `[[`, "", "name"),
     code = paste(mark, "void cur_module() {}")
   )
@@ -26,11 +27,15 @@ program_contents <- function(program, tokens, check_source, mark) {
 # The variables in device memory: all, or those that the kernel in an `expression` uses.
 find_variables <- function(tokens, expression = NULL) {
   macros <- read_macros()
-  file <- list(label = "", tokens = list(text = tokens, first = seq_along(tokens), line = integer(length(tokens))))
+  places <- seq_along(tokens)
+  file <- list(label = "", tokens = list(text = tokens, first = places, line = 0L * places))
   file <- add_declarations(file, macros)
   declarations <- Filter(defines_variables, file$declarations)
   # In `struct Pair { ... } pair`, only the second name is a variable's.
-  names <- lapply(declarations, function(one) setdiff(one$names, one$head[token_after(one$head) == "{" & token_before(one$head) %in% class_words]))
+  names <- lapply(declarations, function(one) {
+    is_type <- token_before(one$head) %in% class_words & token_after(one$head) == "{"
+    setdiff(one$names, one$head[is_type])
+  })
   counts <- lengths(names)
   each <- function(read, type) rep(vapply(declarations, read, type), counts)
   names <- as.character(unlist(names))
@@ -39,7 +44,10 @@ find_variables <- function(tokens, expression = NULL) {
     constant = each(function(one) "__constant__" %in% one$head, NA),
     managed = each(function(one) "__managed__" %in% one$head, NA)
   )
-  used <- if (is.null(expression)) names else used_by_kernels(list(file), macros, list(name = expression))$words
+  used <- names
+  if (!is.null(expression)) {
+    used <- used_by_kernels(list(file), macros, list(name = expression))$words
+  }
   lapply(variables, `[`, !duplicated(variables$name) & names %in% used)
 }
 
@@ -61,7 +69,8 @@ check_supported <- function(tokens, program) {
   if (any(is_reference | tokens %in% objects)) {
     cur_abort("unsupported", paste(
       "The source uses a texture or a surface, and cur does not support those.",
-      "Pass a buffer as a `const T*`, and index that."
+      "Pass a buffer as a `const T*`, and index that. A kernel that uses none can be loaded alone,",
+      "with cuda_kernel(name = )."
     ))
   }
   if (any(tokens == "<<<" & token_before(tokens) != "operator")) {
@@ -76,9 +85,10 @@ check_supported <- function(tokens, program) {
 # is what the image calls each variable. `described` holds what signature_definition() made.
 compiled_contents <- function(contents, traits, symbols, described, compiler) {
   types <- read_signatures(described, compiler)
-  kernels <- Map(contents$kernels, traits, types[seq_along(traits)], f = function(kernel, traits, types) {
+  describe <- function(kernel, traits, types) {
     c(traits, list(name = kernel$expression, parameters = kernel_parameters(types, kernel)))
-  })
+  }
+  kernels <- Map(describe, contents$kernels, traits, types[seq_along(traits)])
   variables <- if (length(symbols) > 0L) {
     types <- types[[length(types)]]
     c(contents$variables, list(symbol = symbols, type = variable_types(types), const = types$const))

@@ -15,7 +15,8 @@ build_within_limits <- function(build, kernels, entries, tokens, program) {
     sprintf('extern "C" { %s char %s[%s]; }', cpu_exported, name, value)
   }
   expressions <- vapply(kernels, `[[`, "", "expression")
-  ending <- measure(paste0(entries, "_bytes"), sprintf("1 + cur_cpu::parameter_bytes(&::%s)", expressions))
+  bytes <- sprintf("1 + cur_cpu::parameter_bytes(&::%s)", expressions)
+  ending <- measure(paste0(entries, "_bytes"), bytes)
   bounds <- unlist(Map(kernels, entries, f = function(kernel, entry) {
     twin <- bounds_twin(kernel, tokens, paste0(entry, "_bound"))
     if (!is.null(twin)) c(twin$code, measure(paste0(entry, "_threads"), twin$call))
@@ -31,8 +32,10 @@ build_within_limits <- function(build, kernels, entries, tokens, program) {
   size_of <- function(name, otherwise) c(variables$size[variables$name == name], otherwise)[[1L]]
   all_need <- block_needs(variables, tokens)
   traits <- Map(kernels, entries, f = function(kernel, entry) {
-    is_shared_out <- several && (all_need$static_shared > 0 || all_need$cooperative)
-    needs <- if (is_shared_out) block_needs(elf_variables(link_alone(build, output, entry)), tokens) else all_need
+    needs <- all_need
+    if (several && (needs$static_shared > 0 || needs$cooperative)) {
+      needs <- block_needs(elf_variables(link_alone(build, output, entry)), tokens)
+    }
     check_kernel_size(kernel, program, size_of(paste0(entry, "_bytes"), 1) - 1, needs$static_shared)
     c(list(entry = entry, max_threads = size_of(paste0(entry, "_threads"), 1024)), needs)
   })

@@ -40,7 +40,8 @@ compile_for_cpu <- function(program, target) {
   # Compiles the source with more code after it, or else links an `object` made that way.
   build <- function(ending = NULL, flags = NULL, object = NULL) {
     input <- if (is.null(object)) "unit.ii" else "unit.o"
-    image <- run(object %||% paste(c(unit, ending, ""), collapse = "\n"), input, c(cpu_flags, flags))
+    code <- object %||% paste(c(unit, ending, ""), collapse = "\n")
+    image <- run(code, input, c(cpu_flags, flags))
     if (is_whole_elf(image)) image else abort_bad_output(compiler$path)
   }
   built <- if (program$label == generated_label) {

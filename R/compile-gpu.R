@@ -26,8 +26,9 @@ compile_for_gpu <- function(program, target) {
   symbols <- replace(variables$name, !variables$managed, result$symbols[-seq_along(kernels)])
   symbols[variables$managed] <- managed_symbols(result$ptx, symbols[variables$managed])
   described <- ptx_variable(result$ptx, "cur_signature")
+  image <- if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx)
   c(
-    list(image = if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx), ptx = result$ptx),
+    list(image = image, ptx = result$ptx),
     compiled_contents(contents, unname(traits), symbols, described, nvrtc$path)
   )
 }
@@ -55,7 +56,8 @@ waits_for_grid <- function(ptx, entries) {
   waits <- grepl(register, bodies, fixed = TRUE)
   in_function <- any(waits & !grepl(".entry ", bodies, fixed = TRUE))
   waits <- waits | in_function & grepl("\\bcall\\b", bodies)
-  vapply(paste0(".entry ", entries, "("), function(start) any(waits & grepl(start, bodies, fixed = TRUE)), NA, USE.NAMES = FALSE)
+  entry_waits <- function(start) any(waits & grepl(start, bodies, fixed = TRUE))
+  vapply(paste0(".entry ", entries, "("), entry_waits, NA, USE.NAMES = FALSE)
 }
 
 nvrtc_flags <- function(program, nvrtc, target) {
@@ -74,14 +76,15 @@ nvrtc_flags <- function(program, nvrtc, target) {
     if (nvrtc$major * 100L + nvrtc$minor >= 1209L) "--no-cache",
     # All that is left of a whole program is device code, constexpr functions included.
     if (!is.null(program$left_out) && !given("^--?(default-device|device-as)")) "-default-device",
-    grep("^(-I.*|-w|--disable-warnings|--no-cache|-O[23])$", program$options, value = TRUE, invert = TRUE),
-    paste0("-I", if (program$label == generated_label) own_include_folders() else nvrtc_include_folders(nvrtc, program$options))
+    program$options[!grepl("^(-I.*|-w|--disable-warnings|--no-cache|-O[23])$", program$options)],
+    paste0("-I", nvrtc_include_folders(nvrtc, program))
   )
 }
 
 abort_nvrtc <- function(log, program, nvrtc) {
   if (nvrtc$major == 11L && grepl("cub/", log, fixed = TRUE, useBytes = TRUE)) {
-    abort_compilation(log, program, c("compile", "unsupported"), paste("CUB needs NVRTC 12 or later.", nvrtc_remedy(gpu_target())))
+    remedy <- paste("CUB needs NVRTC 12 or later.", nvrtc_remedy(gpu_target()))
+    abort_compilation(log, program, c("compile", "unsupported"), remedy)
   }
   if (lacks_nvidia_header(log)) {
     abort_compilation(log, program, c("compile", "unsupported"), header_remedy(nvrtc))
@@ -118,16 +121,20 @@ preprocess_with_nvrtc <- function(program, run) {
     "#define CUR_QUOTE(...) #__VA_ARGS__ \" \"\n",
     "#define CUR_TEXT(...) CUR_QUOTE(__VA_ARGS__)\n",
     'extern "C" __device__ const char cur_text[] = " "\n',
-    paste0("#undef ", c("__global__", device_words), "\n", collapse = ""), as_strings(code, local), ";"
+    paste0("#undef ", c("__global__", device_words), "\n", collapse = ""),
+    as_strings(code, local), ";"
   )), headers)
   # A source that fails here is probably broken, which the real compilation will report.
   if (!result$ok) {
     return(paste(program_code(program), collapse = "\n"))
   }
   bytes <- ptx_variable(result$ptx, "cur_text")
-  text <- gsub("CUR_LETTER", "\\U", rawToChar(bytes[bytes != as.raw(0L)]), fixed = TRUE, useBytes = TRUE)
-  text <- gsub("CUR_OPEN", "(", text, fixed = TRUE, useBytes = TRUE)
-  gsub("CUR_CLOSE", ")", text, fixed = TRUE, useBytes = TRUE)
+  text <- rawToChar(bytes[bytes != as.raw(0L)])
+  hidden <- c(CUR_LETTER = "\\U", CUR_OPEN = "(", CUR_CLOSE = ")")
+  for (name in names(hidden)) {
+    text <- gsub(name, hidden[[name]], text, fixed = TRUE, useBytes = TRUE)
+  }
+  text
 }
 
 as_strings <- function(code, local_headers) {

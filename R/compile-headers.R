@@ -28,7 +28,8 @@ header_name <- function(includes) substr(includes, 2L, nchar(includes) - 1L)
 # Whether each names a header that neither the program nor cur holds.
 is_absent_header <- function(includes, program) {
   names <- header_name(includes)
-  nzchar(names) & !names %in% names(program$headers) & !is_file(package_include("cur", "std", names))
+  is_held <- names %in% names(program$headers) | is_file(package_include("cur", "std", names))
+  nzchar(names) & !is_held
 }
 
 # The pattern from `device_headers` for each, or NA.
@@ -49,11 +50,16 @@ own_include_folders <- function() c(package_include("cur", "std"), package_inclu
 
 # Where NVRTC looks for headers, in order. cur's cooperative groups are enough for most kernels,
 # but NVIDIA's have more, and come first if all that they need is there.
-nvrtc_include_folders <- function(nvrtc, options) {
-  nvidia <- c(substring(grep("^-I", options, value = TRUE), 3L), nvidia_header_folders(nvrtc))
+nvrtc_include_folders <- function(nvrtc, program) {
+  if (program$label == generated_label) {
+    return(own_include_folders())
+  }
+  given <- substring(grep("^-I", program$options, value = TRUE), 3L)
+  nvidia <- c(given, nvidia_header_folders(nvrtc))
   has <- function(name) any(file.exists(file.path(nvidia, name)))
   own <- package_include("cur", "groups")
-  folders <- if (has("cooperative_groups.h") && has("cuda/std/type_traits")) c(nvidia, own) else c(own, nvidia)
+  has_groups <- has("cooperative_groups.h") && has("cuda/std/type_traits")
+  folders <- if (has_groups) c(nvidia, own) else c(own, nvidia)
   c(own_include_folders(), package_include("cur", "nvidia"), folders)
 }
 
@@ -69,8 +75,8 @@ nvidia_header_folders <- function(nvrtc) {
   suitable <- 1000L * nvrtc$major + 10L * seq.int(0L, nvrtc$minor)
   suits <- function(folders) any(header_versions(folders) %in% suitable)
   others <- Filter(suits, lapply(c(file.path(wheels, "cu13"), wheels, toolkits), header_folders_in))
-  folders <- c(header_folders_in(root), header_folders_in(dirname(root), toolkit = FALSE), unlist(others))
-  unique(normalizePath(folders))
+  beside <- c(header_folders_in(root), header_folders_in(dirname(root), toolkit = FALSE))
+  unique(normalizePath(c(beside, unlist(others))))
 }
 
 # `root` is a toolkit, or the folder `nvidia` that wheels are unpacked into.
@@ -86,7 +92,8 @@ header_folders_in <- function(root, toolkit = TRUE) {
 
 # The version of CUDA that each of the folders states: 12080 for 12.8.
 header_versions <- function(folders) {
-  lines <- unlist(lapply(Filter(is_file, file.path(folders, "cuda_runtime_api.h")), readLines, 400L))
+  files <- Filter(is_file, file.path(folders, "cuda_runtime_api.h"))
+  lines <- unlist(lapply(files, readLines, 400L))
   as.integer(gsub("\\D", "", grep("^#define CUDART_VERSION", lines, value = TRUE)))
 }
 
@@ -94,10 +101,10 @@ own_header_folder <- function() file.path(tools::R_user_dir("cur", "data"), "hea
 
 header_remedy <- function(nvrtc) {
   has_suffix <- nvrtc$major < 13L
-  wheels <- paste0(
-    "nvidia-", c("cuda-runtime", "cuda-cccl", if (has_suffix) "cuda-nvcc" else "cuda-crt", "curand"),
-    if (has_suffix) paste0("-cu", nvrtc$major), c(rep(sprintf("==%d.%d.*", nvrtc$major, nvrtc$minor), 3L), "")
-  )
+  parts <- c("cuda-runtime", "cuda-cccl", if (has_suffix) "cuda-nvcc" else "cuda-crt", "curand")
+  # cuRAND's versions are not CUDA's.
+  versions <- ifelse(parts == "curand", "", sprintf("==%d.%d.*", nvrtc$major, nvrtc$minor))
+  wheels <- paste0("nvidia-", parts, if (has_suffix) paste0("-cu", nvrtc$major), versions)
   paste(
     "This is one of NVIDIA's headers, which do not come with NVRTC. To get them, run:",
     "python3 -m pip install --upgrade --no-deps --target", shQuote(own_header_folder()),

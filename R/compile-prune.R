@@ -5,13 +5,14 @@
 is_whole_program <- function(program) {
   tokens <- unlist(lapply(program_code(program), function(code) lex_code(code)$text))
   includes <- included_names(tokens[startsWith(tokens, "#")])
+  is_for_host <- is_absent_header(includes, program) & is.na(header_use(includes))
   any(tokens == "<<<" | tokens == "main" & token_after(tokens) == "(") ||
-    any(startsWith(includes, "<") & is_absent_header(includes, program) & is.na(header_use(includes)))
+    any(is_for_host & startsWith(includes, "<"))
 }
 
 # The program without its host code. Its `left_out` says whether it `has_host_code`, and has, for
-# advice on errors, the `names` and `places` of that code, the `headers` that were dropped, and where
-# brackets are `unmatched`.
+# advice on errors, the `names` and `places` of that code, the `headers` that were dropped, and
+# where brackets are `unmatched`.
 device_program <- function(program) {
   files <- read_files(program)
   macros <- read_macros(
@@ -73,10 +74,13 @@ add_declarations <- function(file, macros) {
   if (anyNA(ends)) {
     depth <- nesting(tokens, opening_brackets, closing_brackets)
     strays <- which(is.na(ends))
-    file$unmatched <- sprintf("%s, line %d", file$label, file$tokens$line[strays[which.max(depth[strays])]])
+    line <- file$tokens$line[strays[which.max(depth[strays])]]
+    file$unmatched <- sprintf("%s, line %d", file$label, line)
     is_end <- tokens == ";" & depth == 0L | tokens == "}" & depth == 1L
     sound <- seq_len(max(0L, which(is_end[seq_len(strays[[1L]] - 1L)])))
-    rest <- list(list(kind = "always", first = length(sound) + 1L, last = length(tokens), member = FALSE))
+    rest <- list(list(
+      kind = "always", first = length(sound) + 1L, last = length(tokens), member = FALSE
+    ))
     tokens <- tokens[sound]
   }
   found <- split_declarations(tokens, ends[seq_along(tokens)], file$tokens$line, macros)
@@ -87,7 +91,8 @@ add_declarations <- function(file, macros) {
 # In `struct Timer { ... } timer;` the type may be needed, but the variable is the host's.
 host_instances <- function(declaration, ends) {
   after <- if (!is.null(declaration$body)) ends[[declaration$body]] + 1L
-  is_plain <- declaration$kind == "type" && !any(declaration$head %in% c("typedef", "const", "constexpr"))
+  is_plain <- declaration$kind == "type" &&
+    !any(declaration$head %in% c("typedef", "const", "constexpr"))
   if (is_plain && isTRUE(after < declaration$last)) {
     list(list(
       kind = "host variable", names = declaration$names[-1L], first = after,
@@ -103,29 +108,30 @@ is_host_kind <- function(kinds) startsWith(kinds, "host")
 # Whether each of `1:n` is in one of the ranges from `first` to `last`.
 in_ranges <- function(n, first, last) cumsum(tabulate(first, n) - tabulate(last + 1L, n)) > 0L
 
-# Whether each of a file's directives is inside one of these declarations.
-directives_inside <- function(file, declarations) {
+# Whether each of a file's bytes is in one of these declarations.
+bytes_of <- function(file, declarations) {
   first <- file$tokens$first[declaration_field(declarations, "first", 0L)]
   last <- file$tokens$last[declaration_field(declarations, "last", 0L)]
-  in_ranges(nchar(file$code, "bytes"), first, last)[file$directives$first]
+  in_ranges(nchar(file$code, "bytes"), first, last)
 }
 
 inner_includes <- function(file) {
-  inside <- directives_inside(file, Filter(function(one) one$kind != "scope", file$declarations))
-  header_name(included_names(file$directives$text[inside]))
+  inside <- bytes_of(file, Filter(function(one) one$kind != "scope", file$declarations))
+  header_name(included_names(file$directives$text[inside[file$directives$first]]))
 }
 
 # A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
 cut_file <- function(file, used, macros, program) {
   dropped <- file$declarations[!are_wanted(file$declarations, used, macros)]
-  field <- function(name) declaration_field(dropped, name, 0L)
   bytes <- charToRaw(file$code)
-  cut <- in_ranges(length(bytes), file$tokens$first[field("first")], file$tokens$last[field("last")])
+  cut <- bytes_of(file, dropped)
   directives <- file$directives
   includes <- included_names(directives$text)
   absent <- is_absent_header(includes, program) & !is_header_used(includes, used$words)
   stays <- grepl("^(if|el|endif|define|undef)", directives$keyword)
-  spans <- function(chosen) in_ranges(length(bytes), directives$first[chosen], directives$last[chosen])
+  spans <- function(chosen) {
+    in_ranges(length(bytes), directives$first[chosen], directives$last[chosen])
+  }
   cut <- (cut | spans(absent)) & !spans(stays)
   in_macros <- host_code_in_macros(file, macros)
   cut[in_macros] <- TRUE
@@ -146,15 +152,18 @@ host_code_in_macros <- function(file, macros) {
   directives <- file$directives
   names <- vapply(directives$tokens, `[`, "", 1L)
   mixed <- directives$keyword == "define" & names %in% intersect(macros$kernel, macros$with_bodies)
-  unlist(Map(directives$text[mixed], directives$first[mixed], USE.NAMES = FALSE, f = function(text, start) {
-    heading <- attr(regexpr("^#\\s*define\\s+\\w+(\\([^)]*\\))?", text, useBytes = TRUE), "match.length")
-    body <- utils::tail(charToRaw(text), -heading)
-    body[body == charToRaw("#")] <- charToRaw("_")
-    body <- add_declarations(read_file_tokens(list(label = "", code = rawToChar(body))), macros)
-    host <- Filter(function(one) one$kind == "host function" && "{" %in% one$head, body$declarations)
-    tokens <- unlist(lapply(host, function(one) one$first:one$last))
-    start + heading - 1L + sequence(body$tokens$last[tokens] - body$tokens$first[tokens] + 1L, body$tokens$first[tokens])
-  }))
+  host_bytes <- function(text, start) {
+    heading <- regexpr("^#\\s*define\\s+\\w+(\\([^)]*\\))?", text, useBytes = TRUE)
+    skipped <- attr(heading, "match.length")
+    code <- rawToChar(utils::tail(charToRaw(text), -skipped))
+    body <- list(label = "", code = gsub("#", "_", code, fixed = TRUE, useBytes = TRUE))
+    body <- add_declarations(read_file_tokens(body), macros)
+    is_host <- function(one) one$kind == "host function" && "{" %in% one$head
+    # Only the tokens go, since the backslashes between them hold the macro together.
+    cut <- bytes_of(body, Filter(is_host, body$declarations))
+    start + skipped - 1L + which(cut & in_ranges(length(cut), body$tokens$first, body$tokens$last))
+  }
+  unlist(Map(host_bytes, directives$text[mixed], directives$first[mixed], USE.NAMES = FALSE))
 }
 
 # What to add to a compiler's complaint about a program that device_program() has cut.
@@ -163,7 +172,8 @@ left_out_advice <- function(left_out, log) {
   quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
   named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
   named <- utils::head(unique(named[!is.na(named)]), 5L)
-  lacks_name <- any(grepl("undefined|undeclared|unknown|not (been )?declared|not (name )?a |no member|must be a", errors))
+  unknown <- "undefined|undeclared|unknown|not (been )?declared|not (name )?a |no member|must be a"
+  lacks_name <- any(grepl(unknown, errors))
   c(
     sprintf(
       "The bracket at %s has no match, so host code after it could not be left out.",

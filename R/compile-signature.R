@@ -20,8 +20,8 @@ c_type_names <- c(
 )
 
 # For each signature, which `bytes` holds somewhere within it, the `type` and `size` of each
-# parameter and whether it is a `pointer`, and to `const`. The type of a pointer to float2, __half or
-# the like is that of its parts, as in "packed f32".
+# parameter and whether it is a `pointer`, and to `const`. The type of a pointer to float2, __half
+# or the like is that of its parts, as in "packed f32".
 read_signatures <- function(bytes, compiler) {
   pattern <- "(<cur-sig([swc][biufvoIUFZ][0-9]{6})*>>>>>>>>)+"
   start <- grepRaw("<cur-sig", bytes, fixed = TRUE)

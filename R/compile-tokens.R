@@ -12,7 +12,8 @@ word_pattern <- "\\d(?:\\w|'\\w)*+|(?:[\\w$\\x80-\\xff]|\\\\[uU])++"
 
 # Replaces `pattern` wherever it is code. Its groups are numbered from 2.
 replace_in_code <- function(code, pattern, replacement) {
-  pattern <- sprintf("(?:%s)(*SKIP)(*F)|%s|(?:%s)(*SKIP)(*F)", literal_pattern, pattern, word_pattern)
+  skipping <- sprintf("(?:%s)(*SKIP)(*F)", c(literal_pattern, word_pattern))
+  pattern <- paste(skipping[[1L]], pattern, skipping[[2L]], sep = "|")
   gsub(pattern, replacement, code, perl = TRUE, useBytes = TRUE)
 }
 
@@ -66,7 +67,9 @@ code_tokens <- function(code) {
   tokens[!startsWith(tokens, "#")]
 }
 
-is_identifier <- function(token) grepl("^[A-Za-z_$\\x80-\\xff]", token, perl = TRUE, useBytes = TRUE)
+is_identifier <- function(token) {
+  grepl("^[A-Za-z_$\\x80-\\xff]", token, perl = TRUE, useBytes = TRUE)
+}
 
 # For each token, the one that is `by` places on, or "".
 token_after <- function(tokens, by = 1L) c(tokens, character(by))[seq_along(tokens) + by]

@@ -1,4 +1,4 @@
-# What a program's kernels use. This goes by names alone, so it may find too much, but not too little.
+# What a program's kernels use. This goes by names alone, so it may find more than they need.
 
 device_kinds <- c("kernel", "device function", "device variable")
 
@@ -14,8 +14,9 @@ used_by_kernels <- function(files, macros, program) {
   asked <- code_tokens(paste0(program$name, ""))
   name <- utils::tail(asked[cumsum(asked == "<") == 0L], 1L)
   aliases <- kinds == "type" & vapply(declarations, function(one) "namespace" %in% one$head, NA)
+  is_whole_module <- isTRUE(program$module) && is.null(program$name)
   used <- list(
-    words = c(asked, if (isTRUE(program$module) && is.null(program$name)) names_of(kinds == "device variable")),
+    words = c(asked, if (is_whole_module) names_of(kinds == "device variable")),
     kernels = intersect(name, names_of(kinds == "kernel")),
     namespaces = c(device_namespaces, names_of(kinds == "scope" | aliases))
   )
@@ -39,7 +40,8 @@ declares_any <- function(declarations, words) {
 # Whether each declaration is to stay. The name of one that a macro names is not known.
 are_wanted <- function(declarations, used, macros) {
   kinds <- declaration_field(declarations, "kind", "")
-  is_unnamed <- lengths(lapply(declarations, `[[`, "names")) == 0L | declares_any(declarations, macros$names)
+  is_unnamed <- lengths(lapply(declarations, `[[`, "names")) == 0L |
+    declares_any(declarations, macros$names)
   kinds %in% c("always", "scope") |
     kinds == "using" & declares_any(declarations, used$namespaces) |
     kinds == "kernel" & length(used$kernels) == 0L |
@@ -74,7 +76,8 @@ words_reached <- function(start, declarations, macros) {
   to <- c(rep(nodes, lengths(names)), unlist(words), unlist(macros$bodies))
   repeat {
     reached <- reachable(start, from, to)
-    pasted <- if ("@" %in% reached) pasted_names(setdiff(c(unlist(names), macros$names), reached), reached)
+    others <- setdiff(c(unlist(names), macros$names), reached)
+    pasted <- if ("@" %in% reached) pasted_names(others, reached)
     if (length(pasted) == 0L) {
       return(reached)
     }
@@ -88,4 +91,18 @@ pasted_names <- function(names, words) {
   at <- sequence(nchar(names) - 1L)
   begins <- owner[substring(names[owner], 1L, at) %in% words]
   names[intersect(begins, owner[substring(names[owner], at + 1L) %in% words])]
+}
+
+# The words in `start`, and all that the edges from `from` to `to` lead to.
+reachable <- function(start, from, to) {
+  words <- unique(c(start, from, to))
+  targets <- split(match(to, words), factor(match(from, words), seq_along(words)))
+  reached <- logical(length(words))
+  newest <- match(start, words)
+  while (length(newest) > 0L) {
+    reached[newest] <- TRUE
+    newest <- unique(unlist(targets[newest], use.names = FALSE))
+    newest <- newest[!reached[newest]]
+  }
+  as.character(words[reached])
 }

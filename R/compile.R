@@ -8,7 +8,10 @@ compile_program <- function(program, target) {
   cached_compilation(list(program, target), function() {
     for (code in program_code(program)) check_source_nesting(code)
     compile <- function(program) compiler(program, target)
-    if (program$label == generated_label) compile(program) else compile_device_code(program, compile)
+    if (program$label == generated_label) {
+      return(compile(program))
+    }
+    compile_device_code(program, compile)
   })
 }
 
@@ -18,13 +21,11 @@ compile_device_code <- function(program, compile) {
     return(compile(device_program(program)))
   }
   tryCatch(compile(program), cur_error = function(error) {
-    cut <- if (inherits(error, c("cur_compile_error", "cur_unsupported_error"))) device_program(program)
+    if (!inherits(error, c("cur_compile_error", "cur_unsupported_error"))) stop(error)
+    cut <- device_program(program)
     # What a device cannot run may be in another kernel, but a mistake there is still reported.
-    helps <- if (inherits(error, "cur_compile_error")) {
-      cut$left_out$has_host_code
-    } else {
-      !is.null(cut) && !identical(program_code(cut), program_code(program))
-    }
+    is_smaller <- !identical(program_code(cut), program_code(program))
+    helps <- cut$left_out$has_host_code || is_smaller && inherits(error, "cur_unsupported_error")
     if (helps) compile(cut) else stop(error)
   })
 }

@@ -32,7 +32,7 @@ cudaFuncGetAttributes <- function(kernel) {
 
 #' @rdname cudaFuncGetAttributes
 #' @export
-cudaOccupancyMaxActiveBlocksPerMultiprocessor <- function(kernel, block, shared = 0) { # nolint: object_length_linter.
+cudaOccupancyMaxActiveBlocksPerMultiprocessor <- function(kernel, block, shared = 0) { # nolint
   block <- check_count(given(block), "block", least = 1, most = 2^16, single = FALSE)
   if (length(block) > 3L) cur_abort("argument", "`block` must be one to three whole numbers.")
   device <- cudaGetDevice()

@@ -33,9 +33,14 @@ load_kernel <- function(kernel, device = NA) {
   if (is.na(device)) device <- cudaGetDevice()
   compiled <- compile_kernel(kernel, device_target(device))
   take_signature(kernel, compiled)
-  mirrors <- if (!is.null(kernel$module)) variable_mirrors(kernel$module, compiled$variables, device)
+  module <- kernel$module
+  mirrors <- if (!is.null(module)) variable_mirrors(module, compiled$variables, device)
   load <- function(code) native(C_kernel_load, kernel$handle, device, code, compiled, mirrors)
-  if (is.null(compiled$image)) load(loaded_handle(kernel$module, device)) else load_compiled(compiled, load)
+  if (is.null(compiled$image)) {
+    load(loaded_handle(module, device))
+  } else {
+    load_compiled(compiled, load)
+  }
   kernel$resources <- c(native(C_cudaFuncGetAttributes, kernel$handle, device), device = device)
   kernel
 }

@@ -9,14 +9,18 @@ module_variable <- function(state, name, device) {
   variables <- compile_kernel(state, device_target(device))$variables
   at <- match(name, variables$name)
   if (is.na(at)) {
-    cur_abort("argument", paste0("On this device the module has no variable `", name, "`. Check its #if lines."))
+    cur_abort("argument", paste0(
+      "On this device the module has no variable `", name, "`. Check its #if lines."
+    ))
   }
-  is_bytes <- is.na(variables$type[[at]])
-  handle <- loaded_handle(state, device)
-  buffer <- native(C_kernel_variable, handle, device, variables$symbol[[at]], if (is_bytes) "raw" else variables$type[[at]])
-  # The compiler has built a constant's value into the code, and may have put it in read-only memory.
-  if (variables$const[[at]]) buffer <- duplicate_buffer(buffer) else state$members[[key]] <- buffer
-  native(C_buffer_set_shape, buffer, list(symbol = name, const = variables$const[[at]], is_bytes = is_bytes))
+  variable <- lapply(variables, `[[`, at)
+  is_bytes <- is.na(variable$type)
+  type <- if (is_bytes) "raw" else variable$type
+  buffer <- native(C_kernel_variable, loaded_handle(state, device), device, variable$symbol, type)
+  # A constant's value is built into the code, and its memory may be read-only.
+  if (variable$const) buffer <- duplicate_buffer(buffer) else state$members[[key]] <- buffer
+  shape <- list(symbol = name, const = variable$const, is_bytes = is_bytes)
+  native(C_buffer_set_shape, buffer, shape)
   buffer
 }
 
@@ -35,7 +39,7 @@ symbol_shape <- function(symbol) {
   if (is_buffer(symbol)) buffer_info(symbol, "symbol")
   shape <- if (is_buffer(symbol)) native(C_buffer_shape, symbol)
   if (is.null(shape$symbol)) {
-    cur_abort("argument", "`symbol` must be a variable of a module, as in `m$name` for `m <- cuda_module(...)`.")
+    cur_abort("argument", "`symbol` must be `m$name`, a variable of a module from cuda_module().")
   }
   shape
 }
@@ -43,11 +47,14 @@ symbol_shape <- function(symbol) {
 check_symbol_takes <- function(symbol, value) {
   shape <- symbol_shape(symbol)
   if (shape$const) {
-    cur_abort("argument", paste0("`", shape$symbol, "` is const. Drop that word from its declaration to set it."))
+    cur_abort("argument", paste0(
+      "`", shape$symbol, "` is const. Drop that word from its declaration to set it."
+    ))
   }
   if (shape$is_bytes && !is.raw(value) && !is_buffer(value)) {
     cur_abort("argument", paste0(
-      "No buffer has the type of `", shape$symbol, "`. Give its bytes as a raw vector, from writeBin()."
+      "No buffer has the type of `", shape$symbol, "`. ",
+      "Give its bytes as a raw vector, from writeBin()."
     ))
   }
 }
@@ -56,7 +63,8 @@ check_symbol_takes <- function(symbol, value) {
 #' @export
 cudaMemcpyToSymbol <- function(symbol, src, count = NULL, offset = 0) {
   check_symbol_takes(given(symbol), given(src))
-  naming_operands(c(dst = "symbol"), cudaMemcpy(symbol, given(src), count, dst_offset = check_count(offset, "offset")))
+  offset <- check_count(offset, "offset")
+  naming_operands(c(dst = "symbol"), cudaMemcpy(symbol, given(src), count, dst_offset = offset))
 }
 
 #' @rdname cuda_module
@@ -67,6 +75,8 @@ cudaMemcpyFromSymbol <- function(dst, symbol, count = NULL, offset = 0) {
   symbol_shape(given(symbol))
   place <- if (is.call(substitute(dst))) pinned_place(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
-  filled <- naming_operands(c(src = "symbol"), native(C_cudaMemcpy, dst, symbol, extent, NULL, NULL))
+  filled <- naming_operands(
+    c(src = "symbol"), native(C_cudaMemcpy, dst, symbol, extent, NULL, NULL)
+  )
   invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }

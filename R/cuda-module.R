@@ -49,8 +49,8 @@ cuda_module <- function(source = NULL, file = NULL, options = NULL) {
   structure(list(version = module_version, state = state), class = "cuda_module")
 }
 
-# A module is saved as its `version` and its `state`, which is a kernel that does nothing, whose code
-# holds the others. That keeps in `members` each kernel and variable that has been asked for.
+# A module is saved as its `version` and its `state`: a kernel that does nothing, whose code holds
+# the others. That keeps in `members` each kernel and variable that has been asked for.
 module_version <- 1L
 
 module_state <- function(m) {
@@ -103,7 +103,9 @@ member_name <- function(m, name) {
 }
 
 #' @export
-`$<-.cuda_module` <- function(x, name, value) `[[<-`(x, name, value = value) # nolint: object_name_linter.
+`$<-.cuda_module` <- function(x, name, value) { # nolint: object_name_linter.
+  `[[<-`(x, name, value = value)
+}
 
 #' @export
 `[[<-.cuda_module` <- function(x, i, ..., value) {
@@ -116,7 +118,9 @@ member_name <- function(m, name) {
 
 #' @importFrom utils .DollarNames
 #' @export
-.DollarNames.cuda_module <- function(x, pattern = "") grep(pattern, names(x), value = TRUE) # nolint: object_name_linter.
+.DollarNames.cuda_module <- function(x, pattern = "") { # nolint: object_name_linter.
+  grep(pattern, names(x), value = TRUE)
+}
 
 #' @export
 format.cuda_module <- function(x, ...) {

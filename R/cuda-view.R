@@ -29,12 +29,13 @@ cuda_view <- function(x, offset = 0, count = NULL) {
 
 # `expression` is what the caller wrote for the argument `name`, which is written to.
 warn_of_pointer_arithmetic <- function(expression, name) {
-  is_call_to <- function(names) is.call(expression) && is.name(expression[[1L]]) && as.character(expression[[1L]]) %in% names
-  while (is_call_to("(")) expression <- expression[[2L]]
-  if (is_call_to(c("+", "-")) && length(expression) == 3L) {
+  operator <- if (is.call(expression) && is.name(expression[[1L]])) as.character(expression[[1L]])
+  if (identical(operator, "(")) {
+    warn_of_pointer_arithmetic(expression[[2L]], name)
+  } else if (any(operator == c("+", "-")) && length(expression) == 3L) {
     cur_warn(paste0(
-      "`", name, "` is given the result of `", as.character(expression[[1L]]), "`, a new buffer, so ",
-      "what is written to it is lost. For C's pointer arithmetic, use cuda_view(x, offset)."
+      "`", name, "` is given the result of `", operator, "`, a new buffer, so what is written to ",
+      "it is lost. For C's pointer arithmetic, use cuda_view(x, offset)."
     ))
   }
 }

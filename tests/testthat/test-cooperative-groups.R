@@ -20,13 +20,14 @@ test_that("blocks and tiles follow CUDA", {
       cg::thread_block_tile<32> warp = cg::tiled_partition<32>(block);
       auto tile = cg::tiled_partition<8>(warp);
       int t = block.thread_rank(), *mine = out + t, step = block.size();
-      mine[0 * step] = 100 * warp.meta_group_rank() + 10 * tile.meta_group_rank() + tile.thread_rank();
+      mine[0] = 100 * warp.meta_group_rank() + 10 * tile.meta_group_rank() + tile.thread_rank();
       mine[1 * step] = tile.shfl(t, 3);
       mine[2 * step] = tile.shfl_down(t + 0.5, 5);
       mine[3 * step] = tile.shfl_up(t, 2) + 100 * warp.shfl_xor(t, 1);
       mine[4 * step] = tile.ballot(t % 3 == 0);
       mine[5 * step] = 10 * tile.any(t == 40) + tile.all(t != 40);
-      mine[6 * step] = cg::reduce(tile, t, cg::plus<int>()) + cg::reduce(warp, t, cg::greater<int>());
+      mine[6 * step] = cg::reduce(tile, t, cg::plus<int>());
+      mine[6 * step] += cg::reduce(warp, t, cg::greater<int>());
       mine[7 * step] = cg::exclusive_scan(tile, t);
       mine[8 * step] = total(block, room, t);
       cg::sync(block);
@@ -46,7 +47,8 @@ test_that("blocks and tiles follow CUDA", {
     100 * t %/% 32 + 10 * (t %% 32 %/% 8) + t %% 8, t %/% 8 * 8 + 3, ifelse(t %% 8 < 3, t + 5, t),
     ifelse(t %% 8 >= 2, t - 2, t) + 100 * bitwXor(t, 1L), by_tile((t %% 3 == 0) * 2^(t %% 8), sum),
     ifelse(t %/% 8 == 5, 10, 1), by_tile(t, sum) + by_tile(t, max, 32), by_tile(t, cumsum) - t,
-    (t == 0) * sum(t), (t %% 16 == 0) * by_tile(t, sum, 16), ifelse(t %% 4 == 0, 8, 24), (t == 0) * 32
+    (t == 0) * sum(t), (t %% 16 == 0) * by_tile(t, sum, 16), ifelse(t %% 4 == 0, 8, 24),
+    (t == 0) * 32
   ))
 })
 

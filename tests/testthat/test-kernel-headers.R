@@ -2,7 +2,9 @@
 
 header_kernels <- list(
   cuda_fp16.h = "
-    __global__ void k(int* out) { *out = __half2int_rn(__hmul(__float2half(6), __float2half(7))); }",
+    __global__ void k(int* out) {
+      *out = __half2int_rn(__hmul(__float2half(6), __float2half(7)));
+    }",
   "cub/cub.cuh" = "
     __global__ void k(int* out) {
       using Reduce = cub::BlockReduce<int, 64>;
@@ -70,8 +72,8 @@ test_that("a kernel that only a GPU can run is made and checked on any machine",
 
 test_that("textures and launches from a kernel are refused by name", {
   refused <- c(
-    texture = "__global__ void k(cudaTextureObject_t t, float* x) { *x = tex1Dfetch<float>(t, 0); }",
-    texture = "texture<float, 1> t; __global__ void k(float* x) { *x = tex1Dfetch(t, 0); } int main() {}",
+    texture = "__global__ void k(cudaTextureObject_t t, float* x) { *x = tex1D<float>(t, 0); }",
+    texture = "texture<float> t; __global__ void k(float* x) { *x = tex1D(t, 0); } int main() {}",
     "dynamic parallelism" = "__global__ void k(int n) { if (n) k<<<1, 1>>>(n - 1); }"
   )
   for (target in both_targets()) {

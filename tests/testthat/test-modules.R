@@ -5,7 +5,10 @@ tally_source <- "
   __device__ const int primes[] = {2, 3, 5};
   __device__ struct Pair { short a, b; } pair = {1, 2};
   __managed__ double2 root;
-  namespace inner { __device__ __managed__ long long big; __global__ void grow() { big += 1LL << 40; } }
+  namespace inner {
+  __device__ __managed__ long long big;
+  __global__ void grow() { big += 1LL << 40; }
+  }
   __global__ void scale(double* x) { x[threadIdx.x] *= weight[threadIdx.x]; atomicAdd(&calls, 1); }
   __global__ void __launch_bounds__(64) count(int* out) {
     __shared__ int staged[100];
@@ -86,7 +89,7 @@ test_that("a template's instance shares the variables too, in a graph as well", 
 
 test_that("each kernel of a module has its own limits", {
   m <- cuda_module(tally_source)
-  limits <- function(kernel) cudaFuncGetAttributes(kernel)[c("maxThreadsPerBlock", "sharedSizeBytes")]
+  limits <- function(k) cudaFuncGetAttributes(k)[c("maxThreadsPerBlock", "sharedSizeBytes")]
   expect_equal(unname(unlist(c(limits(m$count), limits(m$scale)))), c(64, 400, 1024, 0))
   expect_cur_error(m$count(int_cuda(1), .grid = 1, .block = 65), "argument", "allows 64")
 })

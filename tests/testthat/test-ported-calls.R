@@ -7,7 +7,7 @@ test_that("CUDA's own spellings work", {
   cudaMemcpyAsync(x, pinned, 2, "int", "cudaMemcpyHostToDevice", 0)
   cudaStreamSynchronize(0L)
   expect_identical(cudaMemcpy(integer(2), x, kind = "cudaMemcpyDefault"), 1:2)
-  expect_cur_error(cudaMemcpy(x, pinned, kind = "cudaMemcpyDeviceToHost"), "argument", "hosttodevice")
+  expect_cur_error(cudaMemcpy(x, pinned, kind = "cudaMemcpyDeviceToHost"), "argument", "`kind`")
   expect_cur_error(cudaStreamSynchronize(1), "argument", "`stream`")
   expect_cur_error(cudaFreeHost(x), "argument", "cudaFree[(]")
   cudaFreeHost(pinned)
@@ -21,7 +21,7 @@ test_that("attributes and occupancy agree with the properties and with what can 
   properties <- cudaGetDeviceProperties()
   attribute <- cudaDeviceGetAttribute
   expect_identical(
-    c(attribute("cudaDevAttrMultiProcessorCount"), attribute("warp"), attribute(4), attribute("l2")),
+    c(attribute("cudaDevAttrMultiProcessorCount"), attribute("wa"), attribute(4), attribute("l2")),
     with(properties, c(multiProcessorCount, warpSize, maxThreadsDim[[3]], l2CacheSize))
   )
   expect_identical(attribute(999), NA_integer_)
@@ -75,7 +75,8 @@ test_that("a driver is asked for variables, priorities and cooperative launches"
     m$pair <- c(10, 20)
     out <- double_cuda(2)
     launch <- function(blocks) {
-      m$twice(2, 0, m$pair, out, .grid = blocks, .block = 1, .stream = cudaStreamCreate(priority = -1))
+      stream <- cudaStreamCreate(priority = -1)
+      m$twice(2, 0, m$pair, out, .grid = blocks, .block = 1, .stream = stream)
     }
     launch(12)
     refusal <- conditionMessage(failure(launch(13)))

@@ -45,7 +45,8 @@ test_that("a whole program loads, with what its kernels use and no more", {
     it's { never read
     #endif
     __global__ void sum(uint* α, int results) {
-      *α = (geometry::Box<>(3) + CALL(add, int)(plus_small(1), CALL(twice, int)(table[1]))) + LATE + results;
+      *α = geometry::Box<>(3) + CALL(add, int)(plus_small(1), CALL(twice, int)(table[1]));
+      *α += LATE + results;
     }
     __global__ void sample(cudaTextureObject_t texture, curandState* state) {}
     int main(int argc, char** argv) try { sum<<<1, 1>>>(0, 0); } catch (...) { return 1; }
@@ -58,7 +59,8 @@ test_that("a whole program loads, with what its kernels use and no more", {
     extern "C" { inline void check(cudaError_t code) { if (code) exit(1); } }
   ', table.inc = "10, 20")
   file <- file.path(folder, "main.cu")
-  expect_equal(compile_for(gpu_target(), file = file, name = "sum")$parameters$name, c("\u03b1", "results"))
+  for_gpu <- compile_for(gpu_target(), file = file, name = "sum")
+  expect_equal(for_gpu$parameters$name, c("\u03b1", "results"))
   out <- int_cuda(1)
   sum <- cuda_kernel(file = file, name = "sum")
   sum(out, 10000, .grid = 1, .block = 1)
@@ -97,13 +99,15 @@ test_that("a macro may hold members, or a kernel together with its launcher", {
 test_that("an error has the file's own line, and says what was left out", {
   program <- function(body) {
     c(
-      "#include <mystery.h>", "int main() {", "  k<<<1, 1>>>(0);", "}", "int helper() { return 1; }",
-      "int counter;", "__global__ void k(int* out) {", body, "}"
+      "#include <mystery.h>", "int main() {", "  k<<<1, 1>>>(0);", "}",
+      "int helper() { return 1; }", "int counter;", "__global__ void k(int* out) {", body, "}"
     )
   }
   for (target in both_targets()) {
-    refused <- function(body, pattern) expect_cur_error(compile_for(target, program(body)), "compile", pattern)
-    expect_identical(refused("*out = helper();", "`helper` [(]<source>, line 5[)] is host code")$line, 8L)
+    refused <- function(body, pattern) {
+      expect_cur_error(compile_for(target, program(body)), "compile", pattern)
+    }
+    expect_identical(refused("*out = helper();", "`helper` .<source>, line 5. is host")$line, 8L)
     refused("*out = counter;", "`counter` .* left out")
     refused("*out = mystery();", "left out.*<mystery.h>")
     expect_identical(refused("*out = (1;", "bracket at <source>, line 8")$line, 8L)
@@ -139,7 +143,8 @@ scopes <- c("%s", "%s", "namespace n { %s }", 'extern "C" {\n%s\n}', "\n#ifndef 
 random_program <- function(count) {
   is_device <- sample(c(TRUE, FALSE), count, replace = TRUE)
   pieces <- ifelse(is_device, sample(device_pieces, count, TRUE), sample(host_pieces, count, TRUE))
-  text <- paste(collapse = " ", sprintf(sample(scopes, count, TRUE), Map(gsub, "@", seq_len(count), pieces)))
+  pieces <- Map(gsub, "@", seq_len(count), pieces)
+  text <- paste(sprintf(sample(scopes, count, TRUE), pieces), collapse = " ")
   places <- gregexpr("~", text, fixed = TRUE)
   regmatches(text, places) <- list(sample(noises, length(regmatches(text, places)[[1]]), TRUE))
   wanted <- sprintf("d%d", which(is_device))
@@ -168,9 +173,11 @@ test_that("a mangled program is cut without an error, and keeps its lines", {
   for (trial in 1:300) {
     characters <- strsplit(random_program(4)$text, "")[[1]]
     places <- sample(length(characters), 4)
-    characters[places] <- sample(c("", "", ";", ":", "=", "<", "#", '"', "{}", "()", "}", "\n"), 4, TRUE)
+    damage <- c("", "", ";", ":", "=", "<", "#", '"', "{}", "()", "}", "\n")
+    characters[places] <- sample(damage, 4, TRUE)
     program <- kernel_program(paste(characters[seq_len(max(places))], collapse = ""))
-    expect_identical(newlines(device_program(program)$code), newlines(program$code), info = program$code)
+    cut <- device_program(program)$code
+    expect_identical(newlines(cut), newlines(program$code), info = program$code)
   }
 })
 

@@ -201,7 +201,7 @@ template <class Group> __device__ coalesced_group binary_partition(const Group& 
 }
 
 template <class Group> __device__ void sync(const Group& group) { group.sync(); }
-template <class Group> __device__ auto thread_rank(const Group& group) { return group.thread_rank(); }
+template <class Group> __device__ auto thread_rank(const Group& of) { return of.thread_rank(); }
 template <class Group> __device__ auto group_size(const Group& group) { return group.size(); }
 
 }  // namespace cooperative_groups

@@ -4,8 +4,10 @@
 
 namespace cooperative_groups {
 
-#define CUR_OPERATION(name, result) \
-  template <class Type> struct name { __device__ Type operator()(Type a, Type b) const { return result; } };
+#define CUR_OPERATION(name, result)                                     \
+  template <class Type> struct name {                                   \
+    __device__ Type operator()(Type a, Type b) const { return result; } \
+  };
 CUR_OPERATION(plus, a + b)
 CUR_OPERATION(less, b < a ? b : a)
 CUR_OPERATION(greater, a < b ? b : a)
