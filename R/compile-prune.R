@@ -1,0 +1,194 @@
+# Leaving the host code out of a whole program. What stays is the kernels that are wanted, all that
+# they use, and every macro. The rest becomes blanks, so that lines and columns keep their numbers.
+
+# Whether a source shows, at little cost, that it is more than device code.
+is_whole_program <- function(program) {
+  tokens <- unlist(lapply(program_code(program), function(code) lex_code(code)$text))
+  includes <- included_names(tokens[startsWith(tokens, "#")])
+  is_for_host <- is_absent_header(includes, program) & is.na(header_use(includes))
+  any(tokens == "<<<" | tokens == "main" & token_after(tokens) == "(") ||
+    any(is_for_host & startsWith(includes, "<"))
+}
+
+# The program without its host code. Its `left_out` says whether it `has_host_code`, and has, for
+# advice on errors, the `names` and `places` of that code, the `headers` that were dropped, and
+# where brackets are `unmatched`.
+device_program <- function(program) {
+  files <- read_files(program)
+  macros <- read_macros(
+    unlist(lapply(files, `[[`, "definitions"), recursive = FALSE),
+    any(grepl("^--?(default-device|device-as-default)", program$options))
+  )
+  files <- lapply(files, add_declarations, macros)
+  # A header that is included inside a declaration holds a part of it.
+  for (name in intersect(unlist(lapply(files, inner_includes)), names(files))) {
+    files[[name]]$declarations <- NULL
+  }
+  used <- used_by_kernels(files, macros, program)
+  cuts <- lapply(files, cut_file, used, macros, program)
+  for (name in names(program$headers)) program$headers[[name]]$code <- cuts[[name]]$code
+  program$code <- cuts$source$code
+  gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
+  program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
+  program$left_out$has_host_code <- any(gather("has_host_code"))
+  program
+}
+
+# The program itself if it has no host code.
+without_host_code <- function(program) {
+  cut <- device_program(program)
+  if (cut$left_out$has_host_code || length(cut$left_out$headers) > 0L) cut else program
+}
+
+# The local headers by their flat names, the `source` itself, and the macros of its `options`.
+read_files <- function(program) {
+  others <- list(
+    source = program[c("label", "code")],
+    options = list(label = "<options>", code = paste0(program$macros, "\n", collapse = ""))
+  )
+  lapply(c(program$headers, others), read_file_tokens)
+}
+
+read_file_tokens <- function(file) {
+  lexed <- lex_code(file$code)
+  lexed$line <- findInterval(lexed$first, which(charToRaw(file$code) == as.raw(10L))) + 1L
+  is_directive <- startsWith(lexed$text, "#")
+  part <- function(chosen) lapply(lexed, `[`, chosen)
+  directives <- c(part(is_directive), read_directives(lexed$text[is_directive]))
+  code <- which(!is_directive)
+  unread <- unread_branches(lexed$text[code], directives, cumsum(!is_directive)[is_directive])
+  # A branch that is not read goes with the token before it.
+  read <- part(code[!unread])
+  read$last <- lexed$last[code[c(which(!unread)[-1L] - 1L, length(code))]][seq_along(read$text)]
+  c(file, list(
+    tokens = read, directives = directives, unread = part(code[unread]),
+    definitions = directives$tokens[directives$keyword == "define"]
+  ))
+}
+
+# Past a bracket that has no match, all is one declaration, which stays for the compiler to refuse.
+add_declarations <- function(file, macros) {
+  tokens <- file$tokens$text
+  ends <- bracket_ends(tokens)
+  rest <- NULL
+  if (anyNA(ends)) {
+    depth <- nesting(tokens, opening_brackets, closing_brackets)
+    strays <- which(is.na(ends))
+    line <- file$tokens$line[strays[which.max(depth[strays])]]
+    file$unmatched <- sprintf("%s, line %d", file$label, line)
+    is_end <- tokens == ";" & depth == 0L | tokens == "}" & depth == 1L
+    sound <- seq_len(max(0L, which(is_end[seq_len(strays[[1L]] - 1L)])))
+    rest <- list(list(
+      kind = "always", first = length(sound) + 1L, last = length(tokens), member = FALSE
+    ))
+    tokens <- tokens[sound]
+  }
+  found <- split_declarations(tokens, ends[seq_along(tokens)], file$tokens$line, macros)
+  file$declarations <- c(found, unlist(lapply(found, host_instances, ends), FALSE), rest)
+  file
+}
+
+# In `struct Timer { ... } timer;` the type may be needed, but the variable is the host's.
+host_instances <- function(declaration, ends) {
+  after <- if (!is.null(declaration$body)) ends[[declaration$body]] + 1L
+  is_plain <- declaration$kind == "type" &&
+    !any(declaration$head %in% c("typedef", "const", "constexpr"))
+  if (is_plain && isTRUE(after < declaration$last)) {
+    list(list(
+      kind = "host variable", names = declaration$names[-1L], first = after,
+      last = declaration$last - 1L, member = TRUE
+    ))
+  }
+}
+
+declaration_field <- function(declarations, name, type) vapply(declarations, `[[`, type, name)
+
+is_host_kind <- function(kinds) startsWith(kinds, "host")
+
+# Whether each of `1:n` is in one of the ranges from `first` to `last`.
+in_ranges <- function(n, first, last) cumsum(tabulate(first, n) - tabulate(last + 1L, n)) > 0L
+
+# Whether each of a file's bytes is in one of these declarations.
+bytes_of <- function(file, declarations) {
+  first <- file$tokens$first[declaration_field(declarations, "first", 0L)]
+  last <- file$tokens$last[declaration_field(declarations, "last", 0L)]
+  in_ranges(nchar(file$code, "bytes"), first, last)
+}
+
+inner_includes <- function(file) {
+  inside <- bytes_of(file, Filter(function(one) one$kind != "scope", file$declarations))
+  header_name(included_names(file$directives$text[inside[file$directives$first]]))
+}
+
+# A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
+cut_file <- function(file, used, macros, program) {
+  dropped <- file$declarations[!are_wanted(file$declarations, used, macros)]
+  bytes <- charToRaw(file$code)
+  cut <- bytes_of(file, dropped)
+  directives <- file$directives
+  includes <- included_names(directives$text)
+  absent <- is_absent_header(includes, program) & !is_header_used(includes, used$words)
+  stays <- grepl("^(if|el|endif|define|undef)", directives$keyword)
+  spans <- function(chosen) {
+    in_ranges(length(bytes), directives$first[chosen], directives$last[chosen])
+  }
+  cut <- (cut | spans(absent)) & !spans(stays)
+  in_macros <- host_code_in_macros(file, macros)
+  cut[in_macros] <- TRUE
+  bytes[cut & bytes != as.raw(10L)] <- as.raw(32L)
+  host <- dropped[is_host_kind(declaration_field(dropped, "kind", ""))]
+  names <- lapply(host, `[[`, "names")
+  lines <- file$tokens$line[declaration_field(host, "first", 0L)]
+  list(
+    code = as_utf8(rawToChar(bytes)), names = unlist(names),
+    places = rep(sprintf("%s, line %d", file$label, lines), lengths(names)),
+    headers = includes[absent], unmatched = file$unmatched,
+    has_host_code = length(host) + length(in_macros) > 0L
+  )
+}
+
+# A macro may define a kernel together with its launcher. Gives the bytes of such host functions.
+host_code_in_macros <- function(file, macros) {
+  directives <- file$directives
+  names <- vapply(directives$tokens, `[`, "", 1L)
+  mixed <- directives$keyword == "define" & names %in% intersect(macros$kernel, macros$with_bodies)
+  host_bytes <- function(text, start) {
+    heading <- regexpr("^#\\s*define\\s+\\w+(\\([^)]*\\))?", text, useBytes = TRUE)
+    skipped <- attr(heading, "match.length")
+    code <- rawToChar(utils::tail(charToRaw(text), -skipped))
+    body <- list(label = "", code = gsub("#", "_", code, fixed = TRUE, useBytes = TRUE))
+    body <- add_declarations(read_file_tokens(body), macros)
+    is_host <- function(one) one$kind == "host function" && "{" %in% one$head
+    # Only the tokens go, since the backslashes between them hold the macro together.
+    cut <- bytes_of(body, Filter(is_host, body$declarations))
+    start + skipped - 1L + which(cut & in_ranges(length(cut), body$tokens$first, body$tokens$last))
+  }
+  unlist(Map(host_bytes, directives$text[mixed], directives$first[mixed], USE.NAMES = FALSE))
+}
+
+# What to add to a compiler's complaint about a program that device_program() has cut.
+left_out_advice <- function(left_out, log) {
+  errors <- grep("error", strsplit(log, "\n", fixed = TRUE)[[1L]], fixed = TRUE, value = TRUE)
+  quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
+  named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
+  named <- utils::head(unique(named[!is.na(named)]), 5L)
+  unknown <- "undefined|undeclared|unknown|not (been )?declared|not (name )?a |no member|must be a"
+  lacks_name <- any(grepl(unknown, errors))
+  c(
+    sprintf(
+      "The bracket at %s has no match, so host code after it could not be left out.",
+      left_out$unmatched
+    ),
+    sprintf(paste(
+      "`%s` (%s) is host code, and was left out. If the kernel needs it, mark it __device__,",
+      "or make it a constant."
+    ), left_out$names[named], left_out$places[named]),
+    if (length(named) == 0L && length(left_out$headers) > 0L && lacks_name) {
+      paste0(
+        "These headers were left out, as they are for host code or were not found: ",
+        strtrim_long(toString(unique(left_out$headers))), ". If one holds device code that the ",
+        "kernel needs, add its folder to `options` with -I."
+      )
+    }
+  )
+}
