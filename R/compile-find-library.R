@@ -31,11 +31,13 @@ library_status <- function(search, remedy) {
   list(
     found = found,
     path = if (found) search$copy$path else NA_character_,
-    version = if (found) paste0(search$copy$major, ".", search$copy$minor) else NA_character_,
+    version = if (found) format(library_release(search$copy)) else NA_character_,
     sought = search$sought,
     remedy = if (found) NA_character_ else paste(c(search$problems, remedy), collapse = " ")
   )
 }
+
+library_release <- function(copy) numeric_version(paste0(copy$major, ".", copy$minor))
 
 open_library <- function(library, path, target, chosen) {
   copy <- library$open(path)
@@ -50,7 +52,7 @@ open_library <- function(library, path, target, chosen) {
 }
 
 library_mismatch <- function(library, copy, target) {
-  version <- paste0("version ", copy$major, ".", copy$minor)
+  version <- paste("version", library_release(copy))
   if (copy$major < 11L) {
     paste(version, "is too old")
   } else if (isTRUE(copy$major > target$driver)) {
@@ -77,6 +79,7 @@ library_places <- function(library, chosen) {
   }
   variables <- function(...) setdiff(Sys.getenv(c(...)), "")
   list(
+    "cur's user folder" = function() in_wheels(installed_parts(library$name)),
     "CUDA_HOME and CUDA_PATH" = function() in_toolkits(variables("CUDA_HOME", "CUDA_PATH")),
     "the loader's path" = function() {
       c(library$files, copies_in(path_variable("LD_LIBRARY_PATH"), library))
@@ -111,8 +114,6 @@ wheel_folders <- function(homes, library) {
   unlist(lapply(homes, file.path, "nvidia", c("cu13", library$wheel), "lib"))
 }
 
-own_wheel_folder <- function() file.path(tools::R_user_dir("cur", "data"), "python")
-
 newest_first <- function(paths) {
   versions <- numeric_version(gsub("^[^0-9]*", "", basename(paths)), strict = FALSE)
   known <- !is.na(versions)
@@ -132,8 +133,18 @@ python_libraries <- function() {
   prefixes <- c(
     setdiff(Sys.getenv(c("VIRTUAL_ENV", "PYTHONUSERBASE")), ""), ".venv",
     dirname(c(setdiff(dirname(Sys.getenv("RETICULATE_PYTHON")), ""), path_variable("PATH"))),
-    "~/.local", conda_prefixes(), Sys.glob("~/.virtualenvs/*"), "/usr/local", "/usr"
+    "~/.local", conda_prefixes(), Sys.glob("~/.virtualenvs/*"), pyenv_prefixes(),
+    "/usr/local", "/usr"
   )
   patterns <- file.path(unique(prefixes), "lib*", "python3*", "*-packages")
-  c(own_wheel_folder(), path_variable("PYTHONPATH"), Sys.glob(patterns))
+  # cur 0.2.0 had users run pip with this as its target.
+  advised <- file.path(tools::R_user_dir("cur", "data"), "python")
+  c(advised, path_variable("PYTHONPATH"), Sys.glob(patterns))
+}
+
+# pyenv puts only its shims on the PATH, and they are beside its versions.
+pyenv_prefixes <- function() {
+  shims <- grep("/shims/?$", path_variable("PATH"), value = TRUE)
+  roots <- unique(c(setdiff(Sys.getenv("PYENV_ROOT"), ""), dirname(shims), path.expand("~/.pyenv")))
+  list.files(file.path(roots, "versions"), full.names = TRUE)
 }

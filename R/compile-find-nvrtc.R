@@ -26,11 +26,9 @@ require_nvrtc <- function(target) {
   search$copy
 }
 
-# Version 12 serves every card from Maxwell on. --target works where pip refuses --user.
 nvrtc_remedy <- function(target) {
   paste0(
     if (!is.null(target$nvrtc)) "Correct or unset the option cur.nvrtc and CUR_NVRTC. ",
-    "To get NVRTC, run: python3 -m pip install --upgrade --target ", shQuote(own_wheel_folder()),
-    " nvidia-cuda-nvrtc-cu", if (identical(target$driver, 11L)) 11L else 12L
+    "To get NVRTC, run: cur::cuda_install()"
   )
 }

@@ -87,7 +87,7 @@ abort_nvrtc <- function(log, program, nvrtc) {
     abort_compilation(log, program, c("compile", "unsupported"), remedy)
   }
   if (lacks_nvidia_header(log)) {
-    abort_compilation(log, program, c("compile", "unsupported"), header_remedy(nvrtc))
+    abort_compilation(log, program, c("compile", "unsupported"), header_remedy)
   }
   advice <- if (grepl("cannot open source file|could not open source file", log, useBytes = TRUE)) {
     "Add its folder to `options` with -I."

@@ -66,7 +66,7 @@ nvrtc_include_folders <- function(nvrtc, program) {
 # Those that came with this NVRTC, and then those of other wheels and toolkits that suit it.
 nvidia_header_folders <- function(nvrtc) {
   root <- dirname(dirname(nvrtc$path))
-  wheels <- file.path(c(own_header_folder(), python_libraries()), "nvidia")
+  wheels <- wheel_header_folders(c(installed_parts("headers"), python_libraries()))
   toolkits <- c(
     setdiff(Sys.getenv(c("CUDA_HOME", "CUDA_PATH")), ""), Sys.glob("/usr/local/cuda*"), "/opt/cuda",
     Sys.glob(file.path(conda_prefixes(), "targets", "*"))
@@ -74,9 +74,14 @@ nvidia_header_folders <- function(nvrtc) {
   # Later headers count on what later versions of NVRTC have built in.
   suitable <- 1000L * nvrtc$major + 10L * seq.int(0L, nvrtc$minor)
   suits <- function(folders) any(header_versions(folders) %in% suitable)
-  others <- Filter(suits, lapply(c(file.path(wheels, "cu13"), wheels, toolkits), header_folders_in))
+  others <- Filter(suits, c(wheels, lapply(toolkits, header_folders_in)))
   beside <- c(header_folders_in(root), header_folders_in(dirname(root), toolkit = FALSE))
   unique(normalizePath(c(beside, unlist(others))))
+}
+
+# A set of folders for each way in which wheels may lie in each of `homes`.
+wheel_header_folders <- function(homes) {
+  lapply(c(file.path(homes, "nvidia", "cu13"), file.path(homes, "nvidia")), header_folders_in)
 }
 
 # `root` is a toolkit, or the folder `nvidia` that wheels are unpacked into.
@@ -97,20 +102,10 @@ header_versions <- function(folders) {
   as.integer(gsub("\\D", "", grep("^#define CUDART_VERSION", lines, value = TRUE)))
 }
 
-own_header_folder <- function() file.path(tools::R_user_dir("cur", "data"), "headers")
-
-header_remedy <- function(nvrtc) {
-  has_suffix <- nvrtc$major < 13L
-  parts <- c("cuda-runtime", "cuda-cccl", if (has_suffix) "cuda-nvcc" else "cuda-crt", "curand")
-  # cuRAND's versions are not CUDA's.
-  versions <- ifelse(parts == "curand", "", sprintf("==%d.%d.*", nvrtc$major, nvrtc$minor))
-  wheels <- paste0("nvidia-", parts, if (has_suffix) paste0("-cu", nvrtc$major), versions)
-  paste(
-    "This is one of NVIDIA's headers, which do not come with NVRTC. To get them, run:",
-    "python3 -m pip install --upgrade --no-deps --target", shQuote(own_header_folder()),
-    paste(shQuote(wheels), collapse = " ")
-  )
-}
+header_remedy <- paste(
+  "This is one of NVIDIA's headers, which do not come with NVRTC.",
+  'To get them, run: cur::cuda_install("headers")'
+)
 
 # Whether NVRTC failed for want of one of NVIDIA's headers.
 lacks_nvidia_header <- function(log) {

@@ -17,7 +17,13 @@ new_kernel <- function(program, module = NULL) {
 check_for_gpu_only <- function(kernel, error) {
   is_unsupported <- inherits(error, "cur_unsupported_error")
   is_in_source <- is_unsupported || inherits(error, "cur_compile_error") && isTRUE(error$line > 0L)
-  if (!is_in_source || cudaGetDevice() >= 0L || !nvrtc_status()$found) stop(error)
+  if (!is_in_source || cudaGetDevice() >= 0L) stop(error)
+  nvrtc <- nvrtc_status()
+  if (!nvrtc$found) {
+    advice <- paste("NVRTC can check a kernel that only a GPU can run.", nvrtc$remedy)
+    if (is_unsupported) error$message <- paste(error$message, advice, sep = "\n")
+    stop(error)
+  }
   compiled <- withCallingHandlers(
     compile_kernel(kernel, checking_target()),
     cur_error = function(second) if (!is_unsupported) stop(error)

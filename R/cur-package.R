@@ -23,7 +23,8 @@
 #' | `cur.cache_dir` | `CUR_CACHE_DIR` | Folder for compiled kernels |
 #'
 #' `cur.device` is read at first use; after that, call [cudaSetDevice()]. `cur.threads` defaults
-#' to what the affinity mask and the cgroup's quota allow.
+#' to what the affinity mask and the cgroup's quota allow, and to at most two under
+#' `R CMD check --as-cran`.
 #'
 #' @section Errors:
 #' Every error inherits from `cur_error` and from one of these classes.
@@ -53,6 +54,7 @@
   wrapped <- function(x) `attributes<-`(x, list(names = NULL, marker = TRUE))
   examples <- list(logical(64L), integer(64L), double(64L))
   .Call(C_vector_learn_wrappers, lapply(examples, wrapped))
+  register_knitr_engine()
 }
 
 .onUnload <- function(libpath) {

@@ -9,7 +9,7 @@
 #'   C++ compiler for the CPU device) are each a list of `found`, which is `TRUE` if the part works,
 #'   `path`, `version`, `sought`, `remedy` and `notes`. `device` describes the current device,
 #'   `cards` is [smi()]'s table or `NULL`, and `settings` has the values that are set.
-#' @seealso [smi()], [cuda_available()]
+#' @seealso [cuda_install()], [smi()], [cuda_available()]
 #' @examples
 #' report <- cuda_sitrep()
 #' report

@@ -3,8 +3,7 @@
 cublas_library <- list(
   name = "cublas", title = "cuBLAS", files = sprintf("libcublas.so.%d", 13:11), wheel = "cublas",
   open = function(path) native(C_cublas_open, path),
-  # Version 13 dropped the cards before Turing, and 12 those before Maxwell.
-  oldest_arch = function(cublas) if (cublas$major >= 13L) 75L else 50L
+  oldest_arch = function(cublas) cuda_releases$oldest_arch[cuda_releases$major <= cublas$major][1L]
 )
 
 # The path of the library for a card, or "" for none. A search takes far longer than a product, so
@@ -34,10 +33,9 @@ cublas_status <- function(target) {
   if (turns_cublas_off(chosen)) {
     return(part_status(FALSE, remedy = "The setting cur.cublas or CUR_CUBLAS turns it off."))
   }
-  remedy <- if (is.null(chosen)) {
-    'Large matrix products are faster with it. To get it, run: cur::cuda_install("cublas")'
-  } else {
-    "Correct or unset the option cur.cublas and CUR_CUBLAS, or set one to FALSE."
-  }
+  remedy <- paste(c(
+    if (!is.null(chosen)) "Correct the option cur.cublas or CUR_CUBLAS, or set it to FALSE.",
+    'Large matrix products are faster with cuBLAS. To get it, run: cur::cuda_install("cublas")'
+  ), collapse = " ")
   do.call(part_status, library_status(find_library(cublas_library, target, chosen), remedy))
 }

@@ -1,4 +1,6 @@
 library(testthat)
 library(cur)
 
-test_check("cur")
+# The whole suite takes far longer than CRAN allows, and needs NVRTC. Set NOT_CRAN=true to run it.
+quick <- "^(black-scholes|copy|devices|handles|implied-vol|knitr-engine|streams)$"
+test_check("cur", filter = if (Sys.getenv("NOT_CRAN") != "true") quick)

@@ -38,18 +38,18 @@ test_that("NVIDIA's headers work where they are installed, and otherwise the err
   for (header in names(header_kernels)) {
     source <- c(sprintf("#include <%s>", header), header_kernels[[header]])
     if (header == "cub/cub.cuh" && nvrtc$major == 11) {
-      expect_cur_error(cuda_kernel(source), "compile", "CUB needs NVRTC 12.*pip install")
+      expect_cur_error(cuda_kernel(source), "compile", "CUB needs NVRTC 12.*cuda_install")
     } else if (any(file.exists(file.path(folders, header)))) {
       expect_gpu_only(cuda_kernel(source))
     } else {
-      expect_cur_error(cuda_kernel(source), "compile", "pip install .*nvidia-cuda-cccl")
+      expect_cur_error(cuda_kernel(source), "compile", 'cuda_install[(]"headers"')
     }
   }
 })
 
 test_that("headers are found in the wheels of a suitable version", {
   withr::local_envvar(R_USER_DATA_DIR = withr::local_tempdir())
-  folder <- file.path(own_header_folder(), "nvidia", "cuda_runtime", "include")
+  folder <- file.path(installed_folder(), "headers-12.4", "nvidia", "cuda_runtime", "include")
   dir.create(folder, recursive = TRUE)
   is_found <- function(major, minor) {
     nvrtc <- list(path = "/nowhere/lib/nvrtc", major = major, minor = minor)

@@ -15,12 +15,15 @@ test_that("NVRTC is found in each usual layout", {
     conda = "conda/lib",
     "pip wheels" = "venv/lib/python3.11/site-packages/nvidia/cuda_nvrtc/lib",
     "pip wheels" = "user/lib/python3.13/site-packages/nvidia/cu13/lib",
+    "pip wheels" = "pyenv/versions/3.12.4/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib",
+    "pip wheels" = "data/R/cur/python/nvidia/cuda_nvrtc/lib",
     "R packages such as cuda12.8" = "library/cuda12.8/lib"
   )
   withr::local_envvar(
     CUDA_HOME = file.path(root, "toolkit"), LD_LIBRARY_PATH = file.path(root, "loader"),
     CONDA_PREFIX = file.path(root, "conda"), VIRTUAL_ENV = file.path(root, "venv"),
-    PYTHONUSERBASE = file.path(root, "user")
+    PYTHONUSERBASE = file.path(root, "user"), PYENV_ROOT = file.path(root, "pyenv"),
+    R_USER_DATA_DIR = file.path(root, "data")
   )
   for (folder in file.path(root, layouts)) dir.create(folder, recursive = TRUE)
   withr::local_libpaths(file.path(root, "library"), action = "prefix")
@@ -49,10 +52,9 @@ test_that("without NVRTC, the error gives one command that gets it", {
     withr::local_options(cur.nvrtc = path)
     error <- expect_error(compile_for(gpu_target(), scale_source), class = "cur_compile_error")
     expect_match(conditionMessage(error), path, fixed = TRUE)
-    expect_match(conditionMessage(error), "pip install .* nvidia-cuda-nvrtc-cu12")
+    expect_match(conditionMessage(error), "run: cur::cuda_install()", fixed = TRUE)
     expect_false(nvrtc_status()$found)
   }
-  expect_true(own_wheel_folder() %in% python_libraries())
 })
 
 test_that("compiling leaves R's locale alone", {

@@ -175,3 +175,11 @@ test_that("another user of the primary context is not disturbed", {
   })
   expect_identical(seen, list(0L, list(value = 42L, status = 0L)))
 })
+
+test_that("R CMD check's limit holds the threads to two", {
+  threads <- function(limit) {
+    variables <- c("_R_CHECK_LIMIT_CORES_" = limit, CUR_DEVICE = "cpu", CUR_THREADS = "")
+    in_new_session(env = variables, function() cudaGetDeviceProperties()$multiProcessorCount)
+  }
+  expect_equal(threads("TRUE"), min(2, threads("false")))
+})

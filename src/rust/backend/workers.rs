@@ -17,13 +17,21 @@ pub fn set_threads(threads: Option<usize>) {
     THREADS.store(threads.unwrap_or(0), Relaxed);
 }
 
-/// The setting, or else what the affinity mask and the cgroup's quota allow.
+/// The setting, or else what the affinity mask, the cgroup's quota and `R CMD check` allow.
 pub fn threads() -> usize {
     static AVAILABLE: OnceLock<usize> = OnceLock::new();
     match THREADS.load(Relaxed) {
-        0 => *AVAILABLE.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from)),
+        0 => *AVAILABLE.get_or_init(available_threads),
         threads => threads,
     }
+}
+
+/// CRAN's checks share their machines, and set this variable to hold each package to two cores.
+fn available_threads() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let is_checked = std::env::var("_R_CHECK_LIMIT_CORES_")
+        .is_ok_and(|limit| !limit.is_empty() && !limit.eq_ignore_ascii_case("false"));
+    if is_checked { cores.min(2) } else { cores }
 }
 
 /// A pool that is built at first use, and again whenever it no longer fits.

@@ -238,7 +238,8 @@ fn check(status: Result<c_int>) -> Result<()> {
     match status? {
         0 => Ok(()),
         BUILTINS_FAILED => Err(Error::compile(
-            "NVRTC cannot use its other half, libnvrtc-builtins. Install NVRTC again, whole.",
+            "NVRTC cannot use its other half, libnvrtc-builtins. Install NVRTC again, whole, \
+             with cur::cuda_install().",
         )
         .with("status", BUILTINS_FAILED.into())),
         status => Err(Error::compile(format!(

@@ -1,0 +1,126 @@
+# From wheels to an installation. Each part is unpacked into a stage that no search looks in, tried
+# there, and moved into place by one rename.
+
+# Machines of different kinds may share a home folder.
+installed_folder <- function() file.path(tools::R_user_dir("cur", "data"), R.version$arch)
+
+# Folders such as nvrtc-12.9, laid out as pip would lay them out.
+installed_parts <- function(part) {
+  newest_first(list.files(installed_folder(), paste0("^", part, "-[0-9.]+$"), full.names = TRUE))
+}
+
+# It is beside the installation, since a rename cannot cross file systems.
+new_install_stage <- function() {
+  # An R that was killed leaves its stage. A recent one may be in use by another.
+  stages <- list.files(installed_folder(), "^[.]stage-", all.files = TRUE, full.names = TRUE)
+  unlink(stages[which(file.mtime(stages) < Sys.time() - 24 * 3600)], recursive = TRUE)
+  stage <- tempfile(".stage-", installed_folder())
+  if (!dir.create(stage, showWarnings = FALSE, recursive = TRUE)) {
+    cur_abort("argument", paste0(
+      "Cannot write in ", installed_folder(), ". Check its permissions and your quota, or set ",
+      "R_USER_DATA_DIR to another folder."
+    ))
+  }
+  stage
+}
+
+# The folder of each part. It is named for the version of the part's first wheel.
+unpack_wheels <- function(wheels, stage) {
+  firsts <- wheels[!duplicated(wheels$part), ]
+  names <- paste0(firsts$part, "-", numeric_version(firsts$version)[, 1:2])
+  folders <- stats::setNames(file.path(stage, names), firsts$part)
+  for (i in seq_len(nrow(wheels))) {
+    cur_inform(paste("Unpacking", wheels$project[[i]], wheels$version[[i]]))
+    unpack_wheel(wheels$path[[i]], wheels$part[[i]], folders[[wheels$part[[i]]]])
+  }
+  folders
+}
+
+# Only what the part needs is taken, with the licence: most of the headers' wheels is libraries.
+unpack_wheel <- function(path, part, folder) {
+  needed <- if (part == "headers") "include/.*[^/]" else sprintf("lib/lib%s[^/.]*[.]so[^/]*", part)
+  unpack <- function() {
+    entries <- utils::unzip(path, list = TRUE)
+    is_needed <- grepl(paste0("^nvidia/\\w+/", needed, "$"), entries$Name)
+    is_licence <- grepl("^[^/]*[.]dist-info/.*licen[sc]e[^/]*$", entries$Name, ignore.case = TRUE)
+    if (!any(is_needed)) stop("it has none of the files that it should")
+    entries <- entries[(is_needed | is_licence) & !grepl("../", entries$Name, fixed = TRUE), ]
+    utils::unzip(path, entries$Name, exdir = folder)
+    if (!identical(file.size(file.path(folder, entries$Name)), entries$Length)) {
+      stop("its files were cut short")
+    }
+  }
+  failure <- tryCatch(unpack(), error = conditionMessage, warning = conditionMessage)
+  if (!is.null(failure)) {
+    abort_install(
+      paste0("Cannot unpack ", path, ": ", failure, "."),
+      paste("Fetch it again, and check that there is room in", installed_folder())
+    )
+  }
+}
+
+# The trial runs in another R. This one could never unload the libraries, and would go on knowing
+# them by their paths in the stage.
+check_staged_parts <- function(staged, target) {
+  cur_inform("Trying the new files")
+  files <- file.path(dirname(staged[[1L]]), c("trial.rds", "trial.log"))
+  saveRDS(list(staged = staged, target = target), files[[1L]])
+  libraries <- c(dirname(getNamespaceInfo("cur", "path")), .libPaths())
+  passed <- run_command(
+    paste0("R_LIBS=", shQuote(paste(libraries, collapse = ":"))), "R_TESTS=",
+    shQuote(file.path(R.home("bin"), "Rscript")), "--vanilla -e",
+    shQuote('do.call(getNamespace("cur")$try_staged_parts, readRDS(commandArgs(TRUE)))'),
+    shQuote(files[[1L]]), ">", shQuote(files[[2L]]), "2>&1"
+  )
+  if (!passed) {
+    abort_install(
+      "The wheels do not work here:", log_ending(files[[2L]]),
+      "Fetch them again, all from one version of CUDA."
+    )
+  }
+}
+
+try_staged_parts <- function(staged, target) {
+  require_staged <- function(library) {
+    search <- find_library(library, target, staged[[library$name]])
+    search$copy %||% stop(paste(search$problems, collapse = " "), call. = FALSE)
+  }
+  if ("cublas" %in% names(staged)) require_staged(cublas_library)
+  if ("nvrtc" %in% names(staged)) target$nvrtc <- require_staged(nvrtc_library)$path
+  if (any(c("nvrtc", "headers") %in% names(staged)) && nvrtc_status(target)$found) {
+    headers <- staged[names(staged) == "headers"]
+    program <- kernel_program(label = "the trial kernel", c(
+      if (length(headers) > 0L) c("#include <cuda_fp16.h>", "#include <curand_kernel.h>"),
+      "__global__ void trial() {}"
+    ))
+    program$options <- sprintf("-I%s", unlist(wheel_header_folders(headers)))
+    tryCatch(compile_for_gpu(program, target), cur_error = function(error) {
+      stop(error$log %||% conditionMessage(error), call. = FALSE)
+    })
+  }
+  invisible()
+}
+
+# What each replaces goes into the stage, to be deleted with it.
+commit_staged_parts <- function(staged) {
+  folders <- stats::setNames(file.path(installed_folder(), basename(staged)), names(staged))
+  suspendInterrupts(for (part in names(staged)) {
+    move <- function(from, to) suppressWarnings(file.rename(from, to))
+    replaced <- paste0(staged[[part]], "-replaced")
+    move(folders[[part]], replaced)
+    if (!move(staged[[part]], folders[[part]])) {
+      move(replaced, folders[[part]])
+      cur_abort("argument", paste0("Cannot replace ", folders[[part]], ". Delete it, and retry."))
+    }
+  })
+  folders
+}
+
+abort_install <- function(...) {
+  cur_abort("unsupported", paste(c("Nothing was installed.", ...), collapse = "\n"))
+}
+
+log_ending <- function(path) {
+  lines <- iconv(readLines(path, warn = FALSE), "UTF-8", "UTF-8", sub = "byte")
+  sprintf("  %s", strtrim_long(utils::tail(lines[nzchar(lines)], 8L)))
+}

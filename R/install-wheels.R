@@ -1,0 +1,106 @@
+# Naming, fetching and choosing NVIDIA's wheels. pip only downloads them, which it may do even where
+# the system forbids it to install.
+
+# The version that is installed of each major one, and the least compute capability, times ten,
+# that it supports.
+cuda_releases <- list(
+  major = 13:11, version = numeric_version(c("13.0", "12.9", "11.8")),
+  oldest_arch = c(75L, 50L, 35L)
+)
+
+# A row for each wheel of these parts: its `project`, and the versions `from` and `below` which it
+# belongs to `release` or to an earlier one of the same major version.
+wheels_wanted <- function(what, release) {
+  major <- release[[1L, 1L]]
+  # CUDA 13 dropped the suffix from its wheels' names, and moved the headers in crt/ to their own.
+  headers <- c("cuda-runtime", "cuda-cccl", if (major < 13L) "cuda-nvcc" else "cuda-crt", "curand")
+  stems <- list(nvrtc = "cuda-nvrtc", headers = headers, cublas = "cublas")[what]
+  stem <- unlist(stems, use.names = FALSE)
+  wanted <- data.frame(
+    part = rep(what, lengths(stems)),
+    project = paste0("nvidia-", stem, if (major < 13L) paste0("-cu", major)),
+    from = paste0(major, ".0"), below = paste0(major, ".", release[[1L, 2L]] + 1L)
+  )
+  # The libraries' versions are their own. Where the name has no suffix, these are CUDA 13.0's.
+  wanted$below[stem == "cublas"] <- if (major < 13L) paste0(major + 1L, ".0") else "13.2"
+  wanted[stem == "curand", c("from", "below")] <- list("10.0", "10.4.1")
+  wanted
+}
+
+pip_download_command <- function(wanted) {
+  requirements <- sprintf("%s>=%s,<%s", wanted$project, wanted$from, wanted$below)
+  paste(c("python3 -m pip download --no-deps --only-binary :all:", shQuote(requirements)),
+        collapse = " ")
+}
+
+download_wheels <- function(wanted, folder) {
+  by_hand <- paste(
+    "Or fetch the wheels on another machine, and give their folder as `from`. To fetch them, run:",
+    pip_download_command(wanted)
+  )
+  if (!run_command("python3 -m pip --version >/dev/null 2>&1")) {
+    cur_abort("unsupported", paste(
+      "cuda_install() downloads with pip, and `python3 -m pip` does not run. Install pip, with",
+      "`sudo apt-get install python3-pip` or on a cluster `module load python`.", by_hand
+    ))
+  }
+  dir.create(folder)
+  log <- file.path(folder, "errors")
+  for (i in seq_len(nrow(wanted))) {
+    cur_inform(sprintf("Downloading %s (%d of %d)", wanted$project[[i]], i, nrow(wanted)))
+    # With TMPDIR there too, a pip that is stopped leaves nothing outside the folder.
+    downloaded <- run_command(
+      paste0("TMPDIR=", shQuote(folder)), "PIP_REQUIRE_VIRTUALENV=false",
+      pip_download_command(wanted[i, ]), "--no-cache-dir --disable-pip-version-check --dest",
+      shQuote(folder), if (!interactive()) ">/dev/null", "2>", shQuote(log)
+    )
+    if (!downloaded) {
+      abort_install(
+        paste0("pip could not download ", wanted$project[[i]], ":"), log_ending(log),
+        paste("Check the network, and pip's proxy and index.", by_hand)
+      )
+    }
+  }
+  folder
+}
+
+# wheels_wanted() for the first release that `folder` has whole, with the `path` and `version` of
+# the newest file for each.
+choose_wheels <- function(folder, what, releases) {
+  held <- wheels_in(folder)
+  choices <- lapply(seq_along(releases), function(i) match_wheels(held, what, releases[i]))
+  lacking <- vapply(choices, function(wheels) sum(is.na(wheels$path)), 0L)
+  wheels <- choices[[which.min(lacking)]]
+  if (min(lacking) > 0L) {
+    cur_abort("argument", paste0(
+      "The folder ", folder, " has no wheel of ", toString(wheels$project[is.na(wheels$path)]),
+      " that suits this machine (", R.version$arch, ", CUDA ",
+      paste(releases, collapse = " or "), "). On such a machine with a network, run: ",
+      pip_download_command(wheels)
+    ))
+  }
+  wheels
+}
+
+match_wheels <- function(held, what, release) {
+  wheels <- wheels_wanted(what, release)
+  newest <- function(project, from, below) {
+    versions <- numeric_version(held$version)
+    fits <- held$project == project & versions >= from & versions < below
+    which(fits)[order(versions[fits], decreasing = TRUE)][1L]
+  }
+  found <- unlist(Map(newest, wheels$project, wheels$from, wheels$below))
+  cbind(wheels, path = held$path[found], version = held$version[found])
+}
+
+# A wheel's name is its project, its version, and tags that end in the platform.
+wheels_in <- function(folder) {
+  pattern <- sprintf(
+    "^(nvidia_\\w+)-([0-9]{1,9}([.][0-9]{1,9})+)[^-]*-.*(linux.*_%s|-any)[.]whl$", R.version$arch
+  )
+  files <- list.files(folder, pattern)
+  list(
+    path = file.path(folder, files), project = chartr("_", "-", sub(pattern, "\\1", files)),
+    version = sub(pattern, "\\2", files)
+  )
+}
