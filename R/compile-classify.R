@@ -13,6 +13,10 @@ attribute_words <- c(
 )
 device_words <- c("__device__", "__constant__", "__managed__", "__shared__")
 class_words <- c("struct", "class", "union", "enum")
+host_library_types <- c(
+  "string", "wstring", "vector", "map", "unordered_map", "set", "list", "deque", "function",
+  "ostream", "istream", "shared_ptr", "unique_ptr", "host_vector", "device_vector"
+)
 # A declaration with one of these makes no code of its own.
 harmless_words <- c("typedef", "using", "namespace", "concept", "default", "delete")
 
@@ -47,8 +51,9 @@ outline <- function(labels) {
   }
   angled <- nesting(labels, "<", ">") > 0L
   # In an initialiser, and wherever it is never closed, `<` is a comparison.
+  angled[rev(cumsum(rev(labels == ">"))) == 0L] <- FALSE
   in_initialiser <- cumsum(labels == "=" & !angled) > 0L
-  angled[in_initialiser | labels %in% c("{", ";", "__global__", device_words)] <- FALSE
+  angled[in_initialiser | labels %in% c("__global__", device_words)] <- FALSE
   labels[!angled]
 }
 
@@ -77,8 +82,8 @@ brace_role <- function(head) {
 }
 
 # The declaration's `kind`, the `names` that it declares, and its `head`, which is the outline.
-# `enumerators` is the body of an enum.
-describe_declaration <- function(head, role, enumerators, macros) {
+# `labels` is what that is made from, and `enumerators` the body of an enum.
+describe_declaration <- function(head, labels, role, enumerators, macros) {
   if (role == "scope") {
     names <- setdiff(head[is_identifier(head)], c("inline", "namespace", "extern"))
     return(list(kind = "scope", names = names, head = head))
@@ -87,6 +92,9 @@ describe_declaration <- function(head, role, enumerators, macros) {
   is_enumerator <- is_identifier(enumerators) & token_before(enumerators) %in% c("{", ",")
   names <- c(declared_names(head, is_function), enumerators[is_enumerator])
   kind <- declaration_kind(head, role, is_function, macros)
+  # An alias, constant or specialisation for a host's type may share a name with what kernels use.
+  has_host_type <- any(labels == "::" & token_after(labels) %in% host_library_types)
+  if (kind == "type" && has_host_type) kind <- "host variable"
   is_unnamed <- length(names) == 0L || "operator" %in% head
   if (is_unnamed && startsWith(kind, "device")) kind <- "always"
   list(kind = kind, names = names, head = head)
@@ -115,12 +123,11 @@ declaration_kind <- function(head, role, is_function, macros) {
   }
 }
 
-# `struct Name;`, or a constant, which `const char* text` and `const std::string text` are not.
+# `struct Name;`, or a constant, which `const char* text` is not.
 is_type_or_constant <- function(head) {
   head <- head[cumsum(head == "=") == 0L]
   qualifiers <- head[head %in% c("const", "*")]
-  has_host_type <- any(head == "std" & !endsWith(token_after(head, 2L), "_t"))
-  identical(qualifiers[length(qualifiers)], "const") && !has_host_type ||
+  identical(qualifiers[length(qualifiers)], "const") ||
     rev(head)[3L] %in% class_words
 }
 

@@ -35,7 +35,7 @@ kernel_program <- function(source = NULL, file = NULL, name = NULL, options = NU
 # R installs a package in a folder of its own and then moves it, and refuses one whose objects hold
 # the first path. A kernel made at the top level of a package must hold the second. R tells by
 # the folder's name, so the pattern must not spell that out.
-lasting_path <- function(path) sub("/0{2}LOCK[^/]*/00new/", "/", path)
+lasting_path <- function(path) sub("/0{2}LOCK[^/]*/0{2}new/", "/", path)
 
 is_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x) && validEnc(x)
 

@@ -115,7 +115,7 @@ next_declaration <- function(code, first, limit) {
     outer <- c(outer, rest)
   }
   inside <- if (role == "class" && "enum" %in% head) code$tokens[brace:code$ends[[brace]]]
-  c(describe_declaration(head, role, inside, code$macros), list(
+  c(describe_declaration(head, code$labels[outer], role, inside, code$macros), list(
     first = first, last = code$ends[[max(outer)]],
     body = if (role == "scope" || role == "class" && is.null(inside)) brace
   ))

@@ -14,11 +14,12 @@ used_by_kernels <- function(files, macros, program) {
   asked <- code_tokens(paste0(program$name, ""))
   name <- utils::tail(asked[cumsum(asked == "<") == 0L], 1L)
   aliases <- kinds == "type" & vapply(declarations, function(one) "namespace" %in% one$head, NA)
+  in_macros <- unlist(Filter(function(body) "namespace" %in% body, macros$bodies))
   is_whole_module <- isTRUE(program$module) && is.null(program$name)
   used <- list(
     words = c(asked, if (is_whole_module) names_of(kinds == "device variable")),
     kernels = intersect(name, names_of(kinds == "kernel")),
-    namespaces = c(device_namespaces, names_of(kinds == "scope" | aliases))
+    namespaces = c(device_namespaces, names_of(kinds == "scope" | aliases), in_macros)
   )
   roots <- declarations[are_wanted(declarations, used, macros)]
   whole_files <- Filter(function(file) is.null(file$declarations), files)

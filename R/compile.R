@@ -24,7 +24,8 @@ compile_device_code <- function(program, compile) {
     if (!inherits(error, c("cur_compile_error", "cur_unsupported_error"))) stop(error)
     cut <- device_program(program)
     # What a device cannot run may be in another kernel, but a mistake there is still reported.
-    is_smaller <- !identical(program_code(cut), program_code(program))
+    is_smaller <- !identical(program_code(cut), program_code(program)) &&
+      any(grepl("__global__", program_code(cut), fixed = TRUE))
     helps <- cut$left_out$has_host_code || is_smaller && inherits(error, "cur_unsupported_error")
     if (helps) compile(cut) else stop(error)
   })

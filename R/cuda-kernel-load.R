@@ -34,8 +34,8 @@ load_kernel <- function(kernel, device = NA) {
   compiled <- compile_kernel(kernel, device_target(device))
   take_signature(kernel, compiled)
   module <- kernel$module
-  mirrors <- if (!is.null(module)) variable_mirrors(module, compiled$variables, device)
-  load <- function(code) native(C_kernel_load, kernel$handle, device, code, compiled, mirrors)
+  if (!is.null(module)) compiled$mirrors <- variable_mirrors(module, compiled$variables, device)
+  load <- function(code) native(C_kernel_load, kernel$handle, device, code, compiled)
   if (is.null(compiled$image)) {
     load(loaded_handle(module, device))
   } else {

@@ -113,7 +113,7 @@ test_that("CUDA's maths agrees with R's", {
     "log1p(p) + expm1(p)" = log1p(p) + expm1(p),
     "max(p, (double)NAN) + min(i, 3)" = p + pmin(0:9, 3),
     "sizeof(sqrt(2.0f)) + abs(-p)" = 4 + p, "make_double2(1, p).y + __popc(7) + __clz(1)" = p + 34,
-    "p + __mul24(0x7ffffffe, 3) + __umul24(0x1000002, 5)" = p + 4,
+    "p + __mul24(0x7ffffffe, 3) + __umul24(0x1000002, 5) + umin(1, 2) * umax(1, 3)" = p + 7,
     "__longlong_as_double(__double_as_longlong(p)) + __float2int_rn(2.5f)" = p + 2
   )
   body <- sprintf("out[i + %d * n] = %s;", seq_along(cases) - 1, names(cases))

@@ -77,14 +77,21 @@ test_that("host code is left out of a source that has no main()", {
   for (target in both_targets()) expect_equal(compile_for(target, source)$name, "k")
 })
 
-test_that("a macro may hold members, or a kernel together with its launcher", {
+test_that("a macro may hold members, namespaces, or a kernel together with its launcher", {
   source <- r"(
     #define FIELDS(T) T a; T b;
     #define DEFINE(name, value)                                      \
       __global__ void name##_kernel(int* out) { *out = Pair{1, value}.b; } \
       void name(int* out) { puts(#name "\n");                        \
         name##_kernel<<<1, 1>>>(out); }
-    struct Pair { FIELDS(int) };
+    #define BEGIN namespace a { namespace b {
+    #define END } }
+    BEGIN
+    template <class T = int> struct Holder { FIELDS(T) };
+    template <> struct Holder<std::string> {};
+    typedef Holder<> Pair;
+    END
+    using namespace a::b;
     const std::string out = "unrelated";
     TEST_CASE("one") { first(nullptr); }
     DEFINE(first, 7)
@@ -123,7 +130,8 @@ device_pieces <- c(
   "struct d@ { __device__ d@() : x{1}, ~ y(2) {} ~ int x, y; };", "const ~ float d@(2.5f);",
   "BOTH ~ auto d@() -> int { return '}'; }", "__device__ int (*d@)(int) ~ = nullptr;",
   "__device__\n#if A\nint d@(int a) {\n#else\nint d@() {\n#endif\n ~ return 1; }",
-  "using d@ = ~ int;", "constexpr int other@ = 1 < 2, ~ d@ = 1'000;", "DEFINE(d@)\n"
+  "using d@ = ~ int;", "constexpr int other@ = 1 < 2, ~ d@ = 1'000;", "DEFINE(d@)\n",
+  "template <int N, bool Few = N < 3> __device__ int d@() ~ { return Few; }"
 )
 host_pieces <- c(
   "void host@(~) ~ { k<<<1, ~ 1>>>(); ~ }", "std::vector<std::pair<int, int>> ~ host@{{1, 2}};",

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <type_traits>
 #ifndef CUR_OWN_STDINT
 #include <cstdint>
 #endif
@@ -16,6 +17,8 @@ typedef long ssize_t;
 
 #ifdef CUR_CPU
 #define __CUDACC__ 1
+typedef struct CUstream_st* cudaStream_t;
+typedef struct CUevent_st* cudaEvent_t;
 #endif
 #ifndef __linux__
 #define __linux__ 1

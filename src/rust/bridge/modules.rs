@@ -31,16 +31,19 @@ fn kernel_is_loaded(kernel: Value, device: Value) -> Robj {
     })
 }
 
-/// `code` is an image, or a loaded kernel that was compiled together with this one. `compiled` has
-/// the `entry`, and any of the fields of `Traits`. Each of `mirrors` has the `symbol` of a variable
-/// in the code, the `buffer` that it stands for, and `may_change`.
+/// `code` is an image, or a loaded kernel that was compiled together with this one. `compiled` is
+/// the entry's name, or a list with that `entry`, any of the fields of `Traits`, and `mirrors`. Each
+/// of those has the `symbol` of a variable in the code, the `buffer` that it stands for, and
+/// `may_change`.
 #[extendr]
-fn kernel_load(kernel: Value, device: Value, code: Value, compiled: Value, mirrors: Value) -> Robj {
+fn kernel_load(kernel: Value, device: Value, code: Value, compiled: Value) -> Robj {
     respond(|| {
-        let (kernel, entry) = (
-            handle::kernel(kernel, "kernel")?,
-            compiled.field("entry").text("entry")?,
-        );
+        let kernel = handle::kernel(kernel, "kernel")?;
+        let entry = compiled
+            .field("entry")
+            .given()
+            .unwrap_or(compiled)
+            .text("entry")?;
         let module = if code.is_pointer() {
             Rc::new(module_on(code, device)?.sibling(kernel.name.clone(), entry)?)
         } else {
@@ -52,9 +55,12 @@ fn kernel_load(kernel: Value, device: Value, code: Value, compiled: Value, mirro
         let module = Rc::new(module.with_traits(&Traits {
             max_threads: limit("max_threads"),
             static_shared: limit("static_shared"),
-            cooperative: compiled.field("cooperative").flag("cooperative")?,
+            cooperative: compiled.field("cooperative").flag("").unwrap_or(false),
         }));
-        let mirrors = mirrors.items().map(|mirror| read_mirror(&module, mirror));
+        let mirrors = compiled
+            .field("mirrors")
+            .items()
+            .map(|mirror| read_mirror(&module, mirror));
         let mirrors = mirrors.collect::<Result<_>>()?;
         kernel.keep(Loaded { module, mirrors });
         Ok(())
