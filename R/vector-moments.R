@@ -25,12 +25,14 @@ device_sd <- function(x, na.rm = FALSE) {
 
 device_covariance <- function(is_scaled) {
   function(x, y = NULL, use = "everything", method = "pearson") {
-    is_pearson <- identical(pmatch(method[1L], "pearson"), 1L)
-    if (is_pearson && (length(dim(x)) == 2L || !is.null(y))) covary(x, y, use, is_scaled)
+    method <- pmatch(method[1L], c("pearson", "spearman"))
+    if (isTRUE(method > 0L) && (length(dim(x)) == 2L || !is.null(y))) {
+      covary(x, y, use, is_scaled, by_rank = method == 2L)
+    }
   }
 }
 
-covary <- function(x, y, use, is_scaled) {
+covary <- function(x, y, use, is_scaled, by_rank = FALSE) {
   as_columns <- function(x) if (is.data.frame(x)) frame_as_matrix(x) %||% x else x
   values <- lapply(c(list(x), if (!is.null(y)) list(y)), as_columns)
   uses <- c("all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete")
@@ -38,12 +40,44 @@ covary <- function(x, y, use, is_scaled) {
   if (!are_observations(values) || length(use) != 1L || is.na(use)) {
     return(NULL)
   }
+  if (by_rank) {
+    ranks <- ranked_observations(values, use)
+    return(if (!is.null(ranks)) covary(ranks[[1L]], ranks[2L][[1L]], use, is_scaled))
+  }
   numbers <- native(C_vector_operands, values)
   if (any(vapply(values, is.matrix, NA))) {
     covary_columns(lapply(numbers, in_double), values, use, is_scaled)
   } else {
     covary_vectors(numbers, use, is_scaled)
   }
+}
+
+# Spearman's coefficient is Pearson's of these. Each pair of columns with gaps would need ranks of its
+# own, which is left to R.
+ranked_observations <- function(values, use) {
+  rows <- NROW(values[[1L]])
+  columns <- lapply(values, function(x) {
+    x <- bare(x)
+    lapply(seq(0, length(x) - 1, by = rows), function(skip) view_vector(x, rows, 1, skip))
+  })
+  each <- do.call(c, columns)
+  is_complete <- TRUE
+  if (use != "everything" && any(vapply(values, anyNA, NA))) {
+    is_complete <- Reduce(`&`, lapply(each, function(column) !is.na(column)))
+    is_by_pair <- use == "pairwise.complete.obs" && any(vapply(values, is.matrix, NA))
+    if (is_by_pair || use == "all.obs" || sum(is_complete) < 2L) {
+      return(NULL)
+    }
+  }
+  rank_column <- function(column) {
+    if (!isTRUE(is_complete)) column <- column[is_complete]
+    device_rank(column, "keep") %||% column
+  }
+  Map(values, columns, f = function(x, columns) {
+    ranks <- native(C_vector_join, unified(lapply(columns, rank_column)))
+    layout <- list(dim = c(length(ranks) / NCOL(x), NCOL(x)), dimnames = list(NULL, colnames(x)))
+    with_attributes(ranks, if (is.matrix(x)) layout)
+  })
 }
 
 # Whether these are vectors or matrices with the same rows, of which there are several.

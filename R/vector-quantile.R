@@ -42,8 +42,7 @@ default_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, ty
 }
 
 sorted_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, ...) {
-  if (isTRUE(na.rm)) x <- x[!is.na(x)]
-  quantile_code()(x, fetched(probs), FALSE, ...)
+  if (is_flag(na.rm)) quantile_code()(if (na.rm) x[!is.na(x)] else x, fetched(probs), FALSE, ...)
 }
 
 # R's rules for the other types, on values that stay on the device until they are picked.

@@ -17,9 +17,10 @@
 #'
 #' @section What stays on the device:
 #' Operators, the Math group and the other functions of numbers in [cuda_function()]; `ifelse()`,
-#' `pmin()`, `pmax()` and `%in%`; indexing by plain indices, and assignment to those or to a mask;
-#' `rep()`, `diff()`, `c()`, `cbind()`, `t()`, `outer()`, `sweep()` and their kin; sums, means,
-#' extremes and variances, also of rows and columns. The file `docs/vectors.md` in cur's sources has
+#' `pmin()` and `pmax()`; indexing and assignment; `rep()`, `diff()`, `c()`, `cbind()`, `t()`,
+#' `outer()`, `sweep()` and their kin; sums, means, extremes and variances, also of rows, columns and
+#' groups; sorting, quantiles, matching and counting; and matrix products.
+#' The file `docs/vectors.md` in cur's sources has
 #' the whole list, and each difference from R. Chiefly, a device vector has a mark in its class
 #' attribute, and a kernel gives no warning of NaNs or overflow.
 #'

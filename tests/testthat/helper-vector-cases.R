@@ -184,6 +184,31 @@ form_families <- list(
     `[<-`(x[], , j, value = by_row),
     ranks = 2
   ),
+  selection = form_family(
+    x[mask], x[y], x[abs(y)], x[-abs(y)], which(mask), which(mask, arr.ind = flag),
+    replace(x, abs(y), value), replace(x, mask, y), replace(x, -abs(y), value)
+  ),
+  "selection of rows" = form_family(
+    x[by_row > 0, j], x[i, abs(by_column), drop = flag], x[-abs(by_row), ], x[abs(y)],
+    `[<-`(x[], by_row > 0, j, value = value), `[<-`(x[], , abs(by_column), value = value),
+    ranks = 2
+  ),
+  ordering = form_family(
+    sort(x, flag), sort(x, na.last = flag), order(x, y, na.last = flag), order(x, decreasing = flag),
+    rank(x, flag), rank(x, ties.method = "last"), is.unsorted(x, flag), median(x, flag),
+    quantile(x, na.rm = flag), quantile(x, abs(value) / 4, TRUE, type = n), IQR(x, flag),
+    mad(x, na.rm = flag), cor(x, y, use, "spearman"), cov(x, method = "s"),
+    is_exact = FALSE
+  ),
+  matching = form_family(
+    unique(x, fromLast = flag), duplicated(x), anyDuplicated(x), match(x, y, n), factor(x),
+    as.factor(x), factor(x, value), findInterval(x, sort(y), flag), cut(x, n), cut(x, y, right = flag)
+  ),
+  grouping = form_family(
+    tabulate(x, n), tabulate(x), table(x, y), table(x, exclude = value), rowsum(x, by_row, flag),
+    tapply(x, y, sum, na.rm = flag), tapply(x, list(y, mask), max), ave(x, y), ave(x, mask, FUN = min),
+    ranks = c(1, 1, 2), is_exact = FALSE
+  ),
   repetition = form_family(
     rep(x, n), rep(x, each = n, times = m), rep(x, each = n, length.out = m), rep_len(x, n),
     rep.int(x, n), rep(x, seq_along(x)), rep(x, len = n), diff(x, n, m),

@@ -48,6 +48,15 @@ test_that("rank() follows each rule for ties and for missing values", {
   expect_r_answer(data, sort(rank(k, ties.method = "random")), rank(k, ties.method = "m"))
 })
 
+test_that("Spearman's coefficient ranks on the device", {
+  expect_on_device(data,
+    cor(x, k, method = "spearman"), cov(holes, y, method = "spearman"), cor(m, method = "spearman"),
+    cor(holes, gaps, "pairwise", "spearman"), cor(cbind(m, holes), gaps, "complete", "spearman"),
+    cor(data.frame(x, k), host_x, method = "spearman"),
+    tolerance = last_digits
+  )
+})
+
 test_that("is.unsorted() looks at neighbours on the device", {
   expect_on_device(data, is.unsorted(x), is.unsorted(sort(k)), is.unsorted(sort(k), strictly = TRUE))
   expect_r_answer(data, is.unsorted(holes), is.unsorted(holes, na.rm = TRUE))
