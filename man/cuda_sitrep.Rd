@@ -24,5 +24,5 @@ report
 report$driver$found
 }
 \seealso{
-\code{\link[=smi]{smi()}}, \code{\link[=cuda_available]{cuda_available()}}
+\code{\link[=cuda_install]{cuda_install()}}, \code{\link[=smi]{smi()}}, \code{\link[=cuda_available]{cuda_available()}}
 }

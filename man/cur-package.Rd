@@ -32,7 +32,8 @@ Each is an option, or else an environment variable.\tabular{lll}{
 
 
 \code{cur.device} is read at first use; after that, call \code{\link[=cudaSetDevice]{cudaSetDevice()}}. \code{cur.threads} defaults
-to what the affinity mask and the cgroup's quota allow.
+to what the affinity mask and the cgroup's quota allow, and to at most two under
+\verb{R CMD check --as-cran}.
 }
 
 \section{Errors}{
