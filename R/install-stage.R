@@ -94,9 +94,7 @@ try_staged_parts <- function(staged, target) {
       "__global__ void trial() {}"
     ))
     program$options <- sprintf("-I%s", unlist(wheel_header_folders(headers)))
-    tryCatch(compile_for_gpu(program, target), cur_error = function(error) {
-      stop(error$log %||% conditionMessage(error), call. = FALSE)
-    })
+    compile_for_gpu(program, target)
   }
   invisible()
 }
@@ -122,5 +120,5 @@ abort_install <- function(...) {
 
 log_ending <- function(path) {
   lines <- iconv(readLines(path, warn = FALSE), "UTF-8", "UTF-8", sub = "byte")
-  sprintf("  %s", strtrim_long(utils::tail(lines[nzchar(lines)], 8L)))
+  sprintf("  %s", strtrim_long(utils::tail(lines[nzchar(lines)], 20L)))
 }

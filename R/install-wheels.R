@@ -38,21 +38,20 @@ download_wheels <- function(wanted, folder) {
     "Or fetch the wheels on another machine, and give their folder as `from`. To fetch them, run:",
     pip_download_command(wanted)
   )
-  if (!run_command("python3 -m pip --version >/dev/null 2>&1")) {
+  dir.create(folder)
+  if (!run_command(pip_variables(folder), "python3 -m pip --version >/dev/null 2>&1")) {
     cur_abort("unsupported", paste(
       "cuda_install() downloads with pip, and `python3 -m pip` does not run. Install pip, with",
       "`sudo apt-get install python3-pip` or on a cluster `module load python`.", by_hand
     ))
   }
-  dir.create(folder)
   log <- file.path(folder, "errors")
   for (i in seq_len(nrow(wanted))) {
     cur_inform(sprintf("Downloading %s (%d of %d)", wanted$project[[i]], i, nrow(wanted)))
-    # With TMPDIR there too, a pip that is stopped leaves nothing outside the folder.
     downloaded <- run_command(
-      paste0("TMPDIR=", shQuote(folder)), "PIP_REQUIRE_VIRTUALENV=false",
-      pip_download_command(wanted[i, ]), "--no-cache-dir --disable-pip-version-check --dest",
-      shQuote(folder), if (!interactive()) ">/dev/null", "2>", shQuote(log)
+      pip_variables(folder), pip_download_command(wanted[i, ]),
+      "--no-cache-dir --disable-pip-version-check --dest", shQuote(folder),
+      if (!interactive()) ">/dev/null", "2>", shQuote(log)
     )
     if (!downloaded) {
       abort_install(
@@ -62,6 +61,18 @@ download_wheels <- function(wanted, folder) {
     }
   }
   folder
+}
+
+pip_variables <- function(folder) {
+  # R adds the system's folder of libraries to the loader's path. A Python from pyenv would then
+  # load the system's libpython in place of its own, and lose its pip.
+  system <- "^(/usr)?/lib(64|/[^/]*-linux-gnu)?/?$"
+  loader <- grep(system, path_variable("LD_LIBRARY_PATH"), value = TRUE, invert = TRUE)
+  c(
+    paste0("LD_LIBRARY_PATH=", shQuote(paste(loader, collapse = ":"))),
+    # A pip that is stopped then leaves nothing outside the folder.
+    paste0("TMPDIR=", shQuote(folder)), "PIP_REQUIRE_VIRTUALENV=false"
+  )
 }
 
 # wheels_wanted() for the first release that `folder` has whole, with the `path` and `version` of

@@ -78,10 +78,19 @@ test_that("a failed or interrupted installation leaves the last one as it was", 
   expect_refusal("apt-get install python3-pip.*`from`.*pip download", NULL)
   local_stand_in_python('[ "$3" = --version ] || { echo "no route" >&2; exit 1; }')
   expect_refusal("could not download.*no route", NULL)
-  local_stand_in_python(sprintf('[ "$3" = --version ] || { kill -INT %d; sleep 60; }', Sys.getpid()))
+  local_stand_in_python(
+    '[ "$3" = --version ] && exit', paste("kill -INT", Sys.getpid()), "sleep 60"
+  )
   expect_true(tryCatch(install_quietly(), interrupt = function(condition) TRUE))
   expect_identical(installed_files(), before)
   expect_length(dir(tempdir(), "^cur-wheels"), 0)
+})
+
+test_that("pip keeps the user's library folders, but not the system's, which R adds", {
+  local_wheel_folder()
+  withr::local_envvar(LD_LIBRARY_PATH = "/usr/lib/x86_64-linux-gnu:/opt/python/lib:/usr/lib64")
+  local_stand_in_python('[ "$3" = --version ] || { echo "<$LD_LIBRARY_PATH>" >&2; exit 1; }')
+  expect_cur_error(install_quietly(), "unsupported", "</opt/python/lib>")
 })
 
 test_that("the version suits the driver and the oldest card", {

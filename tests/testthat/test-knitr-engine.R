@@ -40,7 +40,7 @@ test_that("a cached chunk still makes its module", {
 })
 
 test_that("an error gives the chunk's own line, and is shown or raised as the chunk asks", {
-  with_error <- function(options) knit_lines("Some", "text.", cuda_chunk(options, mistaken))
+  with_error <- function(options) knit_lines("", "", cuda_chunk(options, mistaken))
   expect_match(with_error("k, error = TRUE"), "## Error: Cannot compile <source>, line 2")
   expect_identical(expect_cur_error(with_error("k, error = FALSE"), "compile")$line, 2L)
   expect_cur_error(with_error("k, output.var = 1"), "argument", "`output.var` must be")
