@@ -83,7 +83,7 @@ nvrtc_flags <- function(program, nvrtc, target) {
 
 abort_nvrtc <- function(log, program, nvrtc) {
   if (nvrtc$major == 11L && grepl("cub/", log, fixed = TRUE, useBytes = TRUE)) {
-    remedy <- paste("CUB needs NVRTC 12 or later.", nvrtc_remedy(gpu_target()))
+    remedy <- paste("CUB needs NVRTC 12 or later, and its driver.", nvrtc_remedy(gpu_target()))
     abort_compilation(log, program, c("compile", "unsupported"), remedy)
   }
   if (lacks_nvidia_header(log)) {

@@ -93,14 +93,20 @@ choose_wheels <- function(folder, what, releases) {
   wheels
 }
 
+# Only the headers depend on the minor version, and they must be no later than their NVRTC.
 match_wheels <- function(held, what, release) {
-  wheels <- wheels_wanted(what, release)
+  versions <- numeric_version(held$version)
   newest <- function(project, from, below) {
-    versions <- numeric_version(held$version)
     fits <- held$project == project & versions >= from & versions < below
     which(fits)[order(versions[fits], decreasing = TRUE)][1L]
   }
-  found <- unlist(Map(newest, wheels$project, wheels$from, wheels$below))
+  nvrtc <- wheels_wanted("nvrtc", release)
+  held_nvrtc <- newest(nvrtc$project, nvrtc$from, paste0(release[[1L, 1L]] + 1L, ".0"))
+  if ("nvrtc" %in% what && !is.na(held_nvrtc)) release <- versions[held_nvrtc]
+  wheels <- wheels_wanted(what, release)
+  # Any later cuBLAS or cuRAND will do.
+  below <- replace(wheels$below, !startsWith(wheels$project, "nvidia-cuda-"), "99.0")
+  found <- unlist(Map(newest, wheels$project, wheels$from, below))
   cbind(wheels, path = held$path[found], version = held$version[found])
 }
 

@@ -20,8 +20,8 @@
 #'
 #' @section With no network:
 #' Fetch the wheels elsewhere with `pip download`, copy them to a folder, and give that as `from`.
-#' Neither pip nor Python is then needed. If the folder lacks a wheel, the error gives the command
-#' that fetches them all, so an empty folder is a way to ask for it.
+#' Neither pip nor Python is then needed, and any version that suits the machine will do. If the
+#' folder lacks a wheel, the error gives the command that fetches them all.
 #'
 #' @param what Any of `"nvrtc"`; `"headers"`, for kernels that include `<cuda_fp16.h>`,
 #'   `<cub/cub.cuh>`, `<curand_kernel.h>` and the like; and `"cublas"`, for faster matrix products.
@@ -79,8 +79,7 @@ install_target <- function() {
 suitable_releases <- function(what, target) {
   nvrtc <- if ("headers" %in% what && !"nvrtc" %in% what) find_nvrtc(target)$copy
   if (!is.null(nvrtc)) {
-    known <- cuda_releases$version[cuda_releases$major == nvrtc$major]
-    return(min(known, library_release(nvrtc)))
+    return(library_release(nvrtc))
   }
   if (is.na(target$arch)) {
     return(cuda_releases$version[order(cuda_releases$major != 12L)])

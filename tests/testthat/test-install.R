@@ -108,7 +108,7 @@ test_that("a folder's newest wheel for this machine is chosen, and one that is l
   file.create(file.path(wheels, paste0("nvidia_cuda_nvrtc", c(
     sprintf(
       "%s-py3-none-manylinux2010_%s.whl",
-      c("-13.0.88", "_cu12-12.4.99", "_cu12-12.4.127.post1", "_cu11-11.8.89"), R.version$arch
+      c("-13.2.51", "_cu12-12.4.99", "_cu12-12.4.127.post1", "_cu11-11.8.89"), R.version$arch
     ),
     "_cu12-12.9.86-py3-none-win_amd64.whl", "_cu12-12.9.86-py3-none-manylinux2014_s390x.whl"
   ))))
@@ -117,9 +117,14 @@ test_that("a folder's newest wheel for this machine is chosen, and one that is l
   }
   expect_identical(
     c(chosen(90, 13), chosen(70, 13), chosen(80, 11), chosen()),
-    c("13.0.88", "12.4.127", "11.8.89", "12.4.127")
+    c("13.2.51", "12.4.127", "11.8.89", "12.4.127")
   )
-  expect_cur_error(install_quietly(from = wheels), "argument", "no wheel of.*cccl.*pip download")
+  later <- paste0("nvidia_cuda_runtime_cu12-12.9.79-py3-none-manylinux2010_", R.version$arch)
+  file.create(file.path(wheels, paste0(later, ".whl")))
+  expect_cur_error(
+    choose_wheels(wheels, c("nvrtc", "headers"), numeric_version("12.9")), "argument",
+    "no wheel of nvidia-cuda-runtime-cu12.*pip download.*runtime-cu12>=12.0,<12.5"
+  )
 })
 
 test_that("bad arguments and a folder that cannot be written are refused", {
