@@ -55,8 +55,8 @@ run_cuda_chunk <- function(options) {
     cur_abort("argument", 'The chunk option `output.var` must be one name, such as "kernels".')
   }
   tryCatch(cur_error = function(error) show_chunk_error(error, options), {
-    module <- cuda_module(options$code, options = options[["cuda.options"]])
-    assign(name, module, knitr::knit_global())
+    document <- knitr::knit_global()
+    document[[name]] <- cuda_module(options$code, options = options[["cuda.options"]])
     NULL
   })
 }
