@@ -136,13 +136,12 @@ struct tile_scanner : scanner<Method, CanOverflow> {
     run so_far = base::empty();
 #pragma unroll 1
     for (int k = 0; k < items; k += base::per_thread) {
-      base::extend_all(so_far, own + k, x + start + k, n - start - k, [](int, const run&) {});
+      base::template extend_all<false>(so_far, own + k, x + start + k, n - start - k, own);
     }
     so_far = total_before(so_far, tree);
 #pragma unroll 1
     for (int k = 0; k < items; k += base::per_thread) {
-      const auto keep = [=](int j, const run& s) { own[k + j] = base::template result<Out>(s); };
-      base::extend_all(so_far, own + k, x + start + k, n - start - k, keep);
+      base::template extend_all<true>(so_far, own + k, x + start + k, n - start - k, own + k);
     }
     __syncwarp();
 #pragma unroll

@@ -25,6 +25,11 @@ struct cummax : ranging {
   static CUR_INLINE double value(const run& s) { return s.b; }
 };
 
+// The value of a run that has nothing missing, and is in range.
+template <class Method>
+CUR_INLINE double usual_value(Method, const run& s) { return Method::value(s); }
+CUR_INLINE double usual_value(cumsum, const run& s) { return s.a + s.b; }
+
 template <class Method, bool CanOverflow>
 struct scanner {
   static constexpr int per_thread = 8;
@@ -43,10 +48,10 @@ struct scanner {
     if (CanOverflow) reach(s, s.a, s.a);
   }
 
-  // Extends `s` by `count` values, calling `each(k, run)` after each. Usually one branch serves them
-  // all, from their `copy`. Otherwise they are taken again from `x`, and `each` is called again.
-  template <class T, class In, class Each>
-  static CUR_INLINE void extend_all(run& s, const T* copy, const In* x, long long count, Each each) {
+  // Extends `s` by `count` values, and writes each result to `out` if it `Writes`. Usually one branch
+  // serves them all, from their `copy`, which may be `out`. Otherwise they are taken again from `x`.
+  template <bool Writes, class T, class In, class Out>
+  static CUR_INLINE void extend_all(run& s, const T* copy, const In* x, long long count, Out* out) {
     if (count >= per_thread && !s.skipped) {
       T values[per_thread];
 #pragma unroll
@@ -57,7 +62,7 @@ struct scanner {
       for (int k = 0; k < per_thread; k++) {
         is_usual &= take_quickly(typename Method::base(), next, values[k]);
         if (CanOverflow) reach(next, next.a, next.a);
-        each(k, next);
+        if (Writes) out[k] = CanOverflow ? result<Out>(next) : static_cast<Out>(usual_value(Method(), next));
       }
       if (is_usual && in_range(typename Method::base(), next, copy)) {
         s = next;
@@ -67,7 +72,7 @@ struct scanner {
 #pragma unroll 1
     for (int k = 0; k < per_thread && k < count; k++) {
       extend(s, x[k]);
-      each(k, s);
+      if (Writes) out[k] = result<Out>(s);
     }
   }
 
@@ -99,9 +104,9 @@ struct scanner {
     for (unsigned block = 0; out && block < blockIdx.x; block++) so_far = join(so_far, totals[block]);
     for (long long i = first; i < end; i += per_thread) {
       if (out) {
-        extend_all(so_far, x + i, x + i, end - i, [=](int k, const run& s) { out[i + k] = result<Out>(s); });
+        extend_all<true>(so_far, x + i, x + i, end - i, out + i);
       } else {
-        extend_all(so_far, x + i, x + i, end - i, [](int, const run&) {});
+        extend_all<false>(so_far, x + i, x + i, end - i, out);
       }
     }
     if (!out) totals[blockIdx.x] = so_far;
