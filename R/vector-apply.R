@@ -59,7 +59,7 @@ cast_vector <- function(x, storage) {
     return(bare(x))
   }
   if ("float" %in% c(from, storage) && storage %in% c("float", "double")) {
-    return(apply_fused("*", list(x, native(C_vector_from, 1, storage))))
+    return(apply_fused("*", list(x, beside_vectors(list(x), native(C_vector_from, 1, storage)))))
   }
   type <- names(storage_names)[storage_names == storage]
   apply_fused(paste0("as.", type), list(x), type = type)
@@ -72,7 +72,7 @@ unified <- function(values) {
   lapply(vectors, cast_vector, widths[[max(match(vapply(vectors, storage_of, ""), widths))]])
 }
 
-in_double <- function(x) cast_vector(x, "double")
+in_double <- function(x) if (is_cuda(x)) cast_vector(x, "double") else as.double(x)
 
 # The array with these `extents` whose elements lie `strides` apart in `x`, after the first `skip`.
 view_vector <- function(x, extents, strides, skip = 0, n = prod(extents)) {

@@ -17,7 +17,7 @@ find_intervals <- function(x, breaks, closes_end, all_inside, left_open) {
     return(found)
   }
   n <- length(breaks)
-  moves_in <- function(end) all_inside | in_double(bare(x)) == as.double(breaks[[end]])
+  moves_in <- function(end) all_inside | in_double(x) == as.double(breaks[[end]])
   operands <- list(found, moves_in(1L), moves_in(n), n)
   apply_fused("%1$s+(%1$s==0L&%2$s)-(%1$s==%4$s&%3$s)", operands, type = "integer")
 }

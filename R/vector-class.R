@@ -48,6 +48,13 @@ with_names <- function(x, names) with_attributes(x, if (!is.null(names)) list(na
 # Only the elements of a device vector, with no copy. Any other numbers are uploaded.
 bare <- function(x) native(C_vector_from, x, NULL)
 
+# Runs `code` on the device of the first device vector among `values`, so that any numbers that it
+# uploads can meet that vector.
+beside_vectors <- function(values, code) {
+  vector <- Find(is_cuda, values)
+  if (is.null(vector)) code else with_device(native(C_vector_info, vector)$device, code)
+}
+
 # Whether a kernel can take the values of `x` as they are stored.
 holds_numbers <- function(x) {
   if (is_buffer(x)) {

@@ -6,7 +6,7 @@
   renumbers <- !missing(i) && nargs() - (!missing(drop)) > 2L &&
     !is.character(.row_names_info(x, 0L))
   is_for_device <- renumbers && is_device_index(i) && (missing(drop) || isFALSE(drop))
-  rows <- if (is_for_device) index_positions(i, nrow(x))
+  rows <- if (is_for_device) beside_vectors(unclass(x), index_positions(i, nrow(x)))
   if (!is.null(rows)) {
     result <- take_rows(if (missing(j)) x else x[, j, drop = FALSE], rows)
     return(if (missing(drop) && length(result) == 1L) result[[1L]] else result)

@@ -4,7 +4,7 @@
 
 # For each of the groups 1 to `count`, as plain doubles.
 reduce_groups <- function(x, codes, count, statistic, na_rm) {
-  to_host(native(C_vector_groups, in_double(bare(x)), codes, count, statistic, na_rm))
+  to_host(native(C_vector_groups, in_double(x), codes, count, statistic, na_rm))
 }
 
 can_group <- function(group, n) {
@@ -20,8 +20,10 @@ device_rowsum <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   if (!is_fit || !is_flag(reorder) || !is_flag(na.rm) || length(dim(x)) > 2L) {
     return(NULL)
   }
-  found <- categories(group, as_they_come = !reorder)
-  sums <- lapply(columns, column_group_sums, found$codes, length(found$values), na.rm)
+  sums <- beside_vectors(c(columns, list(group)), {
+    found <- categories(group, as_they_come = !reorder)
+    lapply(columns, column_group_sums, found$codes, length(found$values), na.rm)
+  })
   if (!any(vapply(sums, is.null, NA))) {
     rowsum(if (is.data.frame(x)) list2DF(lapply(sums, c)) else sums[[1L]], found$values, reorder)
   }
@@ -48,7 +50,9 @@ summarise_cells <- function(x, factors, f, extras = list()) {
   name <- if (identical(f, length) && length(extras) == 0L) "length" else reduction_name(f, extras)
   is_fit <- native(C_has_device_vector, c(list(x), factors)) && is_unclassed_numbers(x) &&
     length(x) > 0L && length(factors) > 0L && all(vapply(factors, can_group, NA, length(x)))
-  cells <- if (is_fit && is_choice(name, c("length", "sum", "mean", "min", "max"))) cells_of(factors)
+  cells <- if (is_fit && is_choice(name, c("length", "sum", "mean", "min", "max"))) {
+    beside_vectors(c(list(x), factors), cells_of(factors))
+  }
   if (is.null(cells) || name == "length") {
     return(if (!is.null(cells)) c(cells, list(values = cells$counts)))
   }
@@ -79,7 +83,6 @@ cells_of <- function(factors) {
 }
 
 device_tapply <- function(X, INDEX, FUN = NULL, ..., default = NA, simplify = TRUE) {
-  if (is.character(FUN)) FUN <- get0(FUN[[1L]], parent.frame(2L), "function")
   factors <- if (is.list(INDEX)) as.list(INDEX) else list(INDEX)
   is_fit <- isTRUE(simplify) && is.atomic(default) && length(default) == 1L && is.function(FUN)
   cells <- if (is_fit) summarise_cells(X, factors, FUN, list(...))
@@ -95,7 +98,7 @@ device_ave <- function(x, ..., FUN = mean) {
   if (is.null(cells) || !is_plain_interaction(cells)) {
     return(NULL)
   }
-  both <- unified(list(bare(x), cells$values))
+  both <- unified(list(beside_vectors(list(cells$codes), bare(x)), cells$values))
   spread <- gather(both[[2L]], cells$codes)
   if (sum(cells$counts) < length(x)) {
     operands <- list(cells$codes, both[[1L]], spread)

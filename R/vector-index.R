@@ -3,11 +3,14 @@
 
 #' @export
 `[.cuda_vector` <- function(x, ..., drop = TRUE) {
-  block <- if (...length() == 2L && missing(drop)) {
+  # The commonest indices take few of R's steps.
+  quick <- if (...length() == 2L && missing(drop)) {
     native(C_vector_block, x, if (missing(..1)) TRUE else ..1, if (missing(..2)) TRUE else ..2)
+  } else if (...length() == 1L && !missing(..1) && is.object(..1) && missing(drop)) {
+    select_directly(x, ..1)
   }
-  if (!is.null(block)) {
-    return(block)
+  if (!is.null(quick)) {
+    return(quick)
   }
   # A loop over single elements should not pay for what ranges need.
   is_single <- ...length() == 1L && !missing(..1) && is_count(..1, least = 1)

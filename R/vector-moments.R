@@ -41,7 +41,7 @@ covary <- function(x, y, use, is_scaled, by_rank = FALSE) {
     return(NULL)
   }
   if (by_rank) {
-    ranks <- ranked_observations(values, use)
+    ranks <- beside_vectors(values, ranked_observations(values, use))
     return(if (!is.null(ranks)) covary(ranks[[1L]], ranks[2L][[1L]], use, is_scaled))
   }
   numbers <- native(C_vector_operands, values)

@@ -14,35 +14,35 @@ labels_at <- function(labels, positions) if (!is.null(labels)) labels[to_host(po
 select_vector <- function(x, indices, drop) {
   has_usual_dim <- length(dim(x)) != 1L && is.null(names(dim(x)))
   selected <- if (has_usual_dim && has_device_positions(x, indices)) {
-    if (length(indices) == 1L) select_elements(x, indices[[1L]]) else select_cells(x, indices, drop)
+    beside_vectors(list(x), if (length(indices) == 1L) {
+      select_elements(x, indices[[1L]])
+    } else {
+      select_cells(x, indices, drop)
+    })
   }
   selected %||% select_from_host(x, chosen_positions(x, indices, drop))
 }
 
-select_elements <- function(x, index) {
-  values <- if (is.null(names(x))) select_directly(x, index)
-  kept <- factor_attributes(x)
-  if (is.null(values)) {
-    is_cells <- is_cell_index(index, x)
-    positions <- if (is_cells) cell_places(x, index) else index_positions(index, length(x))
-    if (is.null(positions)) {
-      return(NULL)
-    }
-    values <- gather(x, positions)
-    kept$names <- labels_at(names(x), positions)
-  }
-  plain_if_single(with_attributes(values, kept))
-}
-
-# The commonest indices need no pass to find their positions.
+# A whole mask, or integers from 1, need no pass to find their positions.
 select_directly <- function(x, index) {
-  if (!is_cuda(index) || is_cell_index(index, x)) {
-    return(NULL)
-  }
-  if (!is.logical(index)) {
-    native(C_vector_gather, x, if (is.double(index)) in_double(index) else index, TRUE)
+  is_plain <- function(x) is_cuda(x) && length(attributes(x)) == 1L && is.null(own_class(x))
+  selected <- if (!is_plain(x) || !is_plain(index) || is.double(index)) {
+    NULL
+  } else if (is.integer(index)) {
+    native(C_vector_gather, x, index, TRUE)
   } else if (length(index) == length(x)) {
     native(C_vector_select, x, index, TRUE)
+  }
+  if (!is.null(selected)) plain_if_single(selected)
+}
+
+select_elements <- function(x, index) {
+  is_cells <- is_cell_index(index, x)
+  positions <- if (is_cells) cell_places(x, index) else index_positions(index, length(x))
+  if (!is.null(positions)) {
+    kept <- factor_attributes(x)
+    kept$names <- labels_at(names(x), positions)
+    plain_if_single(with_attributes(gather(x, positions), kept))
   }
 }
 
@@ -83,7 +83,7 @@ chosen_positions <- function(x, indices, drop = TRUE) {
 # `old` has the elements of `x`, in the type of `value`. NULL where R would lengthen it, or complain.
 assign_scattered <- function(x, indices, old, value) {
   find <- if (has_device_positions(x, indices)) device_targets else host_targets
-  positions <- find(x, indices)
+  positions <- beside_vectors(list(x), find(x, indices))
   if (is.null(positions) || length(value) != 1L && anyNA(positions)) {
     return(NULL)
   }

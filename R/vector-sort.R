@@ -71,7 +71,7 @@ device_rank <- function(x, na.last = TRUE, ties.method = "average") {
   }
   values <- with_names(bare(x), names(x))
   if (is.na(na.last)) values <- values[!is.na(values)]
-  ranks <- if (is_cuda(values)) rank_values(values, rule, na.last)
+  ranks <- if (is_cuda(values)) beside_vectors(list(x), rank_values(values, rule, na.last))
   if (!is.null(ranks)) with_names(ranks, names(values))
 }
 

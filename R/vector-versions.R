@@ -49,6 +49,8 @@ make_versions <- function() {
     lapply(stats::setNames(nm = c("identical", "all.equal")), compare_unmarked)
   )
   versions <- Map(new_version, names(on_device), on_device)
+  # A function's name is looked up from where tapply() was called.
+  versions$tapply <- with_first_step(versions$tapply, quote(if (!is.null(FUN)) FUN <- match.fun(FUN)))
   c(
     versions,
     table = seeing(

@@ -71,4 +71,25 @@ test_that("a group's sum keeps its digits beside larger ones, and has the same b
   expect_length(unique(replicate(5, rowsum(noise, g), simplify = FALSE)), 1)
 })
 
+test_that("a function's name means the caller's function", {
+  sums <- as_cuda(function(x, g) {
+    sum <- function(x) -1
+    tapply(x, g, "sum")
+  })
+  expect_equal(unique(c(sums(resident(data$x), resident(data$g)))), -1)
+})
+
+test_that("a vector is worked on where it is, whatever device is current", {
+  skip_if_not(on_gpu(), "It needs a second device")
+  work <- function(x, g, m, host_x) {
+    list(
+      x[-g], m[g, 2:1], replace(x, -g, 0), rank(x), rowsum(m, g), ave(host_x, g, host_x > 0),
+      cor(x, host_x, method = "spearman"), findInterval(host_x, sort(x), TRUE), cut(x, 3)
+    )
+  }
+  values <- data[c("x", "g", "m", "host_x")]
+  moved <- c(as_cuda(values[1:3]), values[4])
+  expect_equal(with_device(-1, to_host(do.call(as_cuda(work), moved))), do.call(work, values))
+})
+
 check_no_leaks()

@@ -15,7 +15,7 @@ use crate::ops::vector::node::Vector;
 use crate::ops::vector::{eager, evaluate, moments};
 use extendr_api::{Robj, extendr, extendr_module, list};
 
-/// The type of its `storage`, its `length`, and whether it is `pending`.
+/// The type of its `storage`, its `length`, its `device`, and whether it is `pending`.
 #[extendr]
 fn vector_info(x: Value) -> Robj {
     respond(|| {
@@ -24,6 +24,7 @@ fn vector_info(x: Value) -> Robj {
         Ok(list!(
             storage = ty,
             length = length,
+            device = vector.device.ordinal,
             pending = vector.buffer().is_none()
         ))
     })
