@@ -107,9 +107,9 @@ bind_columns <- function(parts) {
   marked(joined, list(dim = c(rows, sum(widths)), dimnames = bound_labels(parts, rows)))
 }
 
-#' @export
-as.matrix.cuda_frame <- function(x, ...) {
-  (if (...length() == 0L) frame_as_matrix(x)) %||% as.matrix(fetched(x), ...)
+# This is no method, since R's own functions go on to read such a matrix a row at a time.
+device_as_matrix <- function(x, ...) {
+  if (inherits(x, "cuda_frame") && ...length() == 0L) frame_as_matrix(x)
 }
 
 # NULL unless the columns are vectors of numbers, and one of them is on the device.

@@ -36,7 +36,7 @@ make_versions <- function() {
     lapply(stats::setNames(nm = setdiff(names(summary_statistics), "mean")), device_summary),
     lapply(product_turns, device_product),
     ifelse = device_ifelse, "%in%" = device_in, c = device_c, drop = device_drop,
-    array = device_array,
+    array = device_array, as.matrix = device_as_matrix,
     matrix = device_matrix, which.max = device_which(1), which.min = device_which(-1),
     var = device_var, sd = device_sd, cov = device_covariance(FALSE), cor = device_covariance(TRUE),
     weighted.mean = device_weighted_mean, max.col = device_max_col,

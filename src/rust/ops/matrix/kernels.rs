@@ -41,8 +41,8 @@ impl Kernel {
             ..=32 if is_tall => kernel("tall_8", THIN_PTX, [512, 8], 32, 3),
             ..=2 if depth >= 256 => kernel("dots", THIN_PTX, [4, 1], 1024, 3),
             ..=8 => kernel("tile_8", TILES_PTX, [8, 8], 256, 2),
-            ..=16 => kernel("tile_16", TILES_PTX, [16, 16], 128, 2),
-            ..=64 => kernel("tile_32", TILES_PTX, [32, 32], 64, 2),
+            9..=16 => kernel("tile_16", TILES_PTX, [16, 16], 128, 2),
+            17..=64 => kernel("tile_32", TILES_PTX, [32, 32], 64, 2),
             _ => kernel("tile_128", TILES_PTX, [128, 128], 64, 1),
         }
     }

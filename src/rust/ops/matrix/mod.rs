@@ -50,6 +50,7 @@ pub fn multiply(a: &Factor, b: &Factor, depth: usize, cublas: Option<&str>) -> R
         Some(_) => CUBLAS_WORKSPACE_BYTES,
         None => return kernels::multiply(a, b, depth, &out).map(|()| out),
     };
+    assert!(a.weights.is_none() && b.weights.is_none());
     let workspace = Buffer::pooled(device, Type::Raw, workspace_bytes)?;
     let placed = |factor: &Factor| Ok((factor.span(depth)?.address()?, factor.lines));
     let product = Product {
