@@ -13,6 +13,9 @@ use std::ops::Range;
 const PIECE_SIDE: usize = 1024;
 /// A thin product's pieces are longer, up to about this many elements, which stay in the cache.
 const THIN_PIECE: usize = 1 << 15;
+/// The depth of a small result's pieces. A plain BLAS makes each addition of an inner product wait
+/// for the last, but the processor overlaps inner products that are this short.
+const SHORT_DEPTH: usize = 48;
 
 /// Fortran takes each argument by its address, and then the length of each string.
 #[rustfmt::skip]
@@ -88,6 +91,10 @@ pub unsafe fn multiply(product: &Product) -> Result<()> {
     let [a, b] = product.factors;
     let (rows, columns, depth) = (a.1.count, b.1.count, product.depth);
     let piece = |one: usize, other: usize| (THIN_PIECE / one.max(other)).max(PIECE_SIDE);
+    let depth_piece = match rows.min(columns) {
+        8..=64 if rows.max(columns) <= 64 => SHORT_DEPTH,
+        _ => piece(rows, columns),
+    };
     let out = product.out as *mut f64;
     // SAFETY: these are the signatures of the two routines.
     let blas = unsafe {
@@ -102,7 +109,7 @@ pub unsafe fn multiply(product: &Product) -> Result<()> {
         let needed_rows = if a == b { j.end } else { rows };
         for i in pieces(needed_rows, piece(columns, depth)) {
             let corner = unsafe { out.add(i.start + j.start * rows) };
-            for k in pieces(depth, piece(rows, columns)) {
+            for k in pieces(depth, depth_piece) {
                 process::check_interrupt()?;
                 let factors = [Piece::of(a, &i, &k), Piece::of(b, &j, &k)];
                 unsafe { blas.add(factors, corner, k.start == 0, a == b && i == j) };
