@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 
 import cupy as cp
-import cupyx
 import numpy as np
 from cupyx.scipy.special import expit, ndtr
 from timing import report
@@ -29,15 +28,14 @@ def kmeans(x: cp.ndarray) -> object:
     centres = x[:8]
     for _ in range(10):
         nearest = (2 * (x @ centres.T) - (centres**2).sum(axis=1)).argmax(axis=1)
-        sums = cp.zeros_like(centres)
-        cupyx.scatter_add(sums, nearest, x)
+        sums = (nearest == cp.arange(8)[:, None]) @ x
         centres = sums / cp.bincount(nearest, minlength=8)[:, None]
     return centres.get()
 
 
 def density(x: cp.ndarray) -> object:
     h = 1.06 * float(x.std(ddof=1)) * len(x) ** -0.2
-    return (dnorm((x[:, None] - cp.linspace(-4, 4, 128)) / h).mean(axis=0) / h).get()
+    return (dnorm((x - cp.linspace(-4, 4, 128)[:, None]) / h).mean(axis=1) / h).get()
 
 
 def mixture(x: cp.ndarray) -> object:
