@@ -59,27 +59,22 @@ outline <- function(labels) {
 
 # What the brace that ends an outline opens.
 brace_role <- function(head) {
-  if (!identical(head[length(head)], "{")) {
-    return("none")
-  }
-  before <- c("", head)[[length(head)]]
-  if ("namespace" %in% head || before == '""') {
-    return("scope")
-  }
+  has <- function(...) any(head %in% c(...))
+  before <- c("", head)[length(head)]
   heading <- head[cumsum(head %in% c(":", "{", "->")) == 0L & !head %in% c("const", "noexcept")]
-  has_parameters <- identical(heading[length(heading)], "(") && !"typedef" %in% head
-  if ("=" %in% head) {
-    "other"
-  } else if (any(heading %in% class_words) && !has_parameters) {
-    "class"
-  } else if (":" %in% head && !before %in% c("(", "[", "{", ".")) {
-    "initialiser of a member"
-  } else if ("(" %in% head) {
-    "function"
-  } else {
-    "other"
-  }
+  has_parameters <- identical(heading[length(heading)], "(") & !has("typedef")
+  first_that_holds(
+    none = !identical(head[length(head)], "{"),
+    scope = has("namespace") | identical(before, '""'),
+    other = has("="),
+    class = any(heading %in% class_words) & !has_parameters,
+    "initialiser of a member" = has(":") & !any(before %in% c("(", "[", "{", ".")),
+    "function" = has("("),
+    other = TRUE
+  )
 }
+
+first_that_holds <- function(...) names(which.max(c(...)))
 
 # The declaration's `kind`, the `names` that it declares, and its `head`, which is the outline.
 # `labels` is what that is made from, and `enumerators` the body of an enum.
@@ -101,26 +96,21 @@ describe_declaration <- function(head, labels, role, enumerators, macros) {
 }
 
 declaration_kind <- function(head, role, is_function, macros) {
-  has <- function(words) any(head %in% words)
-  if (has(macros$kernel)) {
-    "kernel"
-  } else if (has(macros$device)) {
-    if (is_function) "device function" else "device variable"
-  } else if (has("static_assert") || all(head == ";")) {
-    "always"
-  } else if (has("using") && has("namespace")) {
-    "using"
-  } else if (has(harmless_words) || has(macros$constexpr)) {
-    "type"
-  } else if (is_function) {
-    if (macros$default_device && !has(c("main", "__host__"))) "device function" else "host function"
-  } else if (role == "class" || is_type_or_constant(head)) {
-    "type"
-  } else if (macros$default_device || has(c("texture", "surface"))) {
-    "device variable"
-  } else {
-    "host variable"
-  }
+  has <- function(...) any(head %in% c(...))
+  device <- if (is_function) "device function" else "device variable"
+  kind <- first_that_holds(
+    kernel = has(macros$kernel),
+    device = has(macros$device),
+    always = has("static_assert") | all(head == ";"),
+    using = has("using") & has("namespace"),
+    type = has(harmless_words, macros$constexpr) |
+      !is_function & (role == "class" | is_type_or_constant(head)),
+    device = macros$default_device & !has("main", "__host__") |
+      !is_function & has("texture", "surface"),
+    "host function" = is_function,
+    "host variable" = TRUE
+  )
+  if (kind == "device") device else kind
 }
 
 # `struct Name;`, or a constant, which `const char* text` is not.

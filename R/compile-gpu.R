@@ -52,7 +52,7 @@ waits_for_grid <- function(ptx, entries) {
   if (!grepl(register, ptx, fixed = TRUE)) {
     return(logical(length(entries)))
   }
-  bodies <- strsplit(ptx, "\n}\n", fixed = TRUE)[[1L]]
+  bodies <- strsplit(ptx, "\n(?=([.]\\w+ +)*[.](entry|func) )", perl = TRUE)[[1L]]
   waits <- grepl(register, bodies, fixed = TRUE)
   in_function <- any(waits & !grepl(".entry ", bodies, fixed = TRUE))
   waits <- waits | in_function & grepl("\\bcall\\b", bodies)

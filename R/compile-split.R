@@ -101,23 +101,29 @@ next_declaration <- function(code, first, limit) {
   if (code$tokens[[first]] %in% c("public", "protected", "private")) {
     return(list(kind = "type", first = first, last = min(first + 1L, limit)))
   }
+  read_declaration_at(code, first, limit)
+}
+
+read_declaration_at <- function(code, first, limit) {
   outer <- outer_tokens(code, first, limit)
-  head <- outline(code$labels[outer])
-  role <- brace_role(head)
-  while (role == "initialiser of a member" && code$ends[[max(outer)]] < limit) {
+  goes_on <- function(role, roles) role %in% roles & code$ends[[max(outer)]] < limit
+  repeat {
+    head <- outline(code$labels[outer])
+    role <- brace_role(head)
+    if (!goes_on(role, "initialiser of a member")) break
     outer <- c(outer, outer_tokens(code, code$ends[[max(outer)]] + 1L, limit))
-    role <- brace_role(head <- outline(code$labels[outer]))
   }
   brace <- max(outer)
-  if (role %in% c("class", "other") && code$ends[[brace]] < limit) {
+  if (goes_on(role, c("class", "other"))) {
     rest <- outer_tokens(code, code$ends[[brace]] + 1L, limit, braces = FALSE)
     head <- c(head, outline(code$labels[rest]))
     outer <- c(outer, rest)
   }
-  inside <- if (role == "class" && "enum" %in% head) code$tokens[brace:code$ends[[brace]]]
-  c(describe_declaration(head, code$labels[outer], role, inside, code$macros), list(
+  is_enum <- role == "class" & "enum" %in% head
+  enumerators <- if (is_enum) code$tokens[brace:code$ends[[brace]]]
+  c(describe_declaration(head, code$labels[outer], role, enumerators, code$macros), list(
     first = first, last = code$ends[[max(outer)]],
-    body = if (role == "scope" || role == "class" && is.null(inside)) brace
+    body = if (role %in% c("scope", "class") && !is_enum) brace
   ))
 }
 

@@ -2,7 +2,7 @@
 
 module_variable <- function(state, name, device) {
   key <- paste(name, "on", device)
-  buffer <- state$members[[key]]
+  buffer <- state$buffers[[key]]
   if (native(C_handle_info, buffer)$state == "live") {
     return(buffer)
   }
@@ -18,7 +18,7 @@ module_variable <- function(state, name, device) {
   type <- if (is_bytes) "raw" else variable$type
   buffer <- native(C_kernel_variable, loaded_handle(state, device), device, variable$symbol, type)
   # A constant's value is built into the code, and its memory may be read-only.
-  if (variable$const) buffer <- duplicate_buffer(buffer) else state$members[[key]] <- buffer
+  if (variable$const) buffer <- duplicate_buffer(buffer) else state$buffers[[key]] <- buffer
   shape <- list(symbol = name, const = variable$const, is_bytes = is_bytes)
   native(C_buffer_set_shape, buffer, shape)
   buffer

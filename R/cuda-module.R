@@ -45,12 +45,12 @@
 #' @export
 cuda_module <- function(source = NULL, file = NULL, options = NULL) {
   state <- new_kernel(c(kernel_program(source, file, options = options), module = TRUE))
-  state$members <- new.env(parent = emptyenv())
+  state$kernels <- state$buffers <- list()
   structure(list(version = module_version, state = state), class = "cuda_module")
 }
 
 # A module is saved as its `version` and its `state`: a kernel that does nothing, whose code holds
-# the others. That keeps in `members` each kernel and variable that has been asked for.
+# the others. That also keeps the `kernels`, and the variables' `buffers`, once asked for.
 module_version <- 1L
 
 module_state <- function(m) {
@@ -75,16 +75,16 @@ length.cuda_module <- function(x) length(names(x))
 #' @export
 `[[.cuda_module` <- function(x, i, ...) {
   state <- module_state(x)
-  if (is.numeric(i) && length(i) == 1L && i %in% seq_along(x)) i <- names(x)[[i]]
-  if (is_string(i) && nzchar(i) && nchar(i) <= 1000L && is.function(state$members[[i]])) {
-    return(state$members[[i]])
+  if (is.numeric(i) && isTRUE(i %in% seq_along(x))) i <- names(x)[[i]]
+  known <- if (is_string(i)) state$kernels[[i]]
+  if (!is.null(known)) {
+    return(known)
   }
   name <- member_name(x, i)
   if (name %in% state$contents$variables) {
     return(module_variable(state, name, cudaGetDevice()))
   }
-  program <- replace(state$program, "name", name)
-  state$members[[i]] <- kernel_function(new_kernel(program, state))
+  state$kernels[[i]] <- kernel_function(new_kernel(replace(state$program, "name", name), state))
 }
 
 # In full, with its namespace and template arguments.

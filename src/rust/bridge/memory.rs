@@ -13,9 +13,8 @@ use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::memory::{self, Origin};
 use crate::runtime::core::{collection, session};
 use crate::runtime::work::operand::Operand;
-use crate::runtime::work::stream;
 use crate::runtime::work::view::{self, View};
-use extendr_api::{List, Raw, Robj, SEXP, extendr, extendr_module, list};
+use extendr_api::{List, Robj, SEXP, extendr, extendr_module, list};
 use std::panic::catch_unwind;
 use std::time::Duration;
 
@@ -62,37 +61,6 @@ fn cudaFreeHost(ptr: Value) -> Robj {
             ));
         }
         buffer.free()
-    })
-}
-
-/// A `count` of NULL reaches to the end.
-#[extendr]
-fn buffer_part(x: Value, offset: Value, count: Value) -> Robj {
-    respond(|| {
-        let (whole, offset) = (handle::any_buffer(x, "x")?, offset.count("offset")?);
-        if offset > whole.len {
-            return Err(Error::argument(format!(
-                "`offset` is {offset}, past the end of `x`, which has {} elements. Lower it.",
-                whole.len
-            )));
-        }
-        let count = count
-            .given()
-            .map_or(Ok(whole.len - offset), |count| count.count("count"))?;
-        let range = view::within("x", whole.len, offset, count)?;
-        Ok(Object::Buffer(whole.part(range)))
-    })
-}
-
-/// For <cur.h>: the buffer's address and the handle of its device's default stream, as the bytes
-/// of two words. A GPU's work that goes into that stream next is in order with cur's own.
-#[extendr]
-fn buffer_lend(x: Value) -> Robj {
-    respond(|| {
-        let buffer = handle::any_buffer(x, "x")?;
-        let stream = stream::lend(&buffer.device)?;
-        let words = [buffer.address()?, stream as u64].map(u64::to_ne_bytes);
-        Ok(Raw::from_bytes(words.as_flattened()))
     })
 }
 
@@ -312,8 +280,6 @@ extendr_module! {
     fn type_name;
     fn cudaFree;
     fn cudaFreeHost;
-    fn buffer_part;
-    fn buffer_lend;
     fn upload;
     fn download;
     fn download_bare;

@@ -29,6 +29,7 @@ mod vector;
 mod vector_build;
 mod vector_evaluate;
 mod vector_layout;
+mod views;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};
@@ -52,6 +53,7 @@ extendr_module! {
     use timing;
     use vector_build;
     use vector_evaluate;
+    use views;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.
