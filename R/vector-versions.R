@@ -27,19 +27,14 @@ use_cuda <- function(on = TRUE) {
 versions_place <- "cur:versions"
 
 # Made at first use, since they hold R's own functions, which must be those of the running R.
-device_versions <- local({
-  versions <- NULL
-  function() {
-    if (is.null(versions)) versions <<- make_versions()
-    versions
-  }
-})
+device_versions <- made_once(function() make_versions())
 
 make_versions <- function() {
   on_device <- c(
     lapply(closure_builtins(), builtin_on_device),
     lapply(stats::setNames(nm = c("pmin", "pmax")), device_extreme),
     lapply(stats::setNames(nm = setdiff(names(summary_statistics), "mean")), device_summary),
+    lapply(product_turns, device_product),
     ifelse = device_ifelse, "%in%" = device_in, c = device_c, drop = device_drop,
     array = device_array,
     matrix = device_matrix, which.max = device_which(1), which.min = device_which(-1),
@@ -47,11 +42,21 @@ make_versions <- function() {
     weighted.mean = device_weighted_mean, max.col = device_max_col,
     rowSums = margin_sums("sum", FALSE), colSums = margin_sums("sum", TRUE),
     rowMeans = margin_sums("mean", FALSE), colMeans = margin_sums("mean", TRUE),
+    which = device_which_true, order = device_order, rank = device_rank, match = device_match,
+    factor = device_factor, as.factor = device_as_factor, findInterval = device_find_interval,
+    tabulate = device_tabulate, rowsum = device_rowsum, tapply = device_tapply, ave = device_ave,
     class = unmarked_class, is.vector = unmarked_is_vector,
     lapply(stats::setNames(nm = c("identical", "all.equal")), compare_unmarked)
   )
+  versions <- Map(new_version, names(on_device), on_device)
   c(
-    Map(new_version, names(on_device), on_device),
+    versions,
+    table = seeing(
+      table,
+      factor = versions$factor, match = versions$match,
+      tabulate = function(...) to_host(versions$tabulate(...))
+    ),
+    mad = seeing(stats::mad, sort = sort_wholly),
     lapply(stats::setNames(nm = refusing_classes), host_version),
     outer = outer_version, sweep = sweep_version, apply = apply_version,
     "%o%" = function(X, Y) outer_version(X, Y) # nolint: object_name_linter.
@@ -88,6 +93,9 @@ with_first_step <- function(original, step, ...) {
   ))
   as.function(c(formals(original), call("{", step, body(original))), scope)
 }
+
+# R's own closure, which finds the functions in `...` in place of R's.
+seeing <- function(original, ...) with_first_step(original, step = NULL, ...)
 
 # Whether any of a list has a class or is a device vector.
 any_special <- function(values) .Call(C_any_special, values)
@@ -136,11 +144,22 @@ dispatching_from <- function(frame, name) {
   eval(call("function", formals(function(...) NULL), call(name, quote(...))), scope)
 }
 
+# The device versions by R's functions, and R's functions by their versions.
+version_tables <- made_once(function() {
+  tables <- list(versions = utils::hashtab("address"), originals = utils::hashtab("address"))
+  for (name in names(device_versions())) {
+    utils::sethash(tables$versions, r_function(name), device_versions()[[name]])
+    utils::sethash(tables$originals, device_versions()[[name]], r_function(name))
+  }
+  tables
+})
+
+# The device version of one of R's functions, or else NULL.
+version_of <- function(f) utils::gethash(version_tables()$versions, f)
+
 # R's function of which `f` is the device version, or else `f`.
 original_of <- function(f) {
-  is_its_name <- function(name) identical(f, device_versions()[[name]])
-  name <- if (is_part_of_cur(f)) Find(is_its_name, names(device_versions()))
-  if (is.null(name)) f else r_function(name)
+  if (is_part_of_cur(f)) utils::gethash(version_tables()$originals, f, f) else f
 }
 
 is_part_of_cur <- function(f) {

@@ -26,9 +26,13 @@ mod streams;
 mod timing;
 mod value;
 mod vector;
+mod vector_block;
 mod vector_build;
 mod vector_evaluate;
 mod vector_layout;
+mod vector_order;
+mod vector_product;
+mod vector_select;
 mod views;
 
 use crate::backend::process;
@@ -51,8 +55,12 @@ extendr_module! {
     use reductions;
     use streams;
     use timing;
+    use vector_block;
     use vector_build;
     use vector_evaluate;
+    use vector_order;
+    use vector_product;
+    use vector_select;
     use views;
 }
 

@@ -33,7 +33,8 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
     let generated = |first, step| Source::sequence(vector.ty, vector.len, first, step);
     let buffer = match (&work, stored_run(vector)) {
         _ if vector.len == 0 => Buffer::pooled(device, vector.ty, 0)?,
-        (&Work::Constant(value), _) => to_device(device, &generated(value, 0.0), vector.ty)?,
+        // Adding this zero leaves the sign of another as it is.
+        (&Work::Constant(value), _) => to_device(device, &generated(value, -0.0), vector.ty)?,
         (&Work::Sequence { first, step }, _) => {
             to_device(device, &generated(first, step), vector.ty)?
         }
@@ -41,7 +42,10 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
             copy_of(View::new("x", &source, vector.ty, offset, vector.len)?)?
         }
         _ => {
-            store_reused(work.operands())?;
+            // The steps behind a vector that is met again were computed for its sake alone.
+            if !vector.was_computed.get() {
+                store_reused(work.operands())?;
+            }
             run_store_kernel(vector)?
         }
     };
