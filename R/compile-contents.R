@@ -6,14 +6,18 @@ module_kernel <- list(name = "cur_module", expression = "cur_module", parameters
 # Gives
 #   kernels     those to compile: the one that is named, or all of a module's
 #   variables   the `name` of each that R may reach, and whether it is `constant` or `managed`
+#   unset       outside a module, the constant memory that the kernel reads and nothing can set
 #   deferred    the names of a module's kernels that are compiled when asked for, as templates are
 #   code        what has to follow the source, given how the compiler marks a kernel
 program_contents <- function(program, tokens, check_source, mark) {
   kernels <- find_kernels(tokens)
   if (!isTRUE(program$module) || !is.null(program$name)) {
     kernel <- choose_kernel(kernels, program$name, check_source)
-    variables <- if (isTRUE(program$module)) find_variables(tokens, kernel$expression)
-    return(list(kernels = list(kernel), variables = variables))
+    if (isTRUE(program$module)) {
+      return(list(kernels = list(kernel), variables = find_variables(tokens, kernel$expression)))
+    }
+    used <- if ("__constant__" %in% tokens) find_variables(tokens, kernel$expression)
+    return(list(kernels = list(kernel), unset = used$name[used$constant & used$is_blank]))
   }
   is_plain <- vapply(kernels, function(one) one$defined && !one$template && !one$overloaded, NA)
   members <- lapply(kernels[is_plain], function(one) c(one, expression = one$name))
@@ -42,6 +46,7 @@ find_variables <- function(tokens, expression = NULL) {
   variables <- list(
     name = paste0(each(function(one) paste(c(one$namespace, ""), collapse = "::"), ""), names),
     constant = each(function(one) "__constant__" %in% one$head, NA),
+    is_blank = each(function(one) !any(c("=", "{") %in% one$head), NA),
     managed = each(function(one) "__managed__" %in% one$head, NA)
   )
   used <- names
@@ -94,6 +99,7 @@ compiled_contents <- function(contents, traits, symbols, described, compiler) {
     c(contents$variables, list(symbol = symbols, type = variable_types(types), const = types$const))
   }
   c(kernels[[1L]], list(
-    members = kernels[-1L], variables = variables, deferred = contents$deferred, compiler = compiler
+    members = kernels[-1L], variables = variables, deferred = contents$deferred,
+    unset = contents$unset, compiler = compiler
   ))
 }

@@ -73,6 +73,7 @@ take_signature <- function(kernel, compiled) {
     kernel$name <- compiled$name
     kernel$parameters <- compiled$parameters
   }
+  kernel$unset <- compiled$unset
   kernel$cooperative <- compiled$cooperative
   kernel$contents <- list(
     kernels = c(vapply(compiled$members, `[[`, "", "name"), compiled$deferred),

@@ -40,7 +40,7 @@
 #' cannot all be resident: see [cudaOccupancyMaxActiveBlocksPerMultiprocessor()].
 #'
 #' Each kernel has its own copy of the source's `__device__` and `__constant__` variables. To set
-#' them or share them, use [cuda_module()].
+#' them or share them, use [cuda_module()]. A `__constant__` that would stay zero gets a warning.
 #'
 #' A source that does not compile is a `cur_compile_error` with the fields `file`, `line` and `log`.
 #'
@@ -66,6 +66,12 @@
 #' @export
 cuda_kernel <- function(source = NULL, file = NULL, name = NULL, options = NULL) {
   kernel <- new_kernel(kernel_program(source, file, name, options))
+  if (length(kernel$unset) > 0L) {
+    cur_warn(paste0(
+      "The kernel reads the __constant__ `", kernel$unset[[1L]], "`, which has no value and will ",
+      "stay zero. To set it, load the source with cuda_module()."
+    ))
+  }
   kernel_function(kernel)
 }
 

@@ -94,6 +94,16 @@ test_that("each kernel of a module has its own limits", {
   expect_cur_error(m$count(int_cuda(1), .grid = 1, .block = 65), "argument", "allows 64")
 })
 
+test_that("a kernel outside a module warns of a constant that nothing can set", {
+  source <- "
+    __constant__ int unset;
+    __constant__ int given = 7;
+    __global__ void one(int* out) { *out = unset; }
+    __global__ void two(int* out) { *out = given; }"
+  expect_warning(cuda_kernel(source, name = "one"), "`unset`.*cuda_module", class = "cur_warning")
+  expect_no_warning(cuda_kernel(source, name = "two"))
+})
+
 test_that("NVRTC finds the same variables, also behind macros", {
   source <- c("#define GLOBAL(type) __device__ type", "GLOBAL(unsigned) seen;", tally_source)
   found <- lapply(both_targets(), function(target) {
