@@ -45,9 +45,10 @@ device vector gives a device vector, from the buffer's contents at that moment.
 \section{What stays on the device}{
 
 Operators, the Math group and the other functions of numbers in \code{\link[=cuda_function]{cuda_function()}}; \code{ifelse()},
-\code{pmin()}, \code{pmax()} and \code{\%in\%}; indexing by plain indices, and assignment to those or to a mask;
-\code{rep()}, \code{diff()}, \code{c()}, \code{cbind()}, \code{t()}, \code{outer()}, \code{sweep()} and their kin; sums, means,
-extremes and variances, also of rows and columns. The file \code{docs/vectors.md} in cur's sources has
+\code{pmin()} and \code{pmax()}; indexing and assignment; \code{rep()}, \code{diff()}, \code{c()}, \code{cbind()}, \code{t()},
+\code{outer()}, \code{sweep()} and their kin; sums, means, extremes and variances, also of rows, columns and
+groups; sorting, quantiles, matching and counting; and matrix products.
+The file \code{docs/vectors.md} in cur's sources has
 the whole list, and each difference from R. Chiefly, a device vector has a mark in its class
 attribute, and a kernel gives no warning of NaNs or overflow.
 }

@@ -66,7 +66,7 @@ A kernel that calls \code{grid.sync()} is launched cooperatively, and refuses a 
 cannot all be resident: see \code{\link[=cudaOccupancyMaxActiveBlocksPerMultiprocessor]{cudaOccupancyMaxActiveBlocksPerMultiprocessor()}}.
 
 Each kernel has its own copy of the source's \verb{__device__} and \verb{__constant__} variables. To set
-them or share them, use \code{\link[=cuda_module]{cuda_module()}}.
+them or share them, use \code{\link[=cuda_module]{cuda_module()}}. A \verb{__constant__} that would stay zero gets a warning.
 
 A source that does not compile is a \code{cur_compile_error} with the fields \code{file}, \code{line} and \code{log}.
 }
