@@ -33,6 +33,7 @@ mod vector_layout;
 mod vector_order;
 mod vector_product;
 mod vector_select;
+mod views;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};
@@ -60,6 +61,7 @@ extendr_module! {
     use vector_order;
     use vector_product;
     use vector_select;
+    use views;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.
