@@ -42,8 +42,8 @@ and each machine that shares the home folder takes the newest that suits it.
 \section{With no network}{
 
 Fetch the wheels elsewhere with \verb{pip download}, copy them to a folder, and give that as \code{from}.
-Neither pip nor Python is then needed. If the folder lacks a wheel, the error gives the command
-that fetches them all, so an empty folder is a way to ask for it.
+Neither pip nor Python is then needed, and any version that suits the machine will do. If the
+folder lacks a wheel, the error gives the command that fetches them all.
 }
 
 \examples{

@@ -184,6 +184,7 @@ test_that("pricing can be captured and replayed", {
 
 test_that("more than 2^31 options are priced", {
   n <- 2^31 + 3
+  skip_on_cran()
   skip_if(cudaMemGetInfo()$free < 14 * n, "needs 28 GiB of device memory")
   spot <- cudaMalloc(n, "float")
   cudaMemset(spot, 0x42)

@@ -8,7 +8,8 @@ test_that("a package can make kernels at its top level, and reach buffers from C
   expect_identical(installed$status, 0L, info = installed$stderr)
 
   seen <- in_new_session(library, fn = function(library) {
-    library(curclient, lib.loc = library)
+    # R CMD check would look for a package on CRAN if library() named it.
+    attachNamespace(loadNamespace(dir(library), lib.loc = library))
     failure <- function(expr) class(tryCatch(expr, error = identity))[[1]]
     freed <- to_device(1)
     cudaFree(freed)
