@@ -2,7 +2,9 @@
 # there, and moved into place by one rename.
 
 # Machines of different kinds may share a home folder.
-installed_folder <- function() file.path(tools::R_user_dir("cur", "data"), R.version$arch)
+installed_folder <- function() {
+  file.path(path.expand(tools::R_user_dir("cur", "data")), R.version$arch)
+}
 
 # Folders such as nvrtc-12.9, laid out as pip would lay them out.
 installed_parts <- function(part) {
@@ -13,7 +15,8 @@ installed_parts <- function(part) {
 new_install_stage <- function() {
   # An R that was killed leaves its stage. A recent one may be in use by another.
   stages <- list.files(installed_folder(), "^[.]stage-", all.files = TRUE, full.names = TRUE)
-  unlink(stages[which(file.mtime(stages) < Sys.time() - 24 * 3600)], recursive = TRUE)
+  is_old <- file.mtime(stages) < Sys.time() - 24 * 3600
+  unlink(stages[which(is_old)], recursive = TRUE, expand = FALSE)
   stage <- tempfile(".stage-", installed_folder())
   if (!dir.create(stage, showWarnings = FALSE, recursive = TRUE)) {
     cur_abort("argument", paste0(

@@ -42,7 +42,7 @@ cuda_install <- function(what = c("nvrtc", "headers"), from = NULL) {
   releases <- suitable_releases(what, target)
   stage <- new_install_stage()
   downloads <- tempfile("cur-wheels-", tempdir(check = TRUE))
-  on.exit(unlink(c(stage, downloads), recursive = TRUE))
+  on.exit(unlink(c(stage, downloads), recursive = TRUE, expand = FALSE))
   if (is.null(from)) {
     releases <- releases[1L]
     from <- download_wheels(wheels_wanted(what, releases), downloads)
