@@ -39,16 +39,18 @@ cut_code <- made_once(function() {
   seeing(cut.default, .bincode = bin_codes, factor = device_versions()[["factor"]])
 })
 
-device_tabulate <- function(bin, nbins = max(bin, 1L, na.rm = TRUE)) {
-  if (!is_cuda(bin) || !is.factor(bin) && !(is_unclassed_vector(bin) && is.numeric(bin))) {
+device_tabulate <- function(bin, nbins = highest_code(bin)) {
+  if (!is_cuda(bin) || !is.factor(bin) && !(is.numeric(bin) && is.null(own_class(bin)))) {
     return(NULL)
   }
-  bin <- admitted(as.integer(bin))
+  bin <- admitted(if (is.double(bin)) as.integer(bin) else bin)
   if (is_count(nbins) && nbins <= .Machine$integer.max) {
     counts <- native(C_vector_tabulate, bin, nbins)
-    if (nbins <= few_elements) to_host(counts) else counts
+    if (nbins <= few_elements) download_elements(counts) else counts
   }
 }
+
+highest_code <- function(codes) max(1, native(C_vector_reduce, codes, "range")$values[[2L]])
 
 #' @importFrom graphics hist
 #' @export

@@ -9,15 +9,19 @@ compared_classes <- c("ordered", "factor", "Date", "POSIXt")
 
 comparisons <- c("==", "!=", "<", "<=", ">", ">=")
 
-register_comparisons <- function(class) {
-  for (one in intersect(class, compared_classes)) {
-    for (name in comparisons) {
-      if (is.null(utils::getS3method(name, one, optional = TRUE))) {
-        registerS3method(name, one, Ops.cuda_device_memory, baseenv())
+register_comparisons <- local({
+  waiting <- compared_classes
+  function(class) {
+    for (one in waiting[waiting %in% class]) {
+      waiting <<- setdiff(waiting, one)
+      for (name in comparisons) {
+        if (is.null(utils::getS3method(name, one, optional = TRUE))) {
+          registerS3method(name, one, Ops.cuda_device_memory, baseenv())
+        }
       }
     }
   }
-}
+})
 
 compare_classed <- function(name, operands) {
   if (native(C_has_device_vector, operands)) {

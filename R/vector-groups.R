@@ -4,7 +4,7 @@
 
 # For each of the groups 1 to `count`, as plain doubles.
 reduce_groups <- function(x, codes, count, statistic, na_rm) {
-  to_host(native(C_vector_groups, in_double(x), codes, count, statistic, na_rm))
+  download_elements(native(C_vector_groups, in_double(x), codes, count, statistic, na_rm))
 }
 
 can_group <- function(group, n) {
@@ -78,7 +78,7 @@ cells_of <- function(factors) {
   for (k in seq_along(factors)[-1L]) {
     codes <- codes + (bare(factors[[k]]) - 1L) * as.integer(strides[[k]])
   }
-  counts <- to_host(native(C_vector_tabulate, codes, count))
+  counts <- download_elements(native(C_vector_tabulate, codes, count))
   if (any(counts > 0L)) list(codes = codes, counts = counts, levels = levels)
 }
 

@@ -57,7 +57,7 @@ categories <- function(x, as_they_come = FALSE) {
   found <- if (!as_they_come && typeof(x) == "integer") counted_categories(admitted(x))
   if (is.null(found)) {
     distinct <- native(C_vector_select, x, native(C_vector_firsts, x), FALSE)
-    found <- list(values = to_host(distinct), codes = native(C_vector_match, x, distinct))
+    found <- list(values = download_elements(distinct), codes = native(C_vector_match, x, distinct))
   }
   kept <- own_attributes(x)
   attributes(found$values) <- kept[!names(kept) %in% layout_attributes]
@@ -73,7 +73,7 @@ counted_categories <- function(x) {
   }
   least <- as.integer(found$values[[1L]])
   codes <- if (least == 1L) x else x - least + 1L
-  occurs <- to_host(native(C_vector_tabulate, codes, span)) > 0L
+  occurs <- download_elements(native(C_vector_tabulate, codes, span)) > 0L
   if (!all(occurs)) codes <- gather(cumsum(occurs), codes)
   list(values = which(occurs) - 1L + least, codes = codes)
 }

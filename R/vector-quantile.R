@@ -38,8 +38,21 @@ default_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, ty
   weight <- rank - floor(rank)
   between <- (1 - weight) * ends[, 1L] + weight * ends[, 2L]
   quantiles <- ifelse(ends[, 1L] == ends[, 2L], ends[, 1L], between)
-  `names<-`(quantiles, if (!isFALSE(names)) names(quantile(0, probs, names = names, ...)))
+  `names<-`(quantiles, if (!isFALSE(names)) quantile_names(probs, names, ...))
 }
+
+# R takes longer to format these than a GPU does to find their values, so the last are kept.
+quantile_names <- local({
+  asked <- found <- NULL
+  function(probs, names, ...) {
+    wanted <- list(probs, names, ..., options("digits", "OutDec", "scipen"))
+    if (!identical(wanted, asked)) {
+      found <<- base::names(quantile(0, probs, names = names, ...))
+      asked <<- wanted
+    }
+    found
+  }
+})
 
 sorted_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, ...) {
   if (is_flag(na.rm)) quantile_code()(if (na.rm) x[!is.na(x)] else x, fetched(probs), FALSE, ...)

@@ -1,6 +1,11 @@
 # Repeating, differencing and reshaping. rev(), head(), tail() and replace() need nothing here, as
 # R builds them on indexing.
 
+# What is computed from these positions will meet `x`, and would otherwise be computed on the host.
+device_seq_along <- function(x) {
+  if (is_cuda(x) && length(x) > few_elements) beside_vectors(list(x), bare(seq_along(x)))
+}
+
 #' @export
 rep.cuda_vector <- function(x, ...) {
   result <- if (is_cuda(x) && length(x) > 0L) repeat_vector(x, ...)

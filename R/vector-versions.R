@@ -45,7 +45,7 @@ make_versions <- function() {
     which = device_which_true, order = device_order, rank = device_rank, match = device_match,
     factor = device_factor, as.factor = device_as_factor, findInterval = device_find_interval,
     tabulate = device_tabulate, rowsum = device_rowsum, tapply = device_tapply, ave = device_ave,
-    class = unmarked_class, is.vector = unmarked_is_vector,
+    seq_along = device_seq_along, class = unmarked_class, is.vector = unmarked_is_vector,
     lapply(stats::setNames(nm = c("identical", "all.equal")), compare_unmarked)
   )
   versions <- Map(new_version, names(on_device), on_device)

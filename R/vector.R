@@ -143,6 +143,9 @@ rebuilt <- function(x, items, attributes, is_fallback) {
   `oldClass<-`(x, class)
 }
 
+# The elements alone, as plain R. It is no fallback.
+download_elements <- function(x) native(C_vector_download, x, 0, length(x))
+
 # With all its attributes but the class.
 download_vector <- function(x, is_fallback) {
   values <- .Call(C_vector_host_values, x, is_fallback) %||%

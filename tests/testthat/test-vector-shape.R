@@ -56,4 +56,11 @@ test_that("a reduction over outer() builds no matrix", {
   expect_equal(to_host(as_cuda(distances)(x)), distances(data$x[1:3000]), tolerance = last_digits)
 })
 
+test_that("the positions of a long vector are on the device, and of a short one plain", {
+  positions <- as_cuda(function(x) seq_along(x) / 2)
+  expect_true(is_cuda(positions(resident(data$x))))
+  expect_identical(to_host(positions(resident(data$x))), seq_along(data$x) / 2)
+  expect_identical(positions(resident(c(7, 7))), c(0.5, 1))
+})
+
 check_no_leaks()
