@@ -3,30 +3,61 @@
 compile_for_gpu <- function(program, target) {
   nvrtc <- require_nvrtc(target)
   flags <- nvrtc_flags(program, nvrtc, target)
-  run <- function(code, headers = program_headers(program), expression = NULL) {
-    native(C_nvrtc_compile, nvrtc$path, code, headers, flags, expression)
+  run <- function(code, headers = program_headers(program), names = NULL) {
+    native(C_nvrtc_compile, nvrtc$path, escape_letters(code), escape_letters(headers), flags, names)
   }
-  checked <- function(result) {
-    if (!result$ok) abort_compilation(result$log, program, advice = nvrtc_advice(result$log))
-    result
-  }
+  checked <- function(result) if (result$ok) result else abort_nvrtc(result$log, program, nvrtc)
   check_source <- function() checked(run(translation_unit(program)))
-  kernels <- find_kernels(code_tokens(preprocess_with_nvrtc(program, run)))
-  kernel <- choose_kernel(kernels, program$name, check_source)
+  tokens <- code_tokens(preprocess_with_nvrtc(program, run))
+  check_supported(tokens, program)
+  contents <- program_contents(program, tokens, check_source, "__global__")
   unit <- translation_unit(program, c(
     if (program$label != generated_label) "#include <cur/signature-narrow.h>",
-    signature_definition(kernel$expression, "__device__")
+    contents$code, signature_definition(contents, "__device__")
   ))
-  result <- run(unit, expression = paste0("&::", kernel$expression))
+  kernels <- vapply(contents$kernels, `[[`, "", "expression")
+  variables <- contents$variables %||% list(name = character(), managed = logical())
+  result <- run(unit, names = paste0("&::", c(kernels, variables$name[!variables$managed])))
   # An error in the source is clearer without those that it causes in the lines added to it.
   if (!result$ok) check_source()
   checked(result)
-  list(
-    image = if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx),
-    entry = result$entry, name = kernel$expression, ptx = result$ptx,
-    parameters = kernel_parameters(ptx_variable(result$ptx, "cur_signature"), kernel, nvrtc$path),
-    compiler = nvrtc$path
+  entries <- result$symbols[seq_along(kernels)]
+  traits <- Map(list, entry = entries, cooperative = waits_for_grid(result$ptx, entries))
+  symbols <- replace(variables$name, !variables$managed, result$symbols[-seq_along(kernels)])
+  symbols[variables$managed] <- managed_symbols(result$ptx, symbols[variables$managed])
+  described <- ptx_variable(result$ptx, "cur_signature")
+  image <- if (length(result$cubin) > 0L) result$cubin else charToRaw(result$ptx)
+  c(
+    list(image = image, ptx = result$ptx),
+    compiled_contents(contents, unname(traits), symbols, described, nvrtc$path)
   )
+}
+
+# NVRTC will not say what it calls a __managed__ variable. A mangled name ends in the parts of the
+# C++ one, each after its length.
+managed_symbols <- function(ptx, names) {
+  pattern <- "[.]attribute\\([.]managed\\)( [.]\\w+( \\d+)?)* \\K\\w+"
+  symbols <- regmatches(ptx, gregexpr(pattern, ptx, perl = TRUE))[[1L]]
+  vapply(strsplit(names, "::", fixed = TRUE), function(parts) {
+    mangled <- paste0(nchar(parts), parts, collapse = "L?")
+    plain <- paste(parts, collapse = "::")
+    c(intersect(plain, symbols), grep(paste0(mangled, "E?$"), symbols, value = TRUE), plain)[[1L]]
+  }, "")
+}
+
+# A grid's barrier is in memory that the driver gives only to a cooperative launch, through this
+# register. A kernel that calls a function which was not inlined may reach any such function.
+waits_for_grid <- function(ptx, entries) {
+  register <- "%envreg2;"
+  if (!grepl(register, ptx, fixed = TRUE)) {
+    return(logical(length(entries)))
+  }
+  bodies <- strsplit(ptx, "\n(?=([.]\\w+ +)*[.](entry|func) )", perl = TRUE)[[1L]]
+  waits <- grepl(register, bodies, fixed = TRUE)
+  in_function <- any(waits & !grepl(".entry ", bodies, fixed = TRUE))
+  waits <- waits | in_function & grepl("\\bcall\\b", bodies)
+  entry_waits <- function(start) any(waits & grepl(start, bodies, fixed = TRUE))
+  vapply(paste0(".entry ", entries, "("), entry_waits, NA, USE.NAMES = FALSE)
 }
 
 nvrtc_flags <- function(program, nvrtc, target) {
@@ -43,29 +74,27 @@ nvrtc_flags <- function(program, nvrtc, target) {
     "--disable-warnings",
     # NVRTC's own cache would start CUDA, and so keep this process's forks from using it.
     if (nvrtc$major * 100L + nvrtc$minor >= 1209L) "--no-cache",
-    paste0("-I", c(package_include("cur", "std"), package_include())),
-    setdiff(program$options, c("-w", "--disable-warnings", "--no-cache", "-O2", "-O3")),
-    sprintf("-I%s", toolkit_includes(nvrtc$path))
+    # All that is left of a whole program is device code, constexpr functions included.
+    if (!is.null(program$left_out) && !given("^--?(default-device|device-as)")) "-default-device",
+    program$options[!grepl("^(-I.*|-w|--disable-warnings|--no-cache|-O[23])$", program$options)],
+    paste0("-I", nvrtc_include_folders(nvrtc, program))
   )
 }
 
-# Where cuda_fp16.h and the like are, if they came with this NVRTC.
-toolkit_includes <- function(library) {
-  root <- dirname(dirname(library))
-  folders <- c(
-    file.path(root, "include", c(".", "cccl")),
-    file.path(dirname(root), c("cuda_runtime", "cuda_cccl", "cuda_nvcc"), "include")
-  )
-  # A system folder such as /usr/include has host headers too, which NVRTC cannot read.
-  folders[dir.exists(folders) & !file.exists(file.path(folders, "stdio.h"))]
-}
-
-nvrtc_advice <- function(log) {
-  if (grepl("cannot open source file|could not open source file", log, useBytes = TRUE)) {
-    "Add its folder to `options` with -I. Headers for host code cannot be used."
+abort_nvrtc <- function(log, program, nvrtc) {
+  if (nvrtc$major == 11L && grepl("cub/", log, fixed = TRUE, useBytes = TRUE)) {
+    remedy <- paste("CUB needs NVRTC 12 or later.", nvrtc_remedy(gpu_target()))
+    abort_compilation(log, program, c("compile", "unsupported"), remedy)
+  }
+  if (lacks_nvidia_header(log)) {
+    abort_compilation(log, program, c("compile", "unsupported"), header_remedy(nvrtc))
+  }
+  advice <- if (grepl("cannot open source file|could not open source file", log, useBytes = TRUE)) {
+    "Add its folder to `options` with -I."
   } else if (grepl("nvrtc: error", log, fixed = TRUE, useBytes = TRUE)) {
     "Check `options` against NVRTC's."
   }
+  abort_compilation(log, program, advice = advice)
 }
 
 # The bytes that a variable is initialised with.
@@ -89,10 +118,11 @@ preprocess_with_nvrtc <- function(program, run) {
   local <- names(program$headers)
   headers <- vapply(program$headers, function(header) as_strings(bare_code(header$code), local), "")
   result <- run(translation_unit(program, code = paste0(
-    "#undef __global__\n",
     "#define CUR_QUOTE(...) #__VA_ARGS__ \" \"\n",
     "#define CUR_TEXT(...) CUR_QUOTE(__VA_ARGS__)\n",
-    'extern "C" __device__ const char cur_text[] = " "\n', as_strings(code, local), ";"
+    'extern "C" __device__ const char cur_text[] = " "\n',
+    paste0("#undef ", c("__global__", device_words), "\n", collapse = ""),
+    as_strings(code, local), ";"
   )), headers)
   # A source that fails here is probably broken, which the real compilation will report.
   if (!result$ok) {
@@ -100,10 +130,16 @@ preprocess_with_nvrtc <- function(program, run) {
   }
   bytes <- ptx_variable(result$ptx, "cur_text")
   text <- rawToChar(bytes[bytes != as.raw(0L)])
-  gsub("CUR_CLOSE", ")", gsub("CUR_OPEN", "(", text, fixed = TRUE), fixed = TRUE)
+  hidden <- c(CUR_LETTER = "\\U", CUR_OPEN = "(", CUR_CLOSE = ")")
+  for (name in names(hidden)) {
+    text <- gsub(name, hidden[[name]], text, fixed = TRUE, useBytes = TRUE)
+  }
+  text
 }
 
 as_strings <- function(code, local_headers) {
+  # In a string, an escaped letter would come back as one byte of it.
+  code <- gsub("\\U", "CUR_LETTER", escape_letters(code), fixed = TRUE)
   lines <- strsplit(code, "\n", fixed = TRUE)[[1L]]
   included <- sub('^\\s*#\\s*include\\s*"([^"]*)".*', "\\1", lines)
   irrelevant <- grepl("^\\s*#\\s*(include|line|error|pragma(?!\\s+once))", lines, perl = TRUE)

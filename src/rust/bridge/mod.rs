@@ -13,6 +13,7 @@ mod devices;
 mod handle;
 mod kernels;
 mod memory;
+mod modules;
 mod monitor;
 mod plans;
 mod pricing;
@@ -32,6 +33,7 @@ mod vector_layout;
 mod vector_order;
 mod vector_product;
 mod vector_select;
+mod views;
 
 use crate::backend::process;
 use extendr_api::metadata::{Arg, Func};
@@ -45,6 +47,7 @@ extendr_module! {
     use devices;
     use kernels;
     use memory;
+    use modules;
     use monitor;
     use plans;
     use pricing;
@@ -58,6 +61,7 @@ extendr_module! {
     use vector_order;
     use vector_product;
     use vector_select;
+    use views;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.

@@ -1,0 +1,184 @@
+# What a declaration is, from its outline: its tokens with each pair of brackets as the opening one,
+# and without attributes or template arguments. A declaration's `kind` is one of
+#   kernel, device function, device variable
+#   type       also a constant or an alias: anything else that device code can use by name
+#   always     what device code may use without naming it, such as an operator
+#   using      a using-directive, whose `names` is the namespace
+#   scope      a namespace or extern "C", whose declarations are listed apart
+#   host function, host variable
+
+attribute_words <- c(
+  "__attribute__", "__align__", "__builtin_align__", "__launch_bounds__", "__cluster_dims__",
+  "__maxnreg__", "__declspec", "alignas", "decltype", "_Pragma", "noexcept", "throw"
+)
+device_words <- c("__device__", "__constant__", "__managed__", "__shared__")
+class_words <- c("struct", "class", "union", "enum")
+host_library_types <- c(
+  "string", "wstring", "vector", "map", "unordered_map", "set", "list", "deque", "function",
+  "ostream", "istream", "shared_ptr", "unique_ptr", "host_vector", "device_vector"
+)
+# A declaration with one of these makes no code of its own.
+harmless_words <- c("typedef", "using", "namespace", "concept", "default", "delete")
+
+# What each token stands for in an outline; "" for nothing.
+outline_labels <- function(tokens, ends) {
+  following <- token_after(tokens)
+  labels <- replace(tokens, tokens == "[" & following == "[", "")
+  attributes <- which(tokens %in% attribute_words & following == "(")
+  labels[c(attributes, attributes + 1L)] <- ""
+  # `(*name)(...)` declares a pointer, and `name(1)` an object: neither is a function.
+  pointers <- which(
+    labels == "(" & following %in% c("*", "&") & is_identifier(token_after(tokens, 2L)) &
+      token_after(tokens, 3L) %in% c(")", "[") & following[ends] %in% c("(", "[")
+  )
+  labels[pointers] <- tokens[pointers + 2L]
+  labels[ends[pointers] + 1L] <- "["
+  takes_value <- grepl('^[-0-9"]', following, useBytes = TRUE) & following[ends] != "{"
+  labels[labels == "(" & takes_value] <- "["
+  # The symbols after `operator` are its name.
+  symbols <- which(tokens == "operator")
+  signs <- c("<", ">", "=", "==", ">=", "<<", "+", "-", "*", "/", "%", "&", "|", "^")
+  while (length(symbols <- symbols[following[symbols] %in% signs]) > 0L) {
+    labels[symbols <- symbols + 1L] <- ""
+  }
+  labels
+}
+
+outline <- function(labels) {
+  labels <- labels[nzchar(labels)]
+  if (!"<" %in% labels) {
+    return(labels)
+  }
+  angled <- nesting(labels, "<", ">") > 0L
+  # In an initialiser, and wherever it is never closed, `<` is a comparison.
+  angled[rev(cumsum(rev(labels == ">"))) == 0L] <- FALSE
+  in_initialiser <- cumsum(labels == "=" & !angled) > 0L
+  angled[in_initialiser | labels %in% c("__global__", device_words)] <- FALSE
+  labels[!angled]
+}
+
+# What the brace that ends an outline opens.
+brace_role <- function(head) {
+  has <- function(...) any(head %in% c(...))
+  before <- c("", head)[length(head)]
+  heading <- head[cumsum(head %in% c(":", "{", "->")) == 0L & !head %in% c("const", "noexcept")]
+  has_parameters <- identical(heading[length(heading)], "(") & !has("typedef")
+  first_that_holds(
+    none = !identical(head[length(head)], "{"),
+    scope = has("namespace") | identical(before, '""'),
+    other = has("="),
+    class = any(heading %in% class_words) & !has_parameters,
+    "initialiser of a member" = has(":") & !any(before %in% c("(", "[", "{", ".")),
+    "function" = has("("),
+    other = TRUE
+  )
+}
+
+first_that_holds <- function(...) names(which.max(c(...)))
+
+# The declaration's `kind`, the `names` that it declares, and its `head`, which is the outline.
+# `labels` is what that is made from, and `enumerators` the body of an enum.
+describe_declaration <- function(head, labels, role, enumerators, macros) {
+  if (role == "scope") {
+    names <- setdiff(head[is_identifier(head)], c("inline", "namespace", "extern"))
+    return(list(kind = "scope", names = names, head = head))
+  }
+  is_function <- role != "class" && "(" %in% head[cumsum(head == "=") == 0L]
+  is_enumerator <- is_identifier(enumerators) & token_before(enumerators) %in% c("{", ",")
+  names <- c(declared_names(head, is_function), enumerators[is_enumerator])
+  kind <- declaration_kind(head, role, is_function, macros)
+  # An alias, constant or specialisation for a host's type may share a name with what kernels use.
+  has_host_type <- any(labels == "::" & token_after(labels) %in% host_library_types)
+  if (kind == "type" && has_host_type) kind <- "host variable"
+  is_unnamed <- length(names) == 0L || "operator" %in% head
+  if (is_unnamed && startsWith(kind, "device")) kind <- "always"
+  list(kind = kind, names = names, head = head)
+}
+
+declaration_kind <- function(head, role, is_function, macros) {
+  has <- function(...) any(head %in% c(...))
+  device <- if (is_function) "device function" else "device variable"
+  kind <- first_that_holds(
+    kernel = has(macros$kernel),
+    device = has(macros$device),
+    always = has("static_assert") | all(head == ";"),
+    using = has("using") & has("namespace"),
+    type = has(harmless_words, macros$constexpr) |
+      !is_function & (role == "class" | is_type_or_constant(head)),
+    device = macros$default_device & !has("main", "__host__") |
+      !is_function & has("texture", "surface"),
+    "host function" = is_function,
+    "host variable" = TRUE
+  )
+  if (kind == "device") device else kind
+}
+
+# `struct Name;`, or a constant, which `const char* text` is not.
+is_type_or_constant <- function(head) {
+  head <- head[cumsum(head == "=") == 0L]
+  qualifiers <- head[head %in% c("const", "*")]
+  identical(qualifiers[length(qualifiers)], "const") ||
+    rev(head)[3L] %in% class_words
+}
+
+declared_names <- function(head, is_function) {
+  following <- token_after(head)
+  if (is_function) {
+    return(head[is_identifier(head) & following == "(" & cumsum(head %in% c(":", "=")) == 0L])
+  }
+  # An initialiser lasts from its `=` to the next comma, and a list of bases from `:` to its brace.
+  signs <- c("", head)[cummax(seq_along(head) * head %in% c("=", ":", ",", "{")) + 1L]
+  head[
+    is_identifier(head) & !head %in% c(class_words, "final") & !signs %in% c("=", ":") &
+      following %in% c(";", ",", "=", "[", "{", ":", "final")
+  ]
+}
+
+# A macro that stands for whole declarations is kept unless they are evidently host code.
+describe_macro_use <- function(tokens, macros) {
+  name <- tokens[[1L]]
+  kind <- if (name %in% macros$kernel) {
+    "kernel"
+  } else if (name %in% macros$device || name %in% macros$declaring) {
+    "always"
+  } else if (name %in% macros$statements && !name %in% macros$with_bodies) {
+    "host variable"
+  } else {
+    "host function"
+  }
+  list(kind = kind, names = character(), head = name)
+}
+
+# What a program's macros stand for, each by any of its definitions:
+#   names, bodies               of each definition
+#   kernel, device, constexpr   the words for those, and the macros that come to one
+#   statements                  the macros that come to whole declarations
+#   with_bodies                 those that come to a brace
+#   declaring                   those that may come to types, constants or namespaces
+# With `default_device`, NVRTC has been told that unmarked code is device code.
+read_macros <- function(definitions = list(), default_device = FALSE) {
+  definitions <- definitions[lengths(definitions) > 0L]
+  names <- vapply(definitions, `[[`, "", 1L)
+  bodies <- lapply(definitions, `[`, -1L)
+  coming_to <- function(words) reachable(words, unlist(bodies), rep(names, lengths(bodies)))
+  # A body such as `template <class T> __global__ void name(T* x)` is only part of a declaration.
+  last <- vapply(definitions, function(tokens) tokens[[length(tokens)]], "")
+  is_whole <- last %in% c(";", "{", "}")
+  invoking <- last == ")" | lengths(bodies) == 1L
+  list(
+    names = names, bodies = bodies, default_device = default_device,
+    kernel = coming_to("__global__"), device = coming_to(device_words),
+    constexpr = coming_to("constexpr"), with_bodies = coming_to("{"),
+    statements = reachable(
+      names[is_whole], unlist(bodies[invoking]), rep(names[invoking], lengths(bodies[invoking]))
+    ),
+    declaring = coming_to(c(
+      class_words, "typedef", "using", "namespace", "constexpr", "static_assert", "extern",
+      names[vapply(bodies, is_closing_or_constant, NA)]
+    ))
+  )
+}
+
+is_closing_or_constant <- function(body) {
+  all(body == "}") || "const" %in% body && !"{" %in% body
+}
