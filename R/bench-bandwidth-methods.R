@@ -1,11 +1,20 @@
 bandwidth_columns <- c(
   "host", "device", "driver", "direction", "memory", "bytes", "gb_per_s", "verified", "error"
 )
-directions <- c("h2d", "d2h", "both", "d2d")
-memories <- c("r", "r_new", "pageable", "pinned", "device")
+# A result that cur 0.2.0 saved lacks this.
+later_bandwidth_columns <- list(link_gb_per_s = NA_real_)
+
+direction_labels <- c(
+  h2d = "To the device", d2h = "To the host", both = "Both ways at once", d2d = "Within the device"
+)
+memory_labels <- c(
+  r = "R vector, in place", r_new = "R vector, new copy", pageable = "Driver's plain copy",
+  pinned = "Pinned memory", device = "Device memory"
+)
 
 in_reading_order <- function(x) {
-  x[order(match(x$direction, directions), match(x$memory, memories), x$bytes), ]
+  direction <- match(x$direction, names(direction_labels))
+  x[order(direction, match(x$memory, names(memory_labels)), x$bytes), ]
 }
 
 #' @rdname bench_bandwidth
@@ -35,47 +44,82 @@ summary.cuda_bench_bandwidth <- function(object, ...) {
   if (!is_whole(object, bandwidth_columns)) {
     return(NextMethod())
   }
-  cards <- lapply(split_by(object, origin_columns), in_reading_order)
+  runs <- with_columns(object, later_bandwidth_columns)
+  cards <- lapply(split_by(runs, origin_columns), in_reading_order)
   keys <- c(origin_columns, "direction", "memory")
-  mark_slow_cards(by_group(do.call(rbind, cards), keys, function(rows) {
+  rates <- by_group(do.call(rbind, cards), keys, function(rows) {
     largest <- rows[rows$bytes %in% max(rows$bytes), ]
     list(
       bytes = largest$bytes[[1L]], gb_per_s = stats::median(largest$gb_per_s),
-      verified = all(rows$verified), error = rows$error[[1L]]
+      verified = all(rows$verified), error = rows$error[[1L]],
+      link = stats::median(rows$link_gb_per_s, na.rm = TRUE)
     )
-  }))
+  })
+  cbind(
+    mark_slow_cards(rates[names(rates) != "link"]),
+    link_gb_per_s = rates$link, of_link = rates$gb_per_s / rates$link
+  )
 }
+
+#' @export
+rbind.cuda_bench_bandwidth <- function(...) rbind_results(list(...), later_bandwidth_columns)
 
 #' @rdname bench_bandwidth
 #' @export
-plot.cuda_bench_bandwidth <- function(x, ...) {
+plot.cuda_bench_bandwidth <- function(x, ..., main = NULL) {
   check_whole(x, bandwidth_columns)
-  rows <- x[!is.na(x$gb_per_s), ]
+  rows <- with_columns(x[!is.na(x$gb_per_s), ], later_bandwidth_columns)
   check_whole(rows, bandwidth_columns)
-  present <- intersect(directions, rows$direction)
-  titles <- c(h2d = "To the device", d2h = "To the host", both = "Both ways", d2d = "On the device")
-  colours <- stats::setNames(series_colours(length(memories)), memories)
+  present <- intersect(names(direction_labels), rows$direction)
+  rates <- summary(rows)
 
-  layout <- grDevices::n2mfrow(length(present))
-  old <- graphics::par(mfrow = layout, mar = c(3, 4.5, 4.5, 1.5), oma = c(0, 0, 2, 0))
+  layout <- rev(grDevices::n2mfrow(length(present)))
+  old <- change_par(mfrow = layout, mar = c(2.5, 4.5, 2.5, 1.5), oma = c(0, 0, 4, 0))
   on.exit(graphics::par(old))
+  one_way <- c("h2d", "d2h")
   for (direction in present) {
-    panel <- rows[rows$direction == direction, ]
+    # Up and down share a scale, so that they can be compared by eye.
+    scaled <- rows[rows$direction %in% if (direction %in% one_way) one_way else direction, ]
     frame <- list(
-      xlim = range(rows$bytes), ylim = c(0, max(panel$gb_per_s)), log = "x",
-      xlab = "", ylab = "GB/s"
+      xlim = range(rows$bytes), log = "x", xlab = "", ylab = "GB/s",
+      ylim = c(0, max(scaled$gb_per_s, scaled$link_gb_per_s, na.rm = TRUE))
     )
-    open_plot(frame, titles[[direction]], ...)
+    open_plot(frame, direction_labels[[direction]], ...)
     ruled_axis(1L, unique(rows$bytes), format_bytes)
     ruled_axis(2L)
-    lines <- split_by(panel, c(origin_columns, "memory"))
-    draw_series(
-      lapply(lines, function(line) list(x = line$bytes, y = line$gb_per_s)),
-      colours[vapply(lines, function(line) line$memory[[1L]], "")]
-    )
-    shown <- intersect(memories, panel$memory)
-    top_legend(shown, col = colours[shown], lwd = 2, seg.len = 1)
+    draw_rates(rows[rows$direction == direction, ])
+    name_slow_cards(rates[which(rates$slow & rates$direction == direction), ])
   }
-  graphics::mtext(plot_title(rows), outer = TRUE, cex = 0.9)
+  page_title(plot_title(rows), main)
+  bandwidth_legend(rows)
   invisible(x)
+}
+
+draw_rates <- function(panel) {
+  graphics::abline(h = unique(panel$link_gb_per_s), col = "grey40", lty = 2)
+  lines <- split_by(panel, c(origin_columns, "memory"))
+  kind <- match(vapply(lines, function(line) line$memory[[1L]], ""), names(memory_labels))
+  draw_series(
+    lapply(lines, function(line) list(x = line$bytes, y = line$gb_per_s)),
+    series_colours(length(memory_labels))[kind], series_symbols[kind]
+  )
+}
+
+# All cards' lines look alike, so those that matter are ringed and named.
+name_slow_cards <- function(slow) {
+  if (nrow(slow) > 0L) {
+    graphics::points(slow$bytes, slow$gb_per_s, col = alert_colour, cex = 2, lwd = 2, xpd = NA)
+    cards <- paste(slow$host, "device", sub(":.*", "", slow$device))
+    graphics::mtext(paste("Slow:", toString(cards, width = 45)), col = alert_colour, cex = 0.7)
+  }
+}
+
+bandwidth_legend <- function(rows) {
+  shown <- c(names(memory_labels) %in% rows$memory, !all(is.na(rows$link_gb_per_s)))
+  kinds <- length(memory_labels)
+  page_legend(
+    c(memory_labels, "Limit of the link")[shown],
+    col = c(series_colours(kinds), "grey40")[shown], pch = c(series_symbols, NA)[shown],
+    lty = c(rep(1, kinds), 2)[shown], lwd = c(rep(2, kinds), 1)[shown]
+  )
 }

@@ -21,15 +21,19 @@
 #' @param cl A `parallel` cluster, to measure every card of its nodes instead. See [cuda_assign()].
 #' @param x,object A result.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
+#' @param main A title for the plot, in place of the device's name.
 #' @return A data frame with `host`, `device`, `driver`, `direction` (`"h2d"`, `"d2h"`, `"d2d"` or
 #'   `"both"`), `memory`, `bytes`, the `median_s`, `min_s` and `max_s` of one copy, `gb_per_s` in
 #'   decimal gigabytes, and `verified`. `error` is `NA`, except in the one row that stands for a
-#'   cluster's failed worker or card.
+#'   cluster's failed worker or card. For a `"pinned"` row, `link_gb_per_s` is what the card's PCIe
+#'   link should carry, at the best generation and width that [smi()] reports.
 #'
 #'   `summary()` gives the rates at each card's largest size. Its `of_peers` is the ratio to the
 #'   median of the other cards of that model, and `slow` marks a `"pinned"` or `"device"` rate
-#'   below 0.75 of theirs. Where `rbind()` has joined several runs on one card, `print()` and
-#'   `summary()` give the median of their rates.
+#'   below 0.75 of theirs. Both are `NA` for a card with no peers. `of_link` is a pinned rate's
+#'   share of `link_gb_per_s`. Packets' headers keep it under 0.9, and a large copy one way that
+#'   gets under 0.5 suggests a degraded link. Where `rbind()` has joined several runs on one card,
+#'   `print()` and `summary()` give the median of their rates.
 #' @examples
 #' result <- bench_bandwidth(bytes = 2^c(12, 16, 20), reps = 3)
 #' result
@@ -53,7 +57,9 @@ bench_bandwidth <- function(bytes = NULL, reps = 5, cl = NULL) {
   rows <- measure_each(bytes, "Measuring bandwidth", steps = 10, function(size, done) {
     rbind(measure_vectors(size, reps, done), measure_buffers(size, reps, done))
   })
-  new_benchmark(cbind(rows, error = NA_character_), "cuda_bench_bandwidth")
+  ways <- ifelse(rows$direction == "both", 2, 1)
+  link_gb_per_s <- ifelse(rows$memory == "pinned", ways * link_rate(), NA_real_)
+  new_benchmark(cbind(rows, error = NA_character_, link_gb_per_s), "cuda_bench_bandwidth")
 }
 
 # Enough copies to a batch that the clock's resolution does not matter.

@@ -17,6 +17,7 @@
 #' @param base_r_max Most options that base R prices, and that are checked against it.
 #' @param x,object A result.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
+#' @param main A title for the plot, in place of the device's name.
 #' @return A data frame with `host`, `device`, `driver`, `n`, `precision`, the medians `upload_s`,
 #'   `kernel_s`, `download_s` and `total_s`, `base_r_s`, `base_r_scaled` and `verified`.
 #'   `summary()` gives options a second and the speed-up over base R at the largest size.
@@ -163,25 +164,28 @@ summary.cuda_bench_black_scholes <- function(object, ...) {
 
 #' @rdname bench_black_scholes
 #' @export
-plot.cuda_bench_black_scholes <- function(x, ...) {
+plot.cuda_bench_black_scholes <- function(x, ..., main = NULL) {
   check_whole(x, pricing_columns)
   panels <- split_by(x, "precision")
-  colours <- series_colours(length(pricing_steps))
   limits <- 10^range(-6, ceiling(log10(unlist(as.data.frame(x)[pricing_steps]))))
-  old <- graphics::par(mfrow = c(length(panels), 1L), mar = c(4.5, 4.5, 5, 2))
+  layout <- c(1L, length(panels))
+  old <- change_par(mfrow = layout, mar = c(4.5, 4, 0.5, 1.5), oma = c(0, 0, 3.5, 0))
   on.exit(graphics::par(old))
+  colours <- series_colours(length(pricing_steps))
   for (panel in panels) {
     frame <- list(
       xlim = range(x$n), ylim = limits, log = "xy", ylab = "",
       xlab = paste("Options, in", panel$precision[[1L]])
     )
-    open_plot(frame, plot_title(x), ...)
-    ruled_axis(1L, 10^(0:12))
+    open_plot(frame, NULL, ...)
+    ruled_axis(1L, 10^seq(0, 12, by = length(panels)))
     ruled_axis(2L, 10^(-6:3), format_seconds)
     for (card in split_by(panel, origin_columns)) {
-      draw_series(lapply(pricing_steps, function(column) list(x = card$n, y = card[[column]])))
+      steps <- lapply(pricing_steps, function(column) list(x = card$n, y = card[[column]]))
+      draw_series(steps, colours, series_symbols)
     }
-    top_legend(names(pricing_steps), col = colours, lwd = 2)
   }
+  page_title(plot_title(x), main)
+  page_legend(names(pricing_steps), col = colours, pch = series_symbols, lwd = 2, columns = 5L)
   invisible(x)
 }

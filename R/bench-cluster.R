@@ -31,7 +31,7 @@ bench_across <- function(cl, bytes, reps) {
   }
 
   warn_of_failed_workers(errors)
-  rows <- do.call(rbind, results)
+  rows <- rbind_results(results, later_bandwidth_columns)
   stamp_format(data.frame(rows[order(rows$host), ], row.names = NULL), "cuda_bench_bandwidth")
 }
 
@@ -55,7 +55,7 @@ measured_rows <- function(reply, host, label) {
 
 failed_measurement <- function(host, device, error) {
   blank <- bandwidth_row(NA_character_, NA_character_, NA_real_, NA_real_, NA)
-  data.frame(host, device, driver = NA_character_, blank, error)
+  data.frame(host, device, driver = NA_character_, blank, error, later_bandwidth_columns)
 }
 
 # Leaves the worker on its own device, and holding no context that it did not hold before.
@@ -80,6 +80,7 @@ mark_slow_cards <- function(rates, threshold = 0.75) {
     rates$gb_per_s[row] / stats::median(rates$gb_per_s[peers])
   }, numeric(1))
   # The other kinds of memory measure the host's threads as much as the card.
-  rates$slow <- rates$memory %in% c("pinned", "device") & (rates$of_peers < threshold) %in% TRUE
+  rates$slow <- rates$memory %in% c("pinned", "device") & rates$of_peers < threshold
+  rates$slow[is.na(rates$of_peers)] <- NA
   rates
 }

@@ -17,11 +17,13 @@
 #' @param increments What each launch adds to each count.
 #' @param x,object A result.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
+#' @param main A title for the plot, in place of the device's name.
 #' @return A data frame with a row for each reading: `host`, `device`, `driver`, `instances`, and
 #'   the `bytes` that they take. Every row repeats `kernels`; `retained_bytes`, which the driver
 #'   kept after clean-up; `leaked_bytes`, what the second round took beyond the first; `replay_s`
 #'   and `launches_s`, the time of one replay and of the plain launches; and `verified`.
-#'   `summary()` gives one row for each run, with `kib_per_node` and `speedup`.
+#'   `summary()` gives one row for each run, with `kib_per_node` and `speedup`. `plot()` draws the
+#'   memory, and the time of a replay beside that of the launches.
 #' @examples
 #' result <- bench_graph(kernels = 16, instances = 32)
 #' result
@@ -111,21 +113,42 @@ print.cuda_bench_graph <- function(x, ...) {
 
 #' @rdname bench_graph
 #' @export
-plot.cuda_bench_graph <- function(x, ...) {
+plot.cuda_bench_graph <- function(x, ..., main = NULL) {
   check_whole(x, graph_columns)
-  runs <- split_by(x, graph_run_columns)
   total <- summary(x)
-  old <- graphics::par(mar = c(4.5, 4.5, 5, 1.5))
+  old <- change_par(mfrow = c(1L, 2L), mar = c(4.5, 4.5, 2.5, 1.5), oma = c(0, 0, 2, 0))
   on.exit(graphics::par(old))
+  plot_graph_memory(x, total, ...)
+  plot_graph_times(total)
+  page_title(plot_title(x), main)
+  invisible(x)
+}
+
+plot_graph_memory <- function(x, total, ...) {
+  runs <- split_by(x, graph_run_columns)
   frame <- list(
     xlim = c(0, max(x$instances)), ylim = range(0, 2, x$bytes / 2^20),
     xlab = "Instances", ylab = "Device memory, MiB"
   )
-  open_plot(frame, plot_title(x), ...)
+  open_plot(frame, "Memory that graphs take", ...)
   ruled_axis(1L)
   ruled_axis(2L)
   draw_series(lapply(runs, function(run) list(x = run$instances, y = run$bytes / 2^20)))
   labels <- sprintf("%s kernels: %.1f KiB a node", format_count(total$kernels), total$kib_per_node)
-  top_legend(labels, col = series_colours(length(runs)), lwd = 2)
-  invisible(x)
+  graphics::legend(
+    "topleft", legend = labels, col = series_colours(length(runs)), lwd = 2, bty = "n", cex = 0.8
+  )
+}
+
+# Two bars for each run, in the colour of its line.
+plot_graph_times <- function(total) {
+  seconds <- c(total$launches_s, total$replay_s)
+  runs <- nrow(total)
+  left <- rep(0:1, each = runs) + 0.15 + 0.7 * (seq_len(runs) - 1) / runs
+  frame <- list(xlim = c(0, 2), ylim = c(0, max(seconds) * 1.05), xlab = "", ylab = "")
+  open_plot(frame, "Time to run the kernels")
+  ruled_axis(2L, format = format_seconds)
+  graphics::rect(left, 0, left + 0.66 / runs, seconds, col = series_colours(runs), border = NA)
+  graphics::text(left + 0.33 / runs, seconds, format_seconds(seconds), pos = 3, cex = 0.8, xpd = NA)
+  graphics::mtext(c("Separate\nlaunches", "One\nreplay"), 1L, 1.5, at = c(0.5, 1.5), cex = 0.9)
 }

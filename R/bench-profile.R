@@ -1,7 +1,11 @@
 #' List every copy and kernel in an expression
 #'
 #' Runs `expr` once, and times each operation that it gives to a device. `plot()` draws them on a
-#' timeline, a row for each stream, which shows what overlaps.
+#' timeline, which shows what overlaps. Each has a labelled row of its own. Past 40 operations,
+#' those of one name on one stream share a row, and past 40 such rows, all those on one stream.
+#'
+#' The first call of a kernel compiles it. That is no operation of the device, so it is not a row of
+#' the table, but `print()` gives its total and `plot()` draws it.
 #'
 #' A call from R vectors to R vectors, such as [black_scholes()], runs in chunks on several lanes,
 #' and each chunk is listed. A graph is run one node at a time, so that each can be timed. Timing
@@ -10,9 +14,11 @@
 #' @param expr Code to profile.
 #' @param x,object A profile.
 #' @param ... Ignored, or for `plot()` passed to [plot.default()].
+#' @param main A title for the plot, in place of the device's name.
 #' @return A data frame with a row for each operation: `kind` (`"h2d"`, `"d2h"`, `"d2d"`, `"h2h"`,
 #'   `"memset"` or `"kernel"`), `name`, `bytes`, `start_s`, `duration_s`, `device` (-1 for the CPU
-#'   device) and `stream`. `summary()` totals it by device and name.
+#'   device) and `stream`. `summary()` totals it by device and name. The attribute `compiling` has
+#'   the `start_s` and `duration_s` of each spell of compiling or loading a kernel.
 #' @examples
 #' profile <- cuda_profile({
 #'   x <- to_device(runif(1e6))
@@ -28,7 +34,8 @@ cuda_profile <- function(expr) {
   native(C_profile_begin)
   on.exit(native(C_profile_abandon))
   expr
-  stamp_format(as.data.frame(native(C_profile_end)), "cuda_profile")
+  found <- lapply(native(C_profile_end), as.data.frame)
+  stamp_format(structure(found$operations, compiling = found$compiling), "cuda_profile")
 }
 
 profile_columns <- c("kind", "name", "bytes", "start_s", "duration_s", "device", "stream")
@@ -47,6 +54,10 @@ print.cuda_profile <- function(x, ...) {
     start = format_seconds(shown$start_s), duration = format_seconds(shown$duration_s)
   )
   if (nrow(x) > nrow(shown)) cat("... and", nrow(x) - nrow(shown), "more: see summary()\n")
+  compiling <- sum(attr(x, "compiling")$duration_s)
+  if (compiling > 0) {
+    cat("Compiling and loading kernels took ", format_seconds(compiling), ".\n", sep = "")
+  }
   invisible(x)
 }
 
@@ -59,35 +70,6 @@ summary.cuda_profile <- function(object, ...) {
   by_group(object, c("device", "kind", "name"), function(rows) {
     list(count = nrow(rows), bytes = sum(rows$bytes), duration_s = sum(rows$duration_s))
   })
-}
-
-#' @rdname cuda_profile
-#' @export
-plot.cuda_profile <- function(x, ...) {
-  check_whole(x, profile_columns)
-  track <- if (length(unique(x$device)) > 1L) paste0(x$device, ": ", x$stream) else x$stream
-  number <- suppressWarnings(as.numeric(sub(".* ", "", x$stream)))
-  tracks <- unique(track[order(x$device, sub(" .*", "", x$stream), number)])
-  row <- length(tracks) + 1 - match(track, tracks)
-  start <- 1000 * (x$start_s - min(x$start_s))
-  end <- start + 1000 * x$duration_s
-  kinds <- c("h2d", "kernel", "d2h", "d2d", "memset", "h2h")
-  colours <- stats::setNames(series_colours(length(kinds)), kinds)
-
-  old <- graphics::par(mar = c(4.5, 6, 5, 1))
-  on.exit(graphics::par(old))
-  frame <- list(
-    xlim = c(0, max(end)), ylim = c(0.5, length(tracks) + 0.5), xlab = "Milliseconds", ylab = ""
-  )
-  open_plot(frame, paste("Timeline on", profile_devices(x)), ...)
-  graphics::axis(1)
-  graphics::axis(2, rev(seq_along(tracks)), tracks, las = 1, tick = FALSE, cex.axis = 0.8)
-  # The border keeps an operation visible when it is shorter than a pixel.
-  fill <- colours[x$kind]
-  graphics::rect(start, row - 0.35, end, row + 0.35, col = fill, border = fill, lwd = 0.3)
-  present <- intersect(kinds, x$kind)
-  top_legend(present, fill = colours[present], border = NA)
-  invisible(x)
 }
 
 profile_devices <- function(x) paste(format_device(sort(unique(x$device))), collapse = " and ")

@@ -43,8 +43,3 @@ time_calls <- function(run, reps, prepare = function() NULL) {
   times <- vapply(0:reps, once, numeric(2))
   list(device_s = times[1L, -1L], wall_s = times[2L, -1L])
 }
-
-# Marks a result, which users may save, with the version of its columns.
-stamp_format <- function(result, class = NULL) {
-  structure(result, class = c(class, "data.frame"), cur_format = 1L)
-}

@@ -17,13 +17,11 @@ device_label <- function(device, name) ifelse(device >= 0L, paste0(device, ": ",
 
 cuda_label <- function(version) sprintf("CUDA %d.%d", version %/% 1000L, version %% 1000L %/% 10L)
 
-# Such as "580.82.07 (CUDA 13.0)", or "CUDA 13.0" where the kernel module does not say.
+# Such as "580.82.07 (CUDA 13.0)", or "CUDA 13.0" where the release is not known.
 driver_label <- function() {
   cuda <- cuda_label(native(C_driver_state)$version)
-  file <- "/proc/driver/nvidia/version"
-  line <- if (file.access(file, 4L) == 0L) readLines(file, 1L) else character()
-  release <- regmatches(line, regexpr("[0-9]{3,}\\.[0-9.]+", line))
-  if (length(release) == 1L) sprintf("%s (%s)", release, cuda) else cuda
+  release <- driver_release()
+  if (is.na(release)) cuda else sprintf("%s (%s)", release, cuda)
 }
 
 new_benchmark <- function(rows, class) {

@@ -47,9 +47,13 @@ smi_trace <- function(expr, interval = 0.1) {
 
 trace_columns <- c("time_s", "device", "index", "name", "memory_used", "utilization", "power")
 
+card_numbers <- function(cards) {
+  label <- ifelse(is.na(cards$device), paste("Index", cards$index), paste("Device", cards$device))
+  replace(label, cards$device %in% -1, "CPU device")
+}
+
 split_by_card <- function(trace) {
-  label <- ifelse(is.na(trace$device), paste("Index", trace$index), paste("Device", trace$device))
-  label[trace$device %in% -1] <- "CPU device"
+  label <- card_numbers(trace)
   split(as.data.frame(trace), factor(label, unique(label)))
 }
 
@@ -92,7 +96,7 @@ plot.cuda_smi_trace <- function(x, ...) {
   legend_columns <- min(length(cards), 4)
   legend_rows <- ceiling(length(cards) / legend_columns)
 
-  before <- graphics::par(
+  before <- change_par(
     mfrow = c(length(panels), 1), cex = 0.85, las = 1,
     mar = c(0.8, 5.5, 0.4, 1), oma = c(3, 0, legend_rows + 1, 0)
   )

@@ -16,6 +16,17 @@
 #' card partitioned by MIG, unless `CUDA_VISIBLE_DEVICES` starts with one of its partitions.
 #' [cudaGetDeviceCount()] starts CUDA.
 #'
+#' @section Alerts:
+#' The printout marks a card with `ALERT`, and `plot()` draws its name in red, for:
+#'   * a link with fewer lanes than it can have;
+#'   * a link below its best generation while the card is at least half loaded, since a card at
+#'     rest lowers the generation by itself;
+#'   * ECC errors since the driver was loaded;
+#'   * a hardware slowdown, which at least halves the clocks.
+#'
+#' `plot()` draws each card's memory, load, temperature and power. `rbind()` joins the tables of
+#' several hosts.
+#'
 #' @return `smi()` gives a data frame with a row for each card:
 #'   * `device`, `index`: see above.
 #'   * `name`, `uuid`, `pci_bus_id`.
@@ -25,6 +36,13 @@
 #'   * `power`, `power_limit`: watts.
 #'   * `mig`: whether the card is partitioned.
 #'   * `problem`: why the card cannot be read, or `NA`.
+#'   * `host`, and the version of its `driver`.
+#'   * `pcie_gen`, `pcie_width`: the link's generation and lanes now. `pcie_gen_max` and
+#'     `pcie_width_max` are the most that it can have.
+#'   * `ecc_corrected`, `ecc_uncorrected`: memory errors since the driver was loaded.
+#'   * `throttle`: what holds the clocks down, by `nvidia-smi`'s names, such as `"gpu_idle"` or
+#'     `"hw_slowdown,hw_thermal_slowdown"`. It is `""` if nothing does.
+#'   * `alert`: what an administrator should look into, or `NA`.
 #'
 #'   `smi_processes()` gives a data frame with a row for each process on each card: `device`,
 #'   `pid`, `user`, `command`, `memory_used` (bytes) and `index`. `user` and `command` are `NA`
@@ -33,6 +51,7 @@
 #' @examples
 #' smi()
 #' as.data.frame(smi())
+#' plot(smi())
 #' smi_processes()
 #' @export
 smi <- function() {
@@ -43,6 +62,9 @@ smi <- function() {
   if (nrow(cards) == 0) {
     cards <- cpu_card()
   }
+  cards$host <- Sys.info()[["nodename"]]
+  if (!identical(cards$device, -1L)) cards$driver <- driver_release()
+  cards$alert <- card_alerts(cards)
   stamp_format(cards, "cuda_smi")
 }
 
@@ -84,15 +106,32 @@ unread_cards_gap <- function(unread) {
   }
 }
 
+card_columns <- list(
+  device = NA_integer_, name = NA_character_, uuid = NA_character_,
+  memory_used = NA_real_, memory_total = NA_real_, utilization = NA_real_,
+  temperature = NA_real_, power = NA_real_, power_limit = NA_real_, index = NA_integer_,
+  pci_bus_id = NA_character_, mig = NA, problem = NA_character_
+)
+
+# A table that cur 0.2.0 saved lacks these.
+later_card_columns <- list(
+  host = NA_character_, driver = NA_character_, pcie_gen = NA_integer_, pcie_gen_max = NA_integer_,
+  pcie_width = NA_integer_, pcie_width_max = NA_integer_, ecc_corrected = NA_real_,
+  ecc_uncorrected = NA_real_, throttle = NA_character_, alert = NA_character_
+)
+
 # The columns of smi(), for sources that know only some of them.
 card_table <- function(known) {
-  blank <- list(
-    device = NA_integer_, name = NA_character_, uuid = NA_character_,
-    memory_used = NA_real_, memory_total = NA_real_, utilization = NA_real_,
-    temperature = NA_real_, power = NA_real_, power_limit = NA_real_, index = NA_integer_,
-    pci_bus_id = NA_character_, mig = NA, problem = NA_character_
-  )
+  blank <- c(card_columns, later_card_columns)
   list2DF(utils::modifyList(lapply(blank, rep, length(known$name)), known))
+}
+
+# Such as "580.82.07". NVML knows it also where a container hides the kernel module's file.
+driver_release <- function() {
+  file <- "/proc/driver/nvidia/version"
+  line <- if (file.access(file, 4L) == 0L) readLines(file, 1L) else character()
+  release <- regmatches(line, regexpr("[0-9]{3,}\\.[0-9.]+", line))
+  c(native(C_nvml_state)$version, release, NA_character_)[[1L]]
 }
 
 # NULL if NVML does not work, or sees no card.
@@ -144,58 +183,4 @@ process_command <- function(folder) {
   }
   bytes[bytes == 0] <- charToRaw(" ")
   trimws(iconv(rawToChar(bytes), "UTF-8", "UTF-8", sub = "byte"))
-}
-
-#' @export
-print.cuda_smi <- function(x, ...) {
-  if (!is_whole(x, names(card_table(list())))) {
-    return(NextMethod())
-  }
-  limit <- reading("/%.0f", x$power_limit)
-  fields <- list(
-    format(sprintf("Device %2d (%.2f/%.2f MiB)", x$device, x$memory_used / 2^20,
-                   x$memory_total / 2^20)),
-    format(reading("%s", x$name)),
-    format(reading("%.0f%% load", x$utilization), justify = "right"),
-    format(reading("%.0f C", x$temperature), justify = "right"),
-    format(ifelse(is.na(x$power), "", sprintf("%.0f%s W", x$power, limit)), justify = "right"),
-    card_notes(x)
-  )
-  fields <- Filter(function(field) any(nzchar(field)), fields)
-  writeLines(trimws(do.call(paste, c(fields, sep = "  ")), "right"))
-  invisible(x)
-}
-
-reading <- function(format, value) {
-  ifelse(is.na(value), "", sprintf(format, value))
-}
-
-card_notes <- function(cards) {
-  renumbered <- !is.na(cards$index) & (is.na(cards$device) | cards$device != cards$index)
-  notes <- cbind(
-    ifelse(renumbered, paste("index", cards$index), NA),
-    ifelse(cards$mig, "MIG", NA),
-    cards$problem
-  )
-  text <- apply(notes, 1, function(row) paste(row[!is.na(row)], collapse = ", "))
-  ifelse(nzchar(text), paste0("[", text, "]"), "")
-}
-
-#' @export
-print.cuda_smi_processes <- function(x, ...) {
-  if (!all(c("device", "pid", "user", "command", "memory_used") %in% names(x))) {
-    return(NextMethod())
-  }
-  if (nrow(x) == 0) {
-    writeLines(c(attr(x, "gap"), "No process is seen using a GPU.")[[1]])
-    return(invisible(x))
-  }
-  column <- function(title, values) format(c(title, paste(values)), justify = "right")
-  lines <- paste(
-    column("device", x$device), column("pid", x$pid), column("user", x$user),
-    column("MiB", sprintf("%.0f", x$memory_used / 2^20)), c("command", encodeString(x$command)),
-    sep = "  "
-  )
-  writeLines(strtrim(lines, getOption("width")))
-  invisible(x)
 }

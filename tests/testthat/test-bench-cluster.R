@@ -13,6 +13,7 @@ test_that("every card is measured, and one on a narrow link is marked", {
   expect_identical(slow$device, rep(labels_of(2), 3))
   expect_identical(slow$direction, c("h2d", "d2h", "both"))
   expect_equal(slow$of_peers, rep(0.25, 3), tolerance = 0.05)
+  expect_length(grep("^Slow: .* device 2$", plotted_text(result)), 3)
 
   # Each worker is back on its own device, and has let go of the others.
   state <- parallel::clusterEvalQ(cl, local(envir = new.env(parent = asNamespace("cur")), {
@@ -60,7 +61,7 @@ test_that("a cluster with no live worker still gives a table", {
   parallel::stopCluster(cl)
   expect_warning(result <- bench_bandwidth(cl = cl), "is gone")
   expect_identical(summary(result)$device, "worker 1")
-  expect_false(summary(result)$slow)
+  expect_identical(summary(result)$slow, NA)
   expect_cur_error(bench_bandwidth(cl = 2), "argument", "`cl` must be a cluster")
 })
 
@@ -70,6 +71,6 @@ test_that("a card is compared only with others of its model", {
     direction = "h2d", memory = "pinned", bytes = 2^20, gb_per_s = c(50, 50, 25, 12, 5)
   )
   marked <- mark_slow_cards(rates)
-  expect_identical(marked$slow, c(FALSE, FALSE, TRUE, FALSE, FALSE))
+  expect_identical(marked$slow, c(FALSE, FALSE, TRUE, NA, NA))
   expect_equal(marked$of_peers, c(4 / 3, 4 / 3, 0.5, NA, NA))
 })

@@ -3,7 +3,7 @@ expect_benchmark <- function(result, heading, drawn) {
   expect_identical(grepl("CPU", result$device), rep(!on_gpu(), nrow(result)))
   expect_identical(attr(result, "cur_format"), 1L)
   expect_output(print(result), heading)
-  expect_true(all(drawn %in% plotted_text(result)))
+  expect_plotted(result, drawn)
   expect_output(print(result[c("host", "verified")]), "verified")
 
   other <- result
@@ -11,7 +11,7 @@ expect_benchmark <- function(result, heading, drawn) {
   both <- rbind(result, other)
   expect_identical(nrow(summary(both)), 2L * nrow(summary(result)))
   expect_output(print(both), "elsewhere")
-  expect_true("2 devices" %in% plotted_text(both))
+  expect_identical(sum(plotted_text(both) == "2 devices"), 1L)
   file <- withr::local_tempfile()
   utils::write.csv(both, file, row.names = FALSE)
   expect_identical(dim(utils::read.csv(file)), dim(both))
@@ -30,9 +30,16 @@ test_that("bench_bandwidth() measures each direction and memory", {
   expect_equal(one_way$gb_per_s, one_way$bytes / one_way$median_s / 1e9)
   expect_true(all(result$min_s <= result$median_s & result$median_s <= result$max_s))
   expect_identical(unique(summary(result)$bytes), 2^20)
-  expect_benchmark(result, "GB/s.*1 MiB", c("pinned", "1 MiB"))
+  expect_benchmark(result, "GB/s.*1 MiB", c("Pinned memory", "R vector, new copy", "1 MiB"))
   result$verified[[1]] <- FALSE
   expect_output(print(result), "NOT VERIFIED")
+})
+
+test_that("up and down are drawn on one scale", {
+  result <- readRDS(test_path("fixtures", "results-1.rds"))$bandwidth
+  result <- result[result$direction %in% c("h2d", "d2h"), ]
+  result$gb_per_s <- ifelse(result$direction == "h2d", 50, 1)
+  expect_identical(sum(plotted_text(result) == "50"), 2L)
 })
 
 test_that("bench_bandwidth() notices one wrong byte, wherever it is", {
@@ -66,7 +73,7 @@ test_that("bench_graph() reads memory as instances are made, and verifies the co
   total <- summary(result)
   expect_identical(total$kib_per_node, result$bytes[[9]] / 1024 / 128)
   expect_true(total$replay_s > 0 && total$launches_s > 0)
-  expect_benchmark(result, "KiB a node", "Instances")
+  expect_benchmark(result, "KiB a node", c("Instances", "replay", "launches"))
 })
 
 test_that("bench_black_scholes() times each step, and checks against base R", {

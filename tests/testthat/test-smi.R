@@ -30,6 +30,7 @@ test_that("smi() and smi_processes() agree with nvidia-smi", {
     text <- processx::run("nvidia-smi", gsub(" ", "", arguments))$stdout
     utils::read.csv(
       text = c(toString(names(fields)), text), strip.white = TRUE,
+      colClasses = if ("driver" %in% names(fields)) c(driver = "character") else NA,
       na.strings = c("[N/A]", "[Not Supported]", "[Insufficient Permissions]")
     )
   }
@@ -38,7 +39,12 @@ test_that("smi() and smi_processes() agree with nvidia-smi", {
   before <- smi()
   theirs <- query("gpu", c(
     index = "index", name = "name", uuid = "uuid", pci_bus_id = "pci.bus_id", used = "memory.used",
-    total = "memory.total", temperature = "temperature.gpu", limit = "enforced.power.limit"
+    total = "memory.total", temperature = "temperature.gpu", limit = "enforced.power.limit",
+    driver = "driver_version", pcie_gen_max = "pcie.link.gen.max",
+    pcie_width = "pcie.link.width.current", pcie_width_max = "pcie.link.width.max",
+    ecc_corrected = "ecc.errors.corrected.volatile.total",
+    ecc_uncorrected = "ecc.errors.uncorrected.volatile.total", gen = "pcie.link.gen.current",
+    slowdown = "clocks_throttle_reasons.hw_slowdown"
   ))
   ours <- smi()
   # A reading may move between the calls, so it is held to the range of ours, give or take `slack`.
@@ -54,6 +60,12 @@ test_that("smi() and smi_processes() agree with nvidia-smi", {
   expect_between(theirs$used, "memory_used", mib, 1)
   expect_between(theirs$temperature, "temperature", 1, 3)
   expect_between(theirs$limit, "power_limit", 1, 0.01)
+  expect_between(theirs$gen, "pcie_gen", 1, 0)
+  for (column in grep("^(pcie|ecc)_", names(theirs), value = TRUE)) {
+    expect_identical(as.double(ours[[column]]), as.double(theirs[[column]]), label = column)
+  }
+  expect_identical(ours$driver, theirs$driver)
+  expect_identical(grepl("hw_slowdown", ours$throttle), theirs$slowdown %in% "Active")
   expect_identical(ours$uuid[match(0, ours$device)], cudaGetDeviceProperties(0)$uuid)
   expect_true(all(query("compute-apps", c(pid = "pid"))$pid %in% smi_processes()$pid))
 })
@@ -74,7 +86,9 @@ test_that("eight cards are read without starting CUDA, which can still be restri
     device = 0:7, name = "Stand-in Large", uuid = stand_in_uuid(0:7), memory_used = 100:107 * mib,
     memory_total = 1024 * mib, utilization = 10 + 0:7, temperature = 40 + 0:7, power = 70.5 + 0:7,
     power_limit = 300, index = 0:7, pci_bus_id = sprintf("00000000:1%d:00.0", 0:7), mig = FALSE,
-    problem = NA_character_
+    problem = NA_character_, host = Sys.info()[["nodename"]], driver = "555.55", pcie_gen = 4L,
+    pcie_gen_max = 4L, pcie_width = 16L, pcie_width_max = 16L, ecc_corrected = 0,
+    ecc_uncorrected = 0, throttle = "", alert = NA_character_
   ))
   expect_identical(
     capture.output(seen$cards)[2],
@@ -111,7 +125,7 @@ test_that("a card that cannot be read leaves the other rows whole", {
   cards <- as.data.frame(seen$before)
   expect_identical(seen$after, seen$before)
   expect_identical(cards$device, c(0L, NA, 1L, 2L))
-  expect_false(anyNA(cards[c(1, 4), names(cards) != "problem"]))
+  expect_false(anyNA(cards[c(1, 4), !names(cards) %in% c("problem", "alert")]))
   expect_true(all(is.na(cards[2:3, c("memory_used", "utilization", "temperature", "power")])))
   expect_identical(cards$uuid, replace(stand_in_uuid(0:3), 2, NA))
   expect_identical(grepl("off the bus", capture.output(seen$before)), c(FALSE, TRUE, TRUE, FALSE))

@@ -33,7 +33,33 @@ test_that("cuda_profile() lists each operation, those of a graph too", {
   expect_true(all(profile$duration_s >= 0) && !is.unsorted(profile$start_s))
   expect_identical(to_host(counts), rep(2, 4))
   expect_output(print(profile), "6 operations")
-  expect_true(all(c("default", "kernel") %in% plotted_text(profile)))
+  expect_plotted(profile, c("default", "kernel"))
+  expect_identical(sum(plotted_text(profile) == "increment"), 2L)
+})
+
+test_that("many launches share a row, which counts them", {
+  counts <- to_device(numeric(4), "int64")
+  profile <- cuda_profile(for (i in 1:50) native(C_increment, counts, 1))
+  expect_identical(sum(plotted_text(profile) == "increment"), 1L)
+  expect_length(grep("^50 in ", plotted_text(profile)), 1)
+  profile$name <- paste0("kernel", 1:50)
+  expect_length(grep("^50 in ", plotted_text(profile)), 1)
+})
+
+test_that("compiling is shown as that, and is not among the operations", {
+  x <- to_device(c(1, 2))
+  run <- cuda_function(function(x) x * 1.0625 + 3)
+  first <- cuda_profile(run(x))
+  expect_identical(first$kind, "kernel")
+  spells <- attr(first, "compiling")
+  expect_gt(nrow(spells), 0)
+  expect_true(all(spells$start_s >= 0 & spells$start_s < first$start_s))
+  expect_output(print(first), "Compiling and loading kernels took")
+  expect_plotted(first, "compiling")
+
+  again <- cuda_profile(run(x))
+  expect_identical(nrow(attr(again, "compiling")), 0L)
+  expect_false("compiling" %in% plotted_text(again))
 })
 
 test_that("a profile may be empty, and an error ends it", {

@@ -69,6 +69,22 @@ fn smi() -> Robj {
             ("problem", text_column(&cards, |card| &card.problem)),
             ("power_limit", column(&cards, |card| card.power_limit)),
             ("mig", column(&cards, |card| card.mig)),
+            ("pcie_gen", column(&cards, |card| card.link.generation)),
+            (
+                "pcie_gen_max",
+                column(&cards, |card| card.best_link.generation),
+            ),
+            ("pcie_width", column(&cards, |card| card.link.width)),
+            (
+                "pcie_width_max",
+                column(&cards, |card| card.best_link.width),
+            ),
+            ("ecc_corrected", column(&cards, |card| card.ecc_corrected)),
+            (
+                "ecc_uncorrected",
+                column(&cards, |card| card.ecc_uncorrected),
+            ),
+            ("throttle", text_column(&cards, |card| &card.throttle)),
         ];
         Ok(with_readings(columns, &cards, |card| card.reading))
     })

@@ -1,11 +1,12 @@
 //! Routines for clocks and profiles.
 
 use super::respond::respond;
+use super::value::Value;
 use crate::backend::Activity;
-use crate::runtime::work::profile::{self, Row, Track};
+use crate::runtime::work::profile::{self, Row, Timeline, Track};
 use extendr_api::{Robj, extendr, extendr_module, list};
 use std::sync::OnceLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Seconds on a monotonic clock, finer than `proc.time()`.
 #[extendr]
@@ -30,12 +31,28 @@ fn profile_abandon() -> Robj {
 }
 
 #[extendr]
+fn profile_compiled(seconds: Value) -> Robj {
+    respond(|| {
+        let duration = seconds
+            .as_number()
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+            .ok_or_else(|| seconds.refuse("seconds", "a length of time"))?;
+        profile::add_compilation(duration);
+        Ok(())
+    })
+}
+
+#[extendr]
 fn profile_end() -> Robj {
     respond(|| {
-        fn column<T>(rows: &[Row], cell: impl Fn(&Row) -> T) -> Vec<T> {
+        fn column<R, T>(rows: &[R], cell: impl Fn(&R) -> T) -> Vec<T> {
             rows.iter().map(cell).collect()
         }
-        let (start, rows) = profile::end()?;
+        let Timeline {
+            start,
+            rows,
+            compilations,
+        } = profile::end()?;
         let kind = |row: &Row| match row.activity {
             Activity::Upload => "h2d",
             Activity::Download => "d2h",
@@ -44,7 +61,7 @@ fn profile_end() -> Robj {
             Activity::Fill => "memset",
             Activity::Kernel => "kernel",
         };
-        Ok(list!(
+        let operations = list!(
             kind = column(&rows, kind),
             name = column(&rows, |row| row
                 .name
@@ -60,7 +77,12 @@ fn profile_end() -> Robj {
                 Track::Stream(number) => format!("stream {number}"),
                 Track::Lane(number) => format!("lane {number}"),
             })
-        ))
+        );
+        let compiling = list!(
+            start_s = column(&compilations, |&(began, _)| (began - start).as_secs_f64()),
+            duration_s = column(&compilations, |(_, duration)| duration.as_secs_f64())
+        );
+        Ok(list!(operations = operations, compiling = compiling))
     })
 }
 
@@ -69,5 +91,6 @@ extendr_module! {
     fn clock;
     fn profile_begin;
     fn profile_abandon;
+    fn profile_compiled;
     fn profile_end;
 }

@@ -9,6 +9,10 @@
  *   STAND_IN_MUTE         a card whose sensors do not answer
  *   STAND_IN_BUSY         a card that refuses to open a context
  *   STAND_IN_SLOW         a card on a narrow link
+ *   STAND_IN_IDLE         a card at rest, whose link has dropped to the first generation
+ *   STAND_IN_OLD_LINK     a card under full load, whose link is a generation down
+ *   STAND_IN_ECC          a card that has had memory errors
+ *   STAND_IN_HOT          a card that its hardware has slowed down
  *   STAND_IN_FATAL        a card that kills the process which opens it
  *   STAND_IN_MIG          a partitioned card
  *   STAND_IN_INTEGRATED   a card that shares the host's memory

@@ -109,6 +109,8 @@ int nvmlDeviceGetMemoryInfo_v2(Handle handle, Memory *memory) {
 
 int nvmlDeviceGetUtilizationRates(Handle handle, Utilization *out) {
   if (card_is("STAND_IN_MIG", card_of(handle)) || setting("STAND_IN_WSL", 0)) return NOT_SUPPORTED;
+  if (card_is("STAND_IN_IDLE", card_of(handle))) return read_sensor(handle, &out->gpu, 0);
+  if (card_is("STAND_IN_OLD_LINK", card_of(handle))) return read_sensor(handle, &out->gpu, 100);
   return read_sensor(handle, &out->gpu, 10 + card_of(handle));
 }
 
@@ -122,6 +124,52 @@ int nvmlDeviceGetPowerUsage(Handle handle, unsigned *milliwatts) {
 
 int nvmlDeviceGetEnforcedPowerLimit(Handle handle, unsigned *milliwatts) {
   return read_sensor(handle, milliwatts, 300000);
+}
+
+/* An integrated card has no link. */
+static int read_link(Handle handle, unsigned *out, unsigned value) {
+  if (card_is("STAND_IN_INTEGRATED", card_of(handle))) return NOT_SUPPORTED;
+  return read_sensor(handle, out, setting("STAND_IN_WSL", 0) ? 0 : value);
+}
+
+int nvmlDeviceGetCurrPcieLinkGeneration(Handle handle, unsigned *generation) {
+  if (card_is("STAND_IN_IDLE", card_of(handle))) return read_link(handle, generation, 1);
+  return read_link(handle, generation, card_is("STAND_IN_OLD_LINK", card_of(handle)) ? 3 : 4);
+}
+
+int nvmlDeviceGetMaxPcieLinkGeneration(Handle handle, unsigned *generation) {
+  return read_link(handle, generation, 4);
+}
+
+int nvmlDeviceGetCurrPcieLinkWidth(Handle handle, unsigned *lanes) {
+  return read_link(handle, lanes, card_is("STAND_IN_SLOW", card_of(handle)) ? 4 : 16);
+}
+
+int nvmlDeviceGetMaxPcieLinkWidth(Handle handle, unsigned *lanes) {
+  return read_link(handle, lanes, 16);
+}
+
+/* Every card has had errors in its lifetime. The small model has no ECC. */
+int nvmlDeviceGetTotalEccErrors(Handle handle, int uncorrected, int lifetime,
+                                unsigned long long *count) {
+  int card = card_of(handle);
+  if (card_is("STAND_IN_MUTE", card)) return LOST;
+  if (card_is("STAND_IN_SMALL", card)) return NOT_SUPPORTED;
+  *count = lifetime ? 7 : 0;
+  if (card_is("STAND_IN_ECC", card)) *count += uncorrected ? 1 : 5000000000ULL;
+  return OK;
+}
+
+/* The hot card also gives a reason that no driver has yet. */
+int nvmlDeviceGetCurrentClocksThrottleReasons(Handle handle, unsigned long long *reasons) {
+  enum { IDLE = 0x1, POWER_CAP = 0x4, SLOWDOWN = 0x8, THERMAL_SLOWDOWN = 0x40, UNKNOWN = 1 << 30 };
+  int card = card_of(handle);
+  if (card_is("STAND_IN_MUTE", card)) return LOST;
+  *reasons = 0;
+  if (card_is("STAND_IN_IDLE", card)) *reasons |= IDLE;
+  if (card_is("STAND_IN_OLD_LINK", card)) *reasons |= POWER_CAP;
+  if (card_is("STAND_IN_HOT", card)) *reasons |= SLOWDOWN | THERMAL_SLOWDOWN | UNKNOWN;
+  return OK;
 }
 
 static int list_processes(Handle handle, unsigned *count, Process *out, Process process) {

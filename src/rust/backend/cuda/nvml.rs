@@ -1,7 +1,8 @@
 //! NVIDIA's management library, which reads the cards without starting CUDA.
 
 use crate::backend::Reading;
-use nvml_wrapper::enum_wrappers::device::TemperatureSensor;
+use nvml_wrapper::bitmasks::device::ThrottleReasons;
+use nvml_wrapper::enum_wrappers::device::{EccCounter, MemoryError, TemperatureSensor};
 use nvml_wrapper::enums::device::UsedGpuMemory;
 use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::{Device, Nvml};
@@ -27,6 +28,20 @@ pub struct Card {
     pub reading: Reading,
     /// Set for a card that is out of order, not for one that merely lacks a sensor.
     pub problem: Option<String>,
+    pub link: Link,
+    /// The most that the card and its slot can do together.
+    pub best_link: Link,
+    pub ecc_corrected: Option<f64>,
+    pub ecc_uncorrected: Option<f64>,
+    /// What holds the clocks down, separated by commas. It is empty if nothing does.
+    pub throttle: Option<String>,
+}
+
+/// The PCIe link.
+#[derive(Default)]
+pub struct Link {
+    pub generation: Option<i32>,
+    pub width: Option<i32>,
 }
 
 /// A MIG instance, on the card with this index.
@@ -146,6 +161,11 @@ fn card(device: &Device) -> Card {
         use NvmlError::*;
         !matches!(error, NotSupported | NoPermission | FailedToLoadSymbol(_))
     });
+    // The lifetime counts would go on accusing a card whose bad memory has been retired.
+    let ecc_errors = |kind| {
+        let count = device.total_ecc_errors(kind, EccCounter::Volatile);
+        count.ok().map(|count| count as f64)
+    };
     Card {
         name: device.name().ok(),
         uuid: device.uuid().ok(),
@@ -154,7 +174,31 @@ fn card(device: &Device) -> Card {
         mig: device.mig_mode().is_ok_and(|mode| mode.current != 0),
         reading: read(device),
         problem: failure.as_ref().map(describe),
+        link: Link {
+            generation: link_figure(device.current_pcie_link_gen()),
+            width: link_figure(device.current_pcie_link_width()),
+        },
+        best_link: Link {
+            generation: link_figure(device.max_pcie_link_gen()),
+            width: link_figure(device.max_pcie_link_width()),
+        },
+        ecc_corrected: ecc_errors(MemoryError::Corrected),
+        ecc_uncorrected: ecc_errors(MemoryError::Uncorrected),
+        throttle: device.current_throttle_reasons().ok().map(name_reasons),
     }
+}
+
+/// No link has a generation or a width of 0, so that answer means that the driver does not know.
+fn link_figure(answer: Result<u32, NvmlError>) -> Option<i32> {
+    i32::try_from(answer.ok()?)
+        .ok()
+        .filter(|&figure| figure > 0)
+}
+
+/// The names are those that `nvidia-smi --query-gpu` has for the reasons.
+fn name_reasons(reasons: ThrottleReasons) -> String {
+    let names: Vec<_> = reasons.iter_names().map(|(name, _)| name).collect();
+    names.join(",").to_lowercase()
 }
 
 fn read(device: &Device) -> Reading {

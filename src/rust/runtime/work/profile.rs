@@ -29,9 +29,15 @@ pub enum Track {
     Lane(usize),
 }
 
+pub struct Timeline {
+    pub start: Instant,
+    pub rows: Vec<Row>,
+    /// When the host was getting a kernel ready, and for how long.
+    pub compilations: Vec<(Instant, Duration)>,
+}
+
 struct Profile {
-    start: Instant,
-    rows: Vec<Row>,
+    timeline: Timeline,
     /// Rows of queued work, with the events before and after it.
     pending: Vec<(Row, [DeviceEvent; 2])>,
     /// For each device, an event whose time on the host's clock is known.
@@ -57,8 +63,11 @@ pub fn begin() -> Result<()> {
         ));
     }
     let profile = Profile {
-        start: Instant::now(),
-        rows: Vec::new(),
+        timeline: Timeline {
+            start: Instant::now(),
+            rows: Vec::new(),
+            compilations: Vec::new(),
+        },
         pending: Vec::new(),
         origins: Vec::new(),
     };
@@ -70,8 +79,8 @@ pub fn abandon() {
     OPEN.with(|open| open.take());
 }
 
-/// Waits for the work, and gives the profile's start and its rows in order of time.
-pub fn end() -> Result<(Instant, Vec<Row>)> {
+/// Waits for the work, and gives the timeline with its rows in order of time.
+pub fn end() -> Result<Timeline> {
     // First, so that a wait that is interrupted leaves the profile open.
     let devices = with_open(|profile| {
         profile
@@ -88,7 +97,7 @@ pub fn end() -> Result<(Instant, Vec<Row>)> {
     let profile = OPEN
         .with(|open| open.take())
         .ok_or_else(|| Error::internal("no profile is open"))?;
-    let mut rows = profile.rows;
+    let mut timeline = profile.timeline;
     for (row, [before, after]) in profile.pending {
         let device = before.device();
         let origin = profile
@@ -103,14 +112,32 @@ pub fn end() -> Result<(Instant, Vec<Row>)> {
             let ms = a.ms_until(b)?;
             Ok::<_, Error>(Duration::from_secs_f64(ms.max(0.0) / 1e3))
         };
-        rows.push(Row {
+        timeline.rows.push(Row {
             start: *time + between(origin, &before)?,
             duration: between(&before, &after)?,
             ..row
         });
     }
-    rows.sort_by_key(|row| row.start);
-    Ok((profile.start, rows))
+    timeline.rows.sort_by_key(|row| row.start);
+    Ok(timeline)
+}
+
+/// Notes a compilation that has just ended.
+pub fn add_compilation(duration: Duration) {
+    with_open(|Profile { timeline, .. }| {
+        let duration = duration.min(timeline.start.elapsed());
+        timeline
+            .compilations
+            .push((Instant::now() - duration, duration));
+    });
+}
+
+/// Runs `load`, in which the driver may compile PTX.
+pub fn compiling<T>(load: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let loaded = load();
+    add_compilation(start.elapsed());
+    loaded
 }
 
 fn stamp(queue: Queue) -> Result<DeviceEvent> {
@@ -185,7 +212,7 @@ pub(super) fn transfer(
         start,
         duration: start.elapsed(),
     };
-    with_open(|profile| profile.rows.push(row));
+    with_open(|profile| profile.timeline.rows.push(row));
     Ok(())
 }
 
@@ -202,5 +229,5 @@ pub(super) fn add_spans(device: &Device, kernel: &Rc<str>, spans: Vec<Span>) {
             start: span.start,
             duration: span.duration,
         });
-    with_open(|profile| profile.rows.extend(rows));
+    with_open(|profile| profile.timeline.rows.extend(rows));
 }
