@@ -17,6 +17,9 @@ forget_compiled_kernels()
 
 # `compile()` returns a list whose `compiler` is the path of the compiler that made it.
 cached_compilation <- function(key, compile) {
+  # `key` is still unevaluated, so this also times the translation that it may need.
+  began <- clock()
+  on.exit(native(C_profile_compiled, clock() - began))
   key <- list(cache_format, installation_stamp(), key)
   # Version 2 writes equal values as equal bytes, however R happens to store them.
   name <- paste(checksum(serialize(key, NULL, version = 2L)), collapse = "")

@@ -5,6 +5,7 @@ use crate::element::Type;
 use crate::error::Result;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::module::Module;
+use crate::runtime::work::profile;
 use std::rc::Rc;
 
 /// The threads of a block on a GPU. On the CPU device a block is one thread.
@@ -87,7 +88,7 @@ impl Plan {
         grid: Grid,
     ) -> Result<Self> {
         Ok(Self {
-            module: Module::load(device, label.into(), code)?,
+            module: profile::compiling(|| Module::load(device, label.into(), code))?,
             roles,
             grid,
             takes_struct: matches!(code, Code::Builtin { .. }),
