@@ -31,6 +31,12 @@ install_cur() {
   quietly R CMD INSTALL --preclean --clean --library="$library" .
 }
 
+# Points cur at the NVRTC that tools/setup fetched, unless the user has chosen another.
+use_nvrtc() {
+  CUR_NVRTC=${CUR_NVRTC:-$(tools/ptx --nvrtc)}
+  export CUR_NVRTC
+}
+
 failed_checks=()
 
 # Runs one check of several, so that one run shows every failure. The subshell is not part of a

@@ -13,6 +13,34 @@ show("The cards in this machine", {
   smi()
 })
 
+show("One program, in base R and on device vectors", {
+  # Fits a mixture of two normal distributions by the EM algorithm.
+  fit_mixture <- function(x) {
+    share <- 0.5
+    mu <- c(-1, 4)
+    for (step in 1:10) {
+      first <- share * dnorm(x, mu[1])
+      weight <- first / (first + (1 - share) * dnorm(x, mu[2]))
+      share <- mean(weight)
+      mu <- c(weighted.mean(x, weight), weighted.mean(x, 1 - weight))
+    }
+    c(share = share, mu = mu)
+  }
+  x <- c(rnorm(3e6), rnorm(1e6, mean = 3))
+  base_r <- system.time(expected <- fit_mixture(x))[["elapsed"]]
+  use_cuda()
+  with_compiling <- system.time(fit_mixture(as_cuda(x)))[["elapsed"]]
+  on_device <- system.time(fitted <- fit_mixture(as_cuda(x)))[["elapsed"]]
+  use_cuda(FALSE)
+  fitted
+  stopifnot(all.equal(fitted, expected))
+})
+cat(sprintf(
+  "\nBase R took %.3f s. On %s it took %.3f s, upload included: %.1f times as fast.\n",
+  base_r, cudaGetDeviceProperties()$name, on_device, base_r / on_device
+))
+cat(sprintf("The first call, which compiles the kernels, took %.3f s.\n", with_compiling))
+
 show("A round trip", {
   x <- runif(1e7)
   on_device <- to_device(x)
