@@ -14,6 +14,9 @@ def report_cupy(x: cp.ndarray, positions: cp.ndarray, groups: cp.ndarray) -> Non
         return sums
 
     probabilities = cp.array([0.01, 0.5, 0.99])
+    report("cupy.sort", lambda: cp.sort(x))
+    report("cupy.order", lambda: cp.argsort(x))
+    report("cupy.cumsum", lambda: cp.cumsum(x))
     report("cupy.median", lambda: float(cp.median(x)))
     report("cupy.quantile", lambda: cp.quantile(x, probabilities).get())
     report("cupy.x[x>0]", lambda: x[x > 0])
@@ -23,6 +26,11 @@ def report_cupy(x: cp.ndarray, positions: cp.ndarray, groups: cp.ndarray) -> Non
 
 
 def report_torch(x: torch.Tensor, positions: torch.Tensor, groups: torch.Tensor) -> None:
+    # PyTorch has no sort that leaves out the positions.
+    report("torch.sort", x.sort)
+    report("torch.order", lambda: x.argsort(stable=True))
+    report("torch.cumsum", lambda: x.cumsum(0))
+    report("torch.median", lambda: x.median().item())
     report("torch.x[x>0]", lambda: x[x > 0])
     report("torch.x[i]", lambda: x[positions])
     report("torch.tabulate", groups.bincount)

@@ -2,7 +2,8 @@
 #
 #   Rscript bench/run.R [suite ...]
 #
-# Needs cur installed, nvcc, and a python3 with CuPy and PyTorch.
+# Needs cur installed, nvcc, and a python3 with CuPy and PyTorch. With BENCH_CSV set to a path, it
+# also saves the figures there, for plot.R to draw.
 
 library(cur)
 
@@ -29,7 +30,16 @@ peer <- function(program, args = character()) {
   lines <- system2(command, args, stdout = TRUE)
   if (!is.null(attr(lines, "status"))) stop(program, " failed")
   values <- utils::read.table(text = grep("^\\S+ \\S+$", lines, value = TRUE))
+  record_figures(figure(values[[1]], values[[2]], ""), program)
   stats::setNames(values[[2]], values[[1]])
+}
+
+# Keeps the rows of a suite or a peer's program. The file is whole after each, in case one fails.
+recorded <- NULL
+record_figures <- function(rows, from) {
+  recorded <<- rbind(recorded, data.frame(origin[c("device", "driver")], from, rows))
+  path <- Sys.getenv("BENCH_CSV")
+  if (nzchar(path)) utils::write.csv(recorded, path, row.names = FALSE)
 }
 
 # The median time of `run` after one call to warm up, from an idle device to an idle device.
@@ -84,6 +94,7 @@ origin <- cur:::bench_origin()
 cat(sprintf("%s, driver %s, R %s\n", origin$device, origin$driver, getRversion()))
 for (suite in suites) {
   rows <- source(file.path(bench_dir, paste0(suite, ".R")), local = new.env())$value
+  record_figures(rows, suite)
   value <- formatC(rows$value, digits = 3, format = "fg", width = 8)
   cat("\n", suite, "\n", sep = "")
   goal <- paste(format(rows$goal), rows$verdict)
