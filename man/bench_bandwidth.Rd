@@ -11,7 +11,7 @@
 
 \method{summary}{cuda_bench_bandwidth}(object, ...)
 
-\method{plot}{cuda_bench_bandwidth}(x, ...)
+\method{plot}{cuda_bench_bandwidth}(x, ..., main = NULL)
 
 bench_bandwidth(bytes = NULL, reps = 5, cl = NULL)
 }
@@ -19,6 +19,8 @@ bench_bandwidth(bytes = NULL, reps = 5, cl = NULL)
 \item{x, object}{A result.}
 
 \item{...}{Ignored, or for \code{plot()} passed to \code{\link[=plot.default]{plot.default()}}.}
+
+\item{main}{A title for the plot, in place of the device's name.}
 
 \item{bytes}{Sizes to measure. By default 4 KiB to 256 MiB, as far as they fit. A size needs
 twice its bytes on the device and on the host, and 8 GiB takes most of a minute.}
@@ -31,12 +33,15 @@ twice its bytes on the device and on the host, and 8 GiB takes most of a minute.
 A data frame with \code{host}, \code{device}, \code{driver}, \code{direction} (\code{"h2d"}, \code{"d2h"}, \code{"d2d"} or
 \code{"both"}), \code{memory}, \code{bytes}, the \code{median_s}, \code{min_s} and \code{max_s} of one copy, \code{gb_per_s} in
 decimal gigabytes, and \code{verified}. \code{error} is \code{NA}, except in the one row that stands for a
-cluster's failed worker or card.
+cluster's failed worker or card. For a \code{"pinned"} row, \code{link_gb_per_s} is what the card's PCIe
+link should carry, at the best generation and width that \code{\link[=smi]{smi()}} reports.
 
 \code{summary()} gives the rates at each card's largest size. Its \code{of_peers} is the ratio to the
 median of the other cards of that model, and \code{slow} marks a \code{"pinned"} or \code{"device"} rate
-below 0.75 of theirs. Where \code{rbind()} has joined several runs on one card, \code{print()} and
-\code{summary()} give the median of their rates.
+below 0.75 of theirs. Both are \code{NA} for a card with no peers. \code{of_link} is a pinned rate's
+share of \code{link_gb_per_s}. Packets' headers keep it under 0.9, and a large copy one way that
+gets under 0.5 suggests a degraded link. Where \code{rbind()} has joined several runs on one card,
+\code{print()} and \code{summary()} give the median of their rates.
 }
 \description{
 Measures how fast data moves to, from and within the current device, for each kind of memory.

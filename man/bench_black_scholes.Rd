@@ -18,7 +18,7 @@ bench_black_scholes(
 
 \method{summary}{cuda_bench_black_scholes}(object, ...)
 
-\method{plot}{cuda_bench_black_scholes}(x, ...)
+\method{plot}{cuda_bench_black_scholes}(x, ..., main = NULL)
 }
 \arguments{
 \item{n}{Numbers of options. By default 16 to 33,555,072, as far as they fit.}
@@ -32,6 +32,8 @@ bench_black_scholes(
 \item{x, object}{A result.}
 
 \item{...}{Ignored, or for \code{plot()} passed to \code{\link[=plot.default]{plot.default()}}.}
+
+\item{main}{A title for the plot, in place of the device's name.}
 }
 \value{
 A data frame with \code{host}, \code{device}, \code{driver}, \code{n}, \code{precision}, the medians \code{upload_s},

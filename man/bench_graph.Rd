@@ -13,7 +13,7 @@ bench_graph(kernels = 128, instances = 128, increments = 1000)
 
 \method{print}{cuda_bench_graph}(x, ...)
 
-\method{plot}{cuda_bench_graph}(x, ...)
+\method{plot}{cuda_bench_graph}(x, ..., main = NULL)
 }
 \arguments{
 \item{kernels}{Launches in the graph.}
@@ -25,13 +25,16 @@ bench_graph(kernels = 128, instances = 128, increments = 1000)
 \item{...}{Ignored, or for \code{plot()} passed to \code{\link[=plot.default]{plot.default()}}.}
 
 \item{x, object}{A result.}
+
+\item{main}{A title for the plot, in place of the device's name.}
 }
 \value{
 A data frame with a row for each reading: \code{host}, \code{device}, \code{driver}, \code{instances}, and
 the \code{bytes} that they take. Every row repeats \code{kernels}; \code{retained_bytes}, which the driver
 kept after clean-up; \code{leaked_bytes}, what the second round took beyond the first; \code{replay_s}
 and \code{launches_s}, the time of one replay and of the plain launches; and \code{verified}.
-\code{summary()} gives one row for each run, with \code{kib_per_node} and \code{speedup}.
+\code{summary()} gives one row for each run, with \code{kib_per_node} and \code{speedup}. \code{plot()} draws the
+memory, and the time of a replay beside that of the launches.
 }
 \description{
 Captures \code{kernels} launches of a kernel that adds to 1,024 \code{"int64"} counts, instantiates the

@@ -20,6 +20,13 @@ smi_processes()
 \item \code{power}, \code{power_limit}: watts.
 \item \code{mig}: whether the card is partitioned.
 \item \code{problem}: why the card cannot be read, or \code{NA}.
+\item \code{host}, and the version of its \code{driver}.
+\item \code{pcie_gen}, \code{pcie_width}: the link's generation and lanes now. \code{pcie_gen_max} and
+\code{pcie_width_max} are the most that it can have.
+\item \code{ecc_corrected}, \code{ecc_uncorrected}: memory errors since the driver was loaded.
+\item \code{throttle}: what holds the clocks down, by \code{nvidia-smi}'s names, such as \code{"gpu_idle"} or
+\code{"hw_slowdown,hw_thermal_slowdown"}. It is \code{""} if nothing does.
+\item \code{alert}: what an administrator should look into, or \code{NA}.
 }
 
 \code{smi_processes()} gives a data frame with a row for each process on each card: \code{device},
@@ -46,9 +53,25 @@ card partitioned by MIG, unless \code{CUDA_VISIBLE_DEVICES} starts with one of i
 \code{\link[=cudaGetDeviceCount]{cudaGetDeviceCount()}} starts CUDA.
 }
 
+\section{Alerts}{
+
+The printout marks a card with \code{ALERT}, and \code{plot()} draws its name in red, for:
+\itemize{
+\item a link with fewer lanes than it can have;
+\item a link below its best generation while the card is at least half loaded, since a card at
+rest lowers the generation by itself;
+\item ECC errors since the driver was loaded;
+\item a hardware slowdown, which at least halves the clocks.
+}
+
+\code{plot()} draws each card's memory, load, temperature and power. \code{rbind()} joins the tables of
+several hosts.
+}
+
 \examples{
 smi()
 as.data.frame(smi())
+plot(smi())
 smi_processes()
 }
 \seealso{
