@@ -16,10 +16,13 @@ operations <- c(
   median = "median(x)", `x[x>0]` = "x[x > 0]", `x[i]` = "x[i]", rowsum = "rowsum(x, g)"
 )
 
-# A suite's label starts with the operation's name or its code.
-value_of <- function(names) figures$value[match(names, sub(": .*", "", figures$label))]
+# A suite's label starts with the operation's name or its code. A peer's figures are bare seconds.
+value_of <- function(names, unit = "") {
+  rows <- figures[figures$unit == unit, ]
+  rows$value[match(names, sub(": .*", "", rows$label))]
+}
 ms <- rbind(
-  cur = pmin(value_of(names(operations)), value_of(operations), na.rm = TRUE),
+  cur = pmin(value_of(names(operations), "ms"), value_of(operations, "ms"), na.rm = TRUE),
   CuPy = 1e3 * value_of(paste0("cupy.", names(operations))),
   PyTorch = 1e3 * value_of(paste0("torch.", names(operations)))
 )
@@ -37,16 +40,15 @@ if (endsWith(paths[[2]], ".svg")) {
   grDevices::png(paths[[2]], width = 8, height = 7, units = "in", res = 150)
 }
 colours <- c("#0072B2", "#E69F00", "#999999")
-graphics::par(mar = c(0.5, 15, 4.5, 1), las = 1)
-# The times span two orders of magnitude, so each operation has its own scale.
+graphics::par(mar = c(0.5, 15.5, 4.5, 1), las = 1)
+# The times differ widely, so each operation has its own scale.
 share <- sweep(ms, 2, apply(ms, 2, max), "/")
 middles <- graphics::barplot(
   share,
   beside = TRUE, horiz = TRUE, col = colours, border = NA, axes = FALSE,
   xlim = c(0, 1.15), ylim = c(4 * ncol(ms) + 0.5, 0.5), yaxs = "i"
 )
-times <- paste(formatC(ms, digits = 3, format = "fg", flag = "#"), "ms")
-graphics::text(share, middles, times, pos = 4, offset = 0.3, cex = 0.75)
+graphics::text(share + 0.01, middles, paste(signif(ms, 3), "ms"), adj = c(0, 0.5), cex = 0.7)
 graphics::mtext(operations, 2, 0.5, at = colMeans(middles), family = "mono", cex = 0.8)
 
 centre <- graphics::grconvertX(0.5, "ndc")
