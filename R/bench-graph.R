@@ -126,8 +126,9 @@ plot.cuda_bench_graph <- function(x, ..., main = NULL) {
 
 plot_graph_memory <- function(x, total, ...) {
   runs <- split_by(x, graph_run_columns)
+  room_for_legend <- 1.05 + 0.05 * length(runs)
   frame <- list(
-    xlim = c(0, max(x$instances)), ylim = range(0, 2, x$bytes / 2^20),
+    xlim = c(0, max(x$instances)), ylim = range(0, 2, x$bytes / 2^20) * room_for_legend,
     xlab = "Instances", ylab = "Device memory, MiB"
   )
   open_plot(frame, "Memory that graphs take", ...)

@@ -29,10 +29,18 @@ plot.cuda_profile <- function(x, ..., main = NULL) {
   draw_bars(bars, colours[bars$kind])
   name_wide_bars(bars[bars$name != bars$label, ])
   write_row_totals(bars)
-  present <- intersect(names(activity_labels), bars$kind)
   page_title(paste("Timeline on", profile_devices(x)), main)
-  page_legend(activity_labels[present], fill = colours[present], border = NA, columns = 4L)
+  profile_legend(bars, colours)
   invisible(x)
+}
+
+# Where the rows are whole streams that run one kernel, as a pipeline's lanes do, this names it.
+profile_legend <- function(bars, colours) {
+  labels <- activity_labels
+  unnamed <- unique(bars$name[bars$kind == "kernel" & bars$name != bars$label])
+  if (length(unnamed) == 1L) labels[["kernel"]] <- unnamed
+  present <- intersect(names(labels), bars$kind)
+  page_legend(labels[present], fill = colours[present], border = NA, columns = 4L)
 }
 
 # The bars of `x`, grouped into rows as finely as a page can hold.

@@ -99,7 +99,7 @@ row_labels <- function(labels, colours = "black", side = 2L) {
 # An axis with faint grid lines, labelled by `format`.
 ruled_axis <- function(side, at = graphics::axTicks(side), format = format_count) {
   graphics::abline(h = if (side == 2L) at, v = if (side == 1L) at, col = "grey92")
-  graphics::axis(side, at, format(at), las = 1, cex.axis = 0.8, lwd = 0, lwd.ticks = 0)
+  graphics::axis(side, at, format(at), las = 1, cex.axis = 0.8, tick = FALSE, line = -0.5)
 }
 
 # One line for each element of `series`, a list of `x` and `y`.

@@ -42,6 +42,9 @@ test_that("many launches share a row, which counts them", {
   profile <- cuda_profile(for (i in 1:50) native(C_increment, counts, 1))
   expect_identical(sum(plotted_text(profile) == "increment"), 1L)
   expect_length(grep("^50 in ", plotted_text(profile)), 1)
+  lanes <- profile
+  lanes$stream <- paste("lane", 1:50)
+  expect_plotted(lanes, c("lane 50", "increment"))
   profile$name <- paste0("kernel", 1:50)
   expect_length(grep("^50 in ", plotted_text(profile)), 1)
 })
