@@ -12,6 +12,7 @@
 #     operands  for an operator, how many it can take. They are matched by position.
 #     folds     TRUE if, of one constant, it is a constant: `-3:3` is then known to be of integers
 #     draws     TRUE for a random generator. Its C++ function takes a `cur::rng&` in place of `n`.
+#     yields    TRUE if a user's function of this name is translated, and not refused
 #     empty     for a function of `...`, its value when `na.rm` has removed every double
 builtin <- function(usage, rule, cpp, header, ...) {
   usage <- as.list(substitute(usage))
@@ -21,6 +22,7 @@ builtin <- function(usage, rule, cpp, header, ...) {
   required <- !nzchar(labels)
   names(parameters) <- replace(labels, required, as.character(parameters[required]))
   parameters[required] <- as.list(formals(identity))
+  required <- required & names(parameters) %in% passed_names(names(parameters), character())
   list(
     name = callee[[length(callee)]], package = if (length(callee) > 1L) callee[[2L]] else "base",
     signature = as.function(c(parameters, list(NULL)), baseenv()), required = sum(required),
@@ -106,29 +108,9 @@ builtins <- list(
   builtin(digamma(x), "real", "digamma", "gamma"),
   builtin(trigamma(x), "real", "trigamma", "gamma"),
   builtin(factorial(x), "real", "factorial", "gamma"),
-  builtin(lfactorial(x), "real", "lfactorial", "gamma"),
-
-  builtin(stats::dnorm(x, mean = 0, sd = 1, log = FALSE), "real", "dnorm", "distributions"),
-  builtin(
-    stats::pnorm(q, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE),
-    "real", "pnorm", "distributions"
-  ),
-  builtin(
-    stats::qnorm(p, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE),
-    "real", "qnorm", "distributions"
-  ),
-  builtin(
-    stats::plogis(q, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE),
-    "real", "plogis", "distributions"
-  ),
-  builtin(
-    stats::qlogis(p, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE),
-    "real", "qlogis", "distributions"
-  ),
-
-  builtin(stats::runif(n, min = 0, max = 1), "real", "runif", "generators", draws = TRUE),
-  builtin(stats::rnorm(n, mean = 0, sd = 1), "real", "rnorm", "generators", draws = TRUE)
+  builtin(lfactorial(x), "real", "lfactorial", "gamma")
 )
+builtins <- c(builtins, distribution_builtins())
 names(builtins) <- vapply(builtins, `[[`, "", "name")
 
 # For R's syntax, which has no row, these give base R's.
@@ -137,3 +119,9 @@ builtin_package <- function(name) c(builtins[[name]]$package, "base")[[1L]]
 builtin_function <- function(name) getExportedValue(builtin_package(name), name)
 
 takes_many <- function(row) names(formals(row$signature))[[1L]] == "..."
+
+# The parameters that a row's C++ function takes, in a call that gives the arguments `given`.
+passed_parameters <- function(row, given) {
+  parameters <- as.list(formals(row$signature))
+  parameters[passed_names(names(parameters), given)]
+}

@@ -41,13 +41,15 @@ classify_callee <- function(unit, expr, name, callee) {
   callee <- original_of(callee)
   if (!is.null(syntax_resolvers[[name]]) || !is.null(builtins[[name]])) {
     # `callee` is NULL where stats is not attached.
-    if (!is.null(callee) && !stands_for_builtin(unit, callee, name)) {
+    if (is.null(callee) || stands_for_builtin(unit, callee, name)) {
+      return(name)
+    }
+    if (!isTRUE(builtins[[name]]$yields)) {
       refuse(
         expr, "`", name, "` has been redefined. Give yours another name, or call ",
         builtin_package(name), "::`", name, "`"
       )
     }
-    return(name)
   }
   if (!is.function(callee)) refuse(expr, "there is no function `", name, "`")
   if (name == "function") refuse(expr, "define that function outside this one")
@@ -70,6 +72,7 @@ is_part_of_r <- function(callee) {
 
 resolve_builtin <- function(scope, expr, row) {
   arguments <- builtin_arguments(expr, row)
+  row <- in_given_form(row, names(arguments))
   original <- builtin_function(row$name)
   operands <- if (is.primitive(original)) {
     lapply(arguments, resolve_operand, scope)
@@ -100,7 +103,9 @@ builtin_arguments <- function(expr, row) {
     return(arguments)
   }
   given <- match_arguments(expr, row$signature)
-  parameters <- as.list(formals(row$signature))
+  problem <- unfit_arguments(names(given))
+  if (!is.null(problem)) refuse(expr, problem)
+  parameters <- passed_parameters(row, names(given))
   parameters[names(given)] <- given
   parameters <- parameters[seq_len(max(match(names(given), names(parameters)), row$required))]
   if (any(is_empty_argument(parameters))) refuse(expr, "an argument is missing")

@@ -39,6 +39,11 @@ type_rules <- list(
   integer = function(types, name) typing("integer"),
   bitwise = function(types, name) typing("integer"),
   real = function(types, name) typing("real"),
+  # R gives a count as an integer unless it is too large for one, so only a double is always right.
+  count = function(types, name) {
+    is_bounded <- name == "rbinom" && types[[1L]] %in% c("logical", "integer")
+    if (is_bounded) typing(c("integer", "real"), "integer") else typing("real")
+  },
   arithmetic = function(types, name) {
     typing(operand_types(types, arithmetic_type(types)), arithmetic_type(types))
   },

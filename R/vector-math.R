@@ -78,8 +78,9 @@ apply_builtin <- function(row, frame) {
   values <- mget(names[is_given], frame)
   is_operand <- !names(values) %in% row$flags
   operands <- unname(values[is_operand])
-  is_fit <- all(is_given[seq_len(row$required)]) && are_for_device(operands) &&
-    all(vapply(values[!is_operand], is_flag, NA))
+  required <- names(passed_parameters(row, names(values)))[seq_len(row$required)]
+  is_fit <- all(is_given[required]) && is.null(unfit_arguments(names(values))) &&
+    are_for_device(operands) && all(vapply(values[!is_operand], is_flag, NA))
   if (!is_fit) {
     return(NULL)
   }

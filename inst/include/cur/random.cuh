@@ -5,7 +5,7 @@
 //     long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
 //     if (i >= n) return;
 //     cur::rng rng(seed, i);
-//     x[i] = rng.uniform() + rng.normal();
+//     x[i] = rng.uniform() + rng.normal() + rng.poisson(3);
 //   }
 //
 // Pass cuda_seed() as the seed. Number the streams by element, not by thread, and the draws do not
@@ -70,7 +70,31 @@ class rng {
     return rounded_product(radius, cosine);
   }
 
+  // Other distributions, with the parameters of R's generators, in double. Invalid parameters give
+  // NaN. Counts are doubles too, as they may be of any size.
+  CUR_FUNCTION double exponential(double rate = 1);
+  CUR_FUNCTION double weibull(double shape, double scale = 1);
+  CUR_FUNCTION double lognormal(double meanlog = 0, double sdlog = 1);
+  CUR_FUNCTION double gamma(double shape, double rate = 1);
+  CUR_FUNCTION double gamma_with_scale(double shape, double scale);
+  CUR_FUNCTION double chi_squared(double df);
+  CUR_FUNCTION double beta(double shape1, double shape2);
+  CUR_FUNCTION double student_t(double df);
+  CUR_FUNCTION double geometric(double prob);
+  CUR_FUNCTION double poisson(double lambda);
+  CUR_FUNCTION double binomial(double size, double prob);
+  CUR_FUNCTION double negative_binomial(double size, double prob);
+  CUR_FUNCTION double negative_binomial_with_mean(double size, double mu);
+
  private:
+  struct gamma_parts;
+  CUR_FUNCTION gamma_parts standard_gamma(double shape);
+  struct hat;
+  template <class LogMass>
+  CUR_INLINE double count_by_rejection(hat shape, double most, LogMass log_mass);
+  template <class Ratio>
+  CUR_INLINE double count_by_search(double mass_at_zero, Ratio ratio);
+
   static CUR_INLINE unsigned low(unsigned long long x) { return static_cast<unsigned>(x); }
   static CUR_INLINE unsigned high(unsigned long long x) { return static_cast<unsigned>(x >> 32); }
 
@@ -108,5 +132,8 @@ class rng {
 };
 
 }  // namespace cur
+
+#include "random-continuous.cuh"
+#include "random-counts.cuh"
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CUR_R_DISTRIBUTIONS_CUH
 #define CUR_R_DISTRIBUTIONS_CUH
 
-#include "types.cuh"
+#include "families/arguments.cuh"
 
 namespace cur {
 namespace r {
@@ -84,24 +84,6 @@ CUR_FUNCTION double log_quantile(double log_p) {
 
 }  // namespace standard
 
-// R's C code reads a flag as an int, so NA counts as TRUE.
-CUR_INLINE bool is_set(logical flag) { return !is_false(flag); }
-
-template <class Real>
-CUR_INLINE bool any_missing(Real x, Real y, Real z) {
-  return missing(x) || missing(y) || missing(z);
-}
-
-template <class Real>
-CUR_INLINE Real first_na(Real x, Real y, Real z) {
-  return holds_na(x.value) || holds_na(y.value) || holds_na(z.value) ? Real() : not_a_number();
-}
-
-template <class T>
-CUR_INLINE bool is_probability(T p, logical log_p) {
-  return is_set(log_p) ? p <= 0 : p >= 0 && p <= 1;
-}
-
 template <class Real>
 CUR_INLINE Real dnorm(Real x, Real mean = 0.0, Real sd = 1.0, logical log = logical(false)) {
   if (any_missing(x, mean, sd) || sd.value < 0) return first_na(x, mean, sd);
@@ -133,6 +115,15 @@ CUR_INLINE Real qnorm(Real p, Real mean = 0.0, Real sd = 1.0, logical lower_tail
   if (!is_set(lower_tail)) z = -z;
   if (!bounded(z.value)) return z;
   return sd.value < 0 ? Real(not_a_number()) : mean + sd * z;
+}
+
+template <class Real>
+CUR_INLINE Real dlogis(Real x, Real location = 0.0, Real scale = 1.0,
+                       logical log = logical(false)) {
+  if (any_missing(x, location, scale) || scale.value <= 0) return first_na(x, location, scale);
+  const auto z = libm::fabs(((x - location) / scale).value), odds = libm::exp(-z);
+  if (is_set(log)) return -(z + libm::log(scale.value) + 2 * libm::log1p(odds));
+  return odds / (1 + odds) / (1 + odds) / scale.value;
 }
 
 template <class Real>

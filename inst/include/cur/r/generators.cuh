@@ -29,6 +29,42 @@ CUR_INLINE real rnorm(rng& generator, real mean = 0.0, real sd = 1.0) {
   return mean + sd * generator.normal<real::number>();
 }
 
+// The rest are drawn in double, whatever the kernel's precision.
+#define CUR_GENERATOR(name, method)                           \
+  template <class... Reals>                                   \
+  CUR_INLINE real name(rng& generator, Reals... parameters) { \
+    return generator.method(parameters.value...);             \
+  }
+CUR_GENERATOR(rexp, exponential)
+CUR_GENERATOR(rweibull, weibull)
+CUR_GENERATOR(rlnorm, lognormal)
+CUR_GENERATOR(rgamma, gamma)
+CUR_GENERATOR(rgamma_scale, gamma_with_scale)
+CUR_GENERATOR(rchisq, chi_squared)
+CUR_GENERATOR(rbeta, beta)
+CUR_GENERATOR(rt, student_t)
+CUR_GENERATOR(rnbinom_mu, negative_binomial_with_mean)
+#undef CUR_GENERATOR
+
+// Where R would give an integer, invalid parameters give NA and not NaN.
+CUR_INLINE real as_count(double draw) { return draw == draw ? real(draw) : real(); }
+
+CUR_INLINE real rgeom(rng& generator, real prob) {
+  return as_count(generator.geometric(prob.value));
+}
+CUR_INLINE real rpois(rng& generator, real lambda) {
+  return as_count(generator.poisson(lambda.value));
+}
+CUR_INLINE real rbinom(rng& generator, real size, real prob) {
+  return as_count(generator.binomial(size.value, prob.value));
+}
+CUR_INLINE integer rbinom(rng& generator, integer size, real prob) {
+  return as_integer(real64(generator.binomial(size.value, prob.value)));
+}
+CUR_INLINE real rnbinom(rng& generator, real size, real prob) {
+  return as_count(generator.negative_binomial(size.value, prob.value));
+}
+
 }  // namespace r
 }  // namespace cur
 

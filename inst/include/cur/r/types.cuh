@@ -7,13 +7,6 @@
 
 #include "../exact.cuh"
 
-// For long code: one copy serves all of a GPU thread's elements, which is much quicker to compile.
-#ifdef __CUDA_ARCH__
-#define CUR_ONE_COPY __noinline__ CUR_FUNCTION
-#else
-#define CUR_ONE_COPY CUR_FUNCTION
-#endif
-
 namespace cur {
 namespace r {
 

@@ -1,0 +1,54 @@
+// The exponential distribution.
+#ifndef CUR_R_FAMILIES_EXPONENTIAL_CUH
+#define CUR_R_FAMILIES_EXPONENTIAL_CUH
+
+#include "family.cuh"
+
+namespace cur {
+namespace special {
+
+struct exponential_family {
+  double scale;
+
+  CUR_INLINE bool is_valid() const { return scale >= 0; }
+
+  CUR_FUNCTION double density(double x, bool is_log) const {
+    if (scale == 0) return not_a_number();
+    if (x < 0) return no_density(is_log);
+    return is_log ? -x / scale - log(scale) : exp(-x / scale) / scale;
+  }
+
+  CUR_FUNCTION double cdf(double x, form wanted) const {
+    return x <= 0 ? wanted.step(true) : wanted.from({false, -x / scale});
+  }
+
+  CUR_FUNCTION double quantile(double p, form given) const {
+    if (!is_valid()) return not_a_number();
+    const double depth = -given.log_upper(p);
+    return depth == 0 ? 0 : scale * depth;
+  }
+};
+
+}  // namespace special
+
+namespace r {
+
+template <class Real, class... Flags>
+CUR_INLINE Real dexp(Real x, Real rate = 1.0, Flags... flags) {
+  return density<special::exponential_family>(wants_log(flags...), x, scale_of(rate));
+}
+
+template <class Real, class... Flags>
+CUR_INLINE Real pexp(Real q, Real rate = 1.0, Flags... flags) {
+  return probability<special::exponential_family>(form_of(flags...), q, scale_of(rate));
+}
+
+template <class Real, class... Flags>
+CUR_INLINE Real qexp(Real p, Real rate = 1.0, Flags... flags) {
+  return inverse<special::exponential_family>(form_of(flags...), p, scale_of(rate));
+}
+
+}  // namespace r
+}  // namespace cur
+
+#endif
