@@ -9,20 +9,6 @@ y <- as_cuda(cuda_rnorm(2^25))
 tall <- matrix(x, ncol = 32)
 square <- cuda_eval(matrix(x[1:2^24], 4096))
 
-# Timed as the peers are. A plain number has been waited for already. The peers reuse the memory of
-# a dropped result at once; here the results of a first round are collected for the second.
-call_seconds <- function(run) {
-  for (rep in 1:42) run()
-  gc()
-  clock <- cur:::clock
-  stats::median(vapply(1:41, function(rep) {
-    cudaDeviceSynchronize()
-    start <- clock()
-    if (is.object(run())) cudaDeviceSynchronize()
-    clock() - start
-  }, 0))
-}
-
 chain <- function(x, y) sum((x - y)^2 * 0.5 + exp(-abs(x)))
 
 fused_chain <- function() {

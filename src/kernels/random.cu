@@ -20,11 +20,28 @@ CUR_INLINE T normal(cur::rng generator, T mean, T sd) {
   return mean + cur::rounded_product(sd, generator.normal<T>());
 }
 
-#define KERNEL(distribution, T)                                                        \
-  extern "C" __global__ void distribution##_##T(Draw<T> p) {                           \
-    const long long i = blockIdx.x * static_cast<long long>(blockDim.x) + threadIdx.x; \
-    if (i < p.n) p.out[i] = distribution(cur::rng(p.seed, i), T(p.first), T(p.second)); \
+// A thread's draws share the setting up of the keys, and their long chains of arithmetic overlap.
+constexpr int per_thread = 4, threads = 256;
+
+template <class T, class Distribution>
+CUR_INLINE void draw(Draw<T> p, Distribution distribution) {
+  const long long start = blockIdx.x * static_cast<long long>(threads * per_thread);
+  T draws[per_thread];
+#pragma unroll
+  for (int k = 0; k < per_thread; k++) {
+    // As `start` is a multiple of the tile, this is a sum, whose upper half all threads share.
+    const long long i = start | (k * threads + threadIdx.x);
+    draws[k] = distribution(cur::rng(p.seed, i), T(p.first), T(p.second));
   }
+  const int count = min(p.n - start, static_cast<long long>(threads * per_thread));
+#pragma unroll
+  for (int k = 0; k < per_thread; k++) {
+    if (k * threads + threadIdx.x < count) p.out[start + k * threads + threadIdx.x] = draws[k];
+  }
+}
+
+#define KERNEL(distribution, T) \
+  extern "C" __global__ void distribution##_##T(Draw<T> p) { draw(p, distribution<T>); }
 
 KERNEL(uniform, float)
 KERNEL(uniform, double)

@@ -21,15 +21,22 @@ struct philox_block {
   unsigned word[4];
 };
 
+// Given a 64-bit product, NVIDIA's compiler does all of Philox in 64 bits, at twice the cost.
+struct wide_product {
+  unsigned low, high;
+#ifdef __CUDA_ARCH__
+  CUR_INLINE wide_product(unsigned a, unsigned b) : low(a * b), high(__umulhi(a, b)) {}
+#else
+  CUR_INLINE wide_product(unsigned long long a, unsigned b) : low(a * b), high(a * b >> 32) {}
+#endif
+};
+
 CUR_INLINE philox_block philox(philox_block counter, unsigned key0, unsigned key1) {
 #pragma unroll
   for (int step = 0; step < 10; step++) {
-    const unsigned long long first = 0xD2511F53ULL * counter.word[0];
-    const unsigned long long second = 0xCD9E8D57ULL * counter.word[2];
-    counter = {{static_cast<unsigned>(second >> 32) ^ counter.word[1] ^ key0,
-                static_cast<unsigned>(second),
-                static_cast<unsigned>(first >> 32) ^ counter.word[3] ^ key1,
-                static_cast<unsigned>(first)}};
+    const wide_product first(0xD2511F53u, counter.word[0]), second(0xCD9E8D57u, counter.word[2]);
+    counter = {{second.high ^ counter.word[1] ^ key0, second.low,
+                first.high ^ counter.word[3] ^ key1, first.low}};
     key0 += 0x9E3779B9u;
     key1 += 0xBB67AE85u;
   }
