@@ -22,7 +22,8 @@
 #' | `cur.cache_dir` | `CUR_CACHE_DIR` | Folder for compiled kernels |
 #'
 #' `cur.device` is read at first use; after that, call [cudaSetDevice()]. `cur.threads` defaults
-#' to what the affinity mask and the cgroup's quota allow.
+#' to what the affinity mask and the cgroup's quota allow. If the variable `CUR_AVX512` is `false`
+#' when [black_scholes()] first runs on the CPU device, it keeps to AVX2.
 #'
 #' @section Errors:
 #' Every error inherits from `cur_error` and from one of these classes.

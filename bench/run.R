@@ -10,7 +10,8 @@ bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value =
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- c(
-    "vectors", "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup"
+    "vectors", "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup",
+    "draws", "options-avx2"
   )
 }
 
@@ -34,6 +35,20 @@ peer <- function(program, args = character()) {
 # The median time of `run` after one call to warm up, from an idle device to an idle device.
 median_seconds <- function(run, reps = 5, prepare = gc) {
   stats::median(cur:::time_calls(run, reps, prepare)$wall_s)
+}
+
+# Timed as the peers are. A plain number has been waited for already. The peers reuse the memory of
+# a dropped result at once; here the results of a first round are collected for the second.
+call_seconds <- function(run) {
+  for (rep in 1:42) run()
+  gc()
+  clock <- cur:::clock
+  stats::median(vapply(1:41, function(rep) {
+    cudaDeviceSynchronize()
+    start <- clock()
+    if (is.object(run())) cudaDeviceSynchronize()
+    clock() - start
+  }, 0))
 }
 
 result_row <- function(label, value, unit = "", goal = "", verdict = "") {

@@ -166,7 +166,8 @@ impl<const FMA: bool> Math<FMA> {
         }
         for i in 0..BATCH {
             let f = forwards.row(i);
-            let smaller = if f.moneyness < 0.0 { f.asset } else { f.cash };
+            // Choosing by the moneyness would become a gather, which AVX2 does a lane at a time.
+            let smaller = if f.asset < f.cash { f.asset } else { f.cash };
             let e = Self::exponential(exponent[i], error[i]);
             // Each factor takes the octaves that it can, and their product underflows gradually.
             let first = at_least(e.octaves, -660.0);

@@ -3,6 +3,8 @@
 //! A formula is a series of short loops over a batch. In one long loop each operation would wait
 //! for the one before it; a short one lets the processor overlap several iterations.
 
+use std::sync::LazyLock;
+
 pub const BATCH: usize = 64;
 
 /// One quantity, for each row of a batch.
@@ -15,9 +17,14 @@ pub trait Job {
     fn run<const FMA: bool>(&self);
 }
 
+/// `CUR_AVX512=false` shows what a processor with AVX2 alone would do.
+static ALLOWS_AVX512: LazyLock<bool> = LazyLock::new(|| {
+    !std::env::var("CUR_AVX512").is_ok_and(|value| value.eq_ignore_ascii_case("false"))
+});
+
 /// Runs `job` with the widest instructions that this processor has.
 pub fn run(job: &impl Job) {
-    if !(run_avx512(job) || run_avx2(job)) {
+    if !((*ALLOWS_AVX512 && run_avx512(job)) || run_avx2(job)) {
         run_portable(job);
     }
 }
