@@ -12,7 +12,8 @@
 #' In a [cuda_function()], `runif(1)` and `rnorm(1)` use this generator, and take parameters that
 #' vary by element. In a [cuda_kernel()], include `<cur/random.cuh>`, make a
 #' `cur::rng rng(seed, element)`, and call `rng.uniform()`, `rng.normal()`, their `<float>` forms,
-#' or `rng.bits()`.
+#' or `rng.bits()`. R's other generators are there too: `rexp(1)`, `rgamma(1, shape)`,
+#' `rpois(1, lambda)` and so on, or `rng.exponential()`, `rng.gamma(shape)`, `rng.poisson(lambda)`.
 #'
 #' @param n How many numbers to draw.
 #' @param min,max,mean,sd Single finite numbers. A uniform lies strictly between `min` and `max`,

@@ -5,7 +5,7 @@ printed_by <- function(code) {
   })
 }
 
-pages <- c("old-cur.md", "options.md", "r-functions.md", "vectors.md")
+pages <- c("distributions.md", "old-cur.md", "options.md", "r-functions.md", "vectors.md")
 for (page in c("README.md", file.path("docs", pages))) {
   test_that(paste("the code of", page, "runs, and prints what it shows"), {
     code <- grep("install_github", page_code(page), value = TRUE, invert = TRUE)

@@ -28,6 +28,7 @@ CUR_ONE_COPY double log_choose(double n, double k) {
 
 CUR_ONE_COPY double choose(double n, double k) {
   const bool is_whole = !is_fractional(n);
+  if (is_whole && k >= 30) n = rint(n);
   if (is_whole && n >= 0 && bounded(n)) k = least(k, rint(n) - k);
   if (k < 0) return 0;
   double value = 1;

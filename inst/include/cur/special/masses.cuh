@@ -39,6 +39,7 @@ struct proportion {
 // x log(x / mean) + mean - x, where `gap` is x - mean.
 CUR_FUNCTION double deviance(double x, double mean, double gap) {
   if (fabs(gap) < 0.5 * x) return -x * log1p_excess(-gap / x);
+  if (!bounded(mean)) return mean;
   return x * (log_ratio(x, mean) - 1) + mean;
 }
 

@@ -41,7 +41,8 @@ CUR_INLINE double continued_fraction(double first, Terms terms) {
 // x^a (1 - x)^b / B(a, b) over the lower tail, for x < (a + 1) / (a + b + 2).
 // `bx` is b times x, and `gap` is a - (a + b) x.
 CUR_ONE_COPY double lower_fraction(double a, double x, double bx, double gap) {
-  return continued_fraction(a / (a + 1) * (gap + 1), [=](double n) -> fraction_term {
+  // Rounding can make the first term zero, which Lentz's method would divide by.
+  return continued_fraction(a / (a + 1) * greatest(gap + 1, 1e-30), [=](double n) -> fraction_term {
     const double before = a + (n - 1), inverse = 1 / (before + n), rest = n * (bx - n * x);
     return {before * inverse * ((bx + before * x) * inverse) * rest,
             n + rest * inverse + (a + n) / (a + 2 * n + 1) * (gap + 1 + n * (2 - x))};
@@ -131,7 +132,7 @@ CUR_ONE_COPY log_tail beta_tail(double shape1, double shape2, proportion at) {
   }
   if (a < 1) {
     const double leading = a * x.log_p + log_rising(b, a) - log_factorial(a);
-    return {lower, leading + log_lower_series(a, x.p, b * x.p)};
+    return {lower, least(leading + log_lower_series(a, x.p, b * x.p), 0)};
   }
   const double fraction = lower_fraction(a, x.p, b * x.p, lower ? shortfall : -shortfall);
   return {lower, log_beta_density(a, b, x) + x.log_p + x.log_q - log(fraction)};
