@@ -52,7 +52,8 @@ CUR_FUNCTION double rng::poisson(double lambda) {
   if (!(lambda >= 0 && bounded(lambda))) return not_a_number();
   if (lambda < 10) return count_by_search(libm::exp(-lambda), [=](double k) { return lambda / k; });
   const double b = 0.931 + 2.53 * libm::sqrt(lambda);
-  const hat shape = {0.02483 * b - 0.059, b, lambda + 0.43, 0.9277 - 3.6224 / (b - 2)};
+  // With the 0.43 that is often used here, the hat dips 0.6% below some of the masses.
+  const hat shape = {0.02483 * b - 0.059, b, lambda + 0.445, 0.9277 - 3.6224 / (b - 2)};
   return count_by_rejection(shape, special::largest, [=](double k) {
     return special::log_poisson_mass(k, lambda) - libm::log(1.1239 + 1.1328 / (b - 3.4));
   });

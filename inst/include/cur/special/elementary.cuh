@@ -10,7 +10,6 @@ namespace special {
 
 using namespace libm;
 
-constexpr double pi = 3.14159265358979323846;
 constexpr double log_2 = 0.69314718055994530942;
 constexpr double log_sqrt_2pi = 0.91893853320467274178;
 constexpr double largest = 1.7976931348623157e308;

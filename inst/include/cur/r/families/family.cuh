@@ -12,6 +12,8 @@
 namespace cur {
 namespace special {
 
+constexpr double pi = 3.14159265358979323846;
+
 CUR_INLINE double from_log(double log_density, bool is_log) {
   return is_log ? log_density : exp(log_density);
 }
