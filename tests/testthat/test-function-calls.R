@@ -186,7 +186,7 @@ test_that("bad arguments are classed errors that name the argument", {
   expect_cur_error(cuda_function(exp), "argument", "`function\\(x\\) exp\\(x\\)`")
   expect_cur_error(cuda_function(pnorm), "argument", "`function\\(x\\) pnorm\\(x\\)`")
   expect_cur_error(cuda_function(`*`), "argument", "`function\\(x, y\\) x \\* y`")
-  expect_cur_error(cuda_function(pgamma), "argument", "not among")
+  expect_cur_error(cuda_function(ptukey), "argument", "not among")
   expect_identical(conditionCall(expect_error(axpy(1:2, 1:3))), quote(axpy(1:2, 1:3)))
 })
 

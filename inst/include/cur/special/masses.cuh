@@ -1,5 +1,6 @@
 // Logarithms of Poisson and beta densities that keep their accuracy for parameters of any size, by
-// the saddle-point form in Loader, "Fast and accurate computation of binomial probabilities" (2000).
+// the saddle-point form in Loader, "Fast and accurate computation of binomial probabilities"
+// (2000).
 #ifndef CUR_SPECIAL_MASSES_CUH
 #define CUR_SPECIAL_MASSES_CUH
 

@@ -38,17 +38,7 @@ struct beta_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dbeta(Real x, Real shape1, Real shape2, Flags... flags) {
-  return density<special::beta_family>(wants_log(flags...), x, shape1, shape2);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pbeta(Real q, Real shape1, Real shape2, Flags... flags) {
-  return probability<special::beta_family>(form_of(flags...), q, shape1, shape2);
-}
-
+CUR_FAMILY(beta, beta_family, (Real shape1, Real shape2), shape1, shape2)
 }  // namespace r
 }  // namespace cur
 

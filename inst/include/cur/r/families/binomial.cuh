@@ -34,17 +34,7 @@ struct binomial_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dbinom(Real x, Real size, Real prob, Flags... flags) {
-  return density<special::binomial_family>(wants_log(flags...), x, size, prob);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pbinom(Real q, Real size, Real prob, Flags... flags) {
-  return probability<special::binomial_family>(form_of(flags...), q, size, prob);
-}
-
+CUR_FAMILY(binom, binomial_family, (Real size, Real prob), size, prob)
 }  // namespace r
 }  // namespace cur
 

@@ -37,22 +37,7 @@ struct cauchy_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dcauchy(Real x, Real location = 0.0, Real scale = 1.0, Flags... flags) {
-  return density<special::cauchy_family>(wants_log(flags...), x, location, scale);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pcauchy(Real q, Real location = 0.0, Real scale = 1.0, Flags... flags) {
-  return probability<special::cauchy_family>(form_of(flags...), q, location, scale);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qcauchy(Real p, Real location = 0.0, Real scale = 1.0, Flags... flags) {
-  return inverse<special::cauchy_family>(form_of(flags...), p, location, scale);
-}
-
+CUR_FAMILY(cauchy, cauchy_family, (Real location = 0.0, Real scale = 1.0), location, scale)
 }  // namespace r
 }  // namespace cur
 

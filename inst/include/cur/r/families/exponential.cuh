@@ -32,22 +32,7 @@ struct exponential_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dexp(Real x, Real rate = 1.0, Flags... flags) {
-  return density<special::exponential_family>(wants_log(flags...), x, scale_of(rate));
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pexp(Real q, Real rate = 1.0, Flags... flags) {
-  return probability<special::exponential_family>(form_of(flags...), q, scale_of(rate));
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qexp(Real p, Real rate = 1.0, Flags... flags) {
-  return inverse<special::exponential_family>(form_of(flags...), p, scale_of(rate));
-}
-
+CUR_FAMILY(exp, exponential_family, (Real rate = 1.0), scale_of(rate))
 }  // namespace r
 }  // namespace cur
 

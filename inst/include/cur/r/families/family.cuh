@@ -71,6 +71,23 @@ CUR_INLINE Real inverse(special::form form, Real p, Reals... parameters) {
   return Family{parameters.value...}.quantile(p.value, form);
 }
 
+// Defines R's three functions. `parameters` are R's, in brackets, and the family's members follow.
+// As they are templates, the quantile need only exist if it is called.
+#define CUR_UNBRACKETED(...) __VA_ARGS__
+#define CUR_FAMILY(stem, Family, parameters, ...)                               \
+  template <class Real, class... Flags>                                         \
+  CUR_INLINE Real d##stem(Real x, CUR_UNBRACKETED parameters, Flags... flags) { \
+    return density<special::Family>(wants_log(flags...), x, __VA_ARGS__);       \
+  }                                                                             \
+  template <class Real, class... Flags>                                         \
+  CUR_INLINE Real p##stem(Real q, CUR_UNBRACKETED parameters, Flags... flags) { \
+    return probability<special::Family>(form_of(flags...), q, __VA_ARGS__);     \
+  }                                                                             \
+  template <class Real, class... Flags>                                         \
+  CUR_INLINE Real q##stem(Real p, CUR_UNBRACKETED parameters, Flags... flags) { \
+    return inverse<special::Family>(form_of(flags...), p, __VA_ARGS__);         \
+  }
+
 }  // namespace r
 }  // namespace cur
 

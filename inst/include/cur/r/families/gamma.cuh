@@ -62,52 +62,9 @@ struct gamma_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dgamma_scale(Real x, Real shape, Real scale, Flags... flags) {
-  return density<special::gamma_family>(wants_log(flags...), x, shape, scale);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pgamma_scale(Real q, Real shape, Real scale, Flags... flags) {
-  return probability<special::gamma_family>(form_of(flags...), q, shape, scale);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qgamma_scale(Real p, Real shape, Real scale, Flags... flags) {
-  return inverse<special::gamma_family>(form_of(flags...), p, shape, scale);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real dgamma(Real x, Real shape, Real rate = 1.0, Flags... flags) {
-  return density<special::gamma_family>(wants_log(flags...), x, shape, scale_of(rate));
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pgamma(Real q, Real shape, Real rate = 1.0, Flags... flags) {
-  return probability<special::gamma_family>(form_of(flags...), q, shape, scale_of(rate));
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qgamma(Real p, Real shape, Real rate = 1.0, Flags... flags) {
-  return inverse<special::gamma_family>(form_of(flags...), p, shape, scale_of(rate));
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real dchisq(Real x, Real df, Flags... flags) {
-  return dgamma_scale(x, df / 2.0, Real(2.0), flags...);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pchisq(Real q, Real df, Flags... flags) {
-  return pgamma_scale(q, df / 2.0, Real(2.0), flags...);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qchisq(Real p, Real df, Flags... flags) {
-  return qgamma_scale(p, df / 2.0, Real(2.0), flags...);
-}
-
+CUR_FAMILY(gamma, gamma_family, (Real shape, Real rate = 1.0), shape, scale_of(rate))
+CUR_FAMILY(gamma_scale, gamma_family, (Real shape, Real scale), shape, scale)
+CUR_FAMILY(chisq, gamma_family, (Real df), df / 2.0, Real(2.0))
 }  // namespace r
 }  // namespace cur
 

@@ -34,22 +34,7 @@ struct geometric_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dgeom(Real x, Real prob, Flags... flags) {
-  return density<special::geometric_family>(wants_log(flags...), x, prob);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pgeom(Real q, Real prob, Flags... flags) {
-  return probability<special::geometric_family>(form_of(flags...), q, prob);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qgeom(Real p, Real prob, Flags... flags) {
-  return inverse<special::geometric_family>(form_of(flags...), p, prob);
-}
-
+CUR_FAMILY(geom, geometric_family, (Real prob), prob)
 }  // namespace r
 }  // namespace cur
 

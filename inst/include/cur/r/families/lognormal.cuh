@@ -36,22 +36,7 @@ struct lognormal_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dlnorm(Real x, Real meanlog = 0.0, Real sdlog = 1.0, Flags... flags) {
-  return density<special::lognormal_family>(wants_log(flags...), x, meanlog, sdlog);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real plnorm(Real q, Real meanlog = 0.0, Real sdlog = 1.0, Flags... flags) {
-  return probability<special::lognormal_family>(form_of(flags...), q, meanlog, sdlog);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qlnorm(Real p, Real meanlog = 0.0, Real sdlog = 1.0, Flags... flags) {
-  return inverse<special::lognormal_family>(form_of(flags...), p, meanlog, sdlog);
-}
-
+CUR_FAMILY(lnorm, lognormal_family, (Real meanlog = 0.0, Real sdlog = 1.0), meanlog, sdlog)
 }  // namespace r
 }  // namespace cur
 

@@ -63,27 +63,8 @@ struct nbinom_mean_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dnbinom(Real x, Real size, Real prob, Flags... flags) {
-  return density<special::nbinom_family>(wants_log(flags...), x, size, prob);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pnbinom(Real q, Real size, Real prob, Flags... flags) {
-  return probability<special::nbinom_family>(form_of(flags...), q, size, prob);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real dnbinom_mu(Real x, Real size, Real mu, Flags... flags) {
-  return density<special::nbinom_mean_family>(wants_log(flags...), x, size, mu);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pnbinom_mu(Real q, Real size, Real mu, Flags... flags) {
-  return probability<special::nbinom_mean_family>(form_of(flags...), q, size, mu);
-}
-
+CUR_FAMILY(nbinom, nbinom_family, (Real size, Real prob), size, prob)
+CUR_FAMILY(nbinom_mu, nbinom_mean_family, (Real size, Real mu), size, mu)
 }  // namespace r
 }  // namespace cur
 

@@ -28,17 +28,7 @@ struct poisson_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dpois(Real x, Real lambda, Flags... flags) {
-  return density<special::poisson_family>(wants_log(flags...), x, lambda);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real ppois(Real q, Real lambda, Flags... flags) {
-  return probability<special::poisson_family>(form_of(flags...), q, lambda);
-}
-
+CUR_FAMILY(pois, poisson_family, (Real lambda), lambda)
 }  // namespace r
 }  // namespace cur
 

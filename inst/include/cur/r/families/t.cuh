@@ -83,22 +83,7 @@ struct t_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dt(Real x, Real df, Flags... flags) {
-  return density<special::t_family>(wants_log(flags...), x, df);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pt(Real q, Real df, Flags... flags) {
-  return probability<special::t_family>(form_of(flags...), q, df);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qt(Real p, Real df, Flags... flags) {
-  return inverse<special::t_family>(form_of(flags...), p, df);
-}
-
+CUR_FAMILY(t, t_family, (Real df), df)
 }  // namespace r
 }  // namespace cur
 

@@ -34,22 +34,7 @@ struct uniform_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dunif(Real x, Real min = 0.0, Real max = 1.0, Flags... flags) {
-  return density<special::uniform_family>(wants_log(flags...), x, min, max);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real punif(Real q, Real min = 0.0, Real max = 1.0, Flags... flags) {
-  return probability<special::uniform_family>(form_of(flags...), q, min, max);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qunif(Real p, Real min = 0.0, Real max = 1.0, Flags... flags) {
-  return inverse<special::uniform_family>(form_of(flags...), p, min, max);
-}
-
+CUR_FAMILY(unif, uniform_family, (Real min = 0.0, Real max = 1.0), min, max)
 }  // namespace r
 }  // namespace cur
 

@@ -40,22 +40,7 @@ struct weibull_family {
 }  // namespace special
 
 namespace r {
-
-template <class Real, class... Flags>
-CUR_INLINE Real dweibull(Real x, Real shape, Real scale = 1.0, Flags... flags) {
-  return density<special::weibull_family>(wants_log(flags...), x, shape, scale);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real pweibull(Real q, Real shape, Real scale = 1.0, Flags... flags) {
-  return probability<special::weibull_family>(form_of(flags...), q, shape, scale);
-}
-
-template <class Real, class... Flags>
-CUR_INLINE Real qweibull(Real p, Real shape, Real scale = 1.0, Flags... flags) {
-  return inverse<special::weibull_family>(form_of(flags...), p, shape, scale);
-}
-
+CUR_FAMILY(weibull, weibull_family, (Real shape, Real scale = 1.0), shape, scale)
 }  // namespace r
 }  // namespace cur
 
