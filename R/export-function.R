@@ -4,17 +4,24 @@
 describe_export.cuda_function <- function(k, arguments) { # nolint: object_name_linter.
   session <- session_of(k)
   call <- matched_function_call(k, arguments)
-  Map(input_attributes, call$inputs, names(call$inputs))
-  prepared <- prepare_call(session, upload_packed(call$inputs))
+  is_whole <- is_whole_argument(session, call$arguments)
+  given <- lapply(call$arguments, table_values)
+  Map(input_attributes, given[!is_whole], names(given)[!is_whole])
+  prepared <- prepare_call(session, upload_packed(given[!is_whole]), given[is_whole])
   plan <- prepared$plan
-  inputs <- resident_inputs(prepared$inputs, plan$inputs$precision)
-  lengths <- vapply(inputs, length, 0)
+  inputs <- resident_inputs(prepared$inputs, plan)
+  lengths <- vapply(given[!is_whole], length, 0)
   n <- if (is.null(call$n)) c(lengths[lengths != 1], 1)[[1L]] else call$n
-  if (plan$kind == "reduce") {
-    return(reduction_export(plan, inputs, n))
+  results <- if (plan$kind == "reduce") {
+    reduction_totals(plan, inputs, n)
+  } else {
+    run_function_plan(plan, inputs, call$n, as_buffers = TRUE)
   }
-  outputs <- run_function_plan(plan, inputs, call$n, as_buffers = TRUE)
-  generated_launch(plan, n, inputs, vector("list", length(outputs)), outputs)
+  raise_first_stop(session, list(plan = plan, inputs = inputs), call$arguments, is_whole)
+  if (plan$kind == "reduce") {
+    return(reduction_export(plan, inputs, n, results))
+  }
+  generated_launch(plan, n, inputs, vector("list", length(results)), results)
 }
 
 # `last` and `expected` are for the parameters that follow the inputs, as in describe_launch().
@@ -32,48 +39,62 @@ matched_function_call <- function(k, arguments) {
 }
 
 # Vectors as buffers of the type that the kernel reads, and scalars as doubles, on the same device.
-resident_inputs <- function(inputs, precision) {
-  device <- cudaGetDevice()
-  on.exit(cudaSetDevice(device))
-  for (buffer in Filter(is_buffer, inputs)) cudaSetDevice(buffer_info(buffer)$device)
-  lapply(inputs, function(x) {
-    if (is_buffer(x)) {
-      x
-    } else if (length(x) == 1L) {
-      as.double(x)
-    } else {
-      to_device(x, if (is.double(x)) precision)
+resident_inputs <- function(inputs, plan) {
+  roles <- plan$roles[-(1:2)]
+  types <- plan$types[-(1:2)]
+  with_device(device_of_values(inputs), {
+    for (i in which(!vapply(inputs, is_buffer, NA))) {
+      x <- inputs[[i]]
+      inputs[[i]] <- if (roles[[i]] == "scalar") as.double(x) else to_device(x, types[[i]])
     }
   })
+  inputs
 }
 
 # How the elements are shared among blocks depends on the device, so the program merges the blocks'
-# summaries before it compares: the sum, or the extreme, of the values that are not missing.
-reduction_export <- function(plan, inputs, n) {
-  name <- sub("mean", "sum", plan$reduction$name, fixed = TRUE)
-  plan$reduction <- list(name = name, na_rm = TRUE)
-  total <- suppressWarnings(run_function_plan(plan, inputs, n, as_integer64 = FALSE))
-  total <- to_device(as.double(total))
-  method <- reduction_method(name, plan$outputs)
-  value <- switch(name, sum = "cur::summing::value(all)", min = "all.a", max = "all.b")
-  if (method == "cur::ranging64") value <- sprintf("cur::bit_cast<long long>(%s)", value)
-  merge <- c(
-    "", "__global__ void merge_summaries(const void* summaries, int count, double* total) {",
-    sprintf("  cur::summary all = %s::empty();", method),
-    "  for (int i = 0; i < count; i++) {",
-    sprintf("    cur::combine<%s>(all, static_cast<const cur::summary*>(summaries)[i]);", method),
-    "  }",
-    sprintf("  *total = %s;", value),
-    "}", ""
+# summaries before it compares. These are their values, over those that are not missing.
+reduction_totals <- function(plan, inputs, n) {
+  plan$reductions <- lapply(plan$reductions, function(reduction) {
+    list(name = sub("mean", "sum", reduction$name, fixed = TRUE), na_rm = TRUE)
+  })
+  as.double(suppressWarnings(run_function_plan(plan, inputs, n, as_integer64 = FALSE)))
+}
+
+merged_value <- function(reduction, type) {
+  value <- switch(reduction$name,
+    min = "all.a",
+    max = "all.b",
+    any = "all.a > 0",
+    all = "all.a + all.skipped == n",
+    paste0(reduction_method(reduction, type), "::value(all)")
   )
+  is_bits <- reduction_method(reduction, type) == "cur::ranging64"
+  if (is_bits) sprintf("cur::bit_cast<long long>(%s)", value) else value
+}
+
+reduction_export <- function(plan, inputs, n, totals) {
+  positions <- seq_along(totals)
+  merge <- paste(
+    "", "__global__ void merge_summaries%1$d(const void* summaries, int count, double n, double* total) {",
+    "  cur::summary all = %2$s::empty();",
+    "  for (int i = 0; i < count; i++) {",
+    "    cur::combine<%2$s>(all, static_cast<const cur::summary*>(summaries)[i]);",
+    "  }",
+    "  total[%1$d] = %3$s;",
+    "}", "",
+    sep = "\n"
+  )
+  each <- function(f) unlist(Map(f, plan$reductions, plan$outputs))
+  merges <- sprintf(merge, positions - 1L, each(reduction_method), each(merged_value))
   blocks <- native(C_plan_gpu_blocks, plan, n)
-  export <- generated_launch(plan, n, inputs, list(to_device(double(4 * blocks))), list(NULL))
-  plan$source <- paste0(plan$source, paste(merge, collapse = "\n"))
+  summaries <- lapply(positions, function(position) to_device(double(4 * blocks)))
+  export <- generated_launch(plan, n, inputs, summaries, vector("list", length(totals)))
+  plan$source <- paste(c(plan$source, merges), collapse = "")
   export$program <- generated_program(plan)
-  export$buffers$total <- export_buffer(NULL, total)
+  export$buffers$total <- export_buffer(NULL, to_device(totals))
   export$after <- sprintf(
-    "merge_summaries<<<1, 1>>>(%s.device, %.0f, %s.device);",
-    export_variable("summaries"), blocks, export_variable("total")
+    "merge_summaries%d<<<1, 1>>>(%s, %.0f, %.0f, %s.device);", positions - 1L,
+    utils::tail(export$arguments, length(totals)), blocks, n, export_variable("total")
   )
   export
 }

@@ -1,20 +1,21 @@
 # What a cuda_function keeps, and how it survives saveRDS().
 #
 # Its environment holds one `.record`, which is the saved form:
-#   version     function_version; a change to these fields needs a new one
+#   version     1, or 2 if it has `whole`, which an older cur would ignore
 #   definition  the R function, and `label`, its name
+#   whole       the names of the arguments that every element sees whole
 #   anchor      holds this session's translations, none of which is saved (src/anchor.c)
-#   saved       copies of the global functions and numbers that the definition uses
+#   saved       copies of the global functions and data that the definition uses
 # R saves a function's environments, but not the global one. So the anchor, which is written before
 # `saved`, brings those copies up to date as it is written.
 
-function_version <- 1L
+function_version <- function(whole) if (is.null(whole)) 1L else 2L
 
-new_function_home <- function(definition, label) {
+new_function_home <- function(definition, label, whole) {
   home <- new.env(parent = topenv())
   saved <- list("function" = new.env(parent = baseenv()), any = new.env(parent = baseenv()))
   home$.record <- list(
-    version = function_version, definition = definition, label = label,
+    version = function_version(whole), definition = definition, label = label, whole = whole,
     anchor = raw(), saved = saved
   )
   start_session(home, restored = FALSE)
@@ -22,7 +23,7 @@ new_function_home <- function(definition, label) {
 }
 
 function_session <- function(home) {
-  if (!identical(home$.record$version, function_version)) {
+  if (!identical(home$.record$version, function_version(home$.record$whole))) {
     cur_abort("unsupported", paste(
       "This function was saved by a later version of cur.",
       "Update cur, or call cuda_function() on its definition again."
@@ -32,16 +33,20 @@ function_session <- function(home) {
   if (is.null(session)) start_session(home, restored = TRUE) else session
 }
 
-start_session <- function(home, restored) {
-  record <- home$.record
-  names <- as.character(names(formals(record$definition)))
+new_session <- function(definition, label, whole, saved, stage = "only") {
+  names <- as.character(names(formals(definition)))
   # The primitives themselves, as an argument could have the name of any of them.
   tests <- lapply(names, function(name) as.call(list(missing, as.name(name))))
-  session <- list2env(parent = emptyenv(), list(
-    definition = record$definition, label = record$label, names = names,
+  list2env(parent = emptyenv(), list(
+    definition = definition, label = label, names = names, whole = whole, stage = stage,
     count_absent = as.call(c(c, as.call(list(...length)), tests)),
-    saved = if (restored) record$saved, translations = new.env(parent = emptyenv())
+    saved = saved, translations = new.env(parent = emptyenv())
   ))
+}
+
+start_session <- function(home, restored) {
+  record <- home$.record
+  session <- new_session(record$definition, record$label, record$whole, if (restored) record$saved)
   session$on_save <- function() if (!restored) refresh_globals(session, record$saved)
   home$.record$anchor <- new_anchor(session)
   session
@@ -49,22 +54,62 @@ start_session <- function(home, restored) {
 
 # A function that no longer translates keeps the copies that it had, since saving must not fail.
 refresh_globals <- function(session, saved) {
+  quietly <- function(expr) tryCatch(expr, error = function(error) NULL)
+  keep_globals(saved, quietly(written_bindings(session$definition)))
   required <- session$names[is_empty_argument(as.list(formals(session$definition)))]
-  translations <- lapply(unique(list(session$names, required)), function(names) {
-    tryCatch(translate_session(session, names), error = function(error) NULL)
-  })
-  keep_globals(saved, translations)
+  for (names in unique(list(session$names, required))) {
+    whole <- intersect(names, session$whole)
+    plan <- quietly(early_translation(session, setdiff(names, whole), whole = whole))
+    keep_globals(saved, translation_bindings(plan))
+  }
 }
 
-keep_globals <- function(saved, translations) {
-  for (translation in translations) {
-    for (binding in c(translation$bindings, lapply(translation$captures, `[[`, "binding"))) {
-      # R's own functions are left out: the session that restores this has its own.
-      if (binding$global && !isTRUE(binding$builtin)) {
-        assign(binding$name, binding$value, envir = saved[[binding$mode]])
-      } else if (binding$global) {
-        suppressWarnings(rm(list = binding$name, envir = saved[[binding$mode]]))
-      }
+translation_bindings <- function(plan) {
+  if (!is.null(plan)) c(plan$bindings, plan$outside, translation_bindings(plan$early_second))
+}
+
+# What a translation uses can depend on the call. So these are the bindings of every name that is
+# written in `f`, or in a function that it leads to, and that may be read from outside.
+written_bindings <- function(f, seen = utils::hashtab("address")) {
+  if (typeof(f) != "closure" || isNamespace(topenv(environment(f))) || !is.null(seen[[f]])) {
+    return(NULL)
+  }
+  utils::sethash(seen, f, TRUE)
+  code <- as.call(c(as.name("{"), unname(Filter(is.language, as.list(formals(f)))), body(f)))
+  variables <- setdiff(used_names(code, calls = FALSE), c(names(formals(f)), surely_local(body(f))))
+  scope <- list(env = environment(f))
+  bindings <- c(
+    lapply(variables, find_binding, scope = scope, mode = "any"),
+    lapply(used_names(code), find_binding, scope = scope, mode = "function")
+  )
+  is_users <- function(binding) {
+    value <- binding$value
+    !is.null(value) && !(binding$mode == "function" && is_translated_name(binding$name) && !can_replace_builtin(value, binding$name))
+  }
+  bindings <- Filter(is_users, bindings)
+  members <- lapply(bindings, function(binding) if (is.list(binding$value)) unclass(binding$value) else list(binding$value))
+  c(bindings, unlist(lapply(unlist(members, recursive = FALSE), written_bindings, seen), recursive = FALSE))
+}
+
+# The variables that a body assigns to before any statement reads them.
+surely_local <- function(body) {
+  read <- local <- character()
+  for (statement in body_statements(body)) {
+    value <- if (is_plain_assignment(statement)) statement[[3L]]
+    read <- union(read, setdiff(used_names(value, calls = FALSE), local))
+    local <- union(local, setdiff(assignment_targets(statement), read))
+  }
+  local
+}
+
+keep_globals <- function(saved, bindings) {
+  for (binding in Filter(function(binding) binding$global, bindings)) {
+    # R's own functions are left out: the session that restores this has its own.
+    if (isTRUE(binding$builtin)) {
+      suppressWarnings(rm(list = binding$name, envir = saved[[binding$mode]]))
+    } else {
+      value <- get0(binding$name, binding$env, binding$mode)
+      assign(binding$name, value, envir = saved[[binding$mode]])
     }
   }
 }

@@ -67,29 +67,56 @@
 #' in_circle <- cuda_function(function() mean(runif(1)^2 + runif(1)^2 < 1))
 #' 4 * in_circle(.n = 1e5)
 #' @export
-cuda_function <- function(f) {
+cuda_function <- function(f, whole = NULL) {
   label <- if (is.symbol(substitute(f))) symbol_text(substitute(f)) else "function"
   if (missing(f) || !is.function(f)) {
     cur_abort("argument", "`f` must be an R function, such as `function(x) sqrt(x)`.")
   }
-  if (is_part_of_r(original_of(f))) refuse_unwrapped(original_of(f))
+  check_not_rs_own(original_of(f), called_name(as.call(list(substitute(f)))))
   if (inherits(f, "cuda_function")) {
-    return(f)
+    if (is.null(whole)) {
+      return(f)
+    }
+    f <- session_of(f)$definition
   }
   if (any(c("...", ".n") %in% names(formals(f)))) {
     cur_abort("argument", "`f` cannot take `...` or `.n`. Give each argument a name of its own.")
   }
-  home <- new_function_home(f, label)
+  home <- new_function_home(f, label, check_whole(whole, as.character(names(formals(f)))))
   # Refuses what cannot be translated now, and not at the first call.
-  keep_globals(home$.record$saved, list(translate_session(function_session(home))))
+  keep_globals(home$.record$saved, translation_bindings(early_translation(function_session(home))))
   extras <- formals(function(..., .n = NULL) NULL)
   wrapper <- as.function(c(formals(f), extras, quote(.run_function())), home)
   structure(wrapper, class = c("cuda_function", "function"))
 }
 
+check_whole <- function(whole, names) {
+  if (!is.null(whole) && (!is.character(whole) || !all(whole %in% names))) {
+    cur_abort("argument", paste0(
+      "`whole` must be the names of some of the arguments of `f`, which takes (", toString(names), ")."
+    ))
+  }
+  if (length(whole) > 0L) intersect(names, whole)
+}
+
+# The translation for double vectors, or NULL if the code depends on more than that.
+early_translation <- function(session, ...) {
+  tryCatch(
+    {
+      plan <- translate_session(session, ...)
+      if (!is.null(plan$second)) plan$early_second <- early_translation(plan$second)
+      plan
+    },
+    cur_awaits_call_error = function(error) NULL
+  )
+}
+
 # R's functions are translated where they are called, and not from their bodies.
-refuse_unwrapped <- function(f) {
-  name <- name_among(f, c(names(builtins), "sum", "mean", "ifelse"))
+check_not_rs_own <- function(f, label) {
+  name <- if (is_part_of_r(f)) name_among(f, c(value_function_names(), "ifelse"))
+  if (is.null(name) && !is_named_part_of_r(f, label)) {
+    return(invisible())
+  }
   if (is.null(name)) {
     cur_abort("argument", paste(
       "`f` is one of R's own functions, and is not among those in ?cuda_function.",
@@ -108,82 +135,6 @@ refuse_unwrapped <- function(f) {
     "`f` is one of R's own functions. Wrap it, as in `function(%s) %s`.",
     toString(arguments), deparse(as.call(c(as.name(name), operands)))
   ))
-}
-
-# The body of every cuda_function. That is saved with it, so this name must stay.
-.run_function <- function() {
-  frame <- parent.frame()
-  session <- function_session(parent.env(frame))
-  call <- supplied_arguments(session, frame)
-  plan <- NULL
-  outputs <- with_input_attributes(call$inputs, function(inputs) {
-    prepared <- prepare_call(session, inputs)
-    plan <<- prepared$plan
-    run_function_plan(plan, prepared$inputs, call$n)
-  })
-  if (plan$kind == "reduce") {
-    return(outputs)
-  }
-  if (plan$is_list) `names<-`(outputs, plan$labels) else outputs[[1L]]
-}
-
-# A list with each output, or the value of a reduction.
-run_function_plan <- function(plan, inputs, n, as_buffers = plan$inputs$resident,
-                              as_integer64 = any(vapply(inputs, is_integer64, NA))) {
-  reduction <- plan$reduction
-  if (is.null(reduction)) {
-    return(run_plan(C_plan_map, plan$cache_name, inputs, plan, n, as_buffers))
-  }
-  statistic <- summary_statistics[[reduction$name]]
-  reduced <- run_plan(C_plan_reduce, plan$cache_name, inputs, plan, n, statistic, plan$outputs)
-  reduced_value(reduced, reduction$name, reduction$na_rm, as_integer64)
-}
-
-supplied_arguments <- function(session, frame) {
-  absent <- eval(session$count_absent, frame)
-  if (absent[[1L]] > 0L) {
-    cur_abort("argument", paste0(
-      "The argument ", first_unused(frame), " is unused. The function takes (",
-      toString(c(session$names, ".n")), ")."
-    ))
-  }
-  list(inputs = mget(session$names[absent[-1L] == 0L], frame), n = frame$.n)
-}
-
-# By its name, or else by its code.
-first_unused <- function(frame) {
-  unused <- eval(as.call(list(substitute, quote(list(...)))), frame)[2L]
-  text <- c(names(unused), "")[[1L]]
-  if (!nzchar(text)) text <- strtrim(deparse(unused[[1L]], nlines = 1L), 40L)
-  paste0("`", text, "`")
-}
-
-# The plan that serves these inputs, and the inputs with the captured numbers and seed added.
-# A translation is kept with its function, since it holds only while the names that it used do.
-prepare_call <- function(session, inputs) {
-  signature <- native(C_input_signature, inputs)
-  given <- if (length(inputs) < length(session$names)) match(names(inputs), session$names)
-  key <- paste(c("inputs:", signature, given), collapse = " ")
-  plan <- session$translations[[key]]
-  captures <- if (!is.null(plan)) current_captures(plan)
-  if (is.null(captures)) {
-    plan <- translate_session(session, names(inputs), signature)
-    session$translations[[key]] <- plan
-    captures <- current_captures(plan)
-    if (is.null(captures)) {
-      cur_abort("unsupported", "A name that the function uses changes each time that it is read.")
-    }
-  }
-  session$latest <- plan
-  list(plan = plan, inputs = c(inputs, captures, if (plan$random) list(cuda_seed())))
-}
-
-# By default for double vectors.
-translate_session <- function(session, names = session$names,
-                              signature = toString(rep("double vector", length(names)))) {
-  plan <- translate_plan(session$definition, session$label, names, signature, session$saved)
-  cache_name <- paste(checksum(charToRaw(plan$source)), collapse = "")
-  c(plan, signature = signature, cache_name = cache_name)
 }
 
 session_of <- function(f) {
@@ -207,8 +158,9 @@ kernel_source.cuda_function <- function(k, # nolint: object_name_linter.
   plan <- session$latest
   if (is.null(plan)) {
     plan <- translate_session(session)
-  } else if (is.null(current_captures(plan))) {
-    plan <- translate_session(session, plan$inputs$names, plan$signature)
+  } else if (!names_still_hold(plan)) {
+    plan <- early_translation(session, plan$inputs$names, plan$signature)
+    if (is.null(plan)) plan <- session$latest
   }
   program_source(generated_program(plan), format)
 }

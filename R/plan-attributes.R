@@ -1,8 +1,8 @@
 # Kernels see only numbers, so the names and dimensions of a call's inputs are carried over here.
 
 # `run(inputs)` gives a list of outputs, which get the attributes that R would give them, or else
-# the value of a reduction.
-with_input_attributes <- function(inputs, run) {
+# NULL. With `resident`, its buffers stay so even if no input is one.
+with_input_attributes <- function(inputs, run, resident = FALSE) {
   if (!native(C_inputs_have_attributes, inputs)) {
     return(run(inputs))
   }
@@ -13,7 +13,7 @@ with_input_attributes <- function(inputs, run) {
   native(C_input_signature, inputs)
   attributes <- Map(input_attributes, inputs, names(inputs))
   outputs <- run(upload_packed(inputs))
-  if (is.list(outputs)) lapply(outputs, restore_attributes, inputs, attributes) else outputs
+  if (is.list(outputs)) lapply(outputs, restore_attributes, inputs, attributes, resident) else outputs
 }
 
 # Vectors whose bits are of a type that R lacks.
@@ -42,7 +42,7 @@ input_attributes <- function(x, name) {
   attributes
 }
 
-restore_attributes <- function(output, inputs, attributes) {
+restore_attributes <- function(output, inputs, attributes, resident) {
   layout <- common_layout(attributes[vapply(inputs, length, 0) == length(output)])
   if (!is_buffer(output)) {
     attributes(output) <- layout
@@ -54,7 +54,7 @@ restore_attributes <- function(output, inputs, attributes) {
   if (length(layout) > 0L) {
     native(C_buffer_set_shape, output, list(attributes = layout, bits = bits))
   }
-  if (any(vapply(inputs, is_buffer, NA))) output else to_host(output)
+  if (resident || any(vapply(inputs, is_buffer, NA))) output else to_host(output)
 }
 
 distinct_dims <- function(attributes) {

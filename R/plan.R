@@ -29,6 +29,7 @@ generated_program <- function(plan) {
 }
 
 # What translate_kernel() needs to know of the inputs with this signature, from C_input_signature.
+# Any that follow those with `names` are seen whole, and only help to decide the precision.
 describe_inputs <- function(signature, names) {
   words <- matrix(strsplit(signature, ",? ")[[1L]], nrow = 2L)
   types <- words[1L, ]
@@ -37,28 +38,29 @@ describe_inputs <- function(signature, names) {
   in_float <- "float" %in% types && !any(types[resident] %in% c("double", "int64"))
   precision <- if (in_float) "float" else "double"
   list(
-    names = names, types = replace(types, types == "double", precision),
-    shapes = replace(forms, forms == "buffer", "vector"),
+    names = names, types = replace(types, types == "double", precision)[seq_along(names)],
+    shapes = replace(forms, forms == "buffer", "vector")[seq_along(names)],
     precision = precision, resident = any(resident)
   )
 }
 
 # The plan of an R function, with all that translate_kernel() says of it, and its `inputs`.
-translate_plan <- function(definition, label, names, signature, saved = NULL) {
+translate_plan <- function(definition, label, names, signature, saved = NULL, call = list()) {
   inputs <- describe_inputs(signature, names)
-  plan <- translate_kernel(definition, label, inputs, inputs$precision, saved)
-  reduces <- !is.null(plan$reduction)
+  plan <- translate_kernel(definition, label, inputs, saved, call)
+  reduces <- !is.null(plan$reductions)
   roles <- c(vector = "per element", single = "table", scalar = "scalar")[inputs$shapes]
-  numbers <- length(plan$captures) + plan$random
-  outputs <- if (reduces) NA else plan$outputs
+  tables <- c(table_storage_types(plan$tables), if (length(plan$messages) > 0L) "double")
+  numbers <- length(plan$captures) + plan$random + length(tables)
+  outputs <- vapply(plan$forms, function(form) {
+    if (reduces) "scratch" else if (is.null(form)) "output" else paste("columns of", form$length)
+  }, "")
   c(plan, list(
     label = plan$name, kind = if (reduces) "reduce" else "map", inputs = inputs,
-    roles = c(
-      "length", "start", roles, rep("scalar", numbers),
-      if (reduces) "scratch" else rep("output", length(outputs))
-    ),
+    roles = c("length", "start", roles, rep("scalar", numbers), rep("table", length(tables)), outputs),
     types = c(
-      NA, NA, replace(inputs$types, roles == "scalar", "double"), rep("double", numbers), outputs
+      NA, NA, replace(inputs$types, roles == "scalar", "double"), rep("double", numbers), tables,
+      plan$outputs
     )
   ))
 }

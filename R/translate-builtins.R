@@ -42,7 +42,7 @@ builtins <- list(
   builtin(x <= y, "comparison", "<=", "types", operands = 2L),
   builtin(x > y, "comparison", ">", "types", operands = 2L),
   builtin(x >= y, "comparison", ">=", "types", operands = 2L),
-  builtin(!x, "logical", "!", "types", operands = 1L),
+  builtin(!x, "logical", "!", "types", operands = 1L, folds = TRUE),
   builtin(x & y, "logical", "&", "types", operands = 2L),
   builtin(x | y, "logical", "|", "types", operands = 2L),
   builtin(xor(x, y), "logical", "exclusive_or", "types"),
@@ -131,8 +131,10 @@ builtins <- list(
 )
 names(builtins) <- vapply(builtins, `[[`, "", "name")
 
-# For R's syntax, which has no row, these give base R's.
-builtin_package <- function(name) c(builtins[[name]]$package, "base")[[1L]]
+# For R's syntax and its functions of vectors, which have no row, these give base R's or stats'.
+builtin_package <- function(name) {
+  c(builtins[[name]]$package, if (exists(name, baseenv(), inherits = FALSE)) "base", "stats")[[1L]]
+}
 
 builtin_function <- function(name) getExportedValue(builtin_package(name), name)
 

@@ -81,6 +81,8 @@ real_literal <- function(x) {
 convert_value <- function(value, type) {
   if (value$type == type) {
     value
+  } else if (!is.null(value[["size"]])) {
+    c(code_value(sprintf("cast_items<%s>(%s)", type, value$code), type), size = value$size)
   } else if (!is.null(value$constant) && (!is_real(value$type) || is_real(type))) {
     literal_value(if (type == "logical") as.logical(value$constant) else value$constant, type)
   } else {

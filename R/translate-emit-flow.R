@@ -37,14 +37,13 @@ emit_loop <- function(out, loop) {
 }
 
 emit_for <- function(out, id) {
+  opening <- "for (auto %1$s = %2$s; %1$s.taken < %1$s.count; %1$s.taken++) {"
+  emit_line(out, opening, temporary_name(out, id), sequence_start(out, id)$code)
+}
+
+sequence_start <- function(out, id) {
   node <- out$nodes[[id]]
   type <- out$types[[id]]
-  counter <- temporary_name(out, id)
-  if (node$method == "listed") {
-    values <- value_codes(lapply(node$inputs, emit_as, type, out))
-    emit_line(out, "const %s %s_values[] = {%s};", type, counter, toString(values))
-    return(emit_line(out, "for (int %1$s = 0; %1$s < %2$d; %1$s++) {", counter, length(values)))
-  }
   bounds <- emit_nodes(node$inputs, out)
   if ("integer64" %in% value_types(bounds)) {
     use_header(out, "integer64")
@@ -53,10 +52,8 @@ emit_for <- function(out, id) {
   # The first value and the step have the type of the sequence.
   typed <- switch(node$method, seq_len = NULL, colon = 1L, seq = c(1L, 3L))
   bounds[typed] <- lapply(bounds[typed], convert_value, type)
-  start <- call_value(node$method, bounds, type, first = "e")
   use_header(out, "sequence")
-  opening <- "for (auto %1$s = %2$s; %1$s.taken < %1$s.count; %1$s.taken++) {"
-  emit_line(out, opening, counter, start$code)
+  call_value(node$method, bounds, type, first = "e")
 }
 
 range_bound <- function(value) {
@@ -67,7 +64,5 @@ range_bound <- function(value) {
 }
 
 emit_term <- function(out, sequence) {
-  is_listed <- out$nodes[[sequence]]$method == "listed"
-  code <- sprintf(if (is_listed) "%1$s_values[%1$s]" else "term(%s)", temporary_name(out, sequence))
-  code_value(code, out$types[[sequence]])
+  code_value(sprintf("term(%s)", temporary_name(out, sequence)), out$types[[sequence]])
 }

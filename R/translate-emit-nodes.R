@@ -7,7 +7,10 @@ emit_node <- function(id, out) {
     constant = literal_value(node$number, type),
     capture = emit_capture(out, node$capture, type),
     variable = code_value(variable_name(out, id), type),
+    counter = ,
+    sequence = ,
     temporary = code_value(temporary_name(out, id), type),
+    operation = if (isTRUE(node$is_state)) code_value(temporary_name(out, id), type) else emit_operation(out, id),
     builtin = emit_builtin(out, node, out$instance$needs[[id]]),
     call = emit_call(out, id),
     member = emit_member(out, id),
@@ -16,6 +19,7 @@ emit_node <- function(id, out) {
     use = emit_use(out, node, type),
     choice = emit_choice(out, node, type)
   )
+  value$size <- node[["size"]]
   convert_value(value, type)
 }
 
@@ -76,7 +80,8 @@ emit_call <- function(out, id) {
   flags <- lapply(node$flags, function(flag) if (!is.null(flag)) temporary_name(out, flag))
   callee <- callee_instance(out, id)
   codes <- c("e", unlist(Map(c, value_codes(arguments), flags)))
-  code_value(sprintf("%s(%s)", callee$name, toString(codes)), callee$result_type)
+  type <- if (callee$lowered$resolved$shape$is_list) callee$result_type else result_types(callee)
+  code_value(sprintf("%s(%s)", callee$name, toString(codes)), type)
 }
 
 emit_member <- function(out, id) {

@@ -53,12 +53,13 @@ new_output <- function(unit, instance) {
 
 emit_result_type <- function(unit, instance) {
   resolved <- instance$lowered$resolved
-  types <- result_types(instance)
+  sizes <- lapply(resolved$shape$forms, `[[`, "length")
+  types <- unlist(Map(cpp_type, result_types(instance), sizes), use.names = FALSE)
   if (!resolved$shape$is_list) {
     instance$result_type <- types
     return(invisible())
   }
-  labels <- if (is.null(resolved$shape$labels)) character(length(types)) else resolved$shape$labels
+  labels <- if (is.null(names(sizes))) character(length(types)) else names(sizes)
   instance$members <- vapply(labels, new_namer(), "", USE.NAMES = FALSE)
   instance$result_type <- unit$new_name(resolved$label, "_result")
   unit$code$push(c(
@@ -67,21 +68,29 @@ emit_result_type <- function(unit, instance) {
   ))
 }
 
+# A vector that the function leaves as it is needs no copy.
 emit_parameter <- function(id, flag, out) {
+  node <- out$nodes[[id]]
+  changes <- function() sub("\t.*", "", node$name) %in% out$instance$lowered$resolved$changes()
+  type <- if (is.null(node[["size"]]) || changes()) {
+    declared_type(out, id)
+  } else {
+    sprintf("const %s&", cpp_type(out$types[[id]], node$size))
+  }
   c(
-    paste(out$types[[id]], variable_name(out, id, declare = FALSE)),
-    if (!is.null(flag)) paste("bool", temporary_name(out, flag))
+    paste(type, variable_name(out, id, declare = FALSE)),
+    if (!is.null(flag)) paste("failure", temporary_name(out, flag))
   )
 }
 
 variable_name <- function(out, id, type = out$types[[id]], declare = TRUE) {
   name <- out$nodes[[id]]$name
-  key <- paste(type, name)
+  key <- paste(type, out$nodes[[id]][["size"]], name)
   if (is.null(out$names[[key]])) {
     out$names[[key]] <- out$new_name(name)
     if (declare) {
       out$declared$push(out$names[[key]])
-      out$declared_types$push(type)
+      out$declared_types$push(declared_type(out, id, type))
     }
   }
   out$names[[key]]
@@ -109,13 +118,19 @@ emit_statements <- function(out, statements) {
   for (statement in statements) {
     switch(statement$kind,
       assign = emit_assignment(out, statement),
+      copies = emit_copies(out, statement$target),
+      carry = emit_carry(out, statement),
+      construct = emit_construction(out, statement$target),
+      step = emit_line(out, "%s;", emit_operation(out, statement$node)$code),
+      each = emit_each(out, statement),
+      abandon = emit_line(out, "return {};"),
       declare = emit_declaration(out, statement),
       store = emit_line(
         out, "%s = %s;", temporary_name(out, statement$target),
         emit_as(statement$node, out$types[[statement$target]], out)$code
       ),
       discard = emit_line(out, "(void)(%s);", emit_node(statement$node, out)$code),
-      clear = emit_line(out, "%s = false;", temporary_name(out, statement$flag)),
+      clear = emit_line(out, "%s = {};", temporary_name(out, statement$flag)),
       defer = emit_deferred(out, statement),
       branch = emit_branch(out, statement),
       loop = emit_loop(out, statement),
@@ -128,7 +143,6 @@ emit_statements <- function(out, statements) {
 emit_assignment <- function(out, statement) {
   value <- emit_as(statement$node, out$types[[statement$target]], out)
   emit_line(out, "%s = %s;", variable_name(out, statement$target), value$code)
-  emit_copies(out, statement$target)
 }
 
 # Stores a definition in the other types that it is read in.
@@ -143,19 +157,20 @@ emit_copies <- function(out, id) {
 emit_declaration <- function(out, statement) {
   type <- out$types[[statement$target]]
   if (is.null(statement$node)) {
-    return(emit_line(out, "%s %s;", type, temporary_name(out, statement$target)))
+    return(emit_line(out, "%s %s;", declared_type(out, statement$target), temporary_name(out, statement$target)))
   }
   node <- out$nodes[[statement$node]]
   is_list <- node$kind == "call" && node$callee$resolved$shape$is_list
   value <- if (is_list) emit_call(out, statement$node) else emit_as(statement$node, type, out)
-  emit_line(out, "const %s %s = %s;", value$type, temporary_name(out, statement$target), value$code)
+  type <- if (is_list) value$type else declared_type(out, statement$target)
+  emit_line(out, "const %s %s = %s;", type, temporary_name(out, statement$target), value$code)
 }
 
 emit_deferred <- function(out, statement) {
   before <- temporary_name(out, statement$before)
-  emit_line(out, "const bool %s = e.suspend();", before)
+  emit_line(out, "const failure %s = e.suspend();", before)
   emit_statements(out, statement$body)
-  emit_line(out, "bool %s = e.resume(%s);", temporary_name(out, statement$flag), before)
+  emit_line(out, "failure %s = e.resume(%s);", temporary_name(out, statement$flag), before)
 }
 
 emit_return <- function(out, nodes) {

@@ -47,6 +47,9 @@ node_type <- function(unit, node, inputs, before, need) {
   if (node$kind == "builtin") {
     return(builtin_typing(node, inputs, need)$result)
   }
+  if (node$kind == "operation" && isTRUE(node$is_object) && is.character(node$type)) {
+    return(node$type)
+  }
   if (!is.null(node$callee)) {
     callee <- infer_function(unit, node$callee, inputs, need)
     return(result_types(callee)[[node$position]])
@@ -59,6 +62,8 @@ node_type <- function(unit, node, inputs, before, need) {
     flag = ,
     guard = ,
     condition = "logical",
+    counter = "integer",
+    operation = operation_type(node, inputs),
     sequence = sequence_type(node$method, inputs),
     widest_type(inputs)
   )

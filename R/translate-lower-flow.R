@@ -14,10 +14,13 @@ lower_arms <- function(fn, conditions, arms, lower_arm) {
   }
   fn$guard <- outer
   giving <- which(lengths(values) > 0L)
-  if (length(giving) > 0L && all(lengths(bodies) == 0L)) {
-    return(add_node(fn, "choice", unlist(values), conditions = conditions, guards = guard))
+  values_node <- function(kind, ...) {
+    add_node(fn, kind, unlist(values), guards = guard, size = size_of(fn, values[[giving[[1L]]]]), ...)
   }
-  result <- if (length(giving) > 0L) add_node(fn, "temporary", unlist(values), guards = guard)
+  if (length(giving) > 0L && all(lengths(bodies) == 0L)) {
+    return(values_node("choice", conditions = conditions))
+  }
+  result <- if (length(giving) > 0L) values_node("temporary")
   if (!is.null(result)) add_statement(fn, "declare", target = result)
   for (i in giving) {
     bodies[[i]] <- c(bodies[[i]], list(list(kind = "store", target = result, node = values[[i]])))
@@ -33,8 +36,8 @@ lower_condition <- function(fn, tree) {
 }
 
 # A logical value that is tested more than once.
-lower_switch <- function(fn, tree) {
-  node <- lower(tree, fn)
+as_switch <- function(fn, node) {
+  force(node)
   pin_node(fn, builtin_node(fn, builtins$as.logical, node))
 }
 
@@ -44,16 +47,22 @@ lower_if <- function(fn, tree) {
 }
 
 lower_ifelse <- function(fn, tree) {
-  node <- lower_switch(fn, tree$condition)
+  test <- as_switch(fn, lower(tree$condition, fn))
+  choose_by_test(fn, test, function(arm, fn) lower(tree$arms[[arm]], fn))
+}
+
+# The first arm if `test` is TRUE, the second if it is FALSE, and the third if it is NA.
+choose_by_test <- function(fn, test, lower_arm) {
+  force(test)
   conditions <- c(
-    add_node(fn, "condition", node, test = "is_true"),
-    add_node(fn, "condition", node, test = "is_false")
+    add_node(fn, "condition", test, test = "is_true"),
+    add_node(fn, "condition", test, test = "is_false")
   )
-  lower_arms(fn, conditions, tree$arms, lower)
+  lower_arms(fn, conditions, 1:3, lower_arm)
 }
 
 lower_short_circuit <- function(fn, tree) {
-  left <- lower_switch(fn, tree$condition)
+  left <- as_switch(fn, lower(tree$condition, fn))
   test <- if (tree$operator == "|") "is_true" else "is_false"
   lower_arms(fn, add_node(fn, "condition", left, test = test), 1:2, function(arm, fn) {
     node <- lower(tree$arms[[arm]], fn)
@@ -72,15 +81,18 @@ lower_jump <- function(fn, tree) {
 # A loop statement has its `body`, and a `sequence` or a `condition` unless it is a `repeat`.
 # `before_test` holds the statements that its condition needs.
 lower_loop <- function(fn, tree) {
-  sequence <- if (!is.null(tree$sequence)) lower_sequence(fn, tree$sequence)
+  range <- tree$sequence[["range"]]
+  if (!is.null(tree$sequence) && is.null(range)) {
+    loop <- open_items(tree$sequence, fn)
+    return(close_items(fn, loop, function() lower_pass(fn, tree, loop$item)))
+  }
+  lower_passed_over(fn, tree$sequence)
+  sequence <- if (!is.null(range)) lower_sequence(fn, range)
   start <- fn$statements$size()
   condition <- if (!is.null(tree$condition)) lower_condition(fn, tree$condition)
   fn$loop_tests$push(condition)
   before_test <- take_statements(fn, start)
-  if (!is.null(sequence)) assign_variable(fn, tree, add_node(fn, "term", sequence))
-  fn$loop_depth <- fn$loop_depth + 1L
-  lower_effect(tree$body, fn)
-  fn$loop_depth <- fn$loop_depth - 1L
+  lower_pass(fn, tree, if (!is.null(sequence)) add_node(fn, "term", sequence))
   body <- take_statements(fn, start)
   add_statement(
     fn, "loop",
@@ -88,13 +100,14 @@ lower_loop <- function(fn, tree) {
   )
 }
 
-lower_sequence <- function(fn, tree) {
-  lower_passed_over(fn, tree)
-  inputs <- lower_operands(fn, tree$operands)
-  if (tree$method == "listed") {
-    return(add_node(fn, "sequence", inputs, method = "listed"))
-  }
-  range <- failing_node(fn, "sequence", inputs, method = tree$method)
-  fn$ranges$push(range)
-  range
+lower_pass <- function(fn, tree, item) {
+  if (!is.null(item)) assign_variable(fn, tree, item)
+  fn$loop_depth <- fn$loop_depth + 1L
+  lower_effect(tree$body, fn)
+  fn$loop_depth <- fn$loop_depth - 1L
+}
+
+lower_sequence <- function(fn, range) {
+  inputs <- lower_operands(fn, range$operands)
+  exact_node(fn, failing_node(fn, "sequence", inputs, method = range$method))
 }

@@ -12,18 +12,15 @@ lower_function <- function(resolved, deferred = logical(length(resolved$given)))
     variables = new_stack(integer()), reads = new_stack(integer()),
     guard = NULL, exit_guards = new_stack(integer()),
     loop_depth = 0L, loop_tests = new_stack(integer()), ranges = new_stack(integer()),
-    failure_flags = new_table(), failures = 0L, draws = FALSE
+    failure_flags = new_table(), failures = 0L, draws = FALSE, has_vectors = FALSE,
+    definitions = resolved$definitions
   ))
   parameters <- vapply(seq_along(resolved$given), definition_node, 0L, fn = fn)
   flags <- lapply(seq_along(parameters), function(i) {
     name <- resolved$given[[i]]
     if (deferred[[i]]) fn$failure_flags[[name]] <- add_node(fn, "flag", name = name)
   })
-  for (default in resolved$defaults) {
-    argument <- lower_lazy_operand(default$operand, fn)
-    assign_variable(fn, default, argument$node)
-    fn$failure_flags[[default$name]] <- argument$flag
-  }
+  for (default in resolved$defaults) lower_default(fn, default)
   lower(resolved$body, fn)
   if (length(resolved$definitions) > 0L) definition_node(fn, length(resolved$definitions))
   exits <- do.call(rbind, fn$exits$above())
@@ -36,8 +33,18 @@ lower_function <- function(resolved, deferred = logical(length(resolved$given)))
     nodes = link_variables(fn$nodes$above(), fn$variables$above(), resolved$definitions),
     parameters = parameters, flags = flags, results = results, reads = fn$reads$above(),
     loop_tests = fn$loop_tests$above(), ranges = fn$ranges$above(),
-    can_fail = fn$failures > 0L, draws = fn$draws, needs = new_table(), instances = new_table()
+    can_fail = fn$failures > 0L, draws = fn$draws, has_vectors = fn$has_vectors,
+    needs = new_table(), instances = new_table()
   ))
+}
+
+lower_default <- function(fn, tree) {
+  if (tree$kind != "assign") {
+    return(lower_effect(tree, fn))
+  }
+  argument <- lower_lazy_operand(tree$operand, fn)
+  assign_variable(fn, tree, argument$node)
+  fn$failure_flags[[tree$name]] <- argument$flag
 }
 
 # Names the `variables` among the nodes, and gives merges their inputs, which in a loop come later.
@@ -81,7 +88,10 @@ lower_call <- function(fn, tree) {
   }
   callee <- lower_function(tree$callee, deferred = lengths(flags) > 0L)
   fn$failures <- fn$failures + callee$can_fail
-  node <- add_node(fn, "call", inputs, callee = callee, flags = flags, position = 1L)
+  fn$has_vectors <- fn$has_vectors || callee$has_vectors
+  shape <- tree$callee$shape
+  size <- if (!shape$is_list) shape$forms[[1L]]$length
+  node <- add_node(fn, "call", inputs, callee = callee, flags = flags, position = 1L, size = size)
   if (callee$draws) draw_in_order(fn, node) else node
 }
 
@@ -90,14 +100,17 @@ member_nodes <- function(fn, node) {
   holder <- pin_node(fn, node)
   call <- fn$nodes$at(fn$nodes$at(holder)$inputs)
   vapply(seq_along(call$callee$results), function(i) {
-    add_node(fn, "member", call$inputs, callee = call$callee, holder = holder, position = i)
+    add_node(
+      fn, "member", call$inputs,
+      callee = call$callee, holder = holder, position = i,
+      size = call$callee$resolved$shape$forms[[i]]$length
+    )
   }, 0L)
 }
 
 lower_leave <- function(fn, tree) {
   operands <- tree$operands
   nodes <- if (length(operands) == 1L) lower(operands[[1L]], fn) else lower_operands(fn, operands)
-  if (isTRUE(tree$passes_list)) nodes <- member_nodes(fn, nodes)
   fn$exits$push(list(nodes))
   fn$exit_guards$push(fn$guard)
   if (fn$loop_depth > 0L) fn$loop_tests$push(fn$guard)

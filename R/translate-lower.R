@@ -8,10 +8,12 @@
 #   call       the result of `callee`; `member` is one of a list that a call left in `holder`
 #   condition  a C++ bool, made from its input by `test`
 #   sequence   what a `for` loop runs over, by `method`; `term` is its value in this pass
-#   flag       a C++ bool: whether an element had failed. `use` makes that count, if it had.
+#   operation  C++ that works on vectors, and `counter`, the position in a loop over one
+#   flag       whether an element had failed. `use` makes that count, if it had.
 #   result     one result of the function, with an input for each way out
 #   guard      stands for the conditions that lead to a branch. It is never evaluated: a node's
 #              `guards` say only what decides whether it is reached.
+# A node that holds a local vector has its `size`, and the type of its items.
 # Evaluating a node changes no variable and draws no random number unless a statement holds it, so
 # the order in which C++ evaluates operands does not matter.
 #
@@ -39,7 +41,9 @@ lower <- function(tree, fn) {
     constant = add_node(fn, "constant", number = tree$number),
     capture = add_node(fn, "capture", capture = tree$capture),
     read = lower_read(fn, tree),
-    assign = assign_variable(fn, tree, lower(tree$operand, fn)),
+    assign = lower_assignment(fn, tree),
+    computed = tree$compute(fn),
+    vector = lower_vector(fn, tree),
     block = lower_block(fn, tree$statements),
     builtin = lower_builtin(fn, tree),
     call = lower_call(fn, tree),
@@ -54,22 +58,29 @@ lower <- function(tree, fn) {
 
 # Whether a node has the same value wherever it is evaluated.
 is_stable <- function(fn, node) {
-  fn$nodes$at(node)$kind %in% c("constant", "capture", "temporary", "member")
+  fn$nodes$at(node)$kind %in% c("constant", "capture", "temporary", "member", "counter")
 }
+
+size_of <- function(fn, node) fn$nodes$at(node)[["size"]]
 
 # Evaluates `node` here, and returns a node that keeps that value.
 pin_node <- function(fn, node) {
   if (is_stable(fn, node)) {
     return(node)
   }
-  temporary <- add_node(fn, "temporary", node)
+  temporary <- add_node(fn, "temporary", node, size = size_of(fn, node))
   add_statement(fn, "declare", target = temporary, node = node)
   temporary
 }
 
 # An unused value is still evaluated, as that may fail.
 lower_effect <- function(tree, fn) {
-  node <- if (!is.null(tree)) lower(tree, fn)
+  if (is.null(tree) || !is_number_tree(tree) || is_vector_tree(tree)) {
+    lapply(c(tree[["first"]], tree[["members"]]), lower_effect, fn)
+    if (identical(tree$kind, "vector")) lower_items(tree, fn)
+    return(NULL)
+  }
+  node <- lower(tree, fn)
   if (!is.null(node) && !is_stable(fn, node) && fn$nodes$at(node)$kind != "variable") {
     add_statement(fn, "discard", node = node)
   }
@@ -103,12 +114,15 @@ builtin_node <- function(fn, row, inputs, is_flag = logical(length(inputs))) {
 }
 
 lower_builtin <- function(fn, tree) {
-  inputs <- lower_operands(fn, tree$operands)
-  is_flag <- seq_along(inputs) %in% which(names(tree$operands) %in% tree$row$flags)
+  apply_builtin(fn, tree$row, lower_operands(fn, tree$operands), names(tree$operands))
+}
+
+apply_builtin <- function(fn, row, inputs, labels) {
+  is_flag <- seq_along(inputs) %in% which(labels %in% row$flags)
   # A function of many values is applied to them in pairs, and each pair needs the flag.
-  if (any(is_flag) && takes_many(tree$row)) inputs[is_flag] <- pin_node(fn, inputs[is_flag])
-  node <- builtin_node(fn, tree$row, inputs, is_flag)
-  if (isTRUE(tree$row$draws)) draw_in_order(fn, node) else node
+  if (any(is_flag) && takes_many(row)) inputs[is_flag] <- pin_node(fn, inputs[is_flag])
+  node <- builtin_node(fn, row, inputs, is_flag)
+  if (isTRUE(row$draws)) draw_in_order(fn, node) else node
 }
 
 # Random draws become statements, so that they are made in the same order by every compiler.
@@ -123,17 +137,37 @@ draw_in_order <- function(fn, node) {
 # ones that have no node yet are merges. lower_function() links those to their paths.
 definition_node <- function(fn, definition) {
   while (fn$variables$size() < definition) {
-    fn$variables$push(add_node(fn, "variable"))
+    size <- fn$definitions[[fn$variables$size() + 1L]]$form$length
+    fn$variables$push(add_node(fn, "variable", size = size))
   }
   fn$variables$at(definition)
 }
 
-assign_variable <- function(fn, tree, node) {
-  force(node)
+variable_node <- function(fn, tree, inputs) {
+  force(inputs)
   if (tree$definition > 1L) definition_node(fn, tree$definition - 1L)
-  variable <- add_node(fn, "variable", node, guards = fn$guard)
+  size <- fn$definitions[[tree$definition]]$form$length
+  variable <- add_node(fn, "variable", inputs, guards = fn$guard, size = size)
   fn$variables$push(variable)
+  variable
+}
+
+lower_assignment <- function(fn, tree) {
+  if (tree$in_place && is.null(tree$operand[["stored"]])) {
+    assign_vector(fn, tree)
+  } else {
+    assign_variable(fn, tree, lower(tree$operand, fn))
+  }
+}
+
+assign_variable <- function(fn, tree, node) {
+  variable <- variable_node(fn, tree, node)
   add_statement(fn, "assign", target = variable, node = node)
+  finish_assignment(fn, tree, variable)
+}
+
+finish_assignment <- function(fn, tree, variable) {
+  add_statement(fn, "copies", target = variable)
   flag <- fn$failure_flags[[tree$name]]
   if (!is.null(flag)) add_statement(fn, "clear", flag = flag)
   variable
@@ -143,7 +177,11 @@ lower_read <- function(fn, tree) {
   variable <- definition_node(fn, tree$definition)
   fn$reads$push(variable)
   flag <- fn$failure_flags[[tree$name]]
-  if (is.null(flag)) variable else failing_node(fn, "use", variable, flag = flag)
+  if (!is.null(flag) && is.null(size_of(fn, variable))) {
+    return(failing_node(fn, "use", variable, flag = flag))
+  }
+  lower_passed_over(fn, list(passed_over = tree$name))
+  variable
 }
 
 # A node that marks the element as failed where R would stop with an error.

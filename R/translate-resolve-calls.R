@@ -1,24 +1,24 @@
 # Resolves what a call refers to, and matches the arguments of a built-in.
 
-numbers_only <- "those can only hold numbers. Call the function that you want by its own name"
-
 # The name of the built-in or the syntax that a call refers to, or else the user's function.
 resolve_callee <- function(scope, expr) {
   head <- expr[[1L]]
-  if (is_qualified(head)) {
-    callee <- tryCatch(
-      eval(head, baseenv()),
-      error = function(error) refuse(expr, conditionMessage(error))
-    )
-    return(classify_callee(scope$unit, expr, symbol_text(head[[3L]]), callee))
+  name <- called_name(expr)
+  is_held <- is.symbol(head) && is.function(alias_of(scope, name)[["value"]])
+  if (is_held || !is.symbol(head)) {
+    callee <- resolve_value(head, scope)[["value"]]
+    if (!is.function(callee)) refuse_unsettled(scope, expr, "it calls something that is no function")
+    return(classify_callee(scope$unit, expr, if (is_held) "" else name, callee))
   }
-  if (!is.symbol(head)) refuse(expr, "a function must be called by its name")
-  name <- as.character(head)
   if (identical(scope$parameters[[name]], "missing")) resolve_name(scope, head)
+  # On some path, it may hold a function.
+  if (current_definitions(scope, name) < 0L && is.null(alias_of(scope, name))) {
+    scope$doubtful_callees <- union(scope$doubtful_callees, name)
+  }
   if (is.null(scope$callees[[name]])) {
     binding <- find_binding(scope, name, "function")
-    if (is.null(binding$value) && is_variable(scope, name) && is.null(builtins[[name]])) {
-      refuse(expr, "`", name, "` is an argument or a variable, and ", numbers_only)
+    if (is.null(binding$value) && is_variable(scope, name) && !is_translated_name(name)) {
+      refuse_unsettled(scope, expr, "`", name, "` is an argument or a variable, and no function")
     }
     scope$callees[[name]] <- classify_callee(scope$unit, expr, name, binding$value)
     binding$builtin <- identical(scope$callees[[name]], name)
@@ -28,7 +28,7 @@ resolve_callee <- function(scope, expr) {
 }
 
 # R evaluates an argument with the name of the function called, and looks further out only if that
-# is no function. None that translates is one, but evaluating it may fail.
+# is no function. Evaluating it may fail.
 note_passed_over <- function(scope, expr, tree) {
   name <- symbol_text(expr[[1L]])
   if (nzchar(name) && !is.null(scope$parameters[[name]])) {
@@ -37,26 +37,44 @@ note_passed_over <- function(scope, expr, tree) {
   tree
 }
 
+# The names of R's functions that mean the same whatever name they are called by.
+value_function_names <- function() c(names(builtins), names(fold_types), names(function_resolvers))
+
+is_translated_name <- function(name) {
+  !is.null(c(syntax_resolvers[[name]], builtins[[name]], function_resolvers[[name]])) ||
+    name %in% names(fold_types)
+}
+
 classify_callee <- function(unit, expr, name, callee) {
   callee <- original_of(callee)
-  if (!is.null(syntax_resolvers[[name]]) || !is.null(builtins[[name]])) {
+  if (nzchar(name) && is_translated_name(name)) {
     # `callee` is NULL where stats is not attached.
-    if (!is.null(callee) && !stands_for_builtin(unit, callee, name)) {
+    if (is.null(callee) || stands_for_builtin(unit, callee, name)) {
+      return(name)
+    }
+    if (!can_replace_builtin(callee, name)) {
       refuse(
         expr, "`", name, "` has been redefined. Give yours another name, or call ",
         builtin_package(name), "::`", name, "`"
       )
     }
-    return(name)
   }
   if (!is.function(callee)) refuse(expr, "there is no function `", name, "`")
-  if (name == "function") refuse(expr, "define that function outside this one")
-  if (!is_part_of_r(callee)) {
-    return(callee)
+  original <- if (is_part_of_r(callee)) name_among(callee, value_function_names())
+  if (is.null(original) && is_named_part_of_r(callee, name)) {
+    refuse(
+      expr, if (nzchar(name)) paste0("`", name, "`") else "it", " is not among the functions in ",
+      "?cuda_function. If the function is written for vectors, run as_cuda(f) on device vectors"
+    )
   }
-  original <- name_among(callee, names(builtins))
-  if (is.null(original)) refuse(expr, "`", name, "` is not among the functions in ?cuda_function")
-  original
+  if (is.null(original)) callee else original
+}
+
+# A user's own `beta` or `var` is a helper like any other.
+can_replace_builtin <- function(callee, name) {
+  is_scalar_primitive <- is.primitive(builtin_function(name)) && !is.null(builtins[[name]])
+  typeof(callee) == "closure" && !is_s4_generic(callee) && !is_attached_as(callee, name) &&
+    !is_scalar_primitive && is.null(syntax_resolvers[[name]])
 }
 
 # Which of R's functions of these `names` is `f`, or NULL.
@@ -68,22 +86,35 @@ is_part_of_r <- function(callee) {
     (isNamespace(env) && getNamespaceName(env) %in% c("base", "stats", "utils", "methods"))
 }
 
+# Unlike a closure that R has made, such as one from make.link(), which is translated from its body.
+is_named_part_of_r <- function(callee, name) {
+  is.primitive(callee) || (
+    is_part_of_r(callee) && nzchar(name) &&
+      identical(callee, get0(name, environment(callee), inherits = FALSE))
+  )
+}
+
 resolve_builtin <- function(scope, expr, row) {
   arguments <- builtin_arguments(expr, row)
   original <- builtin_function(row$name)
   operands <- if (is.primitive(original)) {
-    lapply(arguments, resolve_operand, scope)
+    lapply(arguments, resolve_value, scope)
   } else {
-    resolve_lazy_operands(arguments, scope)
+    resolve_lazy_operands(arguments, scope, resolve_value)
+  }
+  if (row$name %in% c("==", "!=") && any(vapply(operands, function(x) x$kind == "settled", NA))) {
+    return(settle_call(scope, expr, row$name, operands))
+  }
+  Map(check_numbers, operands, arguments)
+  if (isTRUE(row$draws)) {
+    return(resolve_draws(scope, expr, row, operands, arguments))
+  }
+  if (any(vapply(operands, is_vector_tree, NA))) {
+    check_no_assignments(arguments)
+    return(elementwise_builtin(row, operands, arguments, expr))
   }
   if (isTRUE(row$folds) && length(operands) == 1L && operands[[1L]]$kind == "constant") {
     return(constant_tree(suppressWarnings(original(operands[[1L]]$number))))
-  }
-  if (isTRUE(row$draws)) {
-    if (!isTRUE(operands[[1L]]$number == 1)) {
-      refuse(expr, "draw one number at a time, with ", row$name, "(1)")
-    }
-    operands <- operands[-1L]
   }
   new_tree("builtin", row = row, operands = operands)
 }

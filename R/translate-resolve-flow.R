@@ -1,37 +1,59 @@
 # Resolves branches, loops and jumps, into these kinds of tree:
 #   if, ifelse, short_circuit  `condition` and `arms`; a short circuit has its `operator`
-#   loop                       `body`, and a `condition` or a `sequence` unless it is a `repeat`
+#   loop                       `body`, and a `condition` or a vector `sequence` unless it is a `repeat`
 #   jump                       `leaves`, which is TRUE for `break` and FALSE for `next`
 
-# Resolves expressions of which exactly one is run. A NULL does nothing.
-resolve_arms <- function(scope, exprs, mode) {
+# Resolves expressions of which exactly one is run. A NULL does nothing. `finish(tree, expr)` is
+# applied to each that gives a value.
+resolve_arms <- function(scope, exprs, mode, finish = check_numbers) {
   junction <- new_junction(scope)
   arms <- vector("list", length(exprs))
   for (i in seq_along(exprs)) {
     rewind_to(scope, junction)
-    if (!is.null(exprs[[i]]) || mode != "effect") arms[[i]] <- resolve(scope, exprs[[i]], mode)
+    if (!is.null(exprs[[i]]) || mode != "effect") {
+      arms[[i]] <- in_own_block(scope, resolve(scope, exprs[[i]], mode))
+      if (mode == "value" && scope$reachable) arms[[i]] <- finish(arms[[i]], exprs[[i]])
+    }
     arrive_at(scope, junction)
   }
   continue_from(scope, junction)
   arms
 }
 
+is_decided <- function(tree) tree$kind == "constant" && !is.na(tree$number)
+
+# Where the condition is settled, only the arm that it chooses is translated.
 resolve_if <- function(scope, expr, mode) {
   parts <- call_arguments(expr, 2:3)
+  condition <- resolve_operand(parts[[1L]], scope)
+  if (is_decided(condition) && (condition$number || length(parts) == 3L || mode == "effect")) {
+    return(resolve(scope, parts[if (condition$number) 2L else 3L][[1L]], mode))
+  }
   if (mode != "effect" && length(parts) == 2L) {
     refuse(expr, "without `else` it gives NULL when the condition is false")
   }
   if (mode != "effect" && any(vapply(parts, is.null, NA))) refuse(expr, "it can give NULL")
-  condition <- resolve_operand(parts[[1L]], scope)
   arms <- resolve_arms(scope, parts[2:3], mode)
-  new_tree("if", condition = condition, arms = arms, gives = mode == "value")
+  tree <- new_tree("if", condition = condition, arms = arms, gives = mode == "value")
+  if (mode != "value") {
+    return(tree)
+  }
+  giving <- Filter(function(arm) arm$gives, arms)
+  forms <- unique(lapply(giving, form_of, expr))
+  if (length(forms) > 1L) refuse(expr, "its length depends on the path taken")
+  tree$is_logical <- all(vapply(giving, is_logical_tree, NA))
+  tree_of_form(tree, forms[1L][[1L]], tree$is_logical)
 }
 
 resolve_ifelse <- function(scope, expr, mode) {
   parts <- match_arguments(expr, base::ifelse)
   if (length(parts) != 3L) refuse(expr, "it needs `test`, `yes` and `no`")
-  condition <- resolve_operand(parts$test, scope)
-  arms <- resolve_arms(scope, list(parts$yes, parts$no, NA), "value")
+  condition <- resolve_numbers(parts$test, scope)
+  if (is_vector_tree(condition)) {
+    arms <- resolve_lazy_operands(parts[c("yes", "no")], scope, resolve_numbers)
+    return(vector_ifelse(condition, arms, expr))
+  }
+  arms <- resolve_arms(scope, list(parts$yes, parts$no, NA), "value", single_tree)
   new_tree("ifelse", condition = condition, arms = arms)
 }
 
@@ -40,7 +62,13 @@ resolve_short_circuit <- function(scope, expr, mode) {
   operator <- substr(called_name(expr), 1L, 1L)
   parts <- call_arguments(expr, 2L)
   condition <- resolve_operand(parts[[1L]], scope)
-  arms <- resolve_arms(scope, list(operator == "|", parts[[2L]]), "value")
+  if (is_decided(condition) && as.logical(condition$number) == (operator == "|")) {
+    return(constant_tree(operator == "|"))
+  }
+  arms <- resolve_arms(scope, list(operator == "|", parts[[2L]]), "value", single_tree)
+  if (is_decided(condition) && is_decided(arms[[2L]])) {
+    return(constant_tree(as.logical(arms[[2L]]$number)))
+  }
   new_tree("short_circuit", operator = operator, condition = condition, arms = arms)
 }
 
@@ -56,17 +84,36 @@ resolve_jump <- function(scope, expr, mode) {
 # and of what the end of a pass will bring back. With `ends_after_pass`, it can end there too.
 open_loop <- function(scope, expr, ends_after_pass = FALSE) {
   scope$loops <- scope$unit$loops <- TRUE
+  names <- with_member_names(scope, assigned_names(expr, scope$assigned))
   loop <- list(
-    outer = scope$loop, ends_after_pass = ends_after_pass,
-    names = assigned_names(expr, scope$assigned),
+    outer = scope$loop, ends_after_pass = ends_after_pass, names = names, expr = expr,
     again = new_junction(scope), exit = new_junction(scope)
   )
-  entering <- current_definitions(scope, loop$names)
-  loop$heads <- vapply(seq_along(entering), function(i) {
-    if (entering[[i]] > 0L) new_definition(scope, loop$names[[i]], entering[[i]]) else maybe_unset
-  }, 0L)
-  set_definitions(scope, loop$names, loop$heads)
+  entering <- current_definitions(scope, names)
+  loop$heads <- vapply(seq_along(names), function(i) loop_head(scope, names[[i]], entering[[i]]), 0L)
+  set_definitions(scope, names, loop$heads)
   scope$loop <- loop
+}
+
+# A list keeps its record, and its members are merged.
+loop_head <- function(scope, name, entering) {
+  if (entering > 0L) {
+    new_merge(scope, name, entering)
+  } else if (identical(alias_of(scope, name)$kind, "record")) {
+    entering
+  } else if (entering <= mixed_forms) {
+    mixed_forms
+  } else {
+    maybe_unset
+  }
+}
+
+with_member_names <- function(scope, names) {
+  members <- lapply(names[current_definitions(scope, names) < mixed_forms], function(name) {
+    slots <- alias_of(scope, name)[["slots"]]
+    if (!is.null(slots)) with_member_names(scope, member_names(name, slots))
+  })
+  c(names, unlist(members))
 }
 
 end_pass <- function(scope) {
@@ -77,19 +124,32 @@ end_pass <- function(scope) {
 # Resolves the loop's body, and ends it. At the start of a pass and after the loop, a variable has
 # the widest type that it has at any jump or at the end of any pass.
 close_loop <- function(scope, body, ...) {
-  if (!is.null(body)) body <- resolve(scope, body, "effect")
+  if (!is.null(body)) body <- in_own_block(scope, resolve(scope, body, "effect"))
   end_pass(scope)
   loop <- scope$loop
   scope$loop <- loop$outer
-  returning <- arrivals(loop$again, loop$names)
-  leaving <- arrivals(loop$exit, loop$names)
-  for (i in which(loop$heads > 0L)) {
-    head <- scope$definitions$at(loop$heads[[i]])
-    head$paths <- union(head$paths, returning[[i]])
-    head$widened_by <- leaving[[i]]
+  # The members of a list that is first made inside the loop are not among its names.
+  names <- union(loop$names, loop$exit$names$above())
+  returning <- arrivals(loop$again, names)
+  leaving <- arrivals(loop$exit, names)
+  for (i in seq_along(loop$names)) {
+    close_head(scope, loop, loop$heads[[i]], returning[[i]], leaving[[i]])
   }
-  continue_from(scope, loop$exit, leaving, Map(c, loop$heads, returning))
+  continue_from(scope, loop$exit, leaving, Map(c, c(loop$heads, integer(length(names)))[seq_along(names)], returning))
   new_tree("loop", body = body, ..., gives = FALSE)
+}
+
+close_head <- function(scope, loop, number, returning, leaving) {
+  if (number < mixed_forms && any(returning != number)) {
+    refuse(loop$expr, "a list must have the same members in every pass")
+  }
+  if (number > 0L) {
+    fits <- function(other) other > 0L && have_one_form(scope, c(number, other))
+    is_mixed <- returning != maybe_unset & !vapply(returning, fits, NA)
+    head <- scope$definitions$at(number)
+    head$paths <- union(head$paths, replace(returning, is_mixed, mixed_forms))
+    head$widened_by <- leaving
+  }
 }
 
 resolve_repeat <- function(scope, expr, mode) {
@@ -112,40 +172,21 @@ resolve_for <- function(scope, expr, mode) {
   parts <- call_arguments(expr, 3L)
   if (!is.symbol(parts[[1L]])) refuse(expr, "the loop needs a variable")
   name <- as.character(parts[[1L]])
-  sequence <- resolve_sequence(scope, parts[[2L]])
-  can_be_empty <- sequence$method == "seq_len"
+  sequence <- resolve_sequence(scope, parts[[2L]], assigned_names(expr, scope$assigned))
   # After no pass at all, R leaves the loop's variable NULL.
   set_definitions(scope, name, maybe_unset)
-  open_loop(scope, expr, ends_after_pass = !can_be_empty)
-  if (can_be_empty) arrive_at(scope, scope$loop$exit)
+  open_loop(scope, expr, ends_after_pass = sequence$has_items)
+  if (!sequence$has_items) arrive_at(scope, scope$loop$exit)
   definition <- define_variable(scope, name)
   close_loop(scope, parts[[3L]], sequence = sequence, name = name, definition = definition)
 }
 
-# The `operands` of a sequence, and its `method`: "listed", "seq_len", "colon" or "seq".
-resolve_sequence <- function(scope, expr) {
-  callee <- if (is.call(expr)) resolve_callee(scope, expr)
-  kind <- if (is.character(callee)) callee else ""
-  if (kind == "(") {
-    return(resolve_sequence(scope, call_arguments(expr, 1L)[[1L]]))
-  }
-  arguments <- switch(kind,
-    c = call_arguments(expr),
-    ":" = call_arguments(expr, 2L),
-    seq_len = call_arguments(expr, 1L),
-    seq = ,
-    seq.int = match_arguments(expr, function(from, to, by) NULL),
-    refuse(expr, "a loop can run over `from:to`, seq_len(n), seq(from, to, by) or c(...)")
-  )
-  if (kind %in% c("seq", "seq.int") && !all(c("from", "to") %in% names(arguments))) {
-    refuse(expr, "give both `from` and `to`")
-  }
-  if (length(arguments) == 0L) refuse(expr, "it is empty")
-  operands <- lapply(unname(arguments), resolve_operand, scope)
-  method <- if (kind == "c") "listed" else c("seq_len", "colon", "seq")[[length(operands)]]
-  from <- as.double(operands[[1L]]$number)
-  if (method == "colon" && isTRUE(from == trunc(from) & abs(from) < 2^31)) {
-    operands[[1L]] <- constant_tree(as.integer(from))
-  }
-  note_passed_over(scope, expr, list(method = method, operands = operands))
+# The vector that a loop runs over. That is a copy if the loop, which assigns to `changed`, could
+# change it.
+resolve_sequence <- function(scope, expr, changed) {
+  tree <- as_vector_tree(scope, resolve_numbers(expr, scope), expr)
+  if (is.null(tree[["range"]])) check_no_assignments(list(expr))
+  if (!tree$is_steady && any(all.names(expr) %in% changed)) tree <- stored_vector(tree, expr)
+  tree$has_items <- isTRUE(tree$has_items) || isTRUE(tree$size > 0L)
+  tree
 }

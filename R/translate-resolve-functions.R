@@ -1,48 +1,82 @@
 # Resolves whole functions: their arguments, their defaults and the form of their result.
 
-new_scope <- function(unit, source, outermost) {
+new_scope <- function(unit, source, outermost = FALSE, is_inlined = FALSE) {
+  definition <- source$definition
+  check_expression_limits(c(as.list(formals(definition)), list(body(definition))))
+  targets <- remembered(function() {
+    c(names(formals(definition)), assignment_targets(body(definition)))
+  })
   list2env(parent = emptyenv(), list(
-    unit = unit, env = environment(source$definition), saved = source$saved, outermost = outermost,
-    size = 0L, reachable = TRUE, in_lazy_operand = FALSE, loop = NULL, loops = FALSE, shape = NULL,
+    unit = unit, env = environment(definition), saved = source$saved, outermost = outermost,
+    defaults = as.list(formals(definition)), is_inlined = is_inlined, local_names = targets,
+    reassigned = remembered(function() targets()[duplicated(targets())]),
+    size = 0L, reachable = TRUE, in_lazy_operand = is_inlined, loop = NULL, loops = FALSE,
+    shape = NULL, stops = FALSE, block = NULL,
     parameters = new_table(), callees = new_table(), assigned = utils::hashtab("address"),
     definitions = new_stack(), current = new_table(), reads = new_stack(integer()),
+    aliases = new_stack(), alias_numbers = utils::hashtab(),
     changed_names = new_stack(character()), changed_from = new_stack(integer())
   ))
 }
 
-# Resolves `callee` for a call that gives the arguments named in `given`, unless that is done.
-# `source` is from function_source().
-resolve_function <- function(unit, callee, source, label, given, outermost = FALSE) {
-  if (is.null(unit$helpers[[callee]])) {
-    utils::sethash(unit$helpers, callee, list2env(list(active = FALSE, by_given = new_table())))
+# Resolves a function for a call. `source` is from function_source(), and `call` has:
+#   names     those of the arguments that it gives
+#   operands  the numbers and local vectors that C++ passes, by the variables that they become
+#   forms     theirs
+#   aliases   the other arguments, likewise
+# `asked` gets the value of each operand that the code depends on. `lowerings` is for the next pass.
+resolve_body <- function(scope, source, label, call) {
+  definition <- source$definition
+  asked <- new_table()
+  for (name in call$names) scope$parameters[[name]] <- "given"
+  Map(define_parameter, list(scope), names(call$operands), call$operands, call$forms, list(asked))
+  copies <- bind_aliases(scope, call$aliases)
+  defaults <- resolve_defaults(scope, definition, call$names)
+  body <- if (scope$outermost && scope$unit$stage == "first") {
+    resolve_first_stage(scope, definition)
+  } else {
+    resolve(scope, body(definition), "result")
   }
-  helper <- unit$helpers[[callee]]
-  key <- paste(c("given", match(given, names(formals(source$definition)))), collapse = " ")
-  if (is.null(helper$by_given[[key]])) {
-    helper$active <- TRUE
-    resolved <- resolve_body(new_scope(unit, source, outermost), source$definition, label, given)
-    helper$by_given[[key]] <- resolved
-    helper$active <- FALSE
+  check_reads_are_set(scope)
+  check_callees_are_sure(scope)
+  if (is.null(scope$shape) && !scope$stops) refuse(as.symbol(label), "it never returns")
+  if (is.null(scope$shape)) {
+    body <- block_tree(list(body, leave_function(scope, NULL, constant_tree(NA))), gives = FALSE)
   }
-  helper$by_given[[key]]
+  list2env(parent = emptyenv(), list(
+    label = label, given = as.character(names(call$operands)), defaults = c(copies, defaults),
+    body = body, shape = scope$shape, definitions = scope$definitions$above(), loops = scope$loops,
+    size = scope$size, changes = scope$reassigned, asked = asked, lowerings = new_table(),
+    inferred = FALSE
+  ))
 }
 
-# The arguments given are the first definitions. `lowerings` is for the next pass.
-resolve_body <- function(scope, definition, label, given) {
-  check_expression_limits(c(as.list(formals(definition)), list(body(definition))))
-  for (name in given) {
-    scope$parameters[[name]] <- "given"
-    define_variable(scope, name)
+# A call passes over a variable that holds a number. Whether it may hold a function instead is known
+# only once every assignment has been seen.
+check_callees_are_sure <- function(scope) {
+  for (name in intersect(scope$doubtful_callees, scope$function_names)) {
+    refuse(as.name(name), "which function it is depends on the path taken")
   }
-  defaults <- resolve_defaults(scope, definition, given)
-  body <- resolve(scope, body(definition), "result")
-  check_reads_are_set(scope)
-  if (is.null(scope$shape)) refuse(as.symbol(label), "it never returns")
-  list2env(parent = emptyenv(), list(
-    label = label, given = given, defaults = defaults, body = body, shape = scope$shape,
-    definitions = scope$definitions$above(), loops = scope$loops, size = scope$size,
-    lowerings = new_table(), inferred = FALSE
-  ))
+}
+
+define_parameter <- function(scope, name, operand, form, asked) {
+  force(operand)
+  known <- remembered(function() {
+    asked[[name]] <- list(known_value(operand))
+    asked[[name]][[1L]]
+  })
+  define_variable(scope, name, form, is_vector_tree(operand) && operand$is_logical, known)
+}
+
+bind_aliases <- function(scope, aliases) {
+  statements <- Map(names(aliases), aliases, f = function(name, tree) {
+    if (tree$kind != "record") {
+      return(bind_variable(scope, name, tree, as.name(name)))
+    }
+    set_alias(scope, name, tree)
+    list()
+  })
+  unlist(unname(statements), recursive = FALSE)
 }
 
 # Assignments of the defaults that the body can reach, each after those that it refers to. A call
@@ -73,47 +107,28 @@ resolve_defaults <- function(scope, definition, given) {
     if (length(those_in(used_names(default, calls = FALSE), changed)) > 0L) {
       refuse(default, "this default uses a variable that the body assigns to. Compute it there")
     }
-    operand <- resolve_lazy_operands(list(default), scope)[[1L]]
-    assignments$push(list(assignment_tree(scope, name, operand)))
+    operand <- resolve_lazy_operands(list(default), scope, resolve_value)[[1L]]
+    assignments$push(bind_variable(scope, name, operand, default))
   }
   reached <- intersect(names(defaults)[!is_missing], used_names(body(definition)))
   for (name in reached) evaluate(name, character())
   assignments$above()
 }
 
-resolve_helper_call <- function(scope, expr, mode, callee) {
-  source <- function_source(callee, scope$saved)
-  if (isTRUE(scope$unit$helpers[[callee]]$active)) {
-    refuse(expr, "it is recursive. Write it as a loop")
-  }
-  if ("..." %in% names(formals(source$definition))) refuse(expr, "that function takes `...`")
-  operands <- resolve_lazy_operands(match_arguments(expr, source$definition), scope)
-  resolved <- resolve_function(
-    scope$unit, callee, source, called_name(expr), as.character(names(operands))
-  )
-  call <- new_tree("call", callee = resolved, operands = unname(operands))
-  if (!resolved$shape$is_list) {
-    return(call)
-  }
-  if (mode != "result") refuse(expr, "it gives a list, which can only be the function's result")
-  leave_with_shape(scope, expr, resolved$shape)
-  new_tree("leave", operands = list(call), passes_list = TRUE, gives = FALSE)
-}
-
-leave_function <- function(scope, expr, operands, is_list = FALSE, reduction = NULL) {
-  leave_with_shape(scope, expr, list(
-    is_list = is_list, labels = names(operands), n = length(operands), reduction = reduction
-  ))
-  new_tree("leave", operands = unname(operands), gives = FALSE)
-}
-
-leave_with_shape <- function(scope, expr, shape) {
+leave_function <- function(scope, expr, tree, reductions = NULL) {
+  is_list <- tree$kind == "list"
+  operands <- if (is_list) tree$members else list(tree)
+  forms <- lapply(operands, function(operand) form_of(check_numbers(operand, expr), expr))
+  shape <- list(is_list = is_list, forms = forms, reductions = reductions)
   if (!is.null(scope$shape) && !identical(shape, scope$shape)) {
+    if (!is.null(c(reductions, scope$shape$reductions))) start_again_in_stages(scope)
     refuse(
-      expr, "every result of a function must have one form: a number, a list with the same ",
-      "names, or the same reduction"
+      expr, "every result of a function must have one form: a number, a vector of one length, or ",
+      "a list of those with the same names"
     )
   }
   scope$shape <- shape
   scope$reachable <- FALSE
+  leave <- new_tree("leave", operands = unname(operands), gives = FALSE)
+  if (is_list) after_statements(tree$first, leave, expr) else leave
 }

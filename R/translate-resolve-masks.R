@@ -3,9 +3,6 @@
 # Reading such a function cannot show what it computes, so it is tried beside the original. Only a
 # package's function or an S4 generic is given that chance: any other is the user's redefinition.
 
-# Of the names in `syntax_resolvers`, those that are functions of their arguments' values.
-triable_syntax <- c(":", "seq", "seq.int", "seq_len", "c", "list", "ifelse", "sum", "mean")
-
 stands_for_builtin <- function(unit, callee, name) {
   if (identical(callee, builtin_function(name))) {
     return(TRUE)
@@ -31,7 +28,7 @@ agrees_with_builtin <- function(callee, name) {
   trials <- trial_arguments(name)
   seed <- globalenv()$.Random.seed
   on.exit(restore_seed(seed))
-  draws <- isTRUE(builtins[[name]]$draws)
+  draws <- isTRUE(builtins[[name]]$draws) || name %in% c("sample", "sample.int")
   outcome <- function(f, arguments) {
     if (draws) set.seed(1L)
     tryCatch(list(do.call(f, arguments)), error = function(error) NULL)
@@ -56,11 +53,12 @@ restore_seed <- function(seed) {
 # none for control flow, whose meaning is in what it leaves unevaluated.
 trial_arguments <- function(name) {
   row <- builtins[[name]]
-  if (is.null(row) && !name %in% triable_syntax) {
+  if (!is.null(syntax_resolvers[[name]]) && !name %in% c("list", "ifelse")) {
     return(list())
   }
   numbers <- list(0, 1, -1, 0.25, 0.5, 2.5, -7.125, 10, 0L, 3L, -2L, TRUE, FALSE, NA, NA_real_, NaN)
   if (!is.null(row)) numbers <- c(numbers, 1e-300, 1e300, -1e300, Inf, -Inf, .Machine$integer.max)
+  if (is.null(row)) numbers <- c(numbers, list(c(2.5, -1, 2.5), c(3L, NA, 1L), c(TRUE, FALSE)))
   count <- length(numbers)
   first <- rep(seq_len(count), each = count)
   second <- rep(seq_len(count), count)
@@ -72,6 +70,6 @@ trial_arguments <- function(name) {
   if (isTRUE(row$draws)) {
     return(lapply(trials, function(arguments) c(1, arguments[-1L])))
   }
-  takes_na_rm <- identical(syntax_resolvers[[name]], resolve_summary) || "na.rm" %in% row$flags
+  takes_na_rm <- name %in% names(fold_types) || "na.rm" %in% row$flags
   c(trials, if (takes_na_rm) lapply(trials, c, na.rm = TRUE))
 }

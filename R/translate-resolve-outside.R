@@ -1,7 +1,8 @@
-# What the names from outside a translated function refer to, and whether they still do.
+# What the names from outside a translated function refer to.
 #
-# Each look-up is recorded. Before a kernel is reused the records are checked, so a changed number
-# takes effect at once and a changed function is translated again.
+# Each look-up is recorded, for R/function-checks.R to make again before a kernel is reused. So a
+# changed number or table takes effect at once, and a changed function is translated again. The
+# arguments that are not per element are looked up in the same way, among those of the call.
 
 # Looks `name` up as R would. For a restored function, `saved` stands in for the global environment.
 find_binding <- function(scope, name, mode) {
@@ -31,93 +32,130 @@ reaches_global <- function(name, env, mode) {
 
 watch_binding <- function(scope, binding) scope$unit$bindings$push(list(binding))
 
-# A number from outside the function: `rate`, `model$rate` or `theta[2]`. It reaches the kernel as a
-# parameter, except that R's own constants, such as `pi`, are written into the source.
-resolve_capture <- function(scope, expr) {
-  name <- captured_root(scope, expr, expr)
-  binding <- find_binding(scope, name, "any")
-  if (is.null(binding$value)) refuse(expr, "`", name, "` is not an argument, and was not found")
-  number <- read_capture(expr, binding$env)
-  if (is.function(number)) {
-    refuse(expr, "it is a function, used as an argument or a variable, and ", numbers_only)
-  }
-  type <- type_of_scalar(number)
-  if (is.na(type)) {
-    refuse(expr, "it is not a single plain number. Pass a vector or a buffer as an argument")
-  }
-  if (is.symbol(expr) && identical(number, get0(name, baseenv(), inherits = FALSE))) {
-    watch_binding(scope, binding)
-    return(constant_tree(number))
-  }
-  new_tree("capture", capture = unit_capture(scope$unit, expr, binding, type))
+# How to get a value at each call: by evaluating `expr` where `binding` was found, or without one,
+# among the call's arguments.
+outside_reference <- function(expr, binding = NULL) {
+  binding$value <- NULL
+  list(
+    expr = expr, binding = binding, is_argument = is.null(binding$env),
+    key = list(expr, binding$env)
+  )
 }
 
-# The one record of a captured number, however often it is used. `member` is its name in C++.
-unit_capture <- function(unit, expr, binding, type) {
-  key <- list(expr, binding$env)
-  if (is.null(unit$capture_of[[key]])) {
-    member <- unit$new_name(format_code(expr))
-    capture <- list(expr = expr, binding = binding, type = type, member = member)
+derived_reference <- function(reference, ...) {
+  outside_reference(as.call(list(...)), reference$binding)
+}
+
+# The value now, on which the translation then depends.
+pinned_value <- function(unit, reference) {
+  if (reference$is_argument) wait_for_call(unit)
+  if (is.null(unit$pin_of[[reference$key]])) {
+    pin <- c(reference, list(value = read_reference(reference, unit$arguments)))
+    utils::sethash(unit$pin_of, reference$key, pin)
+    unit$pins$push(list(pin))
+  }
+  unit$pin_of[[reference$key]][["value"]]
+}
+
+# R's own constants, such as `pi`, are written into the source.
+resolve_outside_name <- function(scope, symbol) {
+  name <- as.character(symbol)
+  binding <- find_binding(scope, name, "any")
+  if (is.null(binding$value) && !exists(name, binding$env)) {
+    refuse(symbol, "`", name, "` is not an argument, and was not found")
+  }
+  value <- binding$value
+  if (!is.na(type_of_scalar(value)) && identical(value, get0(name, baseenv(), inherits = FALSE))) {
+    watch_binding(scope, binding)
+    return(constant_tree(value))
+  }
+  scope$unit$outside$push(list(binding[c("name", "mode", "env", "global")]))
+  outside_tree(scope, symbol, outside_reference(symbol, binding))
+}
+
+# The tree for what `reference` gives, which the function calls `expr`.
+outside_tree <- function(scope, expr, reference) {
+  unit <- scope$unit
+  if (reference$is_argument) wait_for_call(unit)
+  value <- read_reference(reference, unit$arguments)
+  argument <- if (reference$is_argument && is.symbol(reference$expr)) as.character(reference$expr)
+  if (is_setting(value)) {
+    if (is.function(value) && reference$is_argument) utils::sethash(unit$given_functions, value, TRUE)
+    return(settled_tree(pinned_value(unit, reference), argument))
+  }
+  if (inherits(value, "error")) refuse(expr, conditionMessage(value))
+  if (is.list(value) || is.environment(value)) {
+    return(new_tree("outside", reference = reference, argument = argument))
+  }
+  if (is.na(type_of_scalar(value)) || !is.null(argument)) {
+    return(table_tree(unit, expr, reference, value))
+  }
+  capture_tree(unit, expr, reference, type_of_scalar(value))
+}
+
+is_setting <- function(value) is.null(value) || is.character(value) || is.function(value)
+
+# A number that reaches the kernel as a parameter. It has one record, however often it is used, in
+# which `member` is its name in C++.
+capture_tree <- function(unit, expr, reference, type) {
+  if (is.null(unit$capture_of[[reference$key]])) {
+    capture <- c(reference, list(type = type, member = unit$new_name(format_code(expr))))
     count <- unit$captures$push(list(capture))
     if (count > translation_limits[["parameters"]]) refuse_past_limit("parameters")
-    utils::sethash(unit$capture_of, key, capture)
+    utils::sethash(unit$capture_of, reference$key, capture)
   }
-  unit$capture_of[[key]]
+  new_tree(
+    "capture",
+    capture = unit$capture_of[[reference$key]], reference = reference,
+    known = function() unname(pinned_value(unit, reference))
+  )
 }
 
-captured_root <- function(scope, expr, whole) {
-  if (is.symbol(expr) && !is_variable(scope, as.character(expr))) {
-    return(as.character(expr))
+# A vector or a matrix that every element sees whole. Its length and dimensions are parameters.
+table_tree <- function(unit, expr, reference, value) {
+  table <- unit_table(unit, expr, reference, value)
+  form <- table$form
+  extent <- function(axis) {
+    along <- derived_reference(reference, `[[`, as.call(list(dim, reference$expr)), axis)
+    capture_tree(unit, call(c("nrow", "ncol")[[axis]], expr), along, "integer")
   }
-  accessor <- if (is.call(expr)) resolve_callee(scope, expr)
-  parts <- if (is.character(accessor) && accessor %in% c("$", "[", "[[")) call_arguments(expr)
-  if (length(parts) < 2L) {
-    refuse(whole, "only an object from outside the function can be indexed")
+  measure <- function() pinned_value(unit, derived_reference(reference, length, reference$expr))
+  node <- function(fn) {
+    add_operation(fn, paste0("e.", table$member), type = table$type, is_object = TRUE)
   }
-  if (accessor != "$" && !all(vapply(parts[-1L], is_constant_index, NA, scope))) {
-    refuse(
-      whole, "an object can only be indexed by a constant written out, such as 2 or \"a\". ",
-      "Take the element outside the function, and use it by name or pass it as an argument"
-    )
-  }
-  captured_root(scope, parts[[1L]], whole)
+  vector_tree(
+    if (form$is_single) 1L else measure,
+    items = function(fn) stored_items(fn, node(fn), if (form$is_single) 1L),
+    table = c(table, list(node = node)), reference = reference, extent = table$member,
+    labels = form$labels, dim = if (form$is_matrix) lapply(1:2, extent),
+    is_logical = form$type == "logical"
+  )
 }
 
-# R parses -2 as a call.
-is_constant_index <- function(index, scope) {
-  is_negated <- is.call(index) && length(index) == 2L && symbol_text(index[[1L]]) == "-"
-  is.atomic(if (is_negated && identical(resolve_callee(scope, index), "-")) index[[2L]] else index)
-}
-
-read_capture <- function(expr, env) tryCatch(eval(expr, env), error = function(error) NULL)
-
-# Groups the recorded look-ups, so that each environment is searched by one call.
-binding_checks <- function(bindings) {
-  group_of <- utils::hashtab("address")
-  groups <- vapply(bindings, function(binding) {
-    if (is.null(group_of[[binding$env]])) utils::sethash(group_of, binding$env, length(group_of))
-    group_of[[binding$env]]
-  }, 0)
-  lapply(unname(split(bindings, as.integer(groups))), function(group) {
-    names <- vapply(group, `[[`, "", "name")
-    modes <- vapply(group, `[[`, "", "mode")
-    first <- !duplicated(paste(names, modes))
-    values <- stats::setNames(lapply(group, `[[`, "value"), names)
-    list(env = group[[1L]]$env, names = names[first], modes = modes[first], values = values[first])
-  })
-}
-
-# The captured numbers as they are now, or NULL if the translation no longer holds.
-current_captures <- function(translation) {
-  for (check in translation$checks) {
-    now <- mget(check$names, check$env, check$modes, ifnotfound = list(NULL), inherits = TRUE)
-    if (!identical(now, check$values)) {
-      return(NULL)
+unit_table <- function(unit, expr, reference, value) {
+  if (is.null(unit$table_of[[reference$key]])) {
+    form <- table_form(table_values(value))
+    if (is.character(form) && reference$is_argument) {
+      cur_abort("argument", paste0("`", format_code(expr), "` cannot be seen whole: ", form, "."))
     }
+    if (is.character(form)) refuse(expr, form)
+    in_double <- form$type == "double" && unit$precision == "float"
+    table <- c(reference, list(
+      form = form, member = unit$new_name(format_code(expr)),
+      type = if (in_double) "real64" else translated_type(form$type)
+    ))
+    count <- unit$tables$push(list(table))
+    if (count > translation_limits[["parameters"]]) refuse_past_limit("parameters")
+    utils::sethash(unit$table_of, reference$key, table)
   }
-  if (length(translation$captures) == 0L) {
-    return(list())
+  unit$table_of[[reference$key]]
+}
+
+# An argument that is not per element. Before any call, it is taken for a vector of doubles.
+whole_argument_tree <- function(scope, name) {
+  symbol <- as.name(name)
+  if (is.null(scope$unit$arguments)) {
+    return(table_tree(scope$unit, symbol, outside_reference(symbol), double(2L)))
   }
-  numbers <- lapply(translation$captures, function(one) read_capture(one$expr, one$binding$env))
-  if (identical(vapply(numbers, type_of_scalar, ""), translation$capture_types)) numbers
+  outside_tree(scope, symbol, outside_reference(symbol))
 }

@@ -5,9 +5,11 @@
 # definition at this point. Changes to it are logged, so that a branch costs only what it changes.
 
 # In place of a definition's number: no path has assigned to the name, so R looks outside the
-# function; or only some paths have.
+# function; only some paths have; or they give it values of different forms. The numbers below these
+# are aliases: see translate-resolve-bindings.R.
 never_assigned <- 0L
 maybe_unset <- -1L
+mixed_forms <- -2L
 
 current_definitions <- function(scope, names) {
   as.integer(unlist(mget(names, scope$current, ifnotfound = never_assigned), use.names = FALSE))
@@ -23,53 +25,82 @@ set_definitions <- function(scope, names, definitions) {
 }
 
 # A merge has the value of one of its `paths`, and a type that also holds those in `widened_by`.
-new_definition <- function(scope, name, paths = NULL, widened_by = NULL) {
-  definition <- list(name = name, paths = paths, widened_by = widened_by)
+# Any other definition may have a function that gives its `known` value.
+new_definition <- function(scope, name, form, is_logical, ...) {
+  definition <- list(name = name, form = form, is_logical = is_logical, ...)
   scope$definitions$push(list(list2env(definition, parent = emptyenv())))
 }
 
-define_variable <- function(scope, name) {
-  definition <- new_definition(scope, name)
+new_merge <- function(scope, name, paths, widened_by = NULL) {
+  first <- scope$definitions$at(paths[[1L]])
+  new_definition(scope, name, first$form, first$is_logical, paths = paths, widened_by = widened_by)
+}
+
+have_one_form <- function(scope, definitions) {
+  length(unique(lapply(definitions, function(number) scope$definitions$at(number)$form))) == 1L
+}
+
+define_variable <- function(scope, name, form = NULL, is_logical = FALSE, known = NULL) {
+  definition <- new_definition(scope, name, form, is_logical, known = known)
   set_definitions(scope, name, definition)
   definition
 }
 
-assignment_tree <- function(scope, name, operand) {
-  force(operand)
-  new_tree("assign", name = name, operand = operand, definition = define_variable(scope, name))
+assignment_tree <- function(scope, name, operand, expr) {
+  form <- form_of(operand, expr)
+  known <- remembered(function() known_value(operand))
+  definition <- define_variable(scope, name, form, is_logical_tree(operand), known)
+  # A vector is built in its variable's place, unless that may be read meanwhile.
+  in_place <- !is.null(form) && !sub("\t.*", "", name) %in% all.names(expr)
+  new_tree("assign", name = name, operand = operand, definition = definition, in_place = in_place)
 }
 
 resolve_name <- function(scope, symbol) {
   name <- as.character(symbol)
-  definition <- current_definitions(scope, name)
-  if (definition == never_assigned) {
-    return(resolve_capture(scope, symbol))
+  number <- current_definitions(scope, name)
+  if (number == never_assigned) {
+    return(resolve_outside_name(scope, symbol))
   }
-  if (definition == maybe_unset) refuse_unset(scope, name)
-  scope$reads$push(definition)
-  new_tree("read", name = name, definition = definition)
+  if (number < mixed_forms) {
+    return(read_alias(scope, symbol, alias_of(scope, name)))
+  }
+  if (number < 0L) refuse_unset(scope, name, number)
+  scope$reads$push(number)
+  definition <- scope$definitions$at(number)
+  read <- new_tree(
+    "read",
+    name = name, definition = number, known = definition$known, is_logical = definition$is_logical
+  )
+  tree_of_form(read, definition$form, definition$is_logical)
 }
 
-refuse_unset <- function(scope, name) {
+refuse_unset <- function(scope, name, reason) {
   if (identical(scope$parameters[[name]], "missing")) {
     cur_abort("argument", sprintf("Argument `%s` is missing, with no default.", name))
   }
-  refuse(as.symbol(name), "it may have no value here. Assign to it before the `if` or the loop")
+  symbol <- as.symbol(sub("\t.*", "", name))
+  if (reason == mixed_forms) {
+    refuse(
+      symbol, "its length, or the text, table or function that it holds, depends on the path ",
+      "taken. Give a vector its full length at the start, as with numeric(n)"
+    )
+  }
+  refuse(symbol, "it may have no value here. Assign to it before the `if` or the loop")
 }
 
 # A loop inside another can leave its variable unset for the outer loop's next pass. That shows only
-# once the outer loop has been resolved, by when the variable may have been read.
+# once the outer loop has been resolved, by when the variable may have been read. So does a pass
+# that changes a variable's form.
 check_reads_are_set <- function(scope) {
   definitions <- scope$definitions$above()
   paths <- lapply(definitions, `[[`, "paths")
-  starts <- which(vapply(paths, function(numbers) any(numbers == maybe_unset), NA))
-  if (length(starts) == 0L) {
-    return(invisible())
+  for (reason in intersect(c(maybe_unset, mixed_forms), unlist(paths))) {
+    starts <- which(vapply(paths, function(numbers) any(numbers == reason), NA))
+    merges <- reverse_graph(lapply(paths, function(numbers) numbers[numbers > 0L]))
+    reads <- scope$reads$above()
+    unset <- reads[reachable_from(starts, merges)[reads]]
+    if (length(unset) > 0L) refuse_unset(scope, definitions[[unset[[1L]]]]$name, reason)
   }
-  merges <- reverse_graph(lapply(paths, function(numbers) numbers[numbers > 0L]))
-  reads <- scope$reads$above()
-  unset <- reads[reachable_from(starts, merges)[reads]]
-  if (length(unset) > 0L) refuse_unset(scope, definitions[[unset[[1L]]]]$name)
 }
 
 # The `names` that have changed since the log had this size, and their definitions `before` that.
@@ -115,12 +146,14 @@ arrivals <- function(junction, names = unique(junction$names$above())) {
 
 merge_definitions <- function(scope, name, paths, widened_by = NULL) {
   widened_by <- setdiff(widened_by[widened_by > 0L], paths)
-  if (length(paths) == 1L && length(widened_by) == 0L) {
+  if (length(paths) == 1L && (length(widened_by) == 0L || paths < 0L)) {
     paths
-  } else if (all(paths > 0L)) {
-    new_definition(scope, name, paths, widened_by)
-  } else {
+  } else if (all(paths > 0L) && have_one_form(scope, paths)) {
+    new_merge(scope, name, paths, widened_by)
+  } else if (any(paths %in% c(never_assigned, maybe_unset))) {
     maybe_unset
+  } else {
+    mixed_forms
   }
 }
 

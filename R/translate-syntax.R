@@ -48,10 +48,30 @@ used_names <- function(expr, calls = TRUE) {
     level <- do.call(c, lapply(unname(level[vapply(level, is.call, NA)]), function(call) {
       parts <- as.list(call)[-1L]
       if (called_name(call) == "$") parts <- utils::head(parts, 1L)
-      if (calls && is.symbol(call[[1L]])) c(call[[1L]], parts) else parts
+      if (called_name(call) == "::") parts <- NULL
+      if (calls || is.call(call[[1L]])) c(call[[1L]], parts) else parts
     }))
   }
   setdiff(names$above(), "")
+}
+
+assigning_and_jumping <- c("<-", "=", "for", "return", "break", "next")
+
+# The name of the variable that a call assigns to, or to part of.
+assignment_target <- function(expr) {
+  target <- if (called_name(expr) %in% c("<-", "=", "for") && length(expr) > 1L) expr[2L]
+  while (is.call(target[[1L]]) && length(target[[1L]]) > 1L) target <- target[[1L]][2L]
+  symbol_text(target[[1L]])
+}
+
+# That name for each assignment in an expression.
+assignment_targets <- function(expr) {
+  if (!is.call(expr) || called_name(expr) == "function") {
+    return(character())
+  }
+  parts <- as.list(expr)
+  targets <- c(assignment_target(expr), lapply(parts[vapply(parts, is.call, NA)], assignment_targets))
+  Filter(nzchar, unlist(targets, use.names = FALSE))
 }
 
 # The names that an expression assigns to, anywhere. The hash table `known` keeps the answer for
@@ -62,9 +82,8 @@ assigned_names <- function(expr, known) {
   }
   if (is.null(known[[expr]])) {
     parts <- as.list(expr)
-    assigns <- called_name(expr) %in% c("<-", "=", "for") && length(parts) > 1L
     inner <- lapply(parts[vapply(parts, is.call, NA)], assigned_names, known)
-    names <- as.character(c(if (assigns) symbol_text(parts[[2L]]), unlist(inner)))
+    names <- as.character(c(assignment_target(expr), unlist(inner)))
     known[[expr]] <- unique(names[nzchar(names)])
   }
   known[[expr]]

@@ -74,9 +74,6 @@ builtin_typing <- function(node, types, need) {
 
 # A range is of integers where its first value and its step make that sure.
 sequence_type <- function(method, types) {
-  if (method == "listed") {
-    return(widest_type(types))
-  }
   deciding <- switch(method, seq_len = NULL, colon = types[[1L]], seq = types[-2L])
   if (all(deciding %in% c("logical", "integer"))) "integer" else "real"
 }

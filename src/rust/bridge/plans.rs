@@ -10,6 +10,7 @@ use super::value::Value;
 use super::vector::NewVector;
 use super::vector_build::quick_operator;
 use crate::backend::Code;
+use crate::backend::host::Source;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::cache::{self, Key};
@@ -17,16 +18,21 @@ use crate::ops::inputs::{Form, common_length, signature};
 use crate::ops::launch::{Argument, Call};
 use crate::ops::plan::{Grid, Plan, Role};
 use crate::ops::{reduce, scan};
+use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::session;
+use crate::runtime::work::capture;
 use crate::runtime::work::operand::{Operand, ShortList};
+use crate::runtime::work::view::{View, to_device};
 use extendr_api::{List, Robj, SEXP, extendr, extendr_module};
 use std::rc::Rc;
 
-/// A named list of buffers and R vectors.
+/// A named list of buffers and R vectors. Its attribute `tables`, if any, says how many of the last
+/// ones are seen whole by every element.
 pub struct Inputs<'a> {
     names: Value<'a>,
     pub operands: ShortList<Operand<'a>>,
+    pub tables: usize,
 }
 
 impl<'a> Inputs<'a> {
@@ -34,6 +40,7 @@ impl<'a> Inputs<'a> {
         let mut inputs = Self {
             names: list.names(),
             operands: ShortList::new(),
+            tables: list.attribute(c"tables").as_number().unwrap_or(0.0) as usize,
         };
         for (position, input) in list.items().enumerate() {
             let name = inputs.name(position);
@@ -71,7 +78,8 @@ impl<'a> Inputs<'a> {
     /// The length of the result: `n`, unless that is NULL.
     fn length(&self, n: Value) -> Result<usize> {
         let wanted = n.given().map(|n| n.count(".n")).transpose()?;
-        common_length(&self.operands, wanted).map_err(|misfit| {
+        let per_element = &self.operands[..self.operands.len() - self.tables];
+        common_length(per_element, wanted).map_err(|misfit| {
             let standard = match misfit.set_by {
                 Some(position) => format!("`{}` has", self.name(position)),
                 None => "`.n` is".into(),
@@ -111,7 +119,7 @@ impl<'a> Inputs<'a> {
             .cloned()
             .map(Argument::Values)
             .collect();
-        // SAFETY: the plan was compiled for this signature, and reads one element of each table.
+        // SAFETY: the plan was compiled for this signature, and stays within each table.
         finish(&unsafe { Call::new(plan, 0..len, &arguments) }?)
     }
 }
@@ -121,6 +129,15 @@ pub fn outputs(call: &Call, as_buffers: bool) -> Result<Robj> {
     if as_buffers {
         let handles = call.enqueue()?.into_iter().map(Object::Buffer);
         return Ok(List::from_values(handles.map(Robj::from).collect::<Vec<_>>()).into());
+    }
+    if !call.can_stream() {
+        let vectors = call.enqueue()?.into_iter().map(|buffer| {
+            let mut vector = NewVector::new(buffer.ty.values_as(), buffer.len)?;
+            View::whole(&buffer)?.download(&vector.sink())?;
+            Ok(vector)
+        });
+        let vectors = vectors.collect::<Result<Vec<_>>>()?;
+        return Ok(List::from_values(vectors.into_iter().map(Robj::from)).into());
     }
     let types = call.output_types().iter();
     let vectors = types.map(|ty| NewVector::new(ty.values_as(), call.len()));
@@ -163,7 +180,7 @@ fn read_role(role: Option<&str>, ty: Option<&str>) -> Option<Role> {
         "table" => Role::Table(ty?),
         "output" => Role::Output(ty?),
         "scratch" => Role::Scratch,
-        _ => return None,
+        other => Role::Columns(ty?, other.strip_prefix("columns of ")?.parse().ok()?),
     })
 }
 
@@ -237,31 +254,65 @@ fn plan_scan(name: Value, inputs: Value) -> Robj {
     })
 }
 
-/// An operator on buffers or on device vectors, in one call. It gives the result, or NULL if R must go
-/// the long way: to compile, to carry attributes over, or to explain a bad operand.
+/// A buffer in which a kernel notes the first element that stops, on the device of these inputs.
+/// In a capture nothing could read it, so it is empty.
+#[extendr]
+fn plan_stop_record(inputs: Value) -> Robj {
+    respond(|| {
+        let device = Inputs::read(inputs)?.device()?;
+        let nobody = f64::INFINITY.to_ne_bytes();
+        let record = if capture::device().is_some_and(|open| Rc::ptr_eq(&open, &device)) {
+            Buffer::pooled(&device, Type::Double, 0)
+        } else {
+            to_device(&device, &Source::new(Type::Double, &nobody), Type::Double)
+        };
+        record.map(Object::Buffer)
+    })
+}
+
+/// Runs a loaded plan on plain buffers and numbers, and gives its output or a list of several.
+/// `None` if R must go the long way: to compile, to carry attributes over, or to explain a bad input.
+fn run_quickly(name: Value, inputs: Value) -> Result<Option<Robj>> {
+    let prepare = || {
+        let inputs = Inputs::read(inputs).ok()?;
+        inputs.operands.iter().find_map(Operand::buffer)?;
+        let plan = cache::find(&inputs.device().ok()?, inputs.key(name).ok()?)?;
+        Some((inputs.length(Value::null()).ok()?, plan, inputs))
+    };
+    let is_plain = !inputs.items().any(has_attributes);
+    let Some((len, plan, inputs)) = is_plain.then(prepare).flatten() else {
+        return Ok(None);
+    };
+    settings::refresh()?;
+    inputs.map(&plan, len, |call| match call.output_types() {
+        [_] => Ok(call.enqueue()?.pop().map(Object::Buffer).map(Robj::from)),
+        _ => outputs(call, true).map(Some),
+    })
+}
+
+/// An operator on buffers or on device vectors, in one call. It gives the result, or NULL.
 ///
 /// # Safety
 /// Only for R to call.
 pub unsafe extern "C" fn operator_run(name: SEXP, inputs: SEXP) -> SEXP {
     // SAFETY: R protects the arguments of a call.
     let (name, inputs) = unsafe { (Value::from_sexp(name), Value::from_sexp(inputs)) };
-    let prepare = || {
-        let inputs = Inputs::read(inputs).ok()?;
-        let plan = cache::find(&inputs.device().ok()?, inputs.key(name).ok()?)?;
-        Some((inputs.length(Value::null()).ok()?, plan, inputs))
-    };
     respond_raw(|| {
         if inputs.items().any(|input| input.device_vector().is_some()) {
             return quick_operator(name, inputs);
         }
-        let is_plain = !inputs.items().any(has_attributes);
-        let Some((len, plan, inputs)) = is_plain.then(prepare).flatten() else {
-            return Ok(None);
-        };
-        settings::refresh()?;
-        let output = inputs.map(&plan, len, |call| call.enqueue())?.pop();
-        Ok(output.map(Object::Buffer).map(Robj::from))
+        run_quickly(name, inputs)
     })
+}
+
+/// The same for a `cuda_function()` on buffers.
+///
+/// # Safety
+/// Only for R to call.
+pub unsafe extern "C" fn function_run(name: SEXP, inputs: SEXP) -> SEXP {
+    // SAFETY: R protects the arguments of a call.
+    let (name, inputs) = unsafe { (Value::from_sexp(name), Value::from_sexp(inputs)) };
+    respond_raw(|| run_quickly(name, inputs))
 }
 
 extendr_module! {
@@ -272,4 +323,5 @@ extendr_module! {
     fn plan_gpu_blocks;
     fn plan_map;
     fn plan_scan;
+    fn plan_stop_record;
 }

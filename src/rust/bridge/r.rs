@@ -37,6 +37,7 @@ unsafe extern "C" {
     pub fn cur_attribute_count(x: SEXP) -> c_int;
 
     // In src/anchor.c.
+    pub fn cur_quick_inputs(frame: SEXP, recipe: SEXP) -> SEXP;
     pub fn cur_anchor_new(env: SEXP) -> SEXP;
     pub fn cur_anchor_env(anchor: SEXP) -> SEXP;
 }

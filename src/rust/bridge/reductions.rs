@@ -8,7 +8,7 @@ use super::value::Value;
 use crate::element::Type;
 use crate::error::Result;
 use crate::ops::reduce::{self, Reduced, Statistic};
-use extendr_api::{Robj, extendr, extendr_module, list};
+use extendr_api::{List, Robj, extendr, extendr_module, list};
 
 pub fn read_statistic(name: Value) -> Result<Statistic> {
     use Statistic::{Count, Greatest, Mean, Product, Range, Sum};
@@ -51,20 +51,33 @@ fn reduce_buffer(x: Value, statistic: Value) -> Robj {
     })
 }
 
-/// The same for a plan whose values are of type `ty`.
+/// A list of the same, for a plan that computes values of each of these `types`.
 #[extendr]
-fn plan_reduce(name: Value, inputs: Value, n: Value, statistic: Value, ty: Value) -> Robj {
+fn plan_reduce(name: Value, inputs: Value, n: Value, statistics: Value, types: Value) -> Robj {
     respond(|| {
-        let (inputs, statistic) = (Inputs::read(inputs)?, read_statistic(statistic)?);
-        let ty = ty.element_type("type")?;
+        let inputs = Inputs::read(inputs)?;
+        let read = |(statistic, ty): (Value, Value)| {
+            Ok((read_statistic(statistic)?, ty.element_type("type")?))
+        };
+        let wanted = statistics.items().zip(types.items()).map(read);
+        let wanted = wanted.collect::<Result<Vec<_>>>()?;
+        let (per_element, tables) = inputs
+            .operands
+            .split_at(inputs.operands.len() - inputs.tables);
         inputs.with_plan(name, n, |plan, len| {
-            // SAFETY: the plan was compiled for this signature, as a reduction.
-            let reduced = unsafe { reduce::run(plan, &inputs.operands, len, statistic, ty) }?;
-            Ok(if is_final(&reduced, statistic, ty) {
-                reduced.values[0].into()
-            } else {
-                describe(&reduced, ty)
-            })
+            // SAFETY: the plan was compiled for this signature, as these reductions.
+            let reduced = unsafe { reduce::run(plan, per_element, tables, len, &wanted) }?;
+            let values = reduced
+                .iter()
+                .zip(&wanted)
+                .map(|(reduced, &(statistic, ty))| {
+                    if is_final(reduced, statistic, ty) {
+                        reduced.values[0].into()
+                    } else {
+                        describe(reduced, ty)
+                    }
+                });
+            Ok(List::from_values(values.collect::<Vec<Robj>>()).into())
         })
     })
 }

@@ -97,6 +97,8 @@ pub struct Call<'a> {
     others: ShortList<Rc<Buffer>>,
     /// The kernel gets null for any outputs beyond these.
     outputs: ShortList<Type>,
+    /// How many values each output has for an element.
+    heights: ShortList<usize>,
 }
 
 impl<'a> Call<'a> {
@@ -122,21 +124,26 @@ impl<'a> Call<'a> {
             columns: ShortList::new(),
             others: ShortList::new(),
             outputs: ShortList::new(),
+            heights: ShortList::new(),
         };
         let mut arguments = arguments.iter();
         for &role in &plan.roles {
             let field = match role {
                 Role::Length => Field::Length,
                 Role::Start => Field::Start,
-                Role::Output(ty) => {
-                    call.outputs.push(ty);
-                    Field::Output(call.outputs.len() - 1)
-                }
+                Role::Output(ty) => call.add_output(ty, 1),
+                Role::Columns(ty, height) => call.add_output(ty, height),
                 _ => call.bind(role, arguments.next().ok_or_else(|| misfit(role))?)?,
             };
             call.template.fields.push(field);
         }
         Ok(call)
+    }
+
+    fn add_output(&mut self, ty: Type, height: usize) -> Field {
+        self.outputs.push(ty);
+        self.heights.push(height);
+        Field::Output(self.outputs.len() - 1)
     }
 
     /// Gives the role's last field, having added any that come before it.
@@ -207,13 +214,17 @@ impl<'a> Call<'a> {
         &self.outputs
     }
 
+    /// Whether `run_into` can take it, as every output has one value for each element.
+    pub fn can_stream(&self) -> bool {
+        self.heights.iter().all(|&height| height == 1)
+    }
+
     /// Queues one launch in the current stream, and gives its outputs.
     pub fn enqueue(&self) -> Result<ShortList<Rc<Buffer>>> {
         let (device, len) = (self.plan.device(), self.len());
-        let outputs = self
-            .outputs
-            .iter()
-            .map(|&ty| Buffer::pooled(device, ty, len));
+        let outputs = self.outputs.iter().zip(&self.heights);
+        let outputs =
+            outputs.map(|(&ty, &height)| Buffer::pooled(device, ty, len.saturating_mul(height)));
         let columns = self
             .columns
             .iter()
@@ -241,7 +252,7 @@ impl<'a> Call<'a> {
     /// Streams R vectors through the device in chunks, into one sink for each output.
     pub fn run_into(&self, sinks: Vec<Sink>) -> Result<()> {
         assert!(self.elements.start == 0 && sinks.len() == self.outputs.len());
-        assert!(sinks.iter().all(|sink| sink.len == self.len()));
+        assert!(self.can_stream() && sinks.iter().all(|sink| sink.len == self.len()));
         let inputs = self.columns.iter().map(|&(values, ty)| match values {
             Operand::Host(source) => (*source, ty),
             Operand::Buffer(_) => panic!("a pipeline takes R vectors"),

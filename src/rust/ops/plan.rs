@@ -28,6 +28,8 @@ pub enum Role {
     Table(Type),
     /// A new array with a value for each element. The launcher makes it.
     Output(Type),
+    /// The same with this many values for each element, one element's after another's.
+    Columns(Type, usize),
     /// Working memory, in a layout that is the kernel's own.
     Scratch,
 }

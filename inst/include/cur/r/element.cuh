@@ -7,12 +7,22 @@
 namespace cur {
 namespace r {
 
+struct failure {
+  bool failed;
+  int stop;  // the number of the message to raise in R, or 0 if the results just become NA
+};
+
 // Where R would stop with an error, as on an NA condition, the element is marked as failed. Its
-// evaluation runs on, leaving every loop, and its results become NA.
+// evaluation runs on, leaving every loop, and its results become NA. The first failure counts.
 class element {
  public:
   CUR_INLINE bool ok() const { return !failed_; }
   CUR_INLINE void fail_if(bool failed) { failed_ |= failed; }
+  CUR_INLINE void stop_if(bool failed, int message) {
+    if (failed && !failed_) stop_ = message;
+    failed_ |= failed;
+  }
+  CUR_INLINE int stop_message() const { return stop_; }
 
   CUR_INLINE bool test(logical condition) {
     failed_ |= missing(condition);
@@ -25,15 +35,16 @@ class element {
 
   // R evaluates an argument on first use. Here it is computed at once, between suspend() and
   // resume(), and a failure inside it counts only when it passes through use().
-  CUR_INLINE bool suspend() { return resume(false); }
-  CUR_INLINE bool resume(bool before) {
-    const bool failed = failed_;
-    failed_ = before;
-    return failed;
+  CUR_INLINE failure suspend() { return resume({}); }
+  CUR_INLINE failure resume(failure before) {
+    const failure inside = {failed_, stop_};
+    failed_ = before.failed;
+    stop_ = before.stop;
+    return inside;
   }
   template <class T>
-  CUR_INLINE T use(T argument, bool failed) {
-    failed_ |= failed;
+  CUR_INLINE T use(T argument, failure inside) {
+    stop_if(inside.failed, inside.stop);
     return argument;
   }
 
@@ -62,6 +73,7 @@ class element {
   }
 
   bool failed_ = false;
+  int stop_ = 0;
 };
 
 // Whether element i of any of these vectors, or any of these scalars, is NA. A vector is read

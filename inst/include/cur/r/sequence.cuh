@@ -1,4 +1,4 @@
-// The ranges that a `for` loop can run over. One that R would refuse fails the element.
+// The ranges that a `for` loop or a vector can run over. One that R would refuse fails the element.
 #ifndef CUR_R_SEQUENCE_CUH
 #define CUR_R_SEQUENCE_CUH
 
@@ -21,6 +21,12 @@ CUR_INLINE real64 term(const sequence<real64>& s) {
 }
 CUR_INLINE integer term(const sequence<integer>& s) {
   return integer(static_cast<int>(s.from.value + s.by.value * s.taken));
+}
+
+template <class T>
+CUR_INLINE T term(sequence<T> s, integer position) {
+  s.taken = position.value;
+  return s.taken >= 0 && s.taken < s.count ? term(s) : T();
 }
 
 template <class T>

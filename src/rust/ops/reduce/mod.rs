@@ -17,7 +17,7 @@ use std::rc::Rc;
 use summary::{Method, SUM_SCALE, Summary};
 
 pub const SUMMARY_BYTES: usize = size_of::<Summary>();
-/// Of one pass. Their summaries fill the device's result slot.
+/// Of one wait. Their summaries fill the device's result slot.
 const MOST_RESULTS: usize = 8;
 
 /// R vectors are reduced this many elements at a time, so that they need not fit the device.
@@ -63,22 +63,26 @@ pub fn of_buffer(buffer: &Rc<Buffer>, statistic: Statistic) -> Result<Reduced> {
     let plan = fold::of_elements(&buffer.device, statistic.method(buffer.ty), buffer.ty)?;
     let inputs = [Operand::Buffer(buffer.clone())];
     // SAFETY: that is what the built-in does.
-    unsafe { run(&plan, &inputs, buffer.len, statistic, buffer.ty) }
+    Ok(unsafe { run(&plan, &inputs, &[], buffer.len, &[(statistic, buffer.ty)]) }?.remove(0))
 }
 
-/// The statistic of the `len` values, of type `ty`, that the plan's kernel computes.
+/// For each of `wanted`, that statistic of `len` values of that type, which the plan's kernel computes.
 ///
 /// # Safety
-/// As for `Call::new`. After `inputs`, the kernel takes scratch memory for one summary a block.
+/// As for `Call::new`. After `inputs` and `tables`, the kernel takes scratch memory for each
+/// statistic, with room for one summary a block.
 pub unsafe fn run(
     plan: &Plan,
     inputs: &[Operand],
+    tables: &[Operand],
     len: usize,
-    statistic: Statistic,
-    ty: Type,
-) -> Result<Reduced> {
+    wanted: &[(Statistic, Type)],
+) -> Result<ShortList<Reduced>> {
     let device = plan.device();
-    let merge = merging_plan(device, statistic, ty)?;
+    let merges = wanted
+        .iter()
+        .map(|&(statistic, ty)| merging_plan(device, statistic, ty));
+    let merges: ShortList<_> = merges.collect::<Result<_>>()?;
     let columns = || inputs.iter().filter(|input| input.len() != 1);
     let uploads = columns().next().is_some() && columns().all(|input| input.buffer().is_none());
     let piece = if uploads {
@@ -91,7 +95,8 @@ pub unsafe fn run(
         .map(|start| start..len.min(start + piece));
 
     let count: usize = pieces.clone().map(|piece| plan.blocks(piece.len())).sum();
-    let summaries = Buffer::pooled(device, Type::Raw, count * SUMMARY_BYTES)?;
+    let run_bytes = count * SUMMARY_BYTES;
+    let summaries = Buffer::pooled(device, Type::Raw, wanted.len() * run_bytes)?;
     let mut filled = 0;
     for piece in pieces {
         let part = |input| match input {
@@ -99,20 +104,19 @@ pub unsafe fn run(
             whole => whole.clone(),
         };
         let bytes = plan.blocks(piece.len()) * SUMMARY_BYTES;
-        let room = Argument::Part(View::new(
-            "summaries",
-            &summaries,
-            Type::Raw,
-            filled,
-            bytes,
-        )?);
-        let parts = inputs.iter().map(part).map(Argument::Values);
-        let arguments: ShortList<_> = parts.chain([room]).collect();
+        let parts = inputs.iter().map(part).chain(tables.iter().cloned());
+        let mut arguments: ShortList<_> = parts.map(Argument::Values).collect();
+        for start in (0..wanted.len()).map(|result| result * run_bytes + filled) {
+            let room = View::new("summaries", &summaries, Type::Raw, start, bytes)?;
+            arguments.push(Argument::Part(room));
+        }
         unsafe { Call::new(plan, piece, &arguments) }?.enqueue()?;
         filled += bytes;
     }
-    let [summary, ..] = merge_each(&merge, &summaries, 1)?;
-    Ok(statistic.of(summary, len, ty))
+    let merged = merge_each(&merges, &summaries)?.into_iter().zip(wanted);
+    Ok(merged
+        .map(|(summary, &(statistic, ty))| statistic.of(summary, len, ty))
+        .collect())
 }
 
 /// The same for a kernel that computes `results` doubles for each element, and leaves all the
@@ -132,9 +136,9 @@ pub unsafe fn run_several(
     let summaries = Buffer::pooled(plan.device(), Type::Raw, bytes)?;
     let arguments = [inputs, &[Argument::Part(View::whole(&summaries)?)]].concat();
     unsafe { Call::new(plan, 0..len, &arguments) }?.enqueue()?;
-    let merged = merge_each(&merge, &summaries, results)?;
+    let merged = merge_each(&vec![merge; results], &summaries)?;
     let finish = |&summary| statistic.of(summary, len, Type::Double);
-    Ok(merged[..results].iter().map(finish).collect())
+    Ok(merged.iter().map(finish).collect())
 }
 
 /// Sought first, so that a capture refuses a reduction before any of it is recorded.
@@ -143,25 +147,25 @@ fn merging_plan(device: &Rc<Device>, statistic: Statistic, ty: Type) -> Result<R
     fold::of_summaries(device, statistic.method(ty))
 }
 
-/// Merges each of `results` equal runs of summaries into one, and waits for those.
-fn merge_each(
-    merge: &Plan,
-    summaries: &Rc<Buffer>,
-    results: usize,
-) -> Result<[Summary; MOST_RESULTS]> {
-    assert!(results <= MOST_RESULTS);
-    let bytes = summaries.bytes() / results;
-    for result in 0..results {
-        let run = View::new("summaries", summaries, Type::Raw, result * bytes, bytes)?;
-        let arguments = [
-            Argument::Part(run),
-            Argument::ResultSlot(result * SUMMARY_BYTES),
-        ];
-        // SAFETY: the kernel reads that many summaries, and the slot has room for one more.
-        unsafe { Call::new(merge, 0..bytes / SUMMARY_BYTES, &arguments) }?.enqueue()?;
+/// Merges equal runs of summaries, each with its own plan, and waits for the results.
+fn merge_each(merges: &[Rc<Plan>], summaries: &Rc<Buffer>) -> Result<ShortList<Summary>> {
+    let bytes = summaries.bytes() / merges.len();
+    let mut merged = ShortList::new();
+    for batch in merges.chunks(MOST_RESULTS) {
+        for (slot, merge) in batch.iter().enumerate() {
+            let start = (merged.len() + slot) * bytes;
+            let arguments = [
+                Argument::Part(View::new("summaries", summaries, Type::Raw, start, bytes)?),
+                Argument::ResultSlot(slot * SUMMARY_BYTES),
+            ];
+            // SAFETY: the kernel reads that many summaries, and the slot has room for one more.
+            unsafe { Call::new(merge, 0..bytes / SUMMARY_BYTES, &arguments) }?.enqueue()?;
+        }
+        // SAFETY: any bytes are a summary.
+        let results: [Summary; MOST_RESULTS] = unsafe { summaries.device.read_result() }?;
+        merged.extend_from_slice(&results[..batch.len()]);
     }
-    // SAFETY: any bytes are a summary.
-    unsafe { merge.device().read_result() }
+    Ok(merged)
 }
 
 impl Statistic {

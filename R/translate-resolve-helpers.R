@@ -1,0 +1,132 @@
+# Resolves calls of the user's own functions.
+
+resolve_helper_call <- function(scope, expr, callee) {
+  unit <- scope$unit
+  source <- function_source(translatable_form(callee), if (is.null(unit$given_functions[[callee]])) scope$saved)
+  if ("..." %in% names(formals(source$definition))) refuse(expr, "that function takes `...`")
+  if (is.null(unit$helpers[[callee]])) {
+    utils::sethash(unit$helpers, callee, list2env(list(active = FALSE, versions = list())))
+  }
+  helper <- unit$helpers[[callee]]
+  if (helper$active) refuse(expr, "it is recursive. Write it as a loop")
+  arguments <- match_arguments(expr, source$definition)
+  trees <- resolve_lazy_operands(arguments, scope, resolve_value)
+  helper$active <- TRUE
+  on.exit(helper$active <- FALSE)
+  if (any(vapply(trees, is_unstored_vector, NA)) && is_formula(body(source$definition))) {
+    return(resolve_in_place(scope, expr, source, arguments, trees))
+  }
+  call <- flattened_call(arguments, trees)
+  resolved <- helper_version(unit, helper, source, called_name(expr), call)
+  unit$draws <- unit$draws + resolved$draws
+  tree <- new_tree("call", callee = resolved, operands = unname(call$operands))
+  forms <- resolved$shape$forms
+  tree <- if (resolved$shape$is_list) list_from_call(tree, forms) else tree_of_form(tree, forms[[1L]])
+  after_statements(call$first, tree, expr)
+}
+
+# The `call` of resolve_body(), in which lists are taken apart, and the statements that come `first`.
+flattened_call <- function(arguments, trees) {
+  call <- list(names = names(trees), operands = list(), forms = list(), aliases = list())
+  add <- function(name, tree, expr) {
+    if (tree$kind == "list") {
+      call$first <<- c(call$first, tree$first)
+      Map(add, member_names(name, tree$members), tree$members, list(expr))
+      call$aliases[[name]] <<- record_tree(tree$members)
+    } else if (is_alias_tree(tree)) {
+      call$aliases[[name]] <<- tree
+    } else {
+      call$operands[[name]] <<- tree
+      call$forms[name] <<- list(form_of(tree, expr))
+    }
+  }
+  Map(add, names(trees), trees, arguments)
+  call
+}
+
+# A helper is resolved once for each way that it is called.
+helper_version <- function(unit, helper, source, label, call) {
+  key <- list(call$names, call$forms, lapply(call$aliases, alias_key))
+  serves <- function(version) {
+    agrees <- function(name) identical(version$asked[[name]], list(known_value(call$operands[[name]])))
+    identical(version$key, key) && all(vapply(names(version$asked), agrees, NA))
+  }
+  version <- Find(serves, helper$versions)
+  if (is.null(version)) {
+    draws <- unit$draws
+    version <- resolve_body(new_scope(unit, source), source, label, call)
+    version$key <- key
+    version$draws <- unit$draws > draws
+    helper$versions <- c(helper$versions, version)
+  }
+  version
+}
+
+is_unstored_vector <- function(tree) is_vector_tree(tree) && is.null(tree[["stored"]])
+
+body_statements <- function(body) {
+  if (is.call(body) && called_name(body) == "{") as.list(body)[-1L] else list(body)
+}
+
+is_plain_assignment <- function(expr) {
+  is.call(expr) && called_name(expr) %in% c("<-", "=") && length(expr) == 3L && is.symbol(expr[[2L]])
+}
+
+# Whether a body only gives names to some values, and then computes its result from them.
+is_formula <- function(body) {
+  statements <- body_statements(body)
+  count <- length(statements)
+  parts <- lapply(statements, function(expr) if (is_plain_assignment(expr)) expr[[3L]] else expr)
+  if (count > 0L) parts[count] <- list(returned_expression(statements[[count]]))
+  barred <- c(assigning_and_jumping, "while", "repeat")
+  count > 0L && !any(vapply(parts, function(part) any(all.names(part) %in% barred), NA))
+}
+
+returned_expression <- function(expr) {
+  if (is.call(expr) && called_name(expr) == "return" && length(expr) == 2L) expr[[2L]] else expr
+}
+
+# A formula of vectors is written into its caller, so that no vector need be stored to be passed or
+# returned. `mean(kernel((at - x) / h))` is then one loop over `x`, however long that is.
+resolve_in_place <- function(scope, expr, source, arguments, trees) {
+  inner <- new_scope(scope$unit, source, is_inlined = TRUE)
+  for (name in names(trees)) inner$parameters[[name]] <- "given"
+  holds <- Map(bind_variable, list(inner), names(trees), trees, arguments)
+  defaults <- resolve_defaults(inner, source$definition, names(trees))
+  statements <- body_statements(body(source$definition))
+  last <- length(statements)
+  effects <- lapply(statements[-last], resolve, scope = inner, mode = "effect")
+  if (!identical(returned_expression(statements[[last]]), statements[[last]])) {
+    resolve_callee(inner, statements[[last]])
+  }
+  result <- resolve_value(returned_expression(statements[[last]]), inner)
+  after_statements(c(unlist(holds, recursive = FALSE), defaults, effects), result, expr)
+}
+
+# Some closures of R's call C, or ask an argument's length only to repeat a constant. These say the
+# same of one element.
+link_stand_ins <- function() {
+  list(
+    list(stats::make.link("logit")$linkfun, function(mu) {
+      stopifnot("Value out of range in (0, 1)" = is.na(mu) | mu >= 0 & mu <= 1)
+      log(mu / (1 - mu))
+    }),
+    list(stats::make.link("logit")$linkinv, function(eta) {
+      tiny <- .Machine$double.eps
+      odds <- ifelse(eta < -30, tiny, ifelse(eta > 30, 1 / tiny, exp(eta)))
+      odds / (1 + odds)
+    }),
+    list(stats::make.link("logit")$mu.eta, function(eta) {
+      ifelse(abs(eta) > 30, .Machine$double.eps, exp(eta) / (1 + exp(eta))^2)
+    }),
+    list(stats::make.link("identity")$mu.eta, function(eta) ifelse(is.na(eta), 1, 1))
+  )
+}
+
+translatable_form <- function(f) {
+  if (!identical(environment(f), asNamespace("stats"))) {
+    return(f)
+  }
+  pair <- Find(function(pair) identical(pair[[1L]], f), link_stand_ins())
+  if (is.null(pair)) f else `environment<-`(pair[[2L]], environment(f))
+}

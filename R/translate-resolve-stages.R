@@ -1,0 +1,166 @@
+# Reductions over all the elements of a call, as in `function(x, rate) -sum(dpois(x, rate, TRUE))`.
+#
+# One that encloses the whole result is simply how the kernel ends. Otherwise the function runs in
+# two stages. The first computes every reduction in one pass over the elements. The second is a
+# function of those totals and of the arguments of length 1, and runs once.
+
+total_reductions <- c("sum", "mean", "min", "max", "prod", "any", "all")
+
+start_again_in_stages <- function(scope) {
+  if (scope$outermost && scope$unit$stage == "only") {
+    signalCondition(structure(class = c("cur_stages_wanted", "condition"), list()))
+  }
+}
+
+# `tree` is one number, and `expr` reduces it.
+resolve_total <- function(scope, expr, mode, name, tree, na_rm) {
+  if (mode == "result" && scope$outermost && scope$unit$stage == "only") {
+    reduction <- list(name = name, na_rm = na_rm)
+    return(leave_function(scope, expr, total_operand(name, tree), list(reduction)))
+  }
+  if (name %in% total_reductions) start_again_in_stages(scope)
+  refuse_one_at_a_time(expr, "a reduction over all elements cannot be used in computing one of them")
+}
+
+total_operand <- function(name, tree) {
+  if (!name %in% c("any", "all")) {
+    return(tree)
+  }
+  new_tree("builtin", row = builtins$as.logical, operands = list(tree))
+}
+
+refuse_one_at_a_time <- function(expr, ...) {
+  refuse(
+    expr, "the function sees one element at a time, so ", ..., ". If the function is written for ",
+    "vectors, run as_cuda(f) on device vectors. To give every element all of an argument, name it ",
+    "in `whole`"
+  )
+}
+
+# Resolves the first stage, and leaves the definition of the second in the unit.
+#
+# The `sources` of a name are the arguments that its value comes from, with "(draws)" if it is random
+# and "(totals)" if only the second stage has it. It varies if a source has a value for each element.
+resolve_first_stage <- function(scope, definition) {
+  unit <- scope$unit
+  stages <- list2env(parent = emptyenv(), list(
+    scope = scope, sources = new_table(), varying = c(unit$varying, "(draws)"),
+    first = new_stack(), second = new_stack(), totals = new_stack()
+  ))
+  for (name in names(scope$defaults)) {
+    stages$sources[[name]] <- argument_sources(scope, name)
+  }
+  statements <- body_statements(body(definition))
+  for (i in seq_along(statements)) {
+    if (scope$reachable) place_statement(stages, statements[[i]], is_last = i == length(statements))
+  }
+  # A call on single numbers has nothing to reduce, but a kernel must compute something.
+  if (stages$totals$size() == 0L) add_total(stages, NULL, "sum", constant_tree(0L), FALSE, NULL)
+  totals <- stages$totals$above()
+  names(totals) <- total_names(seq_along(totals))
+  kept <- Filter(function(name) !name %in% unit$varying, names(scope$defaults))
+  unit$second_stage <- as.function(envir = scope$env, c(
+    scope$defaults[kept], required_parameters(names(totals)),
+    as.call(c(as.name("{"), stages$second$above()))
+  ))
+  results <- list_tree(lapply(totals, `[[`, "tree"), stages$first$above())
+  leave_function(scope, NULL, results, unname(lapply(totals, `[[`, "reduction")))
+}
+
+total_names <- function(positions) paste("total", positions)
+
+argument_sources <- function(scope, name) {
+  sources <- name
+  repeat {
+    is_default <- vapply(sources, function(one) identical(scope$parameters[[one]], "default"), NA)
+    used <- unlist(lapply(scope$defaults[sources[is_default]], used_names, calls = FALSE))
+    more <- setdiff(intersect(used, names(scope$defaults)), sources)
+    if (length(more) == 0L) break
+    sources <- c(sources, more)
+  }
+  c(sources, if (any(is_default) && scope$unit$draws > 0L) "(draws)")
+}
+
+sources_of <- function(stages, expr) {
+  found <- mget(used_names(expr, calls = FALSE), stages$sources, ifnotfound = list(NULL))
+  unique(unlist(found, use.names = FALSE))
+}
+
+# A statement that does not vary goes in the second stage, and also in the first if that can run it.
+place_statement <- function(stages, statement, is_last) {
+  scope <- stages$scope
+  assigned <- assigned_names(statement, scope$assigned)
+  value <- if (is_plain_assignment(statement)) 3L
+  inner <- assigned_names(if (is.null(value)) statement else statement[[value]], scope$assigned)
+  placed <- without_totals(stages, statement, inner)
+  sources <- sources_of(stages, if (is.null(value)) placed else placed[[value]])
+  if (is_last || "(totals)" %in% sources || "return" %in% all.names(placed)) {
+    if (any(sources %in% stages$varying)) refuse_mixed_stages(stages, statement, sources)
+    sources <- c(sources, "(totals)")
+  } else {
+    draws <- scope$unit$draws
+    stages$first$push(list(resolve(scope, placed, "effect")))
+    if (scope$unit$draws > draws) sources <- c(sources, "(draws)")
+  }
+  if (!any(sources %in% stages$varying)) stages$second$push(list(placed))
+  for (name in assigned) stages$sources[[name]] <- unique(sources)
+}
+
+# `expr`, with a name in place of each reduction that the first stage can compute before it. That
+# rules out those in a loop, and those of variables that it has `assigned` by then.
+without_totals <- function(stages, expr, assigned) {
+  if (!is.call(expr) || called_name(expr) %in% c("for", "while", "repeat", "function")) {
+    return(expr)
+  }
+  name <- reduction_name(stages$scope, expr)
+  if (!is.null(name) && !any(used_names(expr) %in% assigned)) {
+    total <- take_total(stages, expr, name)
+    if (!is.null(total)) {
+      return(total)
+    }
+  }
+  for (i in which(vapply(as.list(expr), is.call, NA))) {
+    expr[[i]] <- without_totals(stages, expr[[i]], assigned)
+  }
+  expr
+}
+
+reduction_name <- function(scope, expr) {
+  name <- called_name(expr)
+  is_one <- name %in% total_reductions && sum(!is_na_rm(as.list(expr)[-1L])) == 1L
+  if (is_one && identical(resolve_callee(scope, expr), name)) name
+}
+
+take_total <- function(stages, expr, name) {
+  scope <- stages$scope
+  sources <- sources_of(stages, expr)
+  if ("(totals)" %in% sources) {
+    return(NULL)
+  }
+  arguments <- call_arguments(expr)
+  draws <- scope$unit$draws
+  tree <- resolve_lazy_operands(arguments[!is_na_rm(arguments)], scope, resolve_numbers)[[1L]]
+  if (is_vector_tree(tree) || (scope$unit$draws == draws && !any(sources %in% stages$varying))) {
+    return(expr)
+  }
+  add_total(stages, expr, name, tree, resolve_flag(scope, arguments[["na.rm"]]), sources)
+}
+
+add_total <- function(stages, expr, name, tree, na_rm, sources) {
+  parts <- hold_tree(total_operand(name, tree), expr)
+  stages$first$push(parts$hold)
+  reduction <- list(name = name, na_rm = na_rm)
+  total <- list(expr = expr, tree = parts$held, reduction = reduction, sources = sources)
+  label <- total_names(stages$totals$push(list(total)))
+  stages$sources[[label]] <- "(totals)"
+  as.name(label)
+}
+
+# Before any call, every argument is taken to vary. But one of length 1 may meet a total, so this is
+# sure to be a fault only if the statement uses all that the totals are computed from.
+refuse_mixed_stages <- function(stages, statement, sources) {
+  totals <- stages$totals$above()
+  if (!all(unlist(lapply(totals, `[[`, "sources")) %in% sources)) wait_for_call(stages$scope$unit)
+  culprit <- if (length(totals) > 0L) totals[[length(totals)]]$expr else statement
+  refuse_one_at_a_time(culprit, "a reduction over all elements cannot be used with one of them")
+}

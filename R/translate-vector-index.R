@@ -1,0 +1,193 @@
+# Reading and assigning parts of a vector or a matrix. An index first becomes a tree of positions.
+
+index_stop <- function(expr) {
+  cannot_run(expr, "an index is 0 or negative, which would change the length of the result")
+}
+
+# The item of a vector at a position that may be outside it.
+item_or_na <- function(fn, tree, items, position) {
+  if (isTRUE(items$is_checked)) {
+    return(items$item(position))
+  }
+  position <- pin_node(fn, position)
+  within <- add_operation(fn, "logical(is_within({1}, {2}.value))", c(position, items$size), "logical")
+  lower_arms(fn, add_node(fn, "condition", within, test = "is_true"), 1:2, function(arm, fn) {
+    if (arm == 1L) items$item(position) else constant_node(fn, NA)
+  })
+}
+
+gathered_tree <- function(object, positions, expr) {
+  object <- reusable_vector(object, expr)
+  prepare <- function(fn) {
+    items <- lower_items(object, fn)
+    function(read) item_or_na(fn, object, items, read(1L))
+  }
+  mapped_tree(
+    list(positions), prepare, expr,
+    is_logical = object$is_logical, is_steady = object$is_steady, labels = positions$labels
+  )
+}
+
+# `prepare` for mapped_tree(), that gives an integer by `format`.
+computing_position <- function(format, count, stops = NULL, ...) {
+  force(stops)
+  extras <- list(...)
+  function(fn) {
+    function(read) {
+      inputs <- vapply(seq_len(count), read, 0L)
+      exact_node(fn, do.call(integer_node, c(list(fn, format, inputs, stops = stops), extras), quote = TRUE))
+    }
+  }
+}
+
+resolve_index <- function(scope, expr, object) {
+  object <- as_vector_tree(scope, object, expr)
+  if (object$is_filtered && length(expr) == 3L && identical(expr[[3L]], 1)) {
+    return(fold_tree("first", list(object), expr))
+  }
+  parts <- hold_tree(reusable_vector(object, expr), expr)
+  positions <- resolve_positions(scope, expr, parts$held)
+  after_statements(parts$hold, gathered_tree(parts$held, positions, expr), expr)
+}
+
+# The positions in `object` that the indices of `expr` select. An assignment must not change them.
+resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
+  indices <- as.list(expr)[-(1:2)]
+  if (length(indices) > 2L || any(nzchar(names(indices)))) {
+    refuse(expr, "give one index, or a row and a column")
+  }
+  along <- function(k, count, labels) {
+    axis_positions(scope, expr, indices[k], count, labels, is_assigned)
+  }
+  if (length(indices) == 2L) {
+    dim <- matrix_dim(scope, object, expr)
+    axes <- lapply(1:2, function(k) along(k, dim[[k]], function() axis_labels(scope, object, k)))
+    if (all(vapply(axes, is_vector_tree, NA))) refuse(expr, "take one row or one column at a time")
+    stops <- cannot_run(expr, "subscript out of bounds")
+    cell <- computing_position("cell({site}, {1}, {2}, {3}, {4})", 4L, stops)
+    positions <- mapped_tree(c(axes, dim), cell, expr)
+  } else {
+    positions <- along(1L, length_tree(object, expr), function() object$labels)
+    if (!is.null(object$dim) && !is.null(positions$dim)) refuse(expr, "a matrix cannot index another")
+  }
+  if (called_name(expr) == "[[") positions <- single_tree(positions, expr)
+  if (!is_assigned && called_name(expr) == "[") {
+    return(positions)
+  }
+  stops <- cannot_run(expr, "an index is NA or past the end", if (is_assigned) ", and a vector cannot grow")
+  inside <- computing_position("inside({site}, {1}, {2})", 2L, stops)
+  mapped_tree(list(positions, length_tree(object, expr)), inside, expr)
+}
+
+axis_labels <- function(scope, object, axis) {
+  reference <- object$reference
+  if (!is.null(reference)) {
+    pinned_value(scope$unit, derived_reference(reference, dimnames, reference$expr))[[axis]]
+  }
+}
+
+# `index` is a list of one expression, and `count` the number of positions that it selects among.
+axis_positions <- function(scope, expr, index, count, labels, is_assigned) {
+  if (is_empty_argument(index)) {
+    return(counting_vector(c(count, list(extent = list(count[["capture"]]$member))), expr))
+  }
+  code <- index[[1L]]
+  if (is.call(code) && length(code) == 2L && identical(resolve_callee(scope, code), "-")) {
+    return(positions_without(resolve_lazy_operands(list(code[[2L]]), scope)[[1L]], count, expr))
+  }
+  tree <- with_value_key(scope, code, resolve_lazy_operands(index, scope, resolve_value)[[1L]])
+  if (tree$kind == "settled" && is.character(tree$value)) {
+    return(labelled_positions(tree$value, labels(), expr))
+  }
+  key <- tree[["key"]]
+  if (is_assigned) tree <- steady_vector(tree, code)
+  if (is_logical_tree(check_numbers(tree, code))) {
+    if (!is_vector_tree(tree)) refuse_one_at_a_time(expr, "this mask is a single value")
+    return(masked_positions(tree, count, key, expr, keeps_na = !is_assigned))
+  }
+  if (tree$kind == "constant" && isTRUE(tree$number >= 1 & tree$number < 2^31)) {
+    return(constant_tree(as.integer(tree$number) - 1L))
+  }
+  position <- computing_position("position({site}, {1})", 1L, index_stop(expr), index = list(expr, FALSE))
+  mapped_tree(list(tree), position, expr, dim = tree$dim)
+}
+
+labelled_positions <- function(wanted, labels, expr) {
+  positions <- lapply(match(wanted, labels) - 1L, constant_tree)
+  if (!all(wanted %in% labels)) refuse(expr, "no item is known to have that name")
+  if (length(wanted) == 1L) positions[[1L]] else combined_tree(stats::setNames(positions, wanted), expr)
+}
+
+# As in `x[-i]`.
+positions_without <- function(dropped, count, expr) {
+  length <- derived_length(function(i, n) if (isTRUE(i >= 1)) n - (trunc(i) <= n), dropped, count)
+  vector_tree(length, items = function(fn) {
+    nodes <- lower_operands(fn, list(dropped, count))
+    stops <- cannot_run(expr, "the index to leave out is not a positive number")
+    format <- "inside({site}, position({site}, {1}), integer(2147483647))"
+    place <- pin_node(fn, exact_node(fn, integer_node(fn, format, nodes[[1L]], stops = stops)))
+    list(
+      size = position_node(fn, "integer({2}.value - is_within({1}, {2}.value))", place, nodes[[2L]]),
+      item = function(i) position_node(fn, "skipping({1}, {2})", i, place)
+    )
+  })
+}
+
+# The positions at which `mask` is TRUE, and with `keeps_na` an NA for each NA. `count`, if given,
+# is the length that the mask must have.
+masked_positions <- function(mask, count, key, expr, keeps_na) {
+  if (mask$is_filtered) local_length(mask, expr)
+  vector_tree(
+    function() NULL,
+    is_filtered = TRUE, draws = mask$draws, is_steady = mask$is_steady,
+    extent = if (!is.null(key)) c(key, keeps_na),
+    items = function(fn) {
+      items <- lower_items(mask, fn)
+      if (!is.null(count)) {
+        stops <- cannot_run(expr, "the mask has another length than the vector")
+        add_step(fn, "{site}.stop_if({1}.value != {2}.value)", c(items$size, lower(count, fn)), stops = stops)
+      }
+      list(size = items$size, item = function(i) {
+        test <- pin_node(fn, items$item(i))
+        skip <- sprintf("if (%s({1})) continue", if (keeps_na) "is_false" else "!is_true")
+        add_step(fn, skip, test, index = list(expr, TRUE))
+        position_node(fn, "missing({2}) ? integer() : {1}", i, test)
+      })
+    }
+  )
+}
+
+resolve_which <- function(scope, expr, name) {
+  code <- call_arguments(expr, 1L)[[1L]]
+  mask <- with_value_key(scope, code, resolve_vector(code, scope, expr))
+  as_indices(masked_positions(mask, NULL, mask[["key"]], expr, keeps_na = FALSE), expr)
+}
+
+as_indices <- function(positions, expr) {
+  mapped_tree(list(positions), computing_position("({1} + integer(1))", 1L), expr)
+}
+
+# The statements for `name[...] <- value`, which changes the variable in place.
+resolve_item_assignment <- function(scope, expr, name) {
+  value <- resolve_lazy_operands(list(expr[[3L]]), scope, resolve_numbers)[[1L]]
+  read <- function() resolve_name(scope, as.name(name))
+  old <- check_numbers(read(), expr[[2L]][[2L]])
+  if (!is_vector_tree(old)) refuse_one_at_a_time(expr, "this would assign to part of a single number")
+  copy <- if (is.null(old[["stored"]])) list(assignment_tree(scope, name, old, expr[[2L]][[2L]]))
+  old <- read()
+  positions <- resolve_positions(scope, expr[[2L]], old, is_assigned = TRUE)
+  if (!is_vector_tree(positions)) value <- single_tree(value, expr[[3L]])
+  if (is_vector_tree(value) && !isTRUE(local_length(positions, expr) %% known_length(value) == 0)) {
+    refuse(expr, "the number of items to replace is not a multiple of the number of values")
+  }
+  both <- function(fn) function(read) c(pin_node(fn, read(1L)), pin_node(fn, read(2L)))
+  pairs <- mapped_tree(list(positions, steady_vector(value, expr[[3L]])), both, expr, by_first = TRUE)
+  changed <- reworked_vector(old, is_logical = old$is_logical && is_logical_tree(value), fill = function(fn, make) {
+    loop <- open_items(pairs, fn, pin = FALSE)
+    before <- lower(old, fn)
+    target <- make(c(before, loop$item[[2L]]), start = before)
+    close_items(fn, loop, function() add_step(fn, "{1}.set({2}, {3})", c(target, loop$item)))
+    target
+  })
+  c(copy, list(assignment_tree(scope, name, changed, NULL)))
+}

@@ -1,0 +1,220 @@
+# Vectors within one element: tables, local vectors, and expressions over them.
+#
+# A vector is not stored unless it must be. Its tree says how to compute any one item, and whatever
+# consumes it writes the loop, so `sum((x - m)^2)` is one loop and no memory. A tree has:
+#   items(fn)       lowers what all items share. Gives the node of its `size`, and `item(position)`,
+#                   which lowers one item. Positions count from 0.
+#   fill(fn, make)  in place of `items`, for one that is built whole: see fill_vector()
+#   stored          in place of either, the tree of a C++ variable that holds it
+#   measure()       its length if that is known when the call is made; `size`, if it is known anyway
+#   extent          equal for two vectors that are sure to have one length
+#   labels, dim     its names, and trees for the dimensions of a matrix
+#   draws           whether computing an item again would give another value
+#   is_filtered     whether `item()` skips some positions, as for `x[x > 0]`
+#   is_steady       whether its items stay the same, whatever is assigned later
+vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = FALSE,
+                        is_filtered = FALSE, is_steady = !draws) {
+  size <- if (!is.function(length)) as.integer(length)
+  new_tree(
+    "vector", ...,
+    size = size, measure = if (is.null(size)) remembered(length) else function() size,
+    extent = if (is.null(size)) extent else size, is_logical = is_logical, draws = draws,
+    is_filtered = is_filtered, is_steady = is_steady
+  )
+}
+
+# A vector like `tree`, but computed in the way that `...` gives.
+reworked_vector <- function(tree, ...) {
+  changes <- list(...)
+  tree[c("items", "fill", "stored", "table", "reference", "range", names(changes))] <- NULL
+  c(tree, changes)
+}
+
+known_length <- function(tree) if (is_vector_tree(tree)) tree$measure() else 1L
+
+# For the `length` of vector_tree(): `f` of the lengths or values that `...` know, if they all do.
+derived_length <- function(f, ...) {
+  trees <- list(...)
+  compute <- function() {
+    values <- lapply(trees, function(x) if (is_vector_tree(x)) x$measure() else known_value(x))
+    count <- if (all(lengths(values) == 1L)) do.call(f, lapply(unname(values), as.double))
+    if (isTRUE(count >= 0)) floor(count)
+  }
+  is_sure <- all(vapply(trees, function(x) x$kind == "constant" || !is.null(x[["size"]]), NA))
+  if (is_sure && isTRUE(compute() < 2^31)) compute() else compute
+}
+
+is_storable <- function(tree) isTRUE(known_length(tree) <= translation_limits[["length"]])
+
+local_length <- function(tree, expr) {
+  count <- known_length(tree)
+  if (is.null(count)) {
+    refuse(
+      expr, "its length is not known when the call is made, so it cannot be kept. It can still ",
+      "be used directly in a `for` loop, or in a reduction such as sum() or mean()"
+    )
+  }
+  if (!is_storable(tree)) {
+    refuse(
+      expr, "it would keep ", format_count(count), " numbers for each element, and a local vector ",
+      "holds at most ", format_count(translation_limits[["length"]]), ". Use it directly in a ",
+      "`for` loop, or in a reduction such as sum() or mean()"
+    )
+  }
+  as.integer(count)
+}
+
+# A vector that is built whole, by `fill`.
+filled_vector <- function(length, fill, ...) vector_tree(length, fill = fill, ...)
+
+stored_vector <- function(tree, expr) {
+  filled_vector(
+    local_length(tree, expr), function(fn, make) fill_vector(tree, fn, make),
+    labels = tree$labels, dim = tree$dim, is_logical = tree$is_logical
+  )
+}
+
+# One whose items can be read in any order, and more than once.
+reusable_vector <- function(tree, expr) {
+  if (tree$draws || tree$is_filtered) stored_vector(tree, expr) else tree
+}
+
+steady_vector <- function(tree, expr) {
+  if (is_vector_tree(tree) && !tree$is_steady) stored_vector(tree, expr) else tree
+}
+
+# An argument that is per element is never taken for a vector of length 1: a function that asks for
+# its length or its sum was written for the whole of it.
+as_vector_tree <- function(scope, tree, expr) {
+  if (is_vector_tree(tree)) {
+    return(tree)
+  }
+  if (tree$kind == "capture") {
+    value <- read_reference(tree$reference, scope$unit$arguments)
+    return(table_tree(scope$unit, tree$reference$expr, tree$reference, value))
+  }
+  if (!is_shared_tree(tree) && scope$unit$stage != "second") {
+    refuse_one_at_a_time(expr, "this would be applied to a single number")
+  }
+  combined_tree(list(tree), expr)
+}
+
+resolve_vector <- function(expr, scope, shown = expr) {
+  as_vector_tree(scope, resolve_lazy_operands(list(expr), scope, resolve_numbers)[[1L]], shown)
+}
+
+# Equal only for code that is sure to give one value: the same, with nothing assigned in between.
+# `resolving` resolves it, and gives no key if that draws random numbers.
+with_value_key <- function(scope, expr, resolving) {
+  draws <- scope$unit$draws
+  tree <- resolving
+  if (scope$unit$draws == draws) tree$key <- list(expr, scope, scope$changed_names$size())
+  tree
+}
+
+have_one_extent <- function(x, y) !is.null(x$extent) && identical(x$extent, y$extent)
+
+# Applies something to `operands`, numbers or vectors, item by item and with R's recycling.
+# `prepare(fn)` gives a function that lowers one result from `read`, where `read(k)` lowers the item
+# of operand k. With `by_first`, the first operand alone decides the length.
+mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = FALSE,
+                        is_steady = TRUE) {
+  force(prepare)
+  vectors <- which(vapply(operands, is_vector_tree, NA))
+  if (length(vectors) == 0L) {
+    return(computed_tree(function(fn) {
+      nodes <- lower_operands(fn, operands)
+      prepare(fn)(function(k) nodes[[k]])
+    }, ...))
+  }
+  lead <- operands[[vectors[[1L]]]]
+  is_aligned <- vapply(operands[vectors], have_one_extent, NA, lead)
+  is_aligned[[1L]] <- TRUE
+  by_first <- by_first || all(is_aligned)
+  recycled <- vectors[if (by_first) !is_aligned else TRUE]
+  length <- if (by_first) {
+    derived_length(identity, lead)
+  } else {
+    do.call(derived_length, c(function(...) max(...) * (min(...) > 0), unname(operands[vectors])))
+  }
+  if (lead$is_filtered && !all(is_aligned)) local_length(lead, expr)
+  operands[recycled] <- lapply(operands[recycled], recyclable_vector, length, expr)
+  any_is <- function(fact) any(vapply(operands[vectors], `[[`, NA, fact))
+  draws <- draws || any_is("draws")
+  vector_tree(
+    length, ...,
+    items = function(fn) mapped_items(fn, operands, vectors, recycled, by_first, prepare),
+    extent = if (by_first) lead$extent, draws = draws, is_filtered = lead$is_filtered,
+    is_steady = is_steady && !draws && all(vapply(operands[vectors], `[[`, NA, "is_steady"))
+  )
+}
+
+recyclable_vector <- function(tree, length, expr) {
+  is_read_once <- function() isTRUE(known_length(tree) >= if (is.function(length)) length() else length)
+  if (tree$draws && is_read_once()) tree else reusable_vector(tree, expr)
+}
+
+mapped_items <- function(fn, operands, vectors, recycled, by_first, prepare) {
+  parts <- lapply(operands, function(tree) {
+    if (is_vector_tree(tree)) lower_items(tree, fn) else pin_node(fn, lower(tree, fn))
+  })
+  sizes <- vapply(parts[vectors], `[[`, 0L, "size")
+  longer <- function(x, y) integer_node(fn, "common_length({1}, {2})", x, y)
+  compute <- prepare(fn)
+  list(size = if (by_first) sizes[[1L]] else pin_node(fn, Reduce(longer, sizes)), item = function(i) {
+    compute(function(k) {
+      part <- parts[[k]]
+      if (!k %in% vectors) {
+        return(part)
+      }
+      part$item(if (k %in% recycled) position_node(fn, "recycled({1}, {2})", i, part$size) else i)
+    })
+  })
+}
+
+# `prepare` for mapped_tree(), that applies a row of the table of built-ins.
+applying_row <- function(row, operands, positions = seq_along(operands)) {
+  force(row)
+  force(positions)
+  labels <- names(operands)
+  function(fn) {
+    function(read) apply_builtin(fn, row, vapply(positions, read, 0L), labels)
+  }
+}
+
+first_fact <- function(operands, fact) {
+  Find(Negate(is.null), lapply(Filter(is_vector_tree, operands), `[[`, fact))
+}
+
+elementwise_builtin <- function(row, operands, arguments, expr) {
+  is_single <- seq_along(operands) %in% which(names(operands) %in% row$flags) |
+    row$name %in% c("isTRUE", "isFALSE")
+  operands[is_single] <- Map(single_tree, operands[is_single], arguments[is_single])
+  keeps <- !startsWith(row$name, "as.")
+  mapped_tree(
+    operands, applying_row(row, operands), expr,
+    is_logical = gives_logical(row),
+    labels = if (keeps) common_labels(operands), dim = if (keeps) first_fact(operands, "dim")
+  )
+}
+
+common_labels <- function(operands) {
+  labels <- first_fact(operands, "labels")
+  fits <- function(tree) !is_vector_tree(tree) || isTRUE(known_length(tree) <= length(labels))
+  if (!is.null(labels) && all(vapply(operands, fits, NA))) labels
+}
+
+vector_ifelse <- function(test, arms, expr) {
+  prepare <- function(fn) {
+    function(read) {
+      choose_by_test(fn, as_switch(fn, read(1L)), function(arm, fn) {
+        if (arm == 3L) constant_node(fn, NA) else read(arm + 1L)
+      })
+    }
+  }
+  mapped_tree(
+    c(list(test), unname(arms)), prepare, expr,
+    by_first = TRUE, labels = test$labels, dim = test$dim,
+    is_logical = all(vapply(arms, is_logical_tree, NA))
+  )
+}

@@ -1,0 +1,131 @@
+// sample() and sample.int(). Everything here draws positions, which count from 0.
+#ifndef CUR_R_SAMPLE_CUH
+#define CUR_R_SAMPLE_CUH
+
+#include "generators.cuh"
+#include "order.cuh"
+
+namespace cur {
+namespace r {
+
+// The size of a population that is given as a number.
+template <class T>
+CUR_INLINE integer population(site here, T size) {
+  const double count = bound(size);
+  return checked_length(here, count >= 1 && count == libm::floor(count) ? count : -1);
+}
+
+// Positions with equal chances, four from each block of random bits. A word's product with the
+// count is scaled down, and the few words that would favour some positions are drawn again: see
+// Lemire, "Fast random integer generation in an interval" (2019).
+class even_draws {
+ public:
+  CUR_INLINE integer below(rng& generator, integer size) {
+    const unsigned count = size.value;
+    unsigned long long product;
+    do {
+      product = static_cast<unsigned long long>(word(generator)) * count;
+    } while (static_cast<unsigned>(product) < count &&
+             static_cast<unsigned>(product) < (0u - count) % count);
+    return integer(static_cast<int>(product >> 32));
+  }
+
+ private:
+  CUR_INLINE unsigned word(rng& generator) {
+    if (left_ == 0) words_ = generator.bits(), left_ = 4;
+    const unsigned first = words_.word[0];
+    words_ = {{words_.word[1], words_.word[2], words_.word[3], 0}};
+    left_--;
+    return first;
+  }
+
+  philox_block words_ = {};
+  int left_ = 0;
+};
+
+// Fills `drawn` with different positions. From a large population, a repeat is drawn again, which
+// happens at most half the time. A small one is shuffled, keeping only the first K places.
+template <int K>
+CUR_INLINE void draw_distinct(site here, rng& generator, local<integer, K>& drawn, integer size) {
+  even_draws draws;
+  here.stop_if(size.value < K);
+  if (size.value >= 2 * K) {
+    earlier_items<K> earlier;
+    for (int i = 0; i < K; i += !earlier.repeats(drawn, i)) {
+      drawn.set(integer(i), draws.below(generator, size));
+    }
+    return;
+  }
+  for (int i = 0; i < size.value || i < K; i++) {
+    const integer place = draws.below(generator, integer(i + 1));
+    if (place.value != i) drawn.set(integer(i), drawn.at(place));
+    drawn.set(place, integer(i));
+  }
+}
+
+// The first position from `start` at which the running total of the weights passes `target`. If
+// rounding leaves it short, that is the last position with any weight.
+template <class Weights>
+CUR_INLINE integer passing(const Weights& weights, int start, double total, double target) {
+  integer found;
+  for (int i = start; i < weights.size().value; i++) {
+    const double weight = bound(weights.at(integer(i)));
+    if (weight > 0) found = integer(i);
+    total += weight;
+    if (total > target) break;
+  }
+  return found;
+}
+
+// Positions with chances in proportion to weights. The running total is kept at `Marks` evenly
+// spaced places, so a draw is a binary search of those and a short walk.
+template <int Marks>
+class weighted_draws {
+ public:
+  template <class Weights>
+  CUR_INLINE weighted_draws(site here, const Weights& weights, integer size) {
+    const int count = weights.size().value;
+    stride_ = (count - 1) / Marks + 1;
+    bool is_valid = count == size.value;
+    for (int mark = 0, i = 0; mark < Marks; mark++) {
+      totals_[mark] = total_;
+      for (int step = 0; step < stride_ && i < count; step++, i++) {
+        const double weight = bound(weights.at(integer(i)));
+        is_valid &= weight >= 0;
+        total_ += weight;
+      }
+    }
+    here.stop_if(!is_valid || !(total_ > 0) || !bounded(total_));
+  }
+
+  template <class Weights>
+  CUR_INLINE integer draw(rng& generator, const Weights& weights) const {
+    const double target = generator.uniform() * total_;
+    int low = 0;
+    for (int high = Marks; high - low > 1;) {
+      const int middle = (low + high) / 2;
+      (totals_[middle] <= target && totals_[middle] < total_ ? low : high) = middle;
+    }
+    return passing(weights, low * stride_, totals_[low], target);
+  }
+
+ private:
+  double totals_[Marks], total_ = 0;
+  int stride_;
+};
+
+// Each position that is drawn loses its weight, as in R.
+template <int K, class T, int N>
+CUR_INLINE void draw_distinct(site here, rng& generator, local<integer, K>& drawn, integer size,
+                              local<T, N>& weights) {
+  for (int i = 0; i < K; i++) {
+    const integer place = weighted_draws<1>(here, weights, size).draw(generator, weights);
+    drawn.set(integer(i), place);
+    weights.set(place, integer(0));
+  }
+}
+
+}  // namespace r
+}  // namespace cur
+
+#endif
