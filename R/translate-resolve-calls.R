@@ -72,9 +72,11 @@ classify_callee <- function(unit, expr, name, callee) {
 
 # A user's own `beta` or `var` is a helper like any other.
 can_replace_builtin <- function(callee, name) {
-  is_scalar_primitive <- is.primitive(builtin_function(name)) && !is.null(builtins[[name]])
+  if (!is.null(builtins[[name]])) {
+    return(isTRUE(builtins[[name]]$yields))
+  }
   typeof(callee) == "closure" && !is_s4_generic(callee) && !is_attached_as(callee, name) &&
-    !is_scalar_primitive && is.null(syntax_resolvers[[name]])
+    is.null(syntax_resolvers[[name]])
 }
 
 # Which of R's functions of these `names` is `f`, or NULL.
@@ -96,6 +98,7 @@ is_named_part_of_r <- function(callee, name) {
 
 resolve_builtin <- function(scope, expr, row) {
   arguments <- builtin_arguments(expr, row)
+  row <- in_given_form(row, names(arguments))
   original <- builtin_function(row$name)
   operands <- if (is.primitive(original)) {
     lapply(arguments, resolve_value, scope)
@@ -131,7 +134,9 @@ builtin_arguments <- function(expr, row) {
     return(arguments)
   }
   given <- match_arguments(expr, row$signature)
-  parameters <- as.list(formals(row$signature))
+  problem <- unfit_arguments(names(given))
+  if (!is.null(problem)) refuse(expr, problem)
+  parameters <- passed_parameters(row, names(given))
   parameters[names(given)] <- given
   parameters <- parameters[seq_len(max(match(names(given), names(parameters)), row$required))]
   if (any(is_empty_argument(parameters))) refuse(expr, "an argument is missing")

@@ -5,7 +5,7 @@
 //     long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
 //     if (i >= n) return;
 //     cur::rng rng(seed, i);
-//     x[i] = rng.uniform() + rng.normal();
+//     x[i] = rng.uniform() + rng.normal() + rng.poisson(3);
 //   }
 //
 // Pass cuda_seed() as the seed. Number the streams by element, not by thread, and the draws do not
@@ -21,15 +21,22 @@ struct philox_block {
   unsigned word[4];
 };
 
+// Given a 64-bit product, NVIDIA's compiler does all of Philox in 64 bits, at twice the cost.
+struct wide_product {
+  unsigned low, high;
+#ifdef __CUDA_ARCH__
+  CUR_INLINE wide_product(unsigned a, unsigned b) : low(a * b), high(__umulhi(a, b)) {}
+#else
+  CUR_INLINE wide_product(unsigned long long a, unsigned b) : low(a * b), high(a * b >> 32) {}
+#endif
+};
+
 CUR_INLINE philox_block philox(philox_block counter, unsigned key0, unsigned key1) {
 #pragma unroll
   for (int step = 0; step < 10; step++) {
-    const unsigned long long first = 0xD2511F53ULL * counter.word[0];
-    const unsigned long long second = 0xCD9E8D57ULL * counter.word[2];
-    counter = {{static_cast<unsigned>(second >> 32) ^ counter.word[1] ^ key0,
-                static_cast<unsigned>(second),
-                static_cast<unsigned>(first >> 32) ^ counter.word[3] ^ key1,
-                static_cast<unsigned>(first)}};
+    const wide_product first(0xD2511F53u, counter.word[0]), second(0xCD9E8D57u, counter.word[2]);
+    counter = {{second.high ^ counter.word[1] ^ key0, second.low,
+                first.high ^ counter.word[3] ^ key1, first.low}};
     key0 += 0x9E3779B9u;
     key1 += 0xBB67AE85u;
   }
@@ -70,7 +77,31 @@ class rng {
     return rounded_product(radius, cosine);
   }
 
+  // Other distributions, with the parameters of R's generators, in double. Invalid parameters give
+  // NaN. Counts are doubles too, as they may be of any size.
+  CUR_FUNCTION double exponential(double rate = 1);
+  CUR_FUNCTION double weibull(double shape, double scale = 1);
+  CUR_FUNCTION double lognormal(double meanlog = 0, double sdlog = 1);
+  CUR_FUNCTION double gamma(double shape, double rate = 1);
+  CUR_FUNCTION double gamma_with_scale(double shape, double scale);
+  CUR_FUNCTION double chi_squared(double df);
+  CUR_FUNCTION double beta(double shape1, double shape2);
+  CUR_FUNCTION double student_t(double df);
+  CUR_FUNCTION double geometric(double prob);
+  CUR_FUNCTION double poisson(double lambda);
+  CUR_FUNCTION double binomial(double size, double prob);
+  CUR_FUNCTION double negative_binomial(double size, double prob);
+  CUR_FUNCTION double negative_binomial_with_mean(double size, double mu);
+
  private:
+  struct gamma_parts;
+  CUR_FUNCTION gamma_parts standard_gamma(double shape);
+  struct hat;
+  template <class LogMass>
+  CUR_INLINE double count_by_rejection(hat shape, double most, LogMass log_mass);
+  template <class Ratio>
+  CUR_INLINE double count_by_search(double mass_at_zero, Ratio ratio);
+
   static CUR_INLINE unsigned low(unsigned long long x) { return static_cast<unsigned>(x); }
   static CUR_INLINE unsigned high(unsigned long long x) { return static_cast<unsigned>(x >> 32); }
 
@@ -108,5 +139,8 @@ class rng {
 };
 
 }  // namespace cur
+
+#include "random-continuous.cuh"
+#include "random-counts.cuh"
 
 #endif
