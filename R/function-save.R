@@ -97,7 +97,7 @@ surely_local <- function(body) {
   for (statement in body_statements(body)) {
     value <- if (is_plain_assignment(statement)) statement[[3L]]
     read <- union(read, setdiff(used_names(value, calls = FALSE), local))
-    local <- union(local, setdiff(assignment_targets(statement), read))
+    local <- union(local, setdiff(assigned_variables(statement), read))
   }
   local
 }

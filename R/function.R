@@ -82,7 +82,7 @@ cuda_function <- function(f, whole = NULL) {
   if (any(c("...", ".n") %in% names(formals(f)))) {
     cur_abort("argument", "`f` cannot take `...` or `.n`. Give each argument a name of its own.")
   }
-  home <- new_function_home(f, label, check_whole(whole, as.character(names(formals(f)))))
+  home <- new_function_home(f, label, check_whole_names(whole, as.character(names(formals(f)))))
   # Refuses what cannot be translated now, and not at the first call.
   keep_globals(home$.record$saved, translation_bindings(early_translation(function_session(home))))
   extras <- formals(function(..., .n = NULL) NULL)
@@ -90,7 +90,7 @@ cuda_function <- function(f, whole = NULL) {
   structure(wrapper, class = c("cuda_function", "function"))
 }
 
-check_whole <- function(whole, names) {
+check_whole_names <- function(whole, names) {
   if (!is.null(whole) && (!is.character(whole) || !all(whole %in% names))) {
     cur_abort("argument", paste0(
       "`whole` must be the names of some of the arguments of `f`, which takes (", toString(names), ")."

@@ -118,7 +118,7 @@ close_items <- function(fn, loop, use) {
   }
 }
 
-assign_vector <- function(fn, tree) {
+assign_local_vector <- function(fn, tree) {
   variable <- fill_vector(tree$operand, fn, function(inputs, start = NULL) {
     variable <- variable_node(fn, tree, inputs)
     if (!is.null(start)) add_statement(fn, "carry", target = variable, node = start)

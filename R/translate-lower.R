@@ -114,10 +114,10 @@ builtin_node <- function(fn, row, inputs, is_flag = logical(length(inputs))) {
 }
 
 lower_builtin <- function(fn, tree) {
-  apply_builtin(fn, tree$row, lower_operands(fn, tree$operands), names(tree$operands))
+  lower_row(fn, tree$row, lower_operands(fn, tree$operands), names(tree$operands))
 }
 
-apply_builtin <- function(fn, row, inputs, labels) {
+lower_row <- function(fn, row, inputs, labels) {
   is_flag <- seq_along(inputs) %in% which(labels %in% row$flags)
   # A function of many values is applied to them in pairs, and each pair needs the flag.
   if (any(is_flag) && takes_many(row)) inputs[is_flag] <- pin_node(fn, inputs[is_flag])
@@ -154,7 +154,7 @@ variable_node <- function(fn, tree, inputs) {
 
 lower_assignment <- function(fn, tree) {
   if (tree$in_place && is.null(tree$operand[["stored"]])) {
-    assign_vector(fn, tree)
+    assign_local_vector(fn, tree)
   } else {
     assign_variable(fn, tree, lower(tree$operand, fn))
   }

@@ -4,7 +4,7 @@ new_scope <- function(unit, source, outermost = FALSE, is_inlined = FALSE) {
   definition <- source$definition
   check_expression_limits(c(as.list(formals(definition)), list(body(definition))))
   targets <- remembered(function() {
-    c(names(formals(definition)), assignment_targets(body(definition)))
+    c(names(formals(definition)), assigned_variables(body(definition)))
   })
   list2env(parent = emptyenv(), list(
     unit = unit, env = environment(definition), saved = source$saved, outermost = outermost,

@@ -89,6 +89,7 @@ resolve_settled_element <- function(scope, expr, object) {
 
 # The list that a call gives, with members of these forms.
 list_from_call <- function(call, forms) {
+  force(call)
   nodes <- NULL
   member <- function(position, form) {
     force(position)

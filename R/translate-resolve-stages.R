@@ -112,7 +112,7 @@ without_totals <- function(stages, expr, assigned) {
   if (!is.call(expr) || called_name(expr) %in% c("for", "while", "repeat", "function")) {
     return(expr)
   }
-  name <- reduction_name(stages$scope, expr)
+  name <- total_reduction_name(stages$scope, expr)
   if (!is.null(name) && !any(used_names(expr) %in% assigned)) {
     total <- take_total(stages, expr, name)
     if (!is.null(total)) {
@@ -125,7 +125,7 @@ without_totals <- function(stages, expr, assigned) {
   expr
 }
 
-reduction_name <- function(scope, expr) {
+total_reduction_name <- function(scope, expr) {
   name <- called_name(expr)
   is_one <- name %in% total_reductions && sum(!is_na_rm(as.list(expr)[-1L])) == 1L
   if (is_one && identical(resolve_callee(scope, expr), name)) name

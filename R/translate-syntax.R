@@ -58,19 +58,19 @@ used_names <- function(expr, calls = TRUE) {
 assigning_and_jumping <- c("<-", "=", "for", "return", "break", "next")
 
 # The name of the variable that a call assigns to, or to part of.
-assignment_target <- function(expr) {
+assigned_variable <- function(expr) {
   target <- if (called_name(expr) %in% c("<-", "=", "for") && length(expr) > 1L) expr[2L]
   while (is.call(target[[1L]]) && length(target[[1L]]) > 1L) target <- target[[1L]][2L]
   symbol_text(target[[1L]])
 }
 
 # That name for each assignment in an expression.
-assignment_targets <- function(expr) {
+assigned_variables <- function(expr) {
   if (!is.call(expr) || called_name(expr) == "function") {
     return(character())
   }
   parts <- as.list(expr)
-  targets <- c(assignment_target(expr), lapply(parts[vapply(parts, is.call, NA)], assignment_targets))
+  targets <- c(assigned_variable(expr), lapply(parts[vapply(parts, is.call, NA)], assigned_variables))
   Filter(nzchar, unlist(targets, use.names = FALSE))
 }
 
@@ -83,7 +83,7 @@ assigned_names <- function(expr, known) {
   if (is.null(known[[expr]])) {
     parts <- as.list(expr)
     inner <- lapply(parts[vapply(parts, is.call, NA)], assigned_names, known)
-    names <- as.character(c(assignment_target(expr), unlist(inner)))
+    names <- as.character(c(assigned_variable(expr), unlist(inner)))
     known[[expr]] <- unique(names[nzchar(names)])
   }
   known[[expr]]

@@ -1,12 +1,12 @@
 # Reductions of a vector within one element, running totals, and order.
 
-in_double <- function(types) "real64"
+gives_double <- function(types) "real64"
 
 # For each reduction, the type of its result from that of its values. Each has a C++ struct in
 # <cur/r/folds.cuh>.
 fold_types <- list(
   sum = function(types) if (is_real(types)) "real64" else "integer",
-  mean = in_double, prod = in_double, var = in_double, sd = in_double,
+  mean = gives_double, prod = gives_double, var = gives_double, sd = gives_double,
   min = identity, max = identity, any = "logical", all = "logical",
   which.min = "integer", which.max = "integer"
 )

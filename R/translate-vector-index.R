@@ -57,11 +57,11 @@ resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
     refuse(expr, "give one index, or a row and a column")
   }
   along <- function(k, count, labels) {
-    axis_positions(scope, expr, indices[k], count, labels, is_assigned)
+    positions_along(scope, expr, indices[k], count, labels, is_assigned)
   }
   if (length(indices) == 2L) {
     dim <- matrix_dim(scope, object, expr)
-    axes <- lapply(1:2, function(k) along(k, dim[[k]], function() axis_labels(scope, object, k)))
+    axes <- lapply(1:2, function(k) along(k, dim[[k]], function() table_dimnames(scope, object, k)))
     if (all(vapply(axes, is_vector_tree, NA))) refuse(expr, "take one row or one column at a time")
     stops <- cannot_run(expr, "subscript out of bounds")
     cell <- computing_position("cell({site}, {1}, {2}, {3}, {4})", 4L, stops)
@@ -79,7 +79,7 @@ resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
   mapped_tree(list(positions, length_tree(object, expr)), inside, expr)
 }
 
-axis_labels <- function(scope, object, axis) {
+table_dimnames <- function(scope, object, axis) {
   reference <- object$reference
   if (!is.null(reference)) {
     pinned_value(scope$unit, derived_reference(reference, dimnames, reference$expr))[[axis]]
@@ -87,7 +87,7 @@ axis_labels <- function(scope, object, axis) {
 }
 
 # `index` is a list of one expression, and `count` the number of positions that it selects among.
-axis_positions <- function(scope, expr, index, count, labels, is_assigned) {
+positions_along <- function(scope, expr, index, count, labels, is_assigned) {
   if (is_empty_argument(index)) {
     return(counting_vector(c(count, list(extent = list(count[["capture"]]$member))), expr))
   }

@@ -178,7 +178,7 @@ applying_row <- function(row, operands, positions = seq_along(operands)) {
   force(positions)
   labels <- names(operands)
   function(fn) {
-    function(read) apply_builtin(fn, row, vapply(positions, read, 0L), labels)
+    function(read) lower_row(fn, row, vapply(positions, read, 0L), labels)
   }
 }
 

@@ -107,3 +107,32 @@ random_expression <- function(type, depth) {
   lazy <- as.character(expr[[1L]]) %in% c("pmin", "pmax", "xor", "isTRUE", "isFALSE", "if")
   if (lazy && "<-" %in% all.names(expr)) random_expression(type, depth) else expr
 }
+
+# As expect_like_r(), for results that may be vectors, and with the arguments `whole` seen whole.
+expect_like_mapply <- function(f, ..., whole = NULL, tolerance = 1e-13) {
+  arguments <- list(...)
+  actual <- do.call(cuda_function(f, whole), arguments)
+  each <- arguments[setdiff(names(arguments), whole)]
+  rows <- suppressWarnings(.mapply(f, each, arguments[whole]))
+  if (!is.list(rows[[1L]])) {
+    actual <- list(result = actual)
+    rows <- lapply(rows, function(row) list(result = row))
+  }
+  testthat::expect_identical(names(actual), names(rows[[1L]]))
+  for (k in seq_along(actual)) {
+    expected <- simplify2array(lapply(rows, `[[`, k), higher = FALSE)
+    label <- names(actual)[k]
+    expect_elements(c(actual[[k]]), c(expected), tolerance, label)
+    if (is.matrix(expected) || is.matrix(actual[[k]])) {
+      testthat::expect_identical(dim(actual[[k]]), dim(expected), label = label)
+      testthat::expect_identical(rownames(actual[[k]]), rownames(expected), label = label)
+    }
+  }
+}
+
+expect_refused <- function(body, culprit, reason, env = parent.frame()) {
+  f <- as.function(c(formals(identity), substitute(body)), env)
+  error <- expect_cur_error(cuda_function(f)(c(1, 2)), "unsupported", reason)
+  testthat::expect_identical(error$expression, culprit)
+  testthat::expect_match(conditionMessage(error), culprit, fixed = TRUE)
+}

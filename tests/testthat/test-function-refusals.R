@@ -1,10 +1,3 @@
-expect_refused <- function(body, culprit, reason, env = parent.frame()) {
-  f <- as.function(c(formals(identity), substitute(body)), env)
-  error <- expect_cur_error(cuda_function(f), "unsupported", reason)
-  expect_identical(error$expression, culprit)
-  expect_match(conditionMessage(error), culprit, fixed = TRUE)
-}
-
 test_that("a reduction is refused anywhere but round the result", {
   centre <- function(x) mean(x)
   expect_refused(x - mean(x), "mean(x)", "one element at a time")

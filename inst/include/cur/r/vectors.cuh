@@ -114,7 +114,7 @@ CUR_INLINE integer common_length(integer x, integer y) {
 // Item `i` of seq(from, to, length.out = count).
 CUR_INLINE real64 spaced(double from, double to, double count, integer i) {
   if (i.value == 0) return from;
-  return i.value == count - 1 ? to : from + rounded_product(i.value, (to - from) / (count - 1));
+  return i.value == count - 1 ? to : from + rounded_product(bound(i), (to - from) / (count - 1));
 }
 
 // Results ---------------------------------------------------------------------------------------
