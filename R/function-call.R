@@ -77,7 +77,9 @@ run_session <- function(session, arguments, n) {
 run_function_plan <- function(plan, inputs, n, as_buffers = plan$inputs$resident,
                               as_integer64 = any(vapply(inputs, is_integer64, NA))) {
   if (plan$kind == "map") {
-    return(run_plan(C_plan_map, plan$cache_name, inputs, plan, n, as_buffers))
+    outputs <- run_plan(C_plan_map, plan$cache_name, inputs, plan, n, as_buffers)
+    for (i in if (!as_buffers) plan$counts) outputs[[i]] <- as_r_counts(outputs[[i]])
+    return(outputs)
   }
   statistics <- lapply(plan$reductions, function(reduction) summary_statistics[[reduction$name]])
   reduced <- run_plan(
@@ -88,6 +90,11 @@ run_function_plan <- function(plan, inputs, n, as_buffers = plan$inputs$resident
     reduced[[i]] <- reduced_value(reduced[[i]], reduction$name, reduction$na_rm, as_integer64)
   }
   reduced
+}
+
+# R's generators give integers if every count fits. A buffer is not looked at, as that would wait.
+as_r_counts <- function(x) {
+  if (max(x, -min(x, 0, na.rm = TRUE), na.rm = TRUE) > .Machine$integer.max) x else as.integer(x)
 }
 
 run_second_stage <- function(plan, arguments, totals) {

@@ -7,10 +7,10 @@
 # An instance of a lowered function: the `types` of its nodes, for these types of argument and
 # this need for precision in its results.
 infer_function <- function(unit, lowered, argument_types, result_need = 0L) {
-  key <- paste(c(result_need, match(argument_types, scalar_types)), collapse = " ")
+  key <- paste(c(unit$as_r_would, result_need, match(argument_types, scalar_types)), collapse = " ")
   if (is.null(lowered$instances[[key]])) {
     # The first pass has counted one instance towards the limit.
-    if (lowered$resolved$inferred) add_to_size(unit, lowered$resolved$size)
+    if (lowered$resolved$inferred && !unit$as_r_would) add_to_size(unit, lowered$resolved$size)
     lowered$resolved$inferred <- TRUE
     needs <- node_needs(unit, lowered, result_need)
     types <- infer_nodes(unit, lowered, argument_types, needs)
@@ -45,7 +45,8 @@ infer_nodes <- function(unit, lowered, argument_types, needs) {
 # `inputs` are the types of the node's inputs, and `before` is the type that it has had so far.
 node_type <- function(unit, node, inputs, before, need) {
   if (node$kind == "builtin") {
-    return(builtin_typing(node, inputs, need)$result)
+    is_count <- unit$as_r_would && node$row$rule == "count"
+    return(if (is_count) "integer" else builtin_typing(node, inputs, need)$result)
   }
   if (node$kind == "operation" && isTRUE(node$is_object) && is.character(node$type)) {
     return(node$type)
@@ -71,3 +72,14 @@ node_type <- function(unit, node, inputs, before, need) {
 }
 
 result_types <- function(instance) instance$types[instance$lowered$results]
+
+# Which results are doubles only because a drawn count may be too large for an integer.
+counting_results <- function(unit, instance, argument_types) {
+  if (!instance$lowered$draws) {
+    return(integer())
+  }
+  unit$as_r_would <- TRUE
+  on.exit(unit$as_r_would <- FALSE)
+  in_r <- result_types(infer_function(unit, instance$lowered, argument_types))
+  which(in_r == "integer" & is_real(result_types(instance)))
+}

@@ -31,7 +31,7 @@ describe_kernel <- function(unit, result, name, inputs) {
   bindings <- unit$bindings$above()
   list(
     name = name, source = paste0(c(kernel_preamble(unit, result), entry), "\n", collapse = ""),
-    width = width, random = result$random, outputs = outputs,
+    width = width, random = result$random, outputs = outputs, counts = result$counts,
     is_list = result$is_list, forms = result$forms, reductions = result$reductions,
     second_stage = unit$second_stage, messages = unit$messages$above(),
     captures = captures, capture_types = vapply(captures, `[[`, "", "type"), tables = tables,
@@ -41,8 +41,8 @@ describe_kernel <- function(unit, result, name, inputs) {
 }
 
 # Runs the four passes. Returns the shape of the function's result, with the `name` of its C++
-# function, its `argument_types`, the `types` and `members` of its results, and whether it draws
-# `random` numbers.
+# function, its `argument_types`, the `types` and `members` of its results, whether it draws
+# `random` numbers, and which results are `counts`.
 translate_function <- function(unit, definition, label, inputs, saved, whole = NULL) {
   source <- list(definition = translatable_form(definition), saved = saved)
   scope <- new_scope(unit, source, outermost = TRUE)
@@ -64,7 +64,8 @@ translate_function <- function(unit, definition, label, inputs, saved, whole = N
   emit_function(unit, instance)
   c(resolved$shape, list(
     name = instance$name, types = result_types(instance), members = instance$members,
-    argument_types = types, random = lowered$draws
+    argument_types = types, random = lowered$draws,
+    counts = counting_results(unit, instance, types)
   ))
 }
 

@@ -39,7 +39,8 @@ type_rules <- list(
   integer = function(types, name) typing("integer"),
   bitwise = function(types, name) typing("integer"),
   real = function(types, name) typing("real"),
-  # R gives a count as an integer unless it is too large for one, so only a double is always right.
+  # R gives a count as an integer unless it is too large for one, so a kernel holds it in a real.
+  # See counting_results().
   count = function(types, name) {
     is_bounded <- name == "rbinom" && types[[1L]] %in% c("logical", "integer")
     if (is_bounded) typing(c("integer", "real"), "integer") else typing("real")

@@ -24,7 +24,7 @@ new_unit <- function(precision, arguments = list(), stage = "only") {
     captures = new_stack(), capture_of = utils::hashtab(), in_double = new_table(),
     tables = new_stack(), table_of = utils::hashtab(), pins = new_stack(), pin_of = utils::hashtab(),
     messages = new_stack(), new_name = new_namer(), headers = character(),
-    code = new_stack(character())
+    code = new_stack(character()), as_r_would = FALSE
   ))
 }
 

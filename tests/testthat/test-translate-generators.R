@@ -97,6 +97,21 @@ test_that("invalid and degenerate parameters give what R gives, and none hangs",
   }
 })
 
+test_that("counts are integers unless one is too large, as in R", {
+  claims <- function(mean) rpois(1, mean)
+  f <- function(mean) {
+    total <- 0L
+    for (year in 1:2) total <- total + claims(mean)
+    list(total, -claims(mean), claims(mean) / 2, rpois(3, mean), rnbinom(1, 2, mu = mean))
+  }
+  drawn <- cuda_function(f)
+  withr::local_seed(1)
+  for (mean in c(3, 1e12)) expect_identical(lapply(drawn(mean), typeof), lapply(f(mean), typeof))
+  expect_identical(drawn(c(0, -1))[[1L]], c(0L, NA))
+  expect_identical(drawn(c(0, 0))[[4L]], matrix(0L, 3, 2))
+  expect_equal(drawn(c(0, 1e12))[[1L]], c(0, 2e12), tolerance = 1e-5)
+})
+
 test_that("a beta with tiny shapes is 0 or 1, in the ratio of the shapes", {
   withr::local_seed(1)
   draws <- draw_any(7L, 1e-300, 3e-300, .n = 1e4)
