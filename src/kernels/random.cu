@@ -7,41 +7,49 @@
 template <class T>
 struct Draw { long long n; unsigned long long seed; double first, second; T* out; };
 
+// A draw is made in two steps. The second has the square root and the bounds, which branch.
 template <class T>
-CUR_INLINE T uniform(cur::rng generator, T low, T high) {
-  const T u = generator.uniform<T>(), width = high - low;
-  const T draw = isinf(width) ? cur::rounded_product(low, 1 - u) + cur::rounded_product(high, u)
-                              : low + cur::rounded_product(width, u);
-  return cur::strictly_between(draw, low, high);
-}
+struct uniform {
+  T u;
+  CUR_INLINE void begin(cur::rng generator) { u = generator.uniform<T>(); }
+  CUR_INLINE T finish(T low, T high) const {
+    const T width = high - low;
+    const T draw = isinf(width) ? cur::rounded_product(low, 1 - u) + cur::rounded_product(high, u)
+                                : low + cur::rounded_product(width, u);
+    return cur::strictly_between(draw, low, high);
+  }
+};
 
 template <class T>
-CUR_INLINE T normal(cur::rng generator, T mean, T sd) {
-  return mean + cur::rounded_product(sd, generator.normal<T>());
-}
+struct normal {
+  cur::polar_point<T> point;
+  CUR_INLINE void begin(cur::rng generator) { point = generator.polar<T>(); }
+  CUR_INLINE T finish(T mean, T sd) const { return mean + cur::rounded_product(sd, point.x()); }
+};
 
-// A thread's draws share the setting up of the keys, and their long chains of arithmetic overlap.
+// A thread begins all its draws before it finishes any. With fewer branches between them, they
+// share the loading of the keys and of the polynomials' coefficients.
 constexpr int per_thread = 4, threads = 256;
 
-template <class T, class Distribution>
-CUR_INLINE void draw(Draw<T> p, Distribution distribution) {
+template <class Distribution, class T>
+CUR_INLINE void draw(Draw<T> p) {
   const long long start = blockIdx.x * static_cast<long long>(threads * per_thread);
-  T draws[per_thread];
+  Distribution draws[per_thread];
 #pragma unroll
   for (int k = 0; k < per_thread; k++) {
     // As `start` is a multiple of the tile, this is a sum, whose upper half all threads share.
-    const long long i = start | (k * threads + threadIdx.x);
-    draws[k] = distribution(cur::rng(p.seed, i), T(p.first), T(p.second));
+    draws[k].begin(cur::rng(p.seed, start | (k * threads + threadIdx.x)));
   }
   const int count = min(p.n - start, static_cast<long long>(threads * per_thread));
 #pragma unroll
   for (int k = 0; k < per_thread; k++) {
-    if (k * threads + threadIdx.x < count) p.out[start + k * threads + threadIdx.x] = draws[k];
+    const T value = draws[k].finish(p.first, p.second);
+    if (k * threads + threadIdx.x < count) p.out[start + k * threads + threadIdx.x] = value;
   }
 }
 
 #define KERNEL(distribution, T) \
-  extern "C" __global__ void distribution##_##T(Draw<T> p) { draw(p, distribution<T>); }
+  extern "C" __global__ void distribution##_##T(Draw<T> p) { draw<distribution<T>>(p); }
 
 KERNEL(uniform, float)
 KERNEL(uniform, double)

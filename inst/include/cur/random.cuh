@@ -43,6 +43,14 @@ CUR_INLINE philox_block philox(philox_block counter, unsigned key0, unsigned key
   return counter;
 }
 
+// A point whose coordinates are independent standard normals.
+template <class T>
+struct polar_point {
+  T squared_radius, sine, cosine;
+  CUR_INLINE T x() const { return rounded_product(libm::sqrt(squared_radius), cosine); }
+  CUR_INLINE T y() const { return rounded_product(libm::sqrt(squared_radius), sine); }
+};
+
 // One of 2^64 independent streams under a seed. The seed is Philox's key; the counter holds the
 // number of blocks drawn in its low half and the stream in its high half.
 class rng {
@@ -69,12 +77,19 @@ class rng {
   CUR_INLINE T normal() {
     has_spare_ = !has_spare_;
     if (!has_spare_) return static_cast<T>(spare_);
+    const polar_point<T> point = polar<T>();
+    spare_ = point.y();
+    return point.x();
+  }
+
+  // What normal() does before its square root.
+  template <class T>
+  CUR_INLINE polar_point<T> polar() {
     const philox_block block = bits();
-    const T radius = libm::sqrt(-2 * libm::log(fine_unit(block.word[0], block.word[1], T())));
-    T sine, cosine;
-    turn(unit(block.word[2], block.word[3], T()), sine, cosine);
-    spare_ = rounded_product(radius, sine);
-    return rounded_product(radius, cosine);
+    polar_point<T> point;
+    point.squared_radius = -2 * libm::log(fine_unit(block.word[0], block.word[1], T()));
+    turn(unit(block.word[2], block.word[3], T()), point.sine, point.cosine);
+    return point;
   }
 
   // Other distributions, with the parameters of R's generators, in double. Invalid parameters give
