@@ -1,5 +1,5 @@
-# Black-Scholes on one thread with AVX2 alone, beside base R. It needs no GPU, and counts CPU time,
-# which other work on the machine disturbs less.
+# Black-Scholes on one thread with AVX2 alone, beside base R. It needs no GPU. Each side gets the
+# least CPU time of five runs, which other work on the machine disturbs least.
 
 nanoseconds_each <- function(n) {
   spot <- runif(n, 5, 30)
@@ -15,7 +15,7 @@ nanoseconds_each <- function(n) {
   in_cur <- function() cur::black_scholes(spot, strike, time, 0.02, 0.3)
   stopifnot(max(abs(in_cur()$put - in_r()$put)) < 1e-12)
   seconds <- function(run) sum(system.time(run())[c("user.self", "sys.self")])
-  apply(replicate(5, c(r = seconds(in_r), cur = seconds(in_cur))), 1, stats::median) / n * 1e9
+  c(r = min(replicate(5, seconds(in_r))), cur = min(replicate(5, seconds(in_cur)))) / n * 1e9
 }
 
 # The choice of instructions is made once in a session.

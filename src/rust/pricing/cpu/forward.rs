@@ -183,13 +183,18 @@ impl<const FMA: bool> Math<FMA> {
             }
         }
 
+        // Close to the money, cash is `asset exp(-moneyness)`, and the surplus comes straight from
+        // that exponential's fraction. In one loop, the compiler may compute both exponentials.
+        let [exponent, amount, ..] = &mut work.spare;
         for i in 0..BATCH {
-            // Close to the money, cash is `asset exp(-moneyness)`, and the surplus comes straight
-            // from that exponential's fraction.
             let c = contracts.row(i);
             let close = moneyness[i].abs() < CLOSE;
-            let e = Self::exponential(-if close { moneyness[i] } else { c.rate * c.time }, -0.0);
-            let base = scale(if close { asset[i] } else { c.strike }, e.octaves);
+            exponent[i] = -if close { moneyness[i] } else { c.rate * c.time };
+            amount[i] = if close { asset[i] } else { c.strike };
+        }
+        for i in 0..BATCH {
+            let e = Self::exponential(exponent[i], -0.0);
+            let base = scale(amount[i], e.octaves);
             cash[i] = Self::madd(base, e.fraction, base);
             surplus[i] = Self::madd(-base, e.fraction, asset[i] - base);
         }
