@@ -38,7 +38,8 @@ launch; any other draws the same numbers every time.
 In a \code{\link[=cuda_function]{cuda_function()}}, \code{runif(1)} and \code{rnorm(1)} use this generator, and take parameters that
 vary by element. In a \code{\link[=cuda_kernel]{cuda_kernel()}}, include \verb{<cur/random.cuh>}, make a
 \verb{cur::rng rng(seed, element)}, and call \code{rng.uniform()}, \code{rng.normal()}, their \verb{<float>} forms,
-or \code{rng.bits()}.
+or \code{rng.bits()}. R's other generators are there too: \code{rexp(1)}, \code{rgamma(1, shape)},
+\code{rpois(1, lambda)} and so on, or \code{rng.exponential()}, \code{rng.gamma(shape)}, \code{rng.poisson(lambda)}.
 }
 \examples{
 set.seed(1)
