@@ -5,16 +5,21 @@
   frame <- parent.frame()
   quick <- .Call(C_anchor_env, parent.env(frame)$.record$anchor)$quick
   inputs <- .Call(C_quick_inputs, frame, quick$recipe)
+  seed <- NULL
   if (!is.null(inputs)) {
-    result <- .Call(C_function_run, quick$name, inputs)
-    if (is.call(result)) result <- settle(result[[1L]], C_function_run, quick$name, inputs)
+    if (quick$random) seed <- cuda_seed()
+    if (!quick$is_complete) inputs <- completed_inputs(quick, inputs, seed)
+    result <- .Call(C_function_run, quick$name, inputs, frame$.n)
+    if (is.call(result)) {
+      result <- settle(result[[1L]], C_function_run, quick$name, inputs, frame$.n)
+    }
     if (!is.null(result)) {
       return(if (is.null(quick$labels)) result else `names<-`(result, quick$labels))
     }
   }
   session <- function_session(parent.env(frame))
   call <- supplied_arguments(session, frame)
-  run_session(session, call$arguments, call$n)
+  run_session(session, call$arguments, call$n, seed)
 }
 
 supplied_arguments <- function(session, frame) {
@@ -39,25 +44,26 @@ first_unused <- function(frame) {
 # Text, functions and NULL are seen whole without being named in `whole`.
 is_whole_argument <- function(session, arguments) {
   is_named <- names(arguments) %in% session$whole
-  for (name in names(arguments)[!is_named]) {
-    x <- arguments[[name]]
-    if (typeof(x) == "list" || (is.character(x) && length(x) != 1L)) {
-      cur_abort("argument", paste0(
-        "`", name, "` is ", if (is.list(x)) "a list" else "text of another length than 1",
-        ", which cannot be taken an element at a time. To pass all of it, name it in `whole`."
-      ))
-    }
+  types <- vapply(arguments, typeof, "")
+  is_several <- !is_named & types %in% c("list", "character")
+  is_several[is_several] <- types[is_several] == "list" | lengths(arguments[is_several]) != 1L
+  if (any(is_several)) {
+    cur_abort("argument", paste0(
+      "`", names(arguments)[is_several][[1L]], "` is a list, or text of another length than 1, ",
+      "which cannot be taken an element at a time. To pass all of it, name it in `whole`."
+    ))
   }
-  is_named | vapply(arguments, is_setting, NA)
+  is_named | types %in% setting_types
 }
 
-run_session <- function(session, arguments, n) {
+# `seed` is one that has already been drawn for this call.
+run_session <- function(session, arguments, n, seed = NULL) {
   is_whole <- is_whole_argument(session, arguments)
-  whole <- lapply(arguments[is_whole], table_values)
-  resident <- session$stage != "second" && any(vapply(whole, is_buffer, NA))
+  whole <- if (any(is_whole)) lapply(arguments[is_whole], table_values)
+  resident <- any(is_whole) && session$stage != "second" && any(vapply(whole, is_buffer, NA))
   call <- values <- NULL
   outputs <- with_input_attributes(arguments[!is_whole], resident = resident, function(inputs) {
-    call <<- prepare_call(session, inputs, whole)
+    call <<- prepare_call(session, inputs, whole, seed)
     values <<- run_function_plan(call$plan, call$inputs, n)
     raise_first_stop(session, call, arguments, is_whole)
     if (call$plan$kind == "map") values
@@ -125,8 +131,8 @@ most_translations <- 32L
 
 # The `plan` that serves these per-element inputs and `whole` arguments, and all the kernel's
 # `inputs`. A translation is kept with its function, since it holds only while what it used does.
-prepare_call <- function(session, inputs, whole = list()) {
-  buffers <- if (session$stage != "second") Filter(is_buffer, whole)
+prepare_call <- function(session, inputs, whole, seed = NULL) {
+  buffers <- if (length(whole) > 0L && session$stage != "second") Filter(is_buffer, whole)
   signature <- native(C_input_signature, c(inputs, buffers))
   arguments <- c(inputs, whole)
   key <- paste(c("inputs:", signature, match(c(names(inputs), "", names(whole)), session$names)), collapse = " ")
@@ -146,18 +152,18 @@ prepare_call <- function(session, inputs, whole = list()) {
   }
   session$latest <- plan
   session$quick <- plan$quick
-  list(plan = plan, inputs = kernel_arguments(plan, inputs, captures))
-}
-
-kernel_arguments <- function(plan, inputs, captures) {
   tables <- captures$tables
   if (length(plan$messages) > 0L) tables <- c(tables, list(stop_record(plan, c(inputs, tables))))
-  inputs <- c(inputs, captures$numbers, if (plan$random) list(cuda_seed()))
+  if (plan$random && is.null(seed)) seed <- cuda_seed()
+  list(plan = plan, inputs = with_tables(c(inputs, captures$numbers, if (plan$random) seed), tables))
+}
+
+# Each table's length is taken from the very object that the kernel gets.
+with_tables <- function(inputs, tables) {
   if (length(tables) == 0L) {
     return(inputs)
   }
-  counts <- lapply(unname(tables), function(table) as.double(length(table)))
-  structure(c(inputs, counts, tables), tables = length(tables))
+  `attr<-`(c(inputs, lapply(tables, length), tables), "tables", length(tables))
 }
 
 # By default for double vectors, as before any call.
@@ -172,6 +178,6 @@ translate_session <- function(session, names = setdiff(session$names, whole),
     label <- paste(session$label, "totals")
     plan$second <- new_session(plan$second_stage, label, session$whole, session$saved, "second")
   }
-  if (length(whole) == 0L) plan$quick <- quick_call(session, plan)
+  if (!is.null(arguments)) plan$quick <- quick_call(session, plan, arguments)
   plan
 }

@@ -31,9 +31,10 @@ table_form <- function(x) {
   if (count > .Machine$integer.max) {
     return("it has more than 2^31 - 1 elements")
   }
+  if_short <- function(labels) if (length(labels) <= translation_limits[["length"]]) labels
   list(
     type = type, is_single = count == 1L, is_matrix = length(attributes[["dim"]]) == 2L,
-    labels = if (count <= translation_limits[["length"]]) attributes[["names"]]
+    labels = if_short(attributes[["names"]]), margins = lapply(attributes[["dimnames"]], if_short)
   )
 }
 
@@ -70,13 +71,15 @@ current_captures <- function(plan, arguments) {
       return(NULL)
     }
   }
+  if (!names_still_hold(plan)) {
+    return(NULL)
+  }
+  if (length(plan$captures) + length(plan$tables) == 0L) {
+    return(list())
+  }
   numbers <- lapply(plan$captures, read_reference, arguments)
   tables <- lapply(plan$tables, function(table) table_values(read_reference(table, arguments)))
-  holds <- names_still_hold(plan) &&
-    identical(vapply(numbers, type_of_scalar, ""), plan$capture_types) &&
+  holds <- identical(vapply(numbers, type_of_scalar, ""), plan$capture_types) &&
     identical(lapply(tables, table_form), lapply(plan$tables, `[[`, "form"))
-  if (holds) {
-    names(tables) <- vapply(plan$tables, function(table) format_code(table$expr), "")
-    list(numbers = numbers, tables = tables)
-  }
+  if (holds) list(numbers = numbers, tables = tables)
 }

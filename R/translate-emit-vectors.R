@@ -63,6 +63,7 @@ emit_construction <- function(out, id) {
 emit_each <- function(out, loop) {
   size <- bracketed(emit_node(loop$size, out), "atom")
   opening <- "for (integer %1$s(0); %1$s.value < %2$s.value; %1$s.value++) {"
+  if (loop$unrolls) emit_line(out, "#pragma unroll 4")
   emit_line(out, opening, temporary_name(out, loop$index), size)
   emit_indented(out, loop$body)
   emit_line(out, "}")

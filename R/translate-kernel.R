@@ -23,6 +23,7 @@ translate_kernel <- function(definition, label, inputs, saved = NULL, call = lis
 describe_kernel <- function(unit, result, name, inputs) {
   captures <- unit$captures$above()
   tables <- unit$tables$above()
+  names(tables) <- vapply(tables, function(table) format_code(table$expr), "")
   count <- length(inputs$names) + length(captures) + 2L * length(tables) + length(result$types)
   if (count > translation_limits[["parameters"]]) refuse_past_limit("parameters")
   outputs <- stored_as(result$types, unit$precision)

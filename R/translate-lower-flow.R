@@ -84,6 +84,7 @@ lower_loop <- function(fn, tree) {
   range <- tree$sequence[["range"]]
   if (!is.null(tree$sequence) && is.null(range)) {
     loop <- open_items(tree$sequence, fn)
+    loop$unrolls <- FALSE
     return(close_items(fn, loop, function() lower_pass(fn, tree, loop$item)))
   }
   lower_passed_over(fn, tree$sequence)

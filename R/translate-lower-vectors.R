@@ -103,8 +103,12 @@ open_items <- function(tree, fn, count = NULL, pin = TRUE) {
   size <- if (is.null(count)) items$size else constant_node(fn, count)
   start <- fn$statements$size()
   index <- add_node(fn, "counter")
+  fn$draws_by_four <- FALSE
   item <- keep(items$item(index))
-  list(size = size, index = index, item = item, body = take_statements(fn, start))
+  body <- take_statements(fn, start)
+  # Unrolled, a short loop of sample()'s knows which of its steps need new random bits.
+  unrolls <- fn$draws_by_four && fn$nodes$size() - index < 20L
+  list(size = size, index = index, item = item, body = body, unrolls = unrolls)
 }
 
 # `use()` adds the statements that end each pass.
@@ -114,7 +118,7 @@ close_items <- function(fn, loop, use) {
   use()
   if (!is.null(loop$index)) {
     body <- take_statements(fn, start)
-    add_statement(fn, "each", index = loop$index, size = loop$size, body = body)
+    add_statement(fn, "each", index = loop$index, size = loop$size, body = body, unrolls = loop$unrolls)
   }
 }
 

@@ -30,6 +30,8 @@ resolve_element <- function(scope, expr, mode) {
 is_taken_outside <- function(scope, expr, object) {
   indices <- as.list(expr)[-(1:2)]
   if (is_vector_tree(object) && object$reference$is_argument) {
+    # Before any call, it may yet be a list.
+    if (called_name(expr) != "[") wait_for_call(scope$unit)
     return(FALSE)
   }
   called_name(expr) == "$" ||
@@ -83,8 +85,10 @@ resolve_outside_member <- function(scope, expr, reference) {
 
 resolve_settled_element <- function(scope, expr, object) {
   if (is.null(object$value) || is.function(object$value)) check_numbers(object, expr[[2L]])
-  accessor <- builtin_function(called_name(expr))
-  settled_result(scope, expr, accessor, list(object$value, settled_index(scope, expr)))
+  values <- list(object$value, settled_index(scope, expr))
+  if (called_name(expr) == "$") values$exact <- FALSE
+  tree <- settled_result(scope, expr, if (called_name(expr) == "[") `[` else `[[`, values)
+  `[[<-`(tree, "argument", object$argument)
 }
 
 # The list that a call gives, with members of these forms.

@@ -93,7 +93,9 @@ outside_tree <- function(scope, expr, reference) {
   capture_tree(unit, expr, reference, type_of_scalar(value))
 }
 
-is_setting <- function(value) is.null(value) || is.character(value) || is.function(value)
+setting_types <- c("NULL", "character", "closure", "builtin", "special")
+
+is_setting <- function(value) typeof(value) %in% setting_types
 
 # A number that reaches the kernel as a parameter. It has one record, however often it is used, in
 # which `member` is its name in C++.
@@ -127,7 +129,7 @@ table_tree <- function(unit, expr, reference, value) {
     if (form$is_single) 1L else measure,
     items = function(fn) stored_items(fn, node(fn), if (form$is_single) 1L),
     table = c(table, list(node = node)), reference = reference, extent = table$member,
-    labels = form$labels, dim = if (form$is_matrix) lapply(1:2, extent),
+    labels = form$labels, margins = form$margins, dim = if (form$is_matrix) lapply(1:2, extent),
     is_logical = form$type == "logical"
   )
 }

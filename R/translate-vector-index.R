@@ -41,6 +41,7 @@ computing_position <- function(format, count, stops = NULL, ...) {
 }
 
 resolve_index <- function(scope, expr, object) {
+  if (called_name(expr) == "$") refuse(expr, "it needs a list")
   object <- as_vector_tree(scope, object, expr)
   if (object$is_filtered && length(expr) == 3L && identical(expr[[3L]], 1)) {
     return(fold_tree("first", list(object), expr))
@@ -61,13 +62,13 @@ resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
   }
   if (length(indices) == 2L) {
     dim <- matrix_dim(scope, object, expr)
-    axes <- lapply(1:2, function(k) along(k, dim[[k]], function() table_dimnames(scope, object, k)))
+    axes <- lapply(1:2, function(k) along(k, dim[[k]], object$margins[k][[1L]]))
     if (all(vapply(axes, is_vector_tree, NA))) refuse(expr, "take one row or one column at a time")
     stops <- cannot_run(expr, "subscript out of bounds")
     cell <- computing_position("cell({site}, {1}, {2}, {3}, {4})", 4L, stops)
-    positions <- mapped_tree(c(axes, dim), cell, expr)
+    positions <- mapped_tree(c(axes, dim), cell, expr, labels = first_fact(axes, "labels"))
   } else {
-    positions <- along(1L, length_tree(object, expr), function() object$labels)
+    positions <- along(1L, length_tree(object, expr), object$labels)
     if (!is.null(object$dim) && !is.null(positions$dim)) refuse(expr, "a matrix cannot index another")
   }
   if (called_name(expr) == "[[") positions <- single_tree(positions, expr)
@@ -79,17 +80,11 @@ resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
   mapped_tree(list(positions, length_tree(object, expr)), inside, expr)
 }
 
-table_dimnames <- function(scope, object, axis) {
-  reference <- object$reference
-  if (!is.null(reference)) {
-    pinned_value(scope$unit, derived_reference(reference, dimnames, reference$expr))[[axis]]
-  }
-}
-
 # `index` is a list of one expression, and `count` the number of positions that it selects among.
 positions_along <- function(scope, expr, index, count, labels, is_assigned) {
   if (is_empty_argument(index)) {
-    return(counting_vector(c(count, list(extent = list(count[["capture"]]$member))), expr))
+    every <- counting_vector(c(count, list(extent = list(count[["capture"]]$member))), expr)
+    return(reworked_vector(every, items = every$items, labels = labels))
   }
   code <- index[[1L]]
   if (is.call(code) && length(code) == 2L && identical(resolve_callee(scope, code), "-")) {
@@ -97,7 +92,7 @@ positions_along <- function(scope, expr, index, count, labels, is_assigned) {
   }
   tree <- with_value_key(scope, code, resolve_lazy_operands(index, scope, resolve_value)[[1L]])
   if (tree$kind == "settled" && is.character(tree$value)) {
-    return(labelled_positions(tree$value, labels(), expr))
+    return(labelled_positions(scope, tree$value, labels, expr))
   }
   key <- tree[["key"]]
   if (is_assigned) tree <- steady_vector(tree, code)
@@ -109,12 +104,18 @@ positions_along <- function(scope, expr, index, count, labels, is_assigned) {
     return(constant_tree(as.integer(tree$number) - 1L))
   }
   position <- computing_position("position({site}, {1})", 1L, index_stop(expr), index = list(expr, FALSE))
-  mapped_tree(list(tree), position, expr, dim = tree$dim)
+  mapped_tree(list(tree), position, expr, dim = tree$dim, labels = constant_labels(labels, tree))
 }
 
-labelled_positions <- function(wanted, labels, expr) {
+# The names that an index selects, if it is written out, as in `x[1:2]`.
+constant_labels <- function(labels, index) {
+  constants <- index[["constants"]]
+  if (length(constants) > 0L && isTRUE(all(constants >= 1))) labels[constants]
+}
+
+labelled_positions <- function(scope, wanted, labels, expr) {
   positions <- lapply(match(wanted, labels) - 1L, constant_tree)
-  if (!all(wanted %in% labels)) refuse(expr, "no item is known to have that name")
+  if (!all(wanted %in% labels)) refuse_unsettled(scope, expr, "no item is known to have that name")
   if (length(wanted) == 1L) positions[[1L]] else combined_tree(stats::setNames(positions, wanted), expr)
 }
 

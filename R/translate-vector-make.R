@@ -5,11 +5,16 @@ combined_tree <- function(parts, expr) {
   counts <- vapply(parts, function(part) if (is_vector_tree(part)) local_length(part, expr) else 1L, 0L)
   tree <- filled_vector(
     sum(counts), function(fn, make) fill_from_parts(fn, parts, make),
-    labels = combined_labels(parts, counts),
+    labels = combined_labels(parts, counts), constants = written_values(parts),
     is_logical = all(vapply(parts, is_logical_tree, NA))
   )
   local_length(tree, expr)
   tree
+}
+
+written_values <- function(trees) {
+  numbers <- lapply(trees, `[[`, "number")
+  if (all(lengths(numbers) == 1L)) unlist(numbers, use.names = FALSE)
 }
 
 combined_labels <- function(parts, counts) {
@@ -102,78 +107,6 @@ repeated_vector <- function(x, each, times, total, expr) {
   })
 }
 
-# `:`, seq(), seq.int() and seq_len(). A `for` loop runs over the `range` directly.
-resolve_range <- function(scope, expr, name) {
-  arguments <- switch(name,
-    ":" = call_arguments(expr, 2L),
-    seq_len = call_arguments(expr, 1L),
-    match_arguments(expr, function(from, to, by, length.out) NULL) # nolint: object_name_linter.
-  )
-  if (name %in% c("seq", "seq.int") && !all(c("from", "to") %in% names(arguments))) {
-    refuse(expr, "give both `from` and `to`")
-  }
-  operands <- lapply(unname(arguments), resolve_operand, scope)
-  if (!is.null(arguments$length.out)) {
-    return(spaced_vector(operands, expr))
-  }
-  method <- c("seq_len", "colon", "seq")[[length(operands)]]
-  from <- as.double(operands[[1L]][["number"]])
-  if (method == "colon" && isTRUE(from == trunc(from) & abs(from) < 2^31)) {
-    operands[[1L]] <- constant_tree(as.integer(from))
-  }
-  range_vector(method, operands, expr)
-}
-
-range_vector <- function(method, operands, expr, extent = NULL) {
-  range <- list(method = method, operands = operands)
-  count <- switch(method,
-    seq_len = identity,
-    colon = function(from, to) abs(to - from) + 1.1920929e-7 + 1,
-    seq = function(from, to, by) if (isTRUE(from == to)) 1 else if (isTRUE((to - from) / by >= 0)) (to - from) / by + 1e-10 + 1
-  )
-  ends <- if (method == "colon") relative_ends(operands) else operands
-  vector_tree(
-    do.call(derived_length, c(count, ends)),
-    range = range, has_items = method != "seq_len", extent = extent,
-    items = function(fn) {
-      sequence <- lower_sequence(fn, range)
-      add_statement(fn, "construct", target = sequence)
-      list(
-        size = length_node(fn, "{1}.count", sequence, expr),
-        item = function(i) add_operation(fn, "term({1}, {2})", c(sequence, i), first_type)
-      )
-    }
-  )
-}
-
-# The length of a window such as `(i - 2):(i + 2)` does not depend on `i`.
-relative_ends <- function(operands) {
-  split <- function(tree) {
-    is_shift <- tree$kind == "builtin" && tree$row$name %in% c("+", "-") && length(tree$operands) == 2L
-    if (!is_shift) {
-      return(list(base = tree, offset = constant_tree(0)))
-    }
-    inner <- split(tree$operands[[1L]])
-    tree$operands[[1L]] <- inner$offset
-    list(base = inner$base, offset = tree)
-  }
-  ends <- lapply(operands, split)
-  base <- ends[[1L]]$base
-  if (base$kind == "read" && identical(base, ends[[2L]]$base)) lapply(ends, `[[`, "offset") else operands
-}
-
-# seq(from, to, length.out), whose last item is exactly `to`.
-spaced_vector <- function(operands, expr) {
-  if (length(operands) != 3L) refuse(expr, "give `by` or `length.out`, and not both")
-  count <- new_tree("builtin", row = builtins$ceiling, operands = operands[3L])
-  parts <- hold_tree(count, expr)
-  spaced <- "spaced(bound({2}), bound({3}), bound({4}), {1})"
-  after_statements(parts$hold, expr = expr, mapped_tree(
-    c(list(counting_vector(parts$held, expr)), operands[1:2], list(parts$held)),
-    function(fn) function(read) add_operation(fn, spaced, vapply(1:4, read, 0L), "real64"), expr
-  ))
-}
-
 length_tree <- function(tree, expr) {
   if (!is.null(tree[["size"]])) {
     return(constant_tree(tree$size))
@@ -195,60 +128,28 @@ resolve_length <- function(scope, expr, name) {
   )
 }
 
-resolve_seq_along <- function(scope, expr, name) {
-  tree <- resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr)
-  range_vector("seq_len", list(length_tree(tree, expr)), expr, if (!tree$is_filtered) tree$extent)
-}
-
-matrix_dim <- function(scope, tree, expr) {
-  if (is.null(tree$dim)) refuse_unsettled(scope, expr, "it needs a matrix")
-  tree$dim
-}
-
-# nrow() and ncol().
-resolve_dimension <- function(scope, expr, name) {
-  tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_value)[[1L]]
-  if (tree$kind == "outside") {
-    asked <- derived_reference(tree$reference, builtin_function(name), tree$reference$expr)
-    return(outside_tree(scope, expr, asked))
-  }
-  tree <- as_vector_tree(scope, check_numbers(tree, expr), expr)
-  matrix_dim(scope, tree, expr)[[match(name, c("nrow", "ncol"))]]
-}
-
-resolve_matrix <- function(scope, expr, name) {
-  parts <- match_arguments(expr, function(data, nrow, ncol, byrow) NULL)
-  data <- resolve_lazy_operands(list(c(parts$data, NA)[[1L]]), scope, resolve_numbers)[[1L]]
-  given <- lapply(resolve_lazy_operands(parts[intersect(c("nrow", "ncol"), names(parts))], scope), known_value)
-  if (any(lengths(given) == 0L)) refuse(expr, "its dimensions must be known when the call is made")
-  count <- if (is_vector_tree(data)) local_length(data, expr) else 1L
-  if (!is_vector_tree(data) && length(given) < 2L) as_vector_tree(scope, data, expr)
-  if (!isTRUE(prod(unlist(given)) <= translation_limits[["length"]])) {
-    local_length(vector_tree(function() if (!anyNA(given)) prod(unlist(given))), expr)
-  }
-  layout <- tryCatch(
-    suppressWarnings(do.call(matrix, c(list(seq_len(count) - 1L), given, byrow = resolve_flag(scope, parts$byrow)))),
-    error = function(error) refuse(expr, conditionMessage(error))
-  )
-  tree <- if (identical(c(layout), seq_len(count) - 1L) && is_vector_tree(data)) {
-    data
-  } else if (is_vector_tree(data)) {
-    gathered_tree(data, combined_tree(lapply(layout, constant_tree), expr), expr)
-  } else {
-    repeated_number(data, constant_tree(length(layout)), expr)
-  }
-  tree <- stored_vector(tree, expr)
-  tree$labels <- NULL
-  tree$dim <- lapply(dim(layout), constant_tree)
-  tree
-}
-
 resolve_rev <- function(scope, expr, name) {
   x <- reusable_vector(resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr), expr)
-  reworked_vector(x, labels = rev(x$labels), dim = NULL, items = function(fn) {
+  reworked_vector(x, labels = rev(x$labels), dim = NULL, margins = NULL, items = function(fn) {
     items <- lower_items(x, fn)
     list(size = items$size, item = function(i) {
       items$item(position_node(fn, "integer({2}.value - 1 - {1}.value)", i, items$size))
     })
   })
+}
+
+resolve_diff <- function(scope, expr, name) {
+  x <- reusable_vector(resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr), expr)
+  if (!is.null(x$dim)) refuse(expr, "of a matrix it gives a matrix")
+  vector_tree(
+    derived_length(function(count) max(count - 1, 0), x),
+    labels = x$labels[-1L], is_steady = x$is_steady,
+    items = function(fn) {
+      items <- lower_items(x, fn)
+      list(size = position_node(fn, "pmax({1} - integer(1), integer(0))", items$size), item = function(i) {
+        later <- items$item(position_node(fn, "integer({1}.value + 1)", i))
+        builtin_node(fn, builtins[["-"]], c(later, items$item(i)))
+      })
+    }
+  )
 }

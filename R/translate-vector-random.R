@@ -32,7 +32,7 @@ resolve_sample <- function(scope, expr, name) {
   weights <- resolve_weights(scope, parts$prob)
   is_one <- isTRUE(count[["number"]] == 1)
   positions <- if (is_one || resolve_flag(scope, parts$replace)) {
-    repeated_draws(size, count, weights, expr)
+    repeated_draws(size, count, weights, expr, is.null(parts$size) || !is_vector_tree(x))
   } else {
     distinct_draws(size, count, weights, expr)
   }
@@ -78,7 +78,8 @@ weights_stop <- function(expr) {
   )
 }
 
-repeated_draws <- function(size, count, weights, expr) {
+# `is_sure` says that there is something to draw from, if there is anything to draw.
+repeated_draws <- function(size, count, weights, expr, is_sure) {
   is_table <- !is.null(weights[["table"]])
   # One draw walks the weights once, and has no use for marks.
   marks <- if (isTRUE(count[["number"]] == 1)) 1L else 64L
@@ -96,11 +97,14 @@ repeated_draws <- function(size, count, weights, expr) {
       inputs <- c(state, held)
       format <- "{1}.draw(e.generator, {2})"
     }
-    function(read) draw_in_order(fn, integer_node(fn, format, inputs))
+    function(read) {
+      fn$draws_by_four <- is.null(weights)
+      draw_in_order(fn, integer_node(fn, format, inputs))
+    }
   }
   counter <- counting_vector(count, expr)
   draws <- mapped_tree(list(counter), prepare, expr, draws = TRUE)
-  if (isTRUE(size[["number"]] > 0L)) {
+  if (is_sure || isTRUE(size[["number"]] > 0L)) {
     return(draws)
   }
   reworked_vector(draws, items = function(fn) {

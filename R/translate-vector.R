@@ -8,7 +8,8 @@
 #   stored          in place of either, the tree of a C++ variable that holds it
 #   measure()       its length if that is known when the call is made; `size`, if it is known anyway
 #   extent          equal for two vectors that are sure to have one length
-#   labels, dim     its names, and trees for the dimensions of a matrix
+#   labels          its names; a matrix has `margins` instead, and trees for its `dim`
+#   constants       its items, if they are written out
 #   draws           whether computing an item again would give another value
 #   is_filtered     whether `item()` skips some positions, as for `x[x > 0]`
 #   is_steady       whether its items stay the same, whatever is assigned later
@@ -26,7 +27,8 @@ vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = 
 # A vector like `tree`, but computed in the way that `...` gives.
 reworked_vector <- function(tree, ...) {
   changes <- list(...)
-  tree[c("items", "fill", "stored", "table", "reference", "range", names(changes))] <- NULL
+  tree[names(changes)] <- NULL
+  tree[c("items", "fill", "stored", "table", "reference", "range", "constants")] <- NULL
   c(tree, changes)
 }
 

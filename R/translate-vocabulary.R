@@ -8,7 +8,8 @@ each_resolved_by <- function(resolver, ...) {
 }
 
 function_resolvers <- c(
-  c = resolve_c, matrix = resolve_matrix, rev = resolve_rev, seq_along = resolve_seq_along,
+  c = resolve_c, rev = resolve_rev, diff = resolve_diff, seq_along = resolve_seq_along,
+  matrix = resolve_matrix, drop = resolve_drop, "%*%" = resolve_product,
   each_resolved_by(resolve_zeros, "numeric", "double", "integer", "logical"),
   each_resolved_by(resolve_rep, "rep", "rep.int", "rep_len"),
   each_resolved_by(resolve_range, ":", "seq", "seq.int", "seq_len"),

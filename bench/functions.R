@@ -3,16 +3,6 @@
 in_c <- peer("functions.cu")
 in_cupy <- peer("functions.py")
 
-# Seconds a call, from batches. Results are freed at once, as the peers' are.
-per_call <- function(run, batch = 100) {
-  median_seconds(function() {
-    for (i in seq_len(batch)) {
-      result <- run()
-      if (is.list(result)) lapply(result, cudaFree) else if (is.object(result)) cudaFree(result)
-    }
-  }) / batch
-}
-
 run_example <- function(name) {
   env <- new.env()
   utils::capture.output(source(system.file("examples", name, package = "cur"), env))
@@ -56,6 +46,22 @@ small_sum <- function() {
   rbind(
     figure("Adding two 8-element buffers", ours * 1e6, "us"),
     target("  of the time in CuPy", ours / in_cupy[["add"]], at_most = 1)
+  )
+}
+
+small_call <- function() {
+  x <- cuda_runif(8)
+  y <- cuda_runif(8)
+  axpy <- cuda_function(function(a, x, y) a * x + y)
+  kernel <- cuda_kernel("
+    __global__ void axpy(double a, const double* x, double* y, int n) {
+      if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
+    }")
+  ours <- median_seconds(function() for (i in 1:20000) axpy(2, x, y)) / 20000
+  launch <- median_seconds(function() for (i in 1:20000) kernel(2, x, y, 8L, .n = 8)) / 20000
+  rbind(
+    figure("A cuda_function() on 8-element buffers", ours * 1e6, "us"),
+    target("  of the time of a kernel launch", ours / launch, at_most = 2)
   )
 }
 
@@ -105,6 +111,6 @@ monte_carlo <- function() {
 }
 
 rbind(
-  small_sum(), streaming(25), streaming(28), formula("double"), formula("float"),
+  small_sum(), small_call(), streaming(25), streaming(28), formula("double"), formula("float"),
   dropped_results(), likelihood(), monte_carlo()
 )

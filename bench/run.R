@@ -11,7 +11,7 @@ suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- c(
     "vectors", "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup",
-    "draws", "options-avx2"
+    "simulations", "draws", "options-avx2"
   )
 }
 
@@ -49,6 +49,16 @@ call_seconds <- function(run) {
     if (is.object(run())) cudaDeviceSynchronize()
     clock() - start
   }, 0))
+}
+
+# Seconds a call, from batches. Results are freed at once, as the peers' are.
+per_call <- function(run, batch = 100) {
+  median_seconds(function() {
+    for (i in seq_len(batch)) {
+      result <- run()
+      if (is.list(result)) lapply(result, cudaFree) else if (is.object(result)) cudaFree(result)
+    }
+  }) / batch
 }
 
 result_row <- function(label, value, unit = "", goal = "", verdict = "") {

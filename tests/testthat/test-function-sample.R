@@ -52,7 +52,8 @@ test_that("k draws are those of k calls, and each is made once", {
     expect_s3_class(cuda_function(as.function(list(call))), "cuda_function")
   }
   together <- cuda_function(function(n) {
-    c(rnorm(2, c(0, 10)), rgamma(2, 3, scale = 2), sum(rexp(n)), runif(1, c(5, 9), 6), rpois(2, n))
+    first <- c(rnorm(2, c(0, 10)), rgamma(2, 3, scale = 2))
+    c(first, sum(rexp(n)), runif(1, c(5, 9), 6), rpois(2, n))
   })
   apart <- cuda_function(function(n) {
     first <- c(rnorm(1), rnorm(1, 10), rgamma(1, 3, scale = 2), rgamma(1, 3, scale = 2))

@@ -16,7 +16,7 @@ test_that("text chooses what is translated", {
   expect_identical(f(x, "none", NULL), x)
   expect_identical(f(x, "soft"), sapply(x, shrink))
   expect_cur_error(f(x, "loud"), "argument", '`kind` should be one of "soft", "hard", "none"')
-  expect_cur_error(f(x, c("soft", "hard")), "argument", "`kind` is text of another length")
+  expect_cur_error(f(x, c("soft", "hard")), "argument", "`kind` is a list, or text")
   expect_cur_error(f("a"), "argument", "`x`")
   expect_cur_error(cuda_function(function(x, k) switch(k, a = x))(1, "b"), "unsupported", "no choice")
   expect_cur_error(cuda_function(function(k) switch(k, 5, 6))(1:2), "unsupported", "Use `if`")

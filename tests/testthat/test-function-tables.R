@@ -16,6 +16,7 @@ test_that("tables are indexed and reduced as in R", {
     sum(counts), sum(counts, i, na.rm = TRUE), mean(counts, na.rm = TRUE), which.max(counts * i),
     which.min(abs(x - i)), any(counts > 6 + i), all(counts >= 0), anyNA(counts), median(x),
     sum(ifelse(x > i / 2, x, -i)), sum(rev(x) * seq_along(x)), sum(x * c(1, i)), x[-1] - x[-5],
+    drop(cost %*% x[1:4]), sum(x[2:4] * cost %*% (1:4 * i), na.rm = TRUE), cost[i, ] %*% 1:4, diff(x * i),
     sum(x[x > 100]), mean(x[x > 100]), max(x[x > 100]), sum(counts[counts > i])
   ))
   expect_like_mapply(f, i = 1:3, x = c(0.25, 1.5, -2, 2.25, 0.75), whole = "x")

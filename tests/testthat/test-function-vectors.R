@@ -11,7 +11,8 @@ test_that("vectors are made and transformed as in R", {
     anyDuplicated(c(x, 1, NA, NaN, -0, 2.5)), anyDuplicated(c(1:40, i * 20L)), var(c(x, 1, 3)),
     anyDuplicated(c(1:40 / 2, x)), pmax(c(x, 1), 0, c(2, -1)), c(1, 2, 3, 4) * c(x, i),
     ifelse(c(x, 1, -1) > 0, c(1, 2), x), if (i > 1L) c(1, x) else c(x, 2), sum(seq_len(i)),
-    matrix(c(x, 2:6), 2, byrow = TRUE)[2, ], matrix(i, 2, 2), length(c(x, i)), c(x, 5)[[2]]
+    matrix(c(x, 2:6), 2, byrow = TRUE)[2, ], matrix(i, 2, 2), length(c(x, i)), c(x, 5)[[2]],
+    c(a = x, b = 1, c = 2)[2:3]
   ))
   expect_like_mapply(f, x = c(2.5, 0, -1), i = 1:3)
   g <- function_of("x", expression(

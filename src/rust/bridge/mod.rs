@@ -58,7 +58,7 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 11] {
         // extendr protects each argument, at a cost that shows in these: see bench/kernels.R.
         ("kernel_launch", kernels::kernel_launch as _, 7),
         ("operator_run", plans::operator_run as _, 2),
-        ("function_run", plans::function_run as _, 2),
+        ("function_run", plans::function_run as _, 3),
         // These are in C, as they need R's macros or raise R's errors.
         ("unshared_address", r::cur_unshared_address as _, 2),
         ("check_interrupt", r::cur_check_interrupt as _, 0),

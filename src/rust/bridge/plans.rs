@@ -272,12 +272,11 @@ fn plan_stop_record(inputs: Value) -> Robj {
 
 /// Runs a loaded plan on plain buffers and numbers, and gives its output or a list of several.
 /// `None` if R must go the long way: to compile, to carry attributes over, or to explain a bad input.
-fn run_quickly(name: Value, inputs: Value) -> Result<Option<Robj>> {
+fn run_quickly(name: Value, inputs: Value, n: Value) -> Result<Option<Robj>> {
     let prepare = || {
         let inputs = Inputs::read(inputs).ok()?;
-        inputs.operands.iter().find_map(Operand::buffer)?;
         let plan = cache::find(&inputs.device().ok()?, inputs.key(name).ok()?)?;
-        Some((inputs.length(Value::null()).ok()?, plan, inputs))
+        Some((inputs.length(n).ok()?, plan, inputs))
     };
     let is_plain = !inputs.items().any(has_attributes);
     let Some((len, plan, inputs)) = is_plain.then(prepare).flatten() else {
@@ -301,7 +300,7 @@ pub unsafe extern "C" fn operator_run(name: SEXP, inputs: SEXP) -> SEXP {
         if inputs.items().any(|input| input.device_vector().is_some()) {
             return quick_operator(name, inputs);
         }
-        run_quickly(name, inputs)
+        run_quickly(name, inputs, Value::null())
     })
 }
 
@@ -309,10 +308,10 @@ pub unsafe extern "C" fn operator_run(name: SEXP, inputs: SEXP) -> SEXP {
 ///
 /// # Safety
 /// Only for R to call.
-pub unsafe extern "C" fn function_run(name: SEXP, inputs: SEXP) -> SEXP {
+pub unsafe extern "C" fn function_run(name: SEXP, inputs: SEXP, n: SEXP) -> SEXP {
     // SAFETY: R protects the arguments of a call.
-    let (name, inputs) = unsafe { (Value::from_sexp(name), Value::from_sexp(inputs)) };
-    respond_raw(|| run_quickly(name, inputs))
+    let [name, inputs, n] = [name, inputs, n].map(|x| unsafe { Value::from_sexp(x) });
+    respond_raw(|| run_quickly(name, inputs, n))
 }
 
 extendr_module! {

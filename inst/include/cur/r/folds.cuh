@@ -26,13 +26,21 @@ struct sum_fold {
   CUR_INLINE real64 mean(double count) const { return saw_na ? real64() : total / count; }
 };
 
-// Compensated, as R adds in extended precision.
+// Compensated, as R adds in extended precision, where a running total does not overflow. Should this
+// one, a plain total in units of 2^64 stands in. Keeping both costs less than a branch at each step.
 template <class Number>
 struct sum_fold<floating<Number>> {
   summary total = summing::empty();
-  CUR_INLINE void add(floating<Number> x) { summing::add(total, widen(x.value)); }
-  CUR_INLINE real64 result(site) const { return summing::value(total); }
-  CUR_INLINE real64 mean(double count) const { return summing::mean(total, count); }
+  double scaled = 0;
+  CUR_INLINE void add(floating<Number> x) {
+    summing::add_in_range(total, widen(x.value));
+    scaled += widen(x.value) * (1 / 18446744073709551616.0);
+  }
+  CUR_INLINE real64 result(site) const { return summing::value(best()); }
+  CUR_INLINE real64 mean(double count) const { return summing::mean(best(), count); }
+  CUR_INLINE summary best() const {
+    return summing::in_range(total) ? total : summary{scaled, 0, 0, 0, 1};
+  }
 };
 
 template <class T>

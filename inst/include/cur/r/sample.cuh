@@ -22,25 +22,19 @@ class even_draws {
  public:
   CUR_INLINE integer below(rng& generator, integer size) {
     const unsigned count = size.value;
-    unsigned long long product;
-    do {
-      product = static_cast<unsigned long long>(word(generator)) * count;
-    } while (static_cast<unsigned>(product) < count &&
-             static_cast<unsigned>(product) < (0u - count) % count);
+    if (taken_++ % 4 == 0) words_ = generator.bits();
+    unsigned long long product = static_cast<unsigned long long>(words_.word[0]) * count;
+    words_ = {{words_.word[1], words_.word[2], words_.word[3], 0}};
+    while (static_cast<unsigned>(product) < count &&
+           static_cast<unsigned>(product) < (0u - count) % count) {
+      product = static_cast<unsigned long long>(generator.bits().word[0]) * count;
+    }
     return integer(static_cast<int>(product >> 32));
   }
 
  private:
-  CUR_INLINE unsigned word(rng& generator) {
-    if (left_ == 0) words_ = generator.bits(), left_ = 4;
-    const unsigned first = words_.word[0];
-    words_ = {{words_.word[1], words_.word[2], words_.word[3], 0}};
-    left_--;
-    return first;
-  }
-
   philox_block words_ = {};
-  int left_ = 0;
+  unsigned taken_ = 0;
 };
 
 // Fills `drawn` with different positions. From a large population, a repeat is drawn again, which
