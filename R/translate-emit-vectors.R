@@ -2,17 +2,7 @@
 
 # The C++ type of a number, or of a local vector with this `size`.
 cpp_type <- function(type, size = NULL) {
-  if (is.null(size)) type else sprintf("local<%s, %d>", check_not_int64(type), size)
-}
-
-check_not_int64 <- function(type) {
-  if (type == "integer64") {
-    cur_abort("unsupported", paste(
-      "An int64 cannot be kept in a local vector, or reduced within an element.",
-      "Convert it with as.double() or as.integer()."
-    ))
-  }
-  type
+  if (is.null(size)) type else sprintf("local<%s, %d>", type, size)
 }
 
 # The type of a variable that is about to be declared, which counts towards the limit.
@@ -33,7 +23,12 @@ emit_operation <- function(out, id) {
   use_header(out, node$header)
   inputs <- out$types[node$inputs]
   type <- if (isTRUE(node$is_object)) out$types[[id]] else operation_type(node, inputs)
-  if (isTRUE(node$is_state)) check_not_int64(type)
+  if (node$header %in% c("folds", "order") && "integer64" %in% inputs) {
+    cur_abort("unsupported", paste(
+      "A vector of int64 values cannot be reduced or sorted within an element.",
+      "Convert it with as.double() or as.integer()."
+    ))
+  }
   if (!is.null(node[["index"]])) check_index(node$index[[1L]], inputs[[1L]], node$index[[2L]])
   can_stop <- !is.null(node[["stops"]]) && !(isTRUE(node$stops_whole) && is_real(type))
   message <- if (can_stop) out$unit$messages$push(list(node[["stops"]])) else 0L

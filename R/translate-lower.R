@@ -114,7 +114,8 @@ builtin_node <- function(fn, row, inputs, is_flag = logical(length(inputs))) {
 }
 
 lower_builtin <- function(fn, tree) {
-  lower_row(fn, tree$row, lower_operands(fn, tree$operands), names(tree$operands))
+  inputs <- lower_operands(fn, tree$operands)
+  lower_row(fn, tree$row, inputs, names(tree$operands))
 }
 
 lower_row <- function(fn, row, inputs, labels) {
@@ -154,10 +155,10 @@ variable_node <- function(fn, tree, inputs) {
 
 lower_assignment <- function(fn, tree) {
   if (tree$in_place && is.null(tree$operand[["stored"]])) {
-    assign_local_vector(fn, tree)
-  } else {
-    assign_variable(fn, tree, lower(tree$operand, fn))
+    return(assign_local_vector(fn, tree))
   }
+  node <- lower(tree$operand, fn)
+  assign_variable(fn, tree, node)
 }
 
 assign_variable <- function(fn, tree, node) {

@@ -92,14 +92,12 @@ read_alias <- function(scope, symbol, alias) {
   list_tree(stats::setNames(members, names(alias$slots)))
 }
 
-# Runs `expr`, which resolves code that C++ puts in braces.
-in_own_block <- function(scope, expr) {
-  outer <- scope$block
-  block <- scope$block <- list2env(list(is_open = TRUE))
-  force(expr)
-  block$is_open <- FALSE
-  scope$block <- outer
-  expr
+# Code that C++ puts in braces is resolved between these two.
+open_block <- function(scope) scope$block <- list2env(list(is_open = TRUE, outer = scope$block))
+
+close_block <- function(scope) {
+  scope$block$is_open <- FALSE
+  scope$block <- scope$block$outer
 }
 
 resolve_assignment <- function(scope, expr, mode) {

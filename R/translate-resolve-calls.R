@@ -70,13 +70,15 @@ classify_callee <- function(unit, expr, name, callee) {
   if (is.null(original)) callee else original
 }
 
-# A user's own `beta` or `var` is a helper like any other.
+# A user's own `beta` or `var` is a helper like any other. One that shadows the heart of the language
+# is more likely a mistake.
 can_replace_builtin <- function(callee, name) {
-  if (!is.null(builtins[[name]])) {
-    return(isTRUE(builtins[[name]]$yields))
+  yields <- if (is.null(builtins[[name]])) {
+    !name %in% c(names(syntax_resolvers), ":", "c", "seq", "seq.int", "seq_len", "sum", "mean")
+  } else {
+    isTRUE(builtins[[name]]$yields)
   }
-  typeof(callee) == "closure" && !is_s4_generic(callee) && !is_attached_as(callee, name) &&
-    is.null(syntax_resolvers[[name]])
+  yields && !is_s4_generic(callee)
 }
 
 # Which of R's functions of these `names` is `f`, or NULL.

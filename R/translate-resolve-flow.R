@@ -11,7 +11,9 @@ resolve_arms <- function(scope, exprs, mode, finish = check_numbers) {
   for (i in seq_along(exprs)) {
     rewind_to(scope, junction)
     if (!is.null(exprs[[i]]) || mode != "effect") {
-      arms[[i]] <- in_own_block(scope, resolve(scope, exprs[[i]], mode))
+      open_block(scope)
+      arms[[i]] <- resolve(scope, exprs[[i]], mode)
+      close_block(scope)
       if (mode == "value" && scope$reachable) arms[[i]] <- finish(arms[[i]], exprs[[i]])
     }
     arrive_at(scope, junction)
@@ -124,7 +126,9 @@ end_pass <- function(scope) {
 # Resolves the loop's body, and ends it. At the start of a pass and after the loop, a variable has
 # the widest type that it has at any jump or at the end of any pass.
 close_loop <- function(scope, body, ...) {
-  if (!is.null(body)) body <- in_own_block(scope, resolve(scope, body, "effect"))
+  open_block(scope)
+  body <- resolve(scope, body, "effect")
+  close_block(scope)
   end_pass(scope)
   loop <- scope$loop
   scope$loop <- loop$outer
@@ -135,7 +139,8 @@ close_loop <- function(scope, body, ...) {
   for (i in seq_along(loop$names)) {
     close_head(scope, loop, loop$heads[[i]], returning[[i]], leaving[[i]])
   }
-  continue_from(scope, loop$exit, leaving, Map(c, c(loop$heads, integer(length(names)))[seq_along(names)], returning))
+  heads <- c(loop$heads, integer(length(names) - length(loop$heads)))
+  continue_from(scope, loop$exit, leaving, Map(c, heads, returning))
   new_tree("loop", body = body, ..., gives = FALSE)
 }
 

@@ -29,7 +29,19 @@ resolve <- function(scope, expr, mode = "value") {
   if (unit$nesting > translation_limits[["nesting"]]) refuse_past_limit("nesting")
 
   if (is.call(expr)) {
-    tree <- note_passed_over(scope, expr, resolve_call(scope, expr, mode))
+    callee <- resolve_callee(scope, expr)
+    tree <- if (is.function(callee)) {
+      resolve_helper_call(scope, expr, callee)
+    } else if (!is.null(syntax_resolvers[[callee]])) {
+      syntax_resolvers[[callee]](scope, expr, mode)
+    } else if (callee %in% names(fold_types)) {
+      resolve_fold(scope, expr, mode, callee)
+    } else if (!is.null(function_resolvers[[callee]])) {
+      function_resolvers[[callee]](scope, expr, callee)
+    } else {
+      resolve_builtin(scope, expr, builtins[[callee]])
+    }
+    tree <- note_passed_over(scope, expr, tree)
   } else if (is.symbol(expr)) {
     tree <- resolve_name(scope, expr)
   } else if (!is.na(type_of_scalar(expr))) {
@@ -48,31 +60,23 @@ resolve <- function(scope, expr, mode = "value") {
   if (mode == "result") leave_function(scope, expr, tree) else tree
 }
 
-resolve_call <- function(scope, expr, mode) {
-  callee <- resolve_callee(scope, expr)
-  if (is.function(callee)) {
-    resolve_helper_call(scope, expr, callee)
-  } else if (!is.null(syntax_resolvers[[callee]])) {
-    syntax_resolvers[[callee]](scope, expr, mode)
-  } else if (callee %in% names(fold_types)) {
-    resolve_fold(scope, expr, mode, callee)
-  } else if (!is.null(function_resolvers[[callee]])) {
-    function_resolvers[[callee]](scope, expr, callee)
-  } else {
-    resolve_builtin(scope, expr, builtins[[callee]])
-  }
-}
-
-# These three ask for any value, for a number or a vector, and for one number.
+# These three ask for any value, for a number or a vector, and for one number. Each resolves before
+# it checks, as an argument left for R to evaluate later would take more of the stack at every level.
 resolve_value <- function(expr, scope) {
   tree <- resolve(scope, expr)
   if (!scope$reachable) refuse(expr, "it jumps away where a value is needed")
   tree
 }
 
-resolve_numbers <- function(expr, scope) check_numbers(resolve_value(expr, scope), expr)
+resolve_numbers <- function(expr, scope) {
+  tree <- resolve_value(expr, scope)
+  check_numbers(tree, expr)
+}
 
-resolve_operand <- function(expr, scope) single_tree(resolve_value(expr, scope), expr)
+resolve_operand <- function(expr, scope) {
+  tree <- resolve_value(expr, scope)
+  single_tree(tree, expr)
+}
 
 check_no_assignments <- function(exprs) {
   for (expr in exprs) {

@@ -118,7 +118,9 @@ test_that("changed numbers need no compilation, and changed functions are notice
   rate <- 0L
   expect_identical(f(5:6, 0), c(NA_real_, NA))
   rate <- 1:2
-  expect_cur_error(f(5:6, 0), "unsupported", "`rate`.*not a single")
+  expect_identical(f(5:6, 0), rbind(c(8, 9), c(5, 6)))
+  rate <- Sys.Date()
+  expect_cur_error(f(5:6, 0), "unsupported", "`rate`.*class")
 })
 
 test_that("a function can be captured, replayed and profiled", {
@@ -186,7 +188,7 @@ test_that("bad arguments are classed errors that name the argument", {
   expect_cur_error(cuda_function(exp), "argument", "`function\\(x\\) exp\\(x\\)`")
   expect_cur_error(cuda_function(pnorm), "argument", "`function\\(x\\) pnorm\\(x\\)`")
   expect_cur_error(cuda_function(`*`), "argument", "`function\\(x, y\\) x \\* y`")
-  expect_cur_error(cuda_function(pgamma), "argument", "not among")
+  expect_cur_error(cuda_function(ptukey), "argument", "not among")
   expect_identical(conditionCall(expect_error(axpy(1:2, 1:3))), quote(axpy(1:2, 1:3)))
 })
 

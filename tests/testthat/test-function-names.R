@@ -3,24 +3,27 @@
 test_that("a call never passes over an argument that R would call", {
   link <- g <- function(x) x
   root <- function(x, link = sqrt) link(x)
-  refused <- list(
+  calling <- list(
     function(x, exp = sqrt) exp(x),
     function(x, link = plogis) link(x),
     function(x, link = function(y) 2 * y) link(x),
     function(x, link = stats::plogis) link(x),
     function(x, link = sqrt, y = link(x)) y,
-    function(x, exp = exp) exp(x),
     function(x) root(x),
     function(x) root(x, plogis),
-    function(x, unknown = sqrt) unknown(x),
-    function(x) (link <- sqrt) + link(x)
+    function(x, unknown = sqrt) unknown(x)
   )
-  for (f in refused) expect_cur_error(cuda_function(f)(4), "unsupported")
-  expect_cur_error(cuda_function(refused[[1L]])(4), "unsupported", "`sqrt`.*only hold numbers")
+  # They share a kernel, as each becomes a helper of one function.
+  env <- list2env(stats::setNames(calling, LETTERS[seq_along(calling)]), parent = environment())
+  calls <- lapply(sort(names(env)), function(name) call(name, quote(x)))
+  expect_like_r(function_of("x", calls, env), 4, tolerance = 1e-15)
+  for (f in list(function(x, exp = exp) exp(x), function(x) (link <- sqrt) + link(x))) {
+    expect_cur_error(cuda_function(f)(4), "unsupported")
+  }
 
   f <- cuda_function(function(x, g) 1 + g(x))
   expect_cur_error(f(1), "argument", "`g` is missing")
-  expect_cur_error(f(1, sqrt), "argument", "`g`")
+  expect_identical(f(4, sqrt), 3)
   enclosed <- function(g) function(x) g(x)
   expect_cur_error(cuda_function(enclosed()), "unsupported", "missing")
 })
@@ -46,12 +49,6 @@ test_that("a qualified name is looked up, and an assignment by one is seen", {
     for (i in 1:2) x <- x + total + base::`<-`(total, 5)
     x
   }), "unsupported", "may have no value")
-})
-
-test_that("a refused index is told what it lacks", {
-  three <- c(1, 2, 3)
-  expect_cur_error(cuda_function(function(x) x * three[-2]), "unsupported", "not a single")
-  expect_cur_error(cuda_function(function(x) x * three[1 + 1]), "unsupported", "written out")
 })
 
 check_no_leaks()

@@ -1,16 +1,18 @@
-test_that("a reduction is refused anywhere but round the result", {
+test_that("an argument that is per element is never taken for the whole of itself", {
   centre <- function(x) mean(x)
-  expect_refused(x - mean(x), "mean(x)", "one element at a time")
-  expect_refused(-sum(x), "sum(x)", "one element at a time")
+  expect_refused(x - mean(x), "mean(x)", "one element at a time.*as_cuda\\(f\\)")
   expect_refused(sum(x / max(x, na.rm = TRUE)), "max(x, na.rm = TRUE)", "one element at a time")
-  expect_refused(list(a = min(x)), "min(x)", "one element at a time")
+  expect_refused(sum((x - mean(x))^2), "mean(x)", "one element at a time")
   expect_refused(centre(x), "mean(x)", "one element at a time")
-  expect_refused(if (x > 0) sum(x) else x, "x", "one form")
+  expect_refused(if (x > 0) sum(x) else x, "sum(x)", "one element at a time")
+  expect_refused(sum(x) / length(x), "sum(x)", "one element at a time")
   expect_refused(sum(x, x), "sum(x, x)", "one value")
-  expect_refused(sum(x, na.rm = x > 0), "sum(x, na.rm = x > 0)", "TRUE or FALSE")
-  for (name in c("prod", "any", "all", "range", "length", "cumsum", "sd")) {
-    f <- as.function(c(formals(identity), call(name, quote(x))))
-    expect_cur_error(cuda_function(f), "unsupported", "not among")
+  expect_refused(sum(x, na.rm = x > 0), "x > 0", "TRUE or FALSE")
+  expect_refused(x[1], "x[1]", "one element at a time")
+  expect_refused(x[x > 0], "x[x > 0]", "one element at a time")
+  for (name in c("length", "cumsum", "sd", "rev", "sort", "median", "seq_along", "nrow", "range")) {
+    f <- as.function(c(formals(identity), call(name, quote(2 * x))))
+    expect_cur_error(cuda_function(f), "unsupported", "as_cuda\\(f\\)")
   }
 })
 
@@ -32,20 +34,16 @@ test_that("what has no meaning for one element is refused", {
   lazy <- function(x, s = abs(x)) (x <- x + 1) / s
   circular <- function(a = b, b = a) a
   pair <- function(x) list(x, x)
-  expect_refused(x + "1", '"1"', "single numbers")
-  expect_refused(x * weights, "weights", "not a single")
-  expect_refused(weights[x], "weights[x]", "by a constant")
-  expect_refused(x[1], "x[1]", "outside the function")
+  expect_refused(x + "1", '"1"', "gives text")
   expect_refused(x + nowhere, "nowhere", "not found")
   expect_refused(nowhere(x), "nowhere(x)", "no function")
   expect_refused(weights <<- x, "weights <<- x", "not among")
-  expect_refused(x[1] <- 2, "x[1] <- 2", "plain variable")
-  expect_refused(1:x, "1:x", "makes a vector")
-  expect_refused(runif(2), "runif(2)", "one number at a time")
-  expect_refused(stop("no"), 'stop("no")', "not among")
+  expect_refused(names(x) <- 2, "names(x) <- 2", "only a variable")
+  expect_refused(1:x, "1:x", "length is not known")
+  expect_refused(runif(x), "runif(x)", "length is not known")
   expect_refused(if (x > 0) 1, "if (x > 0) 1", "without `else`")
   expect_refused(for (i in 1:2) x, "for (i in 1:2) x", "NULL")
-  expect_refused(for (i in x) i, "x", "a loop can run over")
+  expect_refused(for (i in x) i, "x", "one element at a time")
   expect_refused(break, "break", "not inside a loop")
   expect_refused(repeat x, "f", "never returns")
   expect_refused(pair(x) + 1, "pair(x)", "gives a list")
@@ -55,8 +53,6 @@ test_that("what has no meaning for one element is refused", {
   expect_refused(pair(x <- 1), "x <- 1", "cannot assign")
   expect_refused(lazy(x), "abs(x)", "that the body assigns to")
   expect_refused(circular(), "b", "depends on itself")
-  expect_refused(g <- function(y) y, "function(y) y", "outside this one")
-  expect_refused((abs)(x), "(abs)(x)", "by its name")
 })
 
 test_that("a variable that may be unset is refused", {

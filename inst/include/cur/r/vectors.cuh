@@ -3,6 +3,7 @@
 #ifndef CUR_R_VECTORS_CUH
 #define CUR_R_VECTORS_CUH
 
+#include "integer64.cuh"
 #include "sequence.cuh"
 
 namespace cur {
@@ -26,6 +27,13 @@ CUR_INLINE floating<Number> cast_like(floating<Number>, T x) {
 }
 template <class Number>
 CUR_INLINE floating<Number> cast_like(floating<Number>, floating<Number> x) { return x; }
+
+template <class T>
+CUR_INLINE integer64 cast_like(integer64, T x) { return as_integer64(x); }
+template <class Number>
+CUR_INLINE floating<Number> cast_like(floating<Number> like, integer64 x) {
+  return cast_like(like, as_exact_real(x));
+}
 
 template <class To, class From>
 CUR_INLINE To cast(From x) { return cast_like(To(), x); }
