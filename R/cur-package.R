@@ -39,6 +39,7 @@
 #' | `cur_fault_error` | A kernel crashed. The device is lost until R restarts. |
 #' | `cur_fork_error` | A forked child used a GPU after its parent had started CUDA. |
 #' | `cur_unsupported_error` | Something that cur, or this device, cannot run. |
+#' | `cur_stop_error` | An element of a [cuda_function()] called `stop()` or `stopifnot()`. |
 #' | `cur_internal_error` | A bug in cur. |
 #'
 #' @examples

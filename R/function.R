@@ -1,47 +1,68 @@
-#' Run an R function of scalars on every element, in one kernel
+#' Run an R function on every element, in one kernel
 #'
 #' Translates `f` into CUDA, and returns a function that applies it across vectors on the current
-#' device. The result is that of calling `f` on each element. The kernel is compiled on first use
-#' for each combination of argument types, by NVRTC for a GPU and by R's C++ compiler for the CPU
-#' device.
+#' device, as [mapply()] would. It suits code that is scalar by nature, such as a simulation with
+#' one replicate to each element. For code that is written for whole vectors, use [as_cuda()]. The
+#' kernel is compiled on first use for each combination of argument types, by NVRTC for a GPU and by
+#' R's C++ compiler for the CPU device.
 #'
 #' @section Calling the result:
-#' Each argument is a logical, integer or double vector, or a buffer. All have one length, or
-#' length 1; `.n` gives the length when no argument does. R vectors give R vectors, and any buffer
-#' among the arguments gives buffers. With a float buffer, and no double or int64 one, the
-#' computation is in float. The range of a `for` loop, and a counter that ends any other loop, are
+#' An argument is a logical, integer or double vector, a buffer or a device vector. Unless it is
+#' named in `whole`, it has a value for each element, or length 1; `.n` gives the number of elements
+#' when no argument does. An argument may also be a string, a function or `NULL`.
+#'
+#' R vectors give R vectors, any buffer among the arguments gives buffers, and any device vector
+#' gives device vectors. With a float buffer, and no double or int64 one, the computation is in
+#' float. Indices, lengths, the range of a `for` loop, and a counter that ends any other loop are
 #' still computed in double, from literals, numbers from outside and R scalars as they are in R.
 #'
-#' If `f` returns a list, so does the call. If `sum()`, `mean()`, `min()` or `max()` encloses its
-#' result, the call reduces over all elements and returns one R number, or an integer64 as
-#' [reductions of buffers][buffer_reductions] do.
+#' If `f` gives k numbers, the call gives a matrix of k rows and a column for each element. If it
+#' gives a list, so does the call. `sum()`, `mean()`, `prod()`, `min()`, `max()`, `any()` and
+#' `all()` of one number reduce over all elements, in one pass however many there are. The call then
+#' gives what `f` computes from those totals and from arguments of length 1, as plain R values.
 #'
 #' @section What `f` may contain:
-#' * Arithmetic, comparison and logic, local variables, and default arguments.
-#' * `if`, `ifelse()`, `while`, `repeat`, `break`, `next`, `return()`, and `for` over `from:to`,
-#'   `seq_len()`, `seq(from, to, by)` or `c()`.
-#' * The [Math][S3groupGeneric] group but for its cumulative members; `atan2()`, `factorial()`,
-#'   `lfactorial()`, `pmin()`, `pmax()`, and `min()` and `max()` of several values.
+#' * Arithmetic, comparison and logic, local variables and lists, and default arguments.
+#' * `if`, `ifelse()`, `for`, `while`, `repeat`, `break`, `next` and `return()`.
+#' * The [Math][S3groupGeneric] group; `atan2()`, `factorial()`, `lfactorial()`, `beta()`,
+#'   `lbeta()`, `choose()`, `lchoose()`, `pmin()` and `pmax()`.
 #' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `isTRUE()`, `isFALSE()`, `xor()`,
 #'   `as.logical()`, `as.integer()`, `as.double()` and `as.numeric()`.
 #' * `bitwAnd()`, `bitwOr()`, `bitwXor()`, `bitwNot()`, `bitwShiftL()` and `bitwShiftR()`.
-#' * `dnorm()`, `pnorm()`, `qnorm()`, `plogis()` and `qlogis()`.
-#' * `runif(1)` and `rnorm(1)`, which [set.seed()] repeats: see [cuda_runif()].
-#' * Calls to your own functions, and single numbers from outside, such as `rate`, `model$rate` or
-#'   `theta[2]`. Both are looked up at every call, and a changed number needs no compilation.
+#' * The density and distribution functions of the normal, uniform, logistic, Cauchy, exponential,
+#'   Weibull, log-normal, gamma, chi-squared, t, beta, geometric, Poisson, binomial and negative
+#'   binomial, and the quantiles of all but the beta and the last three.
+#' * The generators of those families but the logistic and Cauchy, `sample()` and `sample.int()`,
+#'   for one draw or several. [set.seed()] repeats them: see [cuda_runif()].
+#' * Vectors and matrices that are named in `whole` or come from outside, and local ones from
+#'   `c()`, `numeric()`, `integer()`, `logical()`, `rep()`, `:`, `seq()`, `seq_len()`,
+#'   `seq_along()` and `matrix()`. They take indices, assignment by index and all of the above.
+#' * On such vectors, the reductions above, and `length()`, `nrow()`, `ncol()`, `var()`, `sd()`,
+#'   `median()`, `sort()`, `rev()`, `diff()`, `which()`, `which.min()`, `which.max()`, `anyNA()`,
+#'   `anyDuplicated()`, `drop()`, and `%*%` with a vector on its right.
+#' * Text, with `switch()`, `match.arg()`, `==` and `%in%`; `is.null()`; and functions as values.
+#'   These are settled before compiling, so each choice has a kernel of its own.
+#' * `stop()` and `stopifnot()`, which raise a `cur_stop_error`. Its message and its field `element`
+#'   name the first element that stopped.
+#' * Calls to your own functions and to closures such as those of [make.link()], and data from
+#'   outside, such as `rate` or `model$theta`. Both are looked up at every call, and changed data
+#'   needs no compilation unless it changes the length of a local vector.
 #'
 #' Anything else is a `cur_unsupported_error` whose field `expression` holds the offending code.
-#' That includes recursion, a function as an argument or its default, a reduction such as `mean(x)`
-#' anywhere but round the result, and any of the functions above that you have redefined. With those
-#' that it calls, `f` may nest calls 100 deep, hold 20,000 calls, names and constants, and have 256
-#' arguments, captured numbers and results. A function of an attached package, or an S4 generic, may
-#' mask one of those above if it gives the same answers on plain numbers, as bit64's `:` does.
+#' That includes recursion, and the length or a part of an argument that is not `whole`. A local
+#' vector holds at most 4,096 numbers, and its length must be known when the call is made. One that
+#' is only reduced or looped over is never stored, and has neither limit. With those that it calls,
+#' `f` may nest calls 100 deep, hold 20,000 calls, names and constants, keep 32,768 numbers in local
+#' vectors, and have 256 arguments, captured numbers and results.
 #'
 #' @section Differences from R:
-#' * Where R would stop on an NA condition or an invalid `for` sequence, that element's results are
-#'   NA. No warnings are raised.
+#' * Where R would stop on an NA condition or an invalid range, that element's results are NA. No
+#'   warnings are raised.
+#' * Where a vector's length or type would depend on the data, as for an index of 0, an assignment
+#'   past the end or `sort()` of an NA, the call raises a `cur_unsupported_error`.
 #' * A value whose type depends on the path taken always has the widest of those types. `from:to`
 #'   is of doubles if `from` is a double variable.
+#' * Names that depend on the data, as those of `sort(x)` and `x[i]` do, are dropped.
 #' * Transcendental functions may differ in the last digits, and `%%` is exact for any quotient.
 #' * An int64 with a double gives a double, or NA where that would lose digits that bit64 keeps.
 #'   Comparisons are exact, and `floor()`, `round()` and their kin give an int64.
@@ -53,16 +74,21 @@
 #'
 #' @section Saving:
 #' The result survives [saveRDS()] and the trip to a worker, and compiles again there. It takes
-#' along the functions and numbers that it uses from the global environment, as they are when it is
-#' saved, and the restored copy keeps using those.
+#' along the functions and data that it uses from the global environment, as they are when it is
+#' saved, and the restored copy keeps using those. A buffer's contents are not saved.
 #'
-#' @param f An R function of scalars.
+#' @param f An R function of one element.
+#' @param whole The names of the arguments that every element sees whole: vectors, matrices, or
+#'   lists of them.
 #' @return A function of class `cuda_function`, with the arguments of `f` and `.n`.
 #' @seealso [kernel_source()], [cuda_export()], and [buffer_arithmetic] for operators on buffers.
 #' @examples
 #' decay <- cuda_function(function(x, rate = 2) if (x < 0) 0 else rate * exp(-rate * x))
 #' decay(c(-1, 0, 1))
 #' decay(to_device(c(-1, 0, 1)), rate = 3)
+#'
+#' resample <- cuda_function(function(x) median(sample(x, replace = TRUE)), whole = "x")
+#' quantile(resample(precip, .n = 1000), c(0.025, 0.975))
 #'
 #' in_circle <- cuda_function(function() mean(runif(1)^2 + runif(1)^2 < 1))
 #' 4 * in_circle(.n = 1e5)

@@ -56,8 +56,13 @@ lower_items <- function(tree, fn) {
   if (!is.null(tree[["items"]])) {
     return(tree$items(fn))
   }
+  stored_items(fn, lasting_node(fn, tree), tree$size)
+}
+
+# A node that holds the vector, and can be read many times at no cost.
+lasting_node <- function(fn, tree) {
   node <- lower_vector(fn, tree)
-  stored_items(fn, if (fn$nodes$at(node)$kind == "variable") node else pin_node(fn, node), tree$size)
+  if (fn$nodes$at(node)$kind == "variable") node else pin_node(fn, node)
 }
 
 # The node of a C++ value that holds the whole vector.

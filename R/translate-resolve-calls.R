@@ -70,15 +70,15 @@ classify_callee <- function(unit, expr, name, callee) {
   if (is.null(original)) callee else original
 }
 
-# A user's own `beta` or `var` is a helper like any other. One that shadows the heart of the language
-# is more likely a mistake.
+# A user's own `beta` or `var` is a helper like any other. One that shadows the heart of the
+# language is more likely a mistake.
 can_replace_builtin <- function(callee, name) {
-  yields <- if (is.null(builtins[[name]])) {
-    !name %in% c(names(syntax_resolvers), ":", "c", "seq", "seq.int", "seq_len", "sum", "mean")
-  } else {
-    isTRUE(builtins[[name]]$yields)
-  }
-  yields && !is_s4_generic(callee)
+  basic <- c(
+    names(syntax_resolvers), ":", "c", "seq", "seq.int", "seq_len", "sum", "mean",
+    "runif", "rnorm", "dnorm", "pnorm", "qnorm", "plogis", "qlogis"
+  )
+  row <- builtins[[name]]
+  (is.null(row) || isTRUE(row$yields)) && !name %in% basic && !is_s4_generic(callee)
 }
 
 # Which of R's functions of these `names` is `f`, or NULL.

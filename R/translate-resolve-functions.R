@@ -24,10 +24,12 @@ new_scope <- function(unit, source, outermost = FALSE, is_inlined = FALSE) {
 #   operands  the numbers and local vectors that C++ passes, by the variables that they become
 #   forms     theirs
 #   aliases   the other arguments, likewise
+#   and whether it `is_for_effect`, as is a call of a function that only checks its arguments.
 # `asked` gets the value of each operand that the code depends on. `lowerings` is for the next pass.
 resolve_body <- function(scope, source, label, call) {
   definition <- source$definition
   asked <- new_table()
+  scope$is_for_effect <- isTRUE(call$is_for_effect)
   for (name in call$names) scope$parameters[[name]] <- "given"
   Map(define_parameter, list(scope), names(call$operands), call$operands, call$forms, list(asked))
   copies <- bind_aliases(scope, call$aliases)
@@ -35,7 +37,7 @@ resolve_body <- function(scope, source, label, call) {
   body <- if (scope$outermost && scope$unit$stage == "first") {
     resolve_first_stage(scope, definition)
   } else {
-    resolve(scope, body(definition), "result")
+    resolve_exit(scope, body(definition))
   }
   check_reads_are_set(scope)
   check_callees_are_sure(scope)
@@ -113,6 +115,15 @@ resolve_defaults <- function(scope, definition, given) {
   reached <- intersect(names(defaults)[!is_missing], used_names(body(definition)))
   for (name in reached) evaluate(name, character())
   assignments$above()
+}
+
+# Resolves the expression that a function ends with.
+resolve_exit <- function(scope, expr) {
+  tree <- resolve(scope, expr, if (scope$is_for_effect) "effect" else "result")
+  if (!scope$reachable) {
+    return(tree)
+  }
+  block_tree(list(tree, leave_function(scope, expr, constant_tree(NA))), gives = FALSE)
 }
 
 leave_function <- function(scope, expr, tree, reductions = NULL) {

@@ -1,6 +1,6 @@
 # Resolves calls of the user's own functions.
 
-resolve_helper_call <- function(scope, expr, callee) {
+resolve_helper_call <- function(scope, expr, mode, callee) {
   unit <- scope$unit
   source <- function_source(translatable_form(callee), if (is.null(unit$given_functions[[callee]])) scope$saved)
   if ("..." %in% names(formals(source$definition))) refuse(expr, "that function takes `...`")
@@ -13,10 +13,11 @@ resolve_helper_call <- function(scope, expr, callee) {
   trees <- resolve_lazy_operands(arguments, scope, resolve_value)
   helper$active <- TRUE
   on.exit(helper$active <- FALSE)
-  if (any(vapply(trees, is_unstored_vector, NA)) && is_formula(body(source$definition))) {
+  has_unstored <- any(vapply(trees, is_unstored_vector, NA))
+  if (mode != "effect" && has_unstored && is_formula(body(source$definition))) {
     return(resolve_in_place(scope, expr, source, arguments, trees))
   }
-  call <- flattened_call(arguments, trees)
+  call <- c(flattened_call(arguments, trees), is_for_effect = mode == "effect")
   resolved <- helper_version(unit, helper, source, called_name(expr), call)
   unit$draws <- unit$draws + resolved$draws
   tree <- new_tree("call", callee = resolved, operands = unname(call$operands))
@@ -46,7 +47,8 @@ flattened_call <- function(arguments, trees) {
 
 # A helper is resolved once for each way that it is called.
 helper_version <- function(unit, helper, source, label, call) {
-  key <- list(call$names, call$forms, lapply(call$aliases, alias_key))
+  masks <- vapply(call$operands, function(tree) is_vector_tree(tree) && tree$is_logical, NA)
+  key <- list(call$names, call$forms, masks, lapply(call$aliases, alias_key), call$is_for_effect)
   serves <- function(version) {
     agrees <- function(name) identical(version$asked[[name]], list(known_value(call$operands[[name]])))
     identical(version$key, key) && all(vapply(names(version$asked), agrees, NA))

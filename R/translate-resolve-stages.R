@@ -92,9 +92,10 @@ place_statement <- function(stages, statement, is_last) {
   assigned <- assigned_names(statement, scope$assigned)
   value <- if (is_plain_assignment(statement)) 3L
   inner <- assigned_names(if (is.null(value)) statement else statement[[value]], scope$assigned)
+  stages$must_wait <- is_last || "return" %in% all.names(statement)
   placed <- without_totals(stages, statement, inner)
   sources <- sources_of(stages, if (is.null(value)) placed else placed[[value]])
-  if (is_last || "(totals)" %in% sources || "return" %in% all.names(placed)) {
+  if (stages$must_wait || "(totals)" %in% sources) {
     if (any(sources %in% stages$varying)) refuse_mixed_stages(stages, statement, sources)
     sources <- c(sources, "(totals)")
   } else {
@@ -140,7 +141,12 @@ take_total <- function(stages, expr, name) {
   arguments <- call_arguments(expr)
   draws <- scope$unit$draws
   tree <- resolve_lazy_operands(arguments[!is_na_rm(arguments)], scope, resolve_numbers)[[1L]]
-  if (is_vector_tree(tree) || (scope$unit$draws == draws && !any(sources %in% stages$varying))) {
+  if (is_vector_tree(tree) || is_shared_tree(tree)) {
+    return(expr)
+  }
+  if (scope$unit$draws == draws && !any(sources %in% stages$varying)) {
+    # It is of a single number, which only the second stage takes for a vector.
+    stages$must_wait <- TRUE
     return(expr)
   }
   add_total(stages, expr, name, tree, resolve_flag(scope, arguments[["na.rm"]]), sources)

@@ -31,7 +31,7 @@ resolve <- function(scope, expr, mode = "value") {
   if (is.call(expr)) {
     callee <- resolve_callee(scope, expr)
     tree <- if (is.function(callee)) {
-      resolve_helper_call(scope, expr, callee)
+      resolve_helper_call(scope, expr, mode, callee)
     } else if (!is.null(syntax_resolvers[[callee]])) {
       syntax_resolvers[[callee]](scope, expr, mode)
     } else if (callee %in% names(fold_types)) {
@@ -119,9 +119,11 @@ resolve_braces <- function(scope, expr, mode) {
   after_statements(statements[-count], statements[[count]], expr)
 }
 
-resolve_brackets <- function(scope, expr, mode) resolve(scope, call_arguments(expr, 1L)[[1L]], mode)
+resolve_brackets <- function(scope, expr, mode) {
+  resolve(scope, call_arguments(expr, 0:1)[1L][[1L]], mode)
+}
 
-resolve_return <- function(scope, expr, mode) resolve_brackets(scope, expr, "result")
+resolve_return <- function(scope, expr, mode) resolve_exit(scope, call_arguments(expr, 0:1)[1L][[1L]])
 
 # The calls that do more than compute a number from their operands. R reads this file after the
 # other translate-resolve files, so their functions can be named here.

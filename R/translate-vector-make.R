@@ -40,10 +40,16 @@ resolve_count <- function(expr, scope) {
 # The positions 0, 1, ... of a vector whose length is the number `count`.
 counting_vector <- function(count, expr) {
   length <- derived_length(identity, count)
-  vector_tree(length, extent = c(count[["extent"]], count[["key"]])[[1L]], items = function(fn) {
-    size <- if (is.function(length)) lower(count, fn) else constant_node(fn, as.integer(length))
-    if (is.function(length) && is.null(count[["extent"]])) size <- length_node(fn, "bound({1})", size, expr)
-    list(size = pin_node(fn, size), item = identity)
+  is_length <- !is.null(count[["extent"]])
+  vector_tree(length, extent = if (is_length) count$extent[[1L]] else count[["key"]], items = function(fn) {
+    size <- if (!is.function(length)) {
+      constant_node(fn, as.integer(length))
+    } else if (is_length) {
+      pin_node(fn, lower(count, fn))
+    } else {
+      length_node(fn, "bound({1})", lower(count, fn), expr)
+    }
+    list(size = size, item = identity)
   })
 }
 

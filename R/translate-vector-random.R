@@ -91,7 +91,7 @@ repeated_draws <- function(size, count, weights, expr, is_sure) {
       inputs <- c(state, population)
       format <- "{1}.below(e.generator, {2})"
     } else {
-      held <- if (is_table) weights$table$node(fn) else lower(weights, fn)
+      held <- if (is_table) weights$table$node(fn) else lasting_node(fn, weights)
       start <- sprintf("weighted_draws<%d>({site}, {1}, {2})", marks)
       state <- add_state(fn, start, c(held, population), "integer", header = "sample", stops = weights_stop(expr))
       inputs <- c(state, held)

@@ -69,7 +69,14 @@ test_that("stop() and stopifnot() raise their message for the first element that
   x <- to_device(c(1, 2))
   expect_cur_error(cuda_capture(f(x)), "capture", "stop")
 
-  total <- cuda_function(function(x) sum(if (x >= 0) x else stop("negative")), NULL)
+  check <- function(x) {
+    if (x >= 0) return(invisible())
+    stop("negative")
+  }
+  total <- cuda_function(function(x) {
+    check(x)
+    sum(x)
+  })
   expect_identical(total(c(1, NA)), NA_real_)
   expect_cur_error(total(c(1, -1)), "stop", "negative")
   expect_cur_error(cuda_function(function(x) stop("never"))(1:2), "stop", "never")
@@ -93,6 +100,7 @@ test_that("several reductions share one pass, and the rest is computed from them
   x <- sin(1:5000)
   expect_equal(fused(x, c(0.1, 0.2)), f(x, c(0.1, 0.2)), tolerance = 1e-13)
   expect_equal(fused(to_device(x), c(1, 2), 3), f(x, c(1, 2), 3), tolerance = 1e-13)
+  expect_equal(fused(0.5, c(1, 2)), f(0.5, c(1, 2)), tolerance = 1e-13)
   expect_identical(fused(x, c(0, 9))$value, Inf)
   expect_identical(sum(cuda_profile(fused(x, c(0, 1)))$name == "r_f"), 1L)
 

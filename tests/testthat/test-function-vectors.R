@@ -67,6 +67,15 @@ test_that("a length may come from an argument or from outside, at each call", {
   expect_cur_error(f(1, 1:2), "unsupported", "not known when the call is made")
 })
 
+test_that("vectors are aligned only if their lengths are sure to agree", {
+  expect_like_mapply(i = 1:3, f = function(i) {
+    n <- i
+    short <- rep(c(1, 2), length.out = n) + rep(1, n)
+    n <- 2L * n
+    sum(short * rep(2, n)) + sum(seq_len(i) * rep(1, i)) + sum(numeric(i - 1L) + c(1, 2))
+  })
+})
+
 test_that("lists pass between helpers and round loops", {
   start <- function(x) list(position = x, speed = 0L, trail = c(0, 0))
   advance <- function(s, dt = 0.5) {
