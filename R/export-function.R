@@ -75,7 +75,7 @@ merged_value <- function(reduction, type) {
 reduction_export <- function(plan, inputs, n, totals) {
   positions <- seq_along(totals)
   merge <- paste(
-    "", "__global__ void merge_summaries%1$d(const void* summaries, int count, double n, double* total) {",
+    "", "__global__ void merge%1$d(const void* summaries, int count, double n, double* total) {",
     "  cur::summary all = %2$s::empty();",
     "  for (int i = 0; i < count; i++) {",
     "    cur::combine<%2$s>(all, static_cast<const cur::summary*>(summaries)[i]);",
@@ -93,7 +93,7 @@ reduction_export <- function(plan, inputs, n, totals) {
   export$program <- generated_program(plan)
   export$buffers$total <- export_buffer(NULL, to_device(totals))
   export$after <- sprintf(
-    "merge_summaries%d<<<1, 1>>>(%s, %.0f, %.0f, %s.device);", positions - 1L,
+    "merge%d<<<1, 1>>>(%s, %.0f, %.0f, %s.device);", positions - 1L,
     utils::tail(export$arguments, length(totals)), blocks, n, export_variable("total")
   )
   export

@@ -142,7 +142,8 @@ prepare_call <- function(session, inputs, whole, seed = NULL) {
   buffers <- if (length(whole) > 0L && session$stage != "second") Filter(is_buffer, whole)
   signature <- native(C_input_signature, c(inputs, buffers))
   arguments <- c(inputs, whole)
-  key <- paste(c("inputs:", signature, match(c(names(inputs), "", names(whole)), session$names)), collapse = " ")
+  given <- match(c(names(inputs), "", names(whole)), session$names)
+  key <- paste(c("inputs:", signature, given), collapse = " ")
   captures <- NULL
   for (plan in session$translations[[key]]) {
     captures <- current_captures(plan, arguments)

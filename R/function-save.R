@@ -82,13 +82,20 @@ written_bindings <- function(f, seen = utils::hashtab("address")) {
     lapply(variables, find_binding, scope = scope, mode = "any"),
     lapply(used_names(code), find_binding, scope = scope, mode = "function")
   )
-  is_users <- function(binding) {
-    value <- binding$value
-    !is.null(value) && !(binding$mode == "function" && is_translated_name(binding$name) && !can_replace_builtin(value, binding$name))
-  }
-  bindings <- Filter(is_users, bindings)
-  members <- lapply(bindings, function(binding) if (is.list(binding$value)) unclass(binding$value) else list(binding$value))
-  c(bindings, unlist(lapply(unlist(members, recursive = FALSE), written_bindings, seen), recursive = FALSE))
+  bindings <- Filter(is_users_binding, bindings)
+  values <- lapply(bindings, `[[`, "value")
+  c(bindings, unlist(lapply(functions_among(values), written_bindings, seen), recursive = FALSE))
+}
+
+is_users_binding <- function(binding) {
+  name <- binding$name
+  is_rs <- binding$mode == "function" && is_translated_name(name) &&
+    (is_part_of_r(original_of(binding$value)) || !can_replace_builtin(binding$value, name))
+  !is.null(binding$value) && !is_rs
+}
+
+functions_among <- function(values) {
+  Filter(is.function, c(values, unlist(lapply(Filter(is.list, values), unclass), recursive = FALSE)))
 }
 
 # The variables that a body assigns to before any statement reads them.

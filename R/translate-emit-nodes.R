@@ -10,7 +10,7 @@ emit_node <- function(id, out) {
     counter = ,
     sequence = ,
     temporary = code_value(temporary_name(out, id), type),
-    operation = if (isTRUE(node$is_state)) code_value(temporary_name(out, id), type) else emit_operation(out, id),
+    operation = emit_operation_value(out, id),
     builtin = emit_builtin(out, node, out$instance$needs[[id]]),
     call = emit_call(out, id),
     member = emit_member(out, id),

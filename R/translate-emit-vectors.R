@@ -18,6 +18,14 @@ declared_type <- function(out, id, type = out$types[[id]]) {
 
 operation_type <- function(node, inputs) if (is.function(node$type)) node$type(inputs) else node$type
 
+# A state is made by a statement, and is known by its name from then on.
+emit_operation_value <- function(out, id) {
+  if (isTRUE(out$nodes[[id]]$is_state)) {
+    return(code_value(temporary_name(out, id), out$types[[id]]))
+  }
+  emit_operation(out, id)
+}
+
 emit_operation <- function(out, id) {
   node <- out$nodes[[id]]
   use_header(out, node$header)
@@ -32,13 +40,14 @@ emit_operation <- function(out, id) {
   if (!is.null(node[["index"]])) check_index(node$index[[1L]], inputs[[1L]], node$index[[2L]])
   can_stop <- !is.null(node[["stops"]]) && !(isTRUE(node$stops_whole) && is_real(type))
   message <- if (can_stop) out$unit$messages$push(list(node[["stops"]])) else 0L
+  input_code <- function(input) bracketed(typed_value(emit_node(input, out)), "atom")
   places <- gregexpr("[{](T|site|[0-9]+)[}]", node$format)
   code <- node$format
   regmatches(code, places) <- list(vapply(regmatches(code, places)[[1L]], function(place) {
     switch(place,
       "{T}" = type,
       "{site}" = sprintf("site{e, %d}", message),
-      bracketed(typed_value(emit_node(node$inputs[[as.integer(gsub("[{}]", "", place))]], out)), "atom")
+      input_code(node$inputs[[as.integer(gsub("[{}]", "", place))]])
     )
   }, ""))
   code_value(code, type, if (grepl(" ? ", node$format, fixed = TRUE)) "loose" else "atom")

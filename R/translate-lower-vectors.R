@@ -33,6 +33,11 @@ add_step <- function(fn, format, inputs, ...) {
   add_statement(fn, "step", node = add_operation(fn, format, inputs, ...))
 }
 
+# The element stops with this stop_message() if the C++ condition holds.
+add_check <- function(fn, condition, inputs, message) {
+  add_step(fn, sprintf("{site}.stop_if(%s)", condition), inputs, stops = message)
+}
+
 # A C++ object that later operations change.
 add_state <- function(fn, ...) {
   state <- add_operation(fn, ..., is_object = TRUE, is_state = TRUE)

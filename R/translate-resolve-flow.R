@@ -1,6 +1,6 @@
 # Resolves branches, loops and jumps, into these kinds of tree:
 #   if, ifelse, short_circuit  `condition` and `arms`; a short circuit has its `operator`
-#   loop                       `body`, and a `condition` or a vector `sequence` unless it is a `repeat`
+#   loop                       `body`, and a `condition` or a `sequence` unless it is a `repeat`
 #   jump                       `leaves`, which is TRUE for `break` and FALSE for `next`
 
 # Resolves expressions of which exactly one is run. A NULL does nothing. `finish(tree, expr)` is

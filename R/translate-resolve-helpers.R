@@ -2,7 +2,9 @@
 
 resolve_helper_call <- function(scope, expr, mode, callee) {
   unit <- scope$unit
-  source <- function_source(translatable_form(callee), if (is.null(unit$given_functions[[callee]])) scope$saved)
+  # A function that is an argument of the call belongs to this session, and sees its globals.
+  saved <- if (is.null(unit$given_functions[[callee]])) scope$saved
+  source <- function_source(translatable_form(callee), saved)
   if ("..." %in% names(formals(source$definition))) refuse(expr, "that function takes `...`")
   if (is.null(unit$helpers[[callee]])) {
     utils::sethash(unit$helpers, callee, list2env(list(active = FALSE, versions = list())))

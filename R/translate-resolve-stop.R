@@ -15,7 +15,7 @@ stop_statement <- function(message, condition = constant_tree(FALSE)) {
   force(condition)
   effect_tree(function(fn) {
     holds <- lower(condition, fn)
-    add_step(fn, "{site}.stop_if(!is_logical_true({1}).value)", holds, stops = message)
+    add_check(fn, "!is_logical_true({1}).value", holds, message)
   })
 }
 

@@ -1,4 +1,4 @@
-# What a tree can stand for besides one number, and what is known of it before compiling.
+# What a tree can stand for besides one number.
 #
 #   vector   see translate-vector.R
 #   list     `members`, a tree each, and the statements that come `first`
@@ -76,55 +76,6 @@ single_tree <- function(tree, expr) {
     function(fn) pin_node(fn, lower_items(tree, fn)$item(constant_node(fn, 0L))),
     is_logical = is_logical_tree(tree)
   )
-}
-
-# The value of a number if it is the same for every element and is known when the call is made, or
-# else NULL. Asking ties the translation to the arguments and outside numbers that it comes from.
-known_value <- function(tree) {
-  if (tree$kind == "constant") {
-    return(tree$number)
-  }
-  if (tree$kind == "block") {
-    return(known_value(tree$statements[[length(tree$statements)]]))
-  }
-  if (tree$kind == "builtin" && !isTRUE(tree$row$draws)) {
-    return(known_result(builtin_function(tree$row$name), tree$operands))
-  }
-  if (!is.null(tree$known)) tree$known()
-}
-
-known_result <- function(f, operands) {
-  for (i in seq_along(operands)) {
-    value <- known_value(operands[[i]])
-    if (is.null(value)) {
-      return(NULL)
-    }
-    operands[[i]] <- value
-  }
-  suppressWarnings(do.call(f, if (is.primitive(f)) drop_labels(operands) else operands))
-}
-
-drop_labels <- function(operands) {
-  `names<-`(operands, ifelse(is_na_rm(operands), "na.rm", ""))
-}
-
-# `compute`, called once at most, so that a chain of variables is followed only once.
-remembered <- function(compute) {
-  force(compute)
-  answer <- NULL
-  function() {
-    if (is.null(answer)) answer <<- list(compute())
-    answer[[1L]]
-  }
-}
-
-# An argument such as `replace` or `na.rm`, which decides what code is written.
-resolve_flag <- function(scope, expr, default = FALSE) {
-  flag <- if (is.null(expr)) default else known_value(resolve_operand(expr, scope))
-  if (length(flag) != 1L || is.na(flag)) {
-    refuse(expr, "it must be TRUE or FALSE, and the same for every element")
-  }
-  as.logical(flag)
 }
 
 # Types are inferred later, but whether an index is a mask decides the code that is written. The

@@ -1,11 +1,7 @@
 # Reading and assigning parts of a vector or a matrix. An index first becomes a tree of positions.
 
-index_stop <- function(expr) {
-  cannot_run(expr, "an index is 0 or negative, which would change the length of the result")
-}
-
 # The item of a vector at a position that may be outside it.
-item_or_na <- function(fn, tree, items, position) {
+item_or_na <- function(fn, items, position) {
   if (isTRUE(items$is_checked)) {
     return(items$item(position))
   }
@@ -20,7 +16,7 @@ gathered_tree <- function(object, positions, expr) {
   object <- reusable_vector(object, expr)
   prepare <- function(fn) {
     items <- lower_items(object, fn)
-    function(read) item_or_na(fn, object, items, read(1L))
+    function(read) item_or_na(fn, items, read(1L))
   }
   mapped_tree(
     list(positions), prepare, expr,
@@ -28,14 +24,14 @@ gathered_tree <- function(object, positions, expr) {
   )
 }
 
-# `prepare` for mapped_tree(), that gives an integer by `format`.
-computing_position <- function(format, count, stops = NULL, ...) {
+# `prepare` for mapped_tree(), that gives an integer from `count` operands by `format`.
+computing_position <- function(format, count, stops = NULL, header = "vectors", index = NULL) {
   force(stops)
-  extras <- list(...)
   function(fn) {
     function(read) {
       inputs <- vapply(seq_len(count), read, 0L)
-      exact_node(fn, do.call(integer_node, c(list(fn, format, inputs, stops = stops), extras), quote = TRUE))
+      node <- integer_node(fn, format, inputs, header = header, stops = stops, index = index)
+      exact_node(fn, node)
     }
   }
 }
@@ -103,7 +99,8 @@ positions_along <- function(scope, expr, index, count, labels, is_assigned) {
   if (tree$kind == "constant" && isTRUE(tree$number >= 1 & tree$number < 2^31)) {
     return(constant_tree(as.integer(tree$number) - 1L))
   }
-  position <- computing_position("position({site}, {1})", 1L, index_stop(expr), index = list(expr, FALSE))
+  stops <- cannot_run(expr, "an index is 0 or negative, which would change the result's length")
+  position <- computing_position("position({site}, {1})", 1L, stops, index = list(expr, FALSE))
   mapped_tree(list(tree), position, expr, dim = tree$dim, labels = constant_labels(labels, tree))
 }
 
@@ -146,7 +143,7 @@ masked_positions <- function(mask, count, key, expr, keeps_na) {
       items <- lower_items(mask, fn)
       if (!is.null(count)) {
         stops <- cannot_run(expr, "the mask has another length than the vector")
-        add_step(fn, "{site}.stop_if({1}.value != {2}.value)", c(items$size, lower(count, fn)), stops = stops)
+        add_check(fn, "{1}.value != {2}.value", c(items$size, lower(count, fn)), stops)
       }
       list(size = items$size, item = function(i) {
         test <- pin_node(fn, items$item(i))
@@ -183,7 +180,8 @@ resolve_item_assignment <- function(scope, expr, name) {
   }
   both <- function(fn) function(read) c(pin_node(fn, read(1L)), pin_node(fn, read(2L)))
   pairs <- mapped_tree(list(positions, steady_vector(value, expr[[3L]])), both, expr, by_first = TRUE)
-  changed <- reworked_vector(old, is_logical = old$is_logical && is_logical_tree(value), fill = function(fn, make) {
+  is_logical <- old$is_logical && is_logical_tree(value)
+  changed <- reworked_vector(old, is_logical = is_logical, fill = function(fn, make) {
     loop <- open_items(pairs, fn, pin = FALSE)
     before <- lower(old, fn)
     target <- make(c(before, loop$item[[2L]]), start = before)

@@ -2,7 +2,7 @@
 
 combined_tree <- function(parts, expr) {
   force(parts)
-  counts <- vapply(parts, function(part) if (is_vector_tree(part)) local_length(part, expr) else 1L, 0L)
+  counts <- vapply(parts, local_length, 0L, expr)
   tree <- filled_vector(
     sum(counts), function(fn, make) fill_from_parts(fn, parts, make),
     labels = combined_labels(parts, counts), constants = written_values(parts),
@@ -18,8 +18,8 @@ written_values <- function(trees) {
 }
 
 combined_labels <- function(parts, counts) {
-  templates <- Map(function(part, count) stats::setNames(logical(count), part$labels), parts, counts)
-  names(do.call(c, templates))
+  template <- function(part, count) stats::setNames(logical(count), part$labels)
+  names(do.call(c, Map(template, parts, counts)))
 }
 
 resolve_c <- function(scope, expr, name) {
@@ -41,7 +41,8 @@ resolve_count <- function(expr, scope) {
 counting_vector <- function(count, expr) {
   length <- derived_length(identity, count)
   is_length <- !is.null(count[["extent"]])
-  vector_tree(length, extent = if (is_length) count$extent[[1L]] else count[["key"]], items = function(fn) {
+  extent <- if (is_length) count$extent[[1L]] else count[["key"]]
+  vector_tree(length, extent = extent, items = function(fn) {
     size <- if (!is.function(length)) {
       constant_node(fn, as.integer(length))
     } else if (is_length) {
@@ -108,7 +109,7 @@ repeated_vector <- function(x, each, times, total, expr) {
     }
     list(size = size, item = function(i) {
       source <- "recycled(integer({1}.value / ({2}.value > 0 ? {2}.value : 1)), {3})"
-      item_or_na(fn, x, items, position_node(fn, source, i, counts[[1L]], items$size))
+      item_or_na(fn, items, position_node(fn, source, i, counts[[1L]], items$size))
     })
   })
 }
@@ -152,7 +153,8 @@ resolve_diff <- function(scope, expr, name) {
     labels = x$labels[-1L], is_steady = x$is_steady,
     items = function(fn) {
       items <- lower_items(x, fn)
-      list(size = position_node(fn, "pmax({1} - integer(1), integer(0))", items$size), item = function(i) {
+      size <- position_node(fn, "pmax({1} - integer(1), integer(0))", items$size)
+      list(size = size, item = function(i) {
         later <- items$item(position_node(fn, "integer({1}.value + 1)", i))
         builtin_node(fn, builtins[["-"]], c(later, items$item(i)))
       })

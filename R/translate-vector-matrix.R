@@ -24,7 +24,7 @@ resolve_matrix <- function(scope, expr, name) {
   if (any(lengths(extents) == 0L)) refuse(expr, "its dimensions must be known when the call is made")
   if (length(extents) < 2L) data <- as_vector_tree(scope, data, expr)
   local_length(vector_tree(function() prod(unlist(extents), na.rm = TRUE)), expr)
-  places <- seq_len(if (is_vector_tree(data)) local_length(data, expr) else 1L) - 1L
+  places <- seq_len(local_length(data, expr)) - 1L
   byrow <- resolve_flag(scope, parts$byrow)
   layout <- tryCatch(
     suppressWarnings(do.call(matrix, c(list(places), extents, byrow = byrow))),
@@ -62,10 +62,9 @@ resolve_product <- function(scope, expr, name) {
     left <- lower_items(x, fn)
     right <- lower_items(y, fn)
     stride <- lower(rows, fn)
-    add_step(
-      fn, "{site}.stop_if({1}.value != 1LL * {2}.value * {3}.value)",
-      c(left$size, stride, right$size),
-      stops = cannot_run(expr, "non-conformable arguments")
+    add_check(
+      fn, "{1}.value != 1LL * {2}.value * {3}.value", c(left$size, stride, right$size),
+      cannot_run(expr, "non-conformable arguments")
     )
     function(read) {
       term <- function(k) {

@@ -59,9 +59,9 @@ population_size <- function(tree, expr) {
 lone_item_check <- function(tree, expr) {
   effect_tree(function(fn) {
     items <- lower_items(tree, fn)
-    first <- item_or_na(fn, tree, items, constant_node(fn, 0L))
+    first <- item_or_na(fn, items, constant_node(fn, 0L))
     stops <- cannot_run(expr, "the vector has one item, n, and R would draw from 1:n")
-    add_step(fn, "{site}.stop_if({1}.value == 1 && bound({2}) > 1)", c(items$size, first), stops = stops)
+    add_check(fn, "{1}.value == 1 && bound({2}) > 1", c(items$size, first), stops)
   })
 }
 
@@ -110,7 +110,7 @@ repeated_draws <- function(size, count, weights, expr, is_sure) {
   reworked_vector(draws, items = function(fn) {
     items <- lower_items(draws, fn)
     stops <- cannot_run(expr, "there is nothing to draw from")
-    add_step(fn, "{site}.stop_if({1}.value == 0 && {2}.value > 0)", c(lower(size, fn), items$size), stops = stops)
+    add_check(fn, "{1}.value == 0 && {2}.value > 0", c(lower(size, fn), items$size), stops)
     items
   })
 }

@@ -24,10 +24,14 @@ resolve_range <- function(scope, expr, name) {
 
 range_vector <- function(method, operands, expr, extent = NULL) {
   range <- list(method = method, operands = operands)
+  # The allowances for rounding are those of <cur/r/sequence.cuh>.
   count <- switch(method,
     seq_len = identity,
     colon = function(from, to) abs(to - from) + 1.1920929e-7 + 1,
-    seq = function(from, to, by) if (isTRUE(from == to)) 1 else if (isTRUE((to - from) / by >= 0)) (to - from) / by + 1e-10 + 1
+    seq = function(from, to, by) {
+      steps <- if (isTRUE(from == to)) 0 else (to - from) / by
+      if (isTRUE(steps >= 0)) steps + 1e-10 + 1
+    }
   )
   ends <- if (method == "colon") relative_ends(operands) else operands
   length <- do.call(derived_length, c(count, ends))
@@ -51,8 +55,7 @@ range_vector <- function(method, operands, expr, extent = NULL) {
 # The length of a window such as `(i - 2):(i + 2)` does not depend on `i`.
 relative_ends <- function(operands) {
   split <- function(tree) {
-    is_shift <- tree$kind == "builtin" && tree$row$name %in% c("+", "-") && length(tree$operands) == 2L
-    if (!is_shift) {
+    if (!isTRUE(tree[["row"]]$name %in% c("+", "-")) || length(tree$operands) != 2L) {
       return(list(base = tree, offset = constant_tree(0)))
     }
     inner <- split(tree$operands[[1L]])

@@ -26,8 +26,8 @@ struct sum_fold {
   CUR_INLINE real64 mean(double count) const { return saw_na ? real64() : total / count; }
 };
 
-// Compensated, as R adds in extended precision, where a running total does not overflow. Should this
-// one, a plain total in units of 2^64 stands in. Keeping both costs less than a branch at each step.
+// Compensated, as R adds in extended precision, where a running total does not overflow. If this
+// one does, a plain total in units of 2^64 stands in. Keeping both needs no branch at each step.
 template <class Number>
 struct sum_fold<floating<Number>> {
   summary total = summing::empty();
