@@ -1,4 +1,4 @@
-# A call of a cuda_function: from its arguments to a plan, and from the kernel's outputs to a result.
+# A call of a cuda_function: from its arguments to a plan, and from the outputs to its result.
 
 # The body of every cuda_function. That is saved with it, so this name must stay.
 .run_function <- function() {
@@ -73,7 +73,9 @@ run_session <- function(session, arguments, n, seed = NULL) {
     return(if (is.null(plan$second)) values[[1L]] else run_second_stage(plan, arguments, values))
   }
   for (i in which(lengths(plan$forms) > 0L)) {
-    outputs[[i]] <- as_columns(outputs[[i]], plan$forms[[i]], arguments[!is_whole], n, session$stage)
+    outputs[[i]] <- as_columns(
+      outputs[[i]], plan$forms[[i]], arguments[!is_whole], n, session$stage
+    )
   }
   if (resident && native(C_has_device_vector, arguments)) outputs <- adopted(outputs)
   if (plan$is_list) `names<-`(outputs, names(plan$forms)) else outputs[[1L]]
@@ -163,7 +165,9 @@ prepare_call <- function(session, inputs, whole, seed = NULL) {
   tables <- captures$tables
   if (length(plan$messages) > 0L) tables <- c(tables, list(stop_record(plan, c(inputs, tables))))
   if (plan$random && is.null(seed)) seed <- cuda_seed()
-  list(plan = plan, inputs = with_tables(c(inputs, captures$numbers, if (plan$random) seed), tables))
+  list(
+    plan = plan, inputs = with_tables(c(inputs, captures$numbers, if (plan$random) seed), tables)
+  )
 }
 
 # Each table's length is taken from the very object that the kernel gets.

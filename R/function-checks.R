@@ -17,7 +17,11 @@ table_form <- function(x) {
   }
   attributes <- value_attributes(x)
   class <- setdiff(attributes[["class"]], "integer64")
-  type <- if (is_buffer(x)) buffer_info(x)$type else sub(" .*", "", native(C_input_signature, list(x)))
+  type <- if (is_buffer(x)) {
+    buffer_info(x)$type
+  } else {
+    sub(" .*", "", native(C_input_signature, list(x)))
+  }
   count <- length(x)
   if (length(class) > 0L) {
     return(paste0(

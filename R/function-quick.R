@@ -20,7 +20,8 @@ quick_call <- function(session, plan, arguments) {
   count <- length(plan$inputs$names) + length(plan$captures)
   list(
     name = plan$cache_name, labels = names(plan$forms), random = plan$random,
-    tables = count + seq_along(plan$tables), is_complete = !plan$random && length(plan$tables) == 0L,
+    tables = count + seq_along(plan$tables),
+    is_complete = !plan$random && length(plan$tables) == 0L,
     recipe = list(
       session$count_absent, c(0L, !session$names %in% names(arguments)),
       lapply(names(arguments), as.name), vapply(arguments, is_buffer, NA), lookups,

@@ -95,18 +95,9 @@ is_users_binding <- function(binding) {
 }
 
 functions_among <- function(values) {
-  Filter(is.function, c(values, unlist(lapply(Filter(is.list, values), unclass), recursive = FALSE)))
-}
-
-# The variables that a body assigns to before any statement reads them.
-surely_local <- function(body) {
-  read <- local <- character()
-  for (statement in body_statements(body)) {
-    value <- if (is_plain_assignment(statement)) statement[[3L]]
-    read <- union(read, setdiff(used_names(value, calls = FALSE), local))
-    local <- union(local, setdiff(assigned_variables(statement), read))
-  }
-  local
+  Filter(
+    is.function, c(values, unlist(lapply(Filter(is.list, values), unclass), recursive = FALSE))
+  )
 }
 
 keep_globals <- function(saved, bindings) {

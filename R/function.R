@@ -37,9 +37,9 @@
 #' * Vectors and matrices that are named in `whole` or come from outside, and local ones from
 #'   `c()`, `numeric()`, `integer()`, `logical()`, `rep()`, `:`, `seq()`, `seq_len()`,
 #'   `seq_along()` and `matrix()`. They take indices, assignment by index and all of the above.
-#' * On such vectors, the reductions above, and `length()`, `nrow()`, `ncol()`, `var()`, `sd()`,
-#'   `median()`, `sort()`, `rev()`, `diff()`, `which()`, `which.min()`, `which.max()`, `anyNA()`,
-#'   `anyDuplicated()`, `drop()`, and `%*%` with a vector on its right.
+#' * On such vectors, the reductions above, and `length()`, `nrow()`, `ncol()`, `dim()`, `var()`,
+#'   `sd()`, `median()`, `range()`, `sort()`, `rev()`, `diff()`, `which()`, `which.min()`,
+#'   `which.max()`, `anyNA()`, `anyDuplicated()`, `drop()`, and `%*%` with a vector on its right.
 #' * Text, with `switch()`, `match.arg()`, `==` and `%in%`; `is.null()`; and functions as values.
 #'   These are settled before compiling, so each choice has a kernel of its own.
 #' * `stop()` and `stopifnot()`, which raise a `cur_stop_error`. Its message and its field `element`
@@ -119,7 +119,8 @@ cuda_function <- function(f, whole = NULL) {
 check_whole_names <- function(whole, names) {
   if (!is.null(whole) && (!is.character(whole) || !all(whole %in% names))) {
     cur_abort("argument", paste0(
-      "`whole` must be the names of some of the arguments of `f`, which takes (", toString(names), ")."
+      "`whole` must be the names of some of the arguments of `f`, which takes (", toString(names),
+      ")."
     ))
   }
   if (length(whole) > 0L) intersect(names, whole)

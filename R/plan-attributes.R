@@ -13,7 +13,11 @@ with_input_attributes <- function(inputs, run, resident = FALSE) {
   native(C_input_signature, inputs)
   attributes <- Map(input_attributes, inputs, names(inputs))
   outputs <- run(upload_packed(inputs))
-  if (is.list(outputs)) lapply(outputs, restore_attributes, inputs, attributes, resident) else outputs
+  if (is.list(outputs)) {
+    lapply(outputs, restore_attributes, inputs, attributes, resident)
+  } else {
+    outputs
+  }
 }
 
 # Vectors whose bits are of a type that R lacks.

@@ -57,7 +57,9 @@ translate_plan <- function(definition, label, names, signature, saved = NULL, ca
   }, "")
   c(plan, list(
     label = plan$name, kind = if (reduces) "reduce" else "map", inputs = inputs,
-    roles = c("length", "start", roles, rep("scalar", numbers), rep("table", length(tables)), outputs),
+    roles = c(
+      "length", "start", roles, rep("scalar", numbers), rep("table", length(tables)), outputs
+    ),
     types = c(
       NA, NA, replace(inputs$types, roles == "scalar", "double"), rep("double", numbers), tables,
       plan$outputs

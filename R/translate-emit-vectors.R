@@ -16,7 +16,9 @@ declared_type <- function(out, id, type = out$types[[id]]) {
   cpp_type(type, size)
 }
 
-operation_type <- function(node, inputs) if (is.function(node$type)) node$type(inputs) else node$type
+operation_type <- function(node, inputs) {
+  if (is.function(node$type)) node$type(inputs) else node$type
+}
 
 # A state is made by a statement, and is known by its name from then on.
 emit_operation_value <- function(out, id) {
@@ -60,7 +62,11 @@ check_index <- function(expr, type, wants_mask) {
 }
 
 emit_construction <- function(out, id) {
-  value <- if (out$nodes[[id]]$kind == "sequence") sequence_start(out, id) else emit_operation(out, id)
+  value <- if (out$nodes[[id]]$kind == "sequence") {
+    sequence_start(out, id)
+  } else {
+    emit_operation(out, id)
+  }
   emit_line(out, "auto %s = %s;", temporary_name(out, id), value$code)
 }
 

@@ -157,7 +157,8 @@ emit_copies <- function(out, id) {
 emit_declaration <- function(out, statement) {
   type <- out$types[[statement$target]]
   if (is.null(statement$node)) {
-    return(emit_line(out, "%s %s;", declared_type(out, statement$target), temporary_name(out, statement$target)))
+    name <- temporary_name(out, statement$target)
+    return(emit_line(out, "%s %s;", declared_type(out, statement$target), name))
   }
   node <- out$nodes[[statement$node]]
   is_list <- node$kind == "call" && node$callee$resolved$shape$is_list

@@ -41,7 +41,9 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
     paste0("    ", parameters, c(rep(",", length(parameters) - 1L), ") {")),
     indent_lines(c(
       "using namespace cur::r;",
-      sprintf("using mine = groups<%d%s>;", width, if (is.null(result$reductions)) "" else ", true"),
+      sprintf(
+        "using mine = groups<%d%s>;", width, if (is.null(result$reductions)) "" else ", true"
+      ),
       "constexpr int width = mine::width;",
       output$before,
       "for (mine at(n); at.more(); at.next()) {", indent_lines(group), "}",

@@ -8,7 +8,9 @@
 translate_kernel <- function(definition, label, inputs, saved = NULL, call = list()) {
   translate <- function(stage) {
     unit <- new_unit(inputs$precision, call$arguments, stage)
-    list(unit = unit, result = translate_function(unit, definition, label, inputs, saved, call$whole))
+    list(
+      unit = unit, result = translate_function(unit, definition, label, inputs, saved, call$whole)
+    )
   }
   translated <- tryCatch(
     tryCatch(

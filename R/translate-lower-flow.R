@@ -15,7 +15,9 @@ lower_arms <- function(fn, conditions, arms, lower_arm) {
   fn$guard <- outer
   giving <- which(lengths(values) > 0L)
   values_node <- function(kind, ...) {
-    add_node(fn, kind, unlist(values), guards = guard, size = size_of(fn, values[[giving[[1L]]]]), ...)
+    add_node(
+      fn, kind, unlist(values), guards = guard, size = size_of(fn, values[[giving[[1L]]]]), ...
+    )
   }
   if (length(giving) > 0L && all(lengths(bodies) == 0L)) {
     return(values_node("choice", conditions = conditions))

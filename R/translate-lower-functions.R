@@ -13,7 +13,7 @@ lower_function <- function(resolved, deferred = logical(length(resolved$given)))
     guard = NULL, exit_guards = new_stack(integer()),
     loop_depth = 0L, loop_tests = new_stack(integer()), ranges = new_stack(integer()),
     failure_flags = new_table(), failures = 0L, draws = FALSE, has_vectors = FALSE,
-    definitions = resolved$definitions
+    replays = 0L, definitions = resolved$definitions
   ))
   parameters <- vapply(seq_along(resolved$given), definition_node, 0L, fn = fn)
   flags <- lapply(seq_along(parameters), function(i) {

@@ -13,7 +13,9 @@ add_operation <- function(fn, format, inputs = integer(), type = first_type, hea
                           stops = NULL, ...) {
   force(inputs)
   if (!is.null(stops)) fn$failures <- fn$failures + 1L
-  add_node(fn, "operation", inputs, format = format, type = type, header = header, stops = stops, ...)
+  add_node(
+    fn, "operation", inputs, format = format, type = type, header = header, stops = stops, ...
+  )
 }
 
 integer_node <- function(fn, format, ..., header = "vectors", stops = NULL, index = NULL) {
@@ -47,10 +49,9 @@ add_state <- function(fn, ...) {
 
 stored_items <- function(fn, node, length = NULL) {
   force(node)
-  list(
-    size = if (is.null(length)) position_node(fn, "{1}.size()", node) else constant_node(fn, length),
-    item = function(i) add_operation(fn, "{1}.at({2})", c(node, i)), is_checked = TRUE
-  )
+  size <- if (is.null(length)) position_node(fn, "{1}.size()", node) else constant_node(fn, length)
+  item <- function(i) add_operation(fn, "{1}.at({2})", c(node, i))
+  list(size = size, item = item, is_checked = TRUE)
 }
 
 lower_items <- function(tree, fn) {
@@ -102,8 +103,8 @@ fill_from_parts <- function(fn, parts, make) {
   target
 }
 
-# Lowers the `item` of a loop over a vector, or over one number. What receives it takes its type from
-# that node, and so is declared between this and close_items().
+# Lowers the `item` of a loop over a vector, or over one number. What receives it takes its type
+# from that node, and so is declared between this and close_items().
 open_items <- function(tree, fn, count = NULL, pin = TRUE) {
   keep <- function(node) if (pin) pin_node(fn, node) else node
   if (!is_vector_tree(tree)) {
@@ -128,7 +129,9 @@ close_items <- function(fn, loop, use) {
   use()
   if (!is.null(loop$index)) {
     body <- take_statements(fn, start)
-    add_statement(fn, "each", index = loop$index, size = loop$size, body = body, unrolls = loop$unrolls)
+    add_statement(
+      fn, "each", index = loop$index, size = loop$size, body = body, unrolls = loop$unrolls
+    )
   }
 }
 

@@ -42,7 +42,7 @@ bind_variable <- function(scope, name, tree, expr) {
     set_alias(scope, name, tree)
     return(list())
   }
-  if (scope$is_inlined || must_stay_unstored(tree)) {
+  if (scope$is_inlined || must_stay_unstored(scope$unit, tree)) {
     parts <- hold_tree(tree, expr)
     set_alias(scope, name, c(parts$held, list(block = scope$block)))
     return(parts$hold)
@@ -69,7 +69,16 @@ needs_own_copy <- function(scope, name, tree) {
     is_storable(tree)
 }
 
-must_stay_unstored <- function(tree) is_vector_tree(tree) && tree$is_steady && !is_storable(tree)
+# A vector of unknown length, or one that is too long to store because a table is.
+must_stay_unstored <- function(unit, tree) {
+  if (!is_vector_tree(tree) || !tree$is_steady || is_storable(tree)) {
+    return(FALSE)
+  }
+  counts <- vapply(unit$tables$above(), function(table) {
+    as.double(length(read_reference(table, unit$arguments)))
+  }, 0)
+  !isTRUE(known_length(tree) > max(counts, 0))
+}
 
 holds_number <- function(scope, name) {
   definition <- current_definitions(scope, name)
@@ -142,7 +151,9 @@ resolve_replacement <- function(scope, expr, mode) {
   if (!accessor %in% c("[", "[[", "$") || length(target) < 3L) {
     refuse(expr, "only a variable, or part of one, can be assigned to")
   }
-  if (mode != "effect") refuse(expr, "an assignment to part of a variable cannot be used as a value")
+  if (mode != "effect") {
+    refuse(expr, "an assignment to part of a variable cannot be used as a value")
+  }
   check_not_masked(scope, expr, paste0(accessor, "<-"))
   name <- target_variable(scope, target[[2L]], expr)
   statements <- if (accessor == "$" || identical(alias_of(scope, name)$kind, "record")) {

@@ -7,7 +7,9 @@ resolve_callee <- function(scope, expr) {
   is_held <- is.symbol(head) && is.function(alias_of(scope, name)[["value"]])
   if (is_held || !is.symbol(head)) {
     callee <- resolve_value(head, scope)[["value"]]
-    if (!is.function(callee)) refuse_unsettled(scope, expr, "it calls something that is no function")
+    if (!is.function(callee)) {
+      refuse_unsettled(scope, expr, "it calls something that is no function")
+    }
     return(classify_callee(scope$unit, expr, if (is_held) "" else name, callee))
   }
   if (identical(scope$parameters[[name]], "missing")) resolve_name(scope, head)

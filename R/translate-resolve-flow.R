@@ -92,7 +92,9 @@ open_loop <- function(scope, expr, ends_after_pass = FALSE) {
     again = new_junction(scope), exit = new_junction(scope)
   )
   entering <- current_definitions(scope, names)
-  loop$heads <- vapply(seq_along(names), function(i) loop_head(scope, names[[i]], entering[[i]]), 0L)
+  loop$heads <- vapply(
+    seq_along(names), function(i) loop_head(scope, names[[i]], entering[[i]]), 0L
+  )
   set_definitions(scope, names, loop$heads)
   scope$loop <- loop
 }

@@ -11,7 +11,10 @@ resolve_helper_call <- function(scope, expr, mode, callee) {
   }
   helper <- unit$helpers[[callee]]
   if (helper$active) refuse(expr, "it is recursive. Write it as a loop")
+  borrowed <- borrowed_arguments(scope, callee)
   arguments <- match_arguments(expr, source$definition)
+  if (any(names(borrowed) %in% names(arguments))) refuse(expr, "it has too many arguments")
+  arguments <- c(arguments, borrowed)
   trees <- resolve_lazy_operands(arguments, scope, resolve_value)
   helper$active <- TRUE
   on.exit(helper$active <- FALSE)
@@ -24,11 +27,16 @@ resolve_helper_call <- function(scope, expr, mode, callee) {
   unit$draws <- unit$draws + resolved$draws
   tree <- new_tree("call", callee = resolved, operands = unname(call$operands))
   forms <- resolved$shape$forms
-  tree <- if (resolved$shape$is_list) list_from_call(tree, forms) else tree_of_form(tree, forms[[1L]])
+  tree <- if (resolved$shape$is_list) {
+    list_from_call(tree, forms)
+  } else {
+    tree_of_form(tree, forms[[1L]])
+  }
   after_statements(call$first, tree, expr)
 }
 
-# The `call` of resolve_body(), in which lists are taken apart, and the statements that come `first`.
+# The `call` of resolve_body(), in which lists are taken apart, and the statements that come
+# `first`.
 flattened_call <- function(arguments, trees) {
   call <- list(names = names(trees), operands = list(), forms = list(), aliases = list())
   add <- function(name, tree, expr) {
@@ -52,7 +60,9 @@ helper_version <- function(unit, helper, source, label, call) {
   masks <- vapply(call$operands, function(tree) is_vector_tree(tree) && tree$is_logical, NA)
   key <- list(call$names, call$forms, masks, lapply(call$aliases, alias_key), call$is_for_effect)
   serves <- function(version) {
-    agrees <- function(name) identical(version$asked[[name]], list(known_value(call$operands[[name]])))
+    agrees <- function(name) {
+      identical(version$asked[[name]], list(known_value(call$operands[[name]])))
+    }
     identical(version$key, key) && all(vapply(names(version$asked), agrees, NA))
   }
   version <- Find(serves, helper$versions)
@@ -67,14 +77,6 @@ helper_version <- function(unit, helper, source, label, call) {
 }
 
 is_unstored_vector <- function(tree) is_vector_tree(tree) && is.null(tree[["stored"]])
-
-body_statements <- function(body) {
-  if (is.call(body) && called_name(body) == "{") as.list(body)[-1L] else list(body)
-}
-
-is_plain_assignment <- function(expr) {
-  is.call(expr) && called_name(expr) %in% c("<-", "=") && length(expr) == 3L && is.symbol(expr[[2L]])
-}
 
 # Whether a body only gives names to some values, and then computes its result from them.
 is_formula <- function(body) {

@@ -11,7 +11,9 @@ resolve_list <- function(scope, expr, mode) {
 }
 
 resolve_element <- function(scope, expr, mode) {
-  if (length(expr) < 3L || is_empty_argument(as.list(expr)[2L])) refuse(expr, "it has the wrong number of arguments")
+  if (length(expr) < 3L || is_empty_argument(as.list(expr)[2L])) {
+    refuse(expr, "it has the wrong number of arguments")
+  }
   object <- resolve_value(expr[[2L]], scope)
   if (!is.null(object$reference) && is_taken_outside(scope, expr, object)) {
     reference <- object$reference
@@ -61,7 +63,11 @@ member_position <- function(scope, expr, members, exact = called_name(expr) != "
   if (called_name(expr) == "[") refuse(expr, "take one member of a list, with `$` or `[[`")
   index <- settled_index(scope, expr)
   position <- if (is.character(index)) {
-    if (exact || index %in% names(members)) match(index, names(members)) else pmatch(index, names(members))
+    if (exact || index %in% names(members)) {
+      match(index, names(members))
+    } else {
+      pmatch(index, names(members))
+    }
   } else {
     match(trunc(index), seq_along(members))
   }

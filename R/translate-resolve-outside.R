@@ -80,7 +80,9 @@ outside_tree <- function(scope, expr, reference) {
   value <- read_reference(reference, unit$arguments)
   argument <- if (reference$is_argument && is.symbol(reference$expr)) as.character(reference$expr)
   if (is_setting(value)) {
-    if (is.function(value) && reference$is_argument) utils::sethash(unit$given_functions, value, TRUE)
+    if (is.function(value) && reference$is_argument) {
+      utils::sethash(unit$given_functions, value, TRUE)
+    }
     return(settled_tree(pinned_value(unit, reference), argument))
   }
   if (inherits(value, "error")) refuse(expr, conditionMessage(value))

@@ -109,20 +109,44 @@ resolve_switch <- function(scope, expr, mode) {
   resolve(scope, if (!is.null(chosen)) arms[[chosen]], mode)
 }
 
-resolve_qualified <- function(scope, expr, mode) settled_result(scope, expr, eval, list(expr, baseenv()))
+resolve_qualified <- function(scope, expr, mode) {
+  settled_result(scope, expr, eval, list(expr, baseenv()))
+}
 
-# A function that is written inside another is a helper like any other, unless it uses that one's
-# variables.
+# A function that is written inside another is a helper like any other, with a further parameter for
+# each variable that it `borrows` from that one. Those must have their last values by now.
 resolve_function_literal <- function(scope, expr, mode) {
-  definition <- eval(as.call(list(`function`, expr[[2L]], expr[[3L]])), scope$env)
-  parts <- c(Filter(is.language, as.list(formals(definition))), list(body(definition)))
-  free <- setdiff(unlist(lapply(parts, used_names)), names(formals(definition)))
-  enclosing <- intersect(free, scope$local_names())
-  if (length(enclosing) > 0L) {
+  parameters <- as.list(expr[[2L]])
+  parts <- c(Filter(is.language, parameters), list(expr[[3L]]))
+  free <- setdiff(unlist(lapply(parts, used_names)), c(names(parameters), surely_local(expr[[3L]])))
+  borrows <- intersect(free, scope$local_names())
+  may_change <- borrows %in% scope$reassigned() |
+    current_definitions(scope, borrows) %in% c(never_assigned, maybe_unset, mixed_forms)
+  if (any(may_change)) {
     refuse(
-      expr, "it uses `", enclosing[[1L]], "`, a variable of the function round it. Pass that as ",
-      "an argument"
+      expr, "it uses `", borrows[may_change][[1L]], "`, a variable of the function round it that ",
+      "is assigned elsewhere. Pass that as an argument"
     )
   }
+  definition <- as.function(
+    c(parameters, required_parameters(borrows), list(expr[[3L]])), scope$env
+  )
+  if (length(borrows) > 0L) {
+    closure <- list(scope = scope, borrows = borrows, expr = expr)
+    utils::sethash(scope$unit$closures, definition, closure)
+  }
   settled_tree(definition)
+}
+
+# The arguments that a call of such a function gets besides its own.
+borrowed_arguments <- function(scope, callee) {
+  closure <- scope$unit$closures[[callee]]
+  if (!is.null(closure) && !identical(closure$scope, scope)) {
+    refuse(
+      closure$expr, "it uses `", closure$borrows[[1L]],
+      "`, so only the function round it can call ",
+      "it. Pass that as an argument"
+    )
+  }
+  sapply(closure$borrows, as.name, simplify = FALSE)
 }

@@ -19,7 +19,9 @@ resolve_total <- function(scope, expr, mode, name, tree, na_rm) {
     return(leave_function(scope, expr, total_operand(name, tree), list(reduction)))
   }
   if (name %in% total_reductions) start_again_in_stages(scope)
-  refuse_one_at_a_time(expr, "a reduction over all elements cannot be used in computing one of them")
+  refuse_one_at_a_time(
+    expr, "a reduction over all elements cannot be used in computing one of them"
+  )
 }
 
 total_operand <- function(name, tree) {
@@ -39,8 +41,9 @@ refuse_one_at_a_time <- function(expr, ...) {
 
 # Resolves the first stage, and leaves the definition of the second in the unit.
 #
-# The `sources` of a name are the arguments that its value comes from, with "(draws)" if it is random
-# and "(totals)" if only the second stage has it. It varies if a source has a value for each element.
+# The `sources` of a name are the arguments that its value comes from, with "(draws)" if it is
+# random and "(totals)" if only the second stage has it. It varies if a source has a value for each
+# element.
 resolve_first_stage <- function(scope, definition) {
   unit <- scope$unit
   stages <- list2env(parent = emptyenv(), list(

@@ -21,7 +21,7 @@ stop_statement <- function(message, condition = constant_tree(FALSE)) {
 
 resolve_stop <- function(scope, expr, mode) {
   arguments <- call_arguments(expr)
-  arguments <- arguments[!seq_along(arguments) %in% which(names(arguments) %in% c("call.", "domain"))]
+  arguments[c("call.", "domain")] <- NULL
   parts <- lapply(arguments, message_part, scope)
   is_partial <- vapply(parts, is.null, NA)
   parts[is_partial] <- sprintf("<%s>", vapply(arguments[is_partial], quoted_code, ""))
@@ -54,7 +54,9 @@ resolve_stopifnot <- function(scope, expr, mode) {
     if (!nzchar(text)) {
       text <- paste(quoted_code(argument), if (is_vector) "are not all TRUE" else "is not TRUE")
     }
-    stop_statement(stop_message(text, TRUE), if (is_vector) fold_tree("all", list(tree), expr) else tree)
+    stop_statement(
+      stop_message(text, TRUE), if (is_vector) fold_tree("all", list(tree), expr) else tree
+    )
   }
   trees <- resolve_lazy_operands(arguments, scope, resolve_numbers)
   block_tree(Map(check, arguments, texts, trees), gives = FALSE)

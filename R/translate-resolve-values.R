@@ -135,7 +135,8 @@ hold_tree <- function(tree, expr, outlasts = FALSE) {
   }
   kept <- NULL
   if (is_vector_tree(tree)) {
-    if (tree$draws || outlasts) tree <- steady_vector(tree, expr)
+    if (outlasts) tree <- steady_vector(tree, expr)
+    if (tree$draws) tree <- reusable_vector(tree, expr)
     keep <- function(fn) kept <<- lower_items(tree, fn)
     held <- reworked_vector(tree, items = function(fn) kept)
   } else {

@@ -61,7 +61,8 @@ resolve <- function(scope, expr, mode = "value") {
 }
 
 # These three ask for any value, for a number or a vector, and for one number. Each resolves before
-# it checks, as an argument left for R to evaluate later would take more of the stack at every level.
+# it checks, as an argument left for R to evaluate later would take more of the stack at every
+# level.
 resolve_value <- function(expr, scope) {
   tree <- resolve(scope, expr)
   if (!scope$reachable) refuse(expr, "it jumps away where a value is needed")
@@ -123,7 +124,9 @@ resolve_brackets <- function(scope, expr, mode) {
   resolve(scope, call_arguments(expr, 0:1)[1L][[1L]], mode)
 }
 
-resolve_return <- function(scope, expr, mode) resolve_exit(scope, call_arguments(expr, 0:1)[1L][[1L]])
+resolve_return <- function(scope, expr, mode) {
+  resolve_exit(scope, call_arguments(expr, 0:1)[1L][[1L]])
+}
 
 # The calls that do more than compute a number from their operands. R reads this file after the
 # other translate-resolve files, so their functions can be named here.

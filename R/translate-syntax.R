@@ -70,7 +70,9 @@ assigned_variables <- function(expr) {
     return(character())
   }
   parts <- as.list(expr)
-  targets <- c(assigned_variable(expr), lapply(parts[vapply(parts, is.call, NA)], assigned_variables))
+  targets <- c(
+    assigned_variable(expr), lapply(parts[vapply(parts, is.call, NA)], assigned_variables)
+  )
   Filter(nzchar, unlist(targets, use.names = FALSE))
 }
 
@@ -87,6 +89,26 @@ assigned_names <- function(expr, known) {
     known[[expr]] <- unique(names[nzchar(names)])
   }
   known[[expr]]
+}
+
+body_statements <- function(body) {
+  if (is.call(body) && called_name(body) == "{") as.list(body)[-1L] else list(body)
+}
+
+is_plain_assignment <- function(expr) {
+  is.call(expr) && called_name(expr) %in% c("<-", "=") && length(expr) == 3L &&
+    is.symbol(expr[[2L]])
+}
+
+# The variables that a body assigns to, on every path, before it reads them.
+surely_local <- function(body) {
+  read <- local <- character()
+  for (statement in body_statements(body)) {
+    is_plain <- is_plain_assignment(statement)
+    read <- union(read, setdiff(used_names(if (is_plain) statement[[3L]] else statement), local))
+    if (is_plain) local <- union(local, setdiff(assigned_variable(statement), read))
+  }
+  local
 }
 
 # The formals of a function whose parameters have these names, and no defaults.

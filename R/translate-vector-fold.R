@@ -38,7 +38,9 @@ resolve_fold <- function(scope, expr, mode, name) {
   trees <- lapply(values, resolve_numbers, scope)
   has_vector <- any(vapply(trees, is_vector_tree, NA))
   if (!has_vector && is_many) {
-    if (is.null(builtins[[name]])) refuse(expr, "give it one value, and `na.rm`, or join them with c()")
+    if (is.null(builtins[[name]])) {
+      refuse(expr, "give it one value, and `na.rm`, or join them with c()")
+    }
     flag <- lapply(arguments[is_flag], resolve_operand, scope)
     return(new_tree("builtin", row = builtins[[name]], operands = c(trees, flag)))
   }
@@ -69,10 +71,13 @@ add_to_fold <- function(fn, state, item, na_rm = FALSE) {
 
 fold_result <- function(fn, name, state, expr) {
   type <- switch(name, length = "integer", first = identity, fold_types[[name]])
-  add_operation(fn, "{1}.result({site})", state, type, stops = fold_stop(name, expr), stops_whole = TRUE)
+  add_operation(
+    fn, "{1}.result({site})", state, type, stops = fold_stop(name, expr), stops_whole = TRUE
+  )
 }
 
 fold_tree <- function(name, trees, expr, na_rm = FALSE) {
+  force(name)
   force(trees)
   force(na_rm)
   computed_tree(is_logical = name %in% c("any", "all"), function(fn) {
@@ -87,7 +92,7 @@ fold_tree <- function(name, trees, expr, na_rm = FALSE) {
 resolve_cumulative <- function(scope, expr, name) {
   x <- resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr)
   fold <- sub("cum", "", name, fixed = TRUE)
-  filled_vector(local_length(x, expr), labels = x$labels, is_steady = TRUE, function(fn, make) {
+  filled_vector(local_length(x, expr), labels = x$labels, function(fn, make) {
     loop <- open_items(x, fn)
     state <- fold_state(fn, fold, loop$item)
     total <- fold_result(fn, fold, state, expr)
@@ -100,12 +105,21 @@ resolve_cumulative <- function(scope, expr, name) {
   })
 }
 
-# The vector `x` among the arguments of a call, and its one flag.
-vector_and_flag <- function(scope, expr, signature) {
+# The vector `x` among the arguments of a call, made fit by `prepare`, and its one flag.
+vector_and_flag <- function(scope, expr, signature, prepare = stored_vector) {
   parts <- match_arguments(expr, signature)
   if (is.null(parts$x)) refuse(expr, "an argument is missing")
   x <- resolve_vector(parts$x, scope, expr)
-  list(x = stored_vector(x, expr), flag = resolve_flag(scope, parts[names(parts) != "x"][1L][[1L]]))
+  list(x = prepare(x, expr), flag = resolve_flag(scope, parts[names(parts) != "x"][1L][[1L]]))
+}
+
+with_na_rm <- function(x, na.rm) NULL # nolint: object_name_linter.
+
+resolve_extremes <- function(scope, expr, name) {
+  if (sum(!is_na_rm(call_arguments(expr))) != 1L) refuse(expr, "give it one value, and `na.rm`")
+  parts <- vector_and_flag(scope, expr, with_na_rm, hold_tree)
+  ends <- lapply(c("min", "max"), fold_tree, list(parts$x$held), expr, parts$flag)
+  after_statements(parts$x$hold, combined_tree(ends, expr), expr)
 }
 
 resolve_sort <- function(scope, expr, name) {
@@ -121,7 +135,7 @@ resolve_sort <- function(scope, expr, name) {
 
 # The median of an odd number of values is one of them, and has their type.
 resolve_median <- function(scope, expr, name) {
-  parts <- vector_and_flag(scope, expr, function(x, na.rm) NULL) # nolint: object_name_linter.
+  parts <- vector_and_flag(scope, expr, with_na_rm)
   type <- if (parts$x$size %% 2L == 1L && !parts$flag) identity else "real64"
   format <- sprintf("cast<{T}>(median_item({1}, %s))", tolower(parts$flag))
   computed_tree(function(fn) {

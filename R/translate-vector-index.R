@@ -6,7 +6,9 @@ item_or_na <- function(fn, items, position) {
     return(items$item(position))
   }
   position <- pin_node(fn, position)
-  within <- add_operation(fn, "logical(is_within({1}, {2}.value))", c(position, items$size), "logical")
+  within <- add_operation(
+    fn, "logical(is_within({1}, {2}.value))", c(position, items$size), "logical"
+  )
   lower_arms(fn, add_node(fn, "condition", within, test = "is_true"), 1:2, function(arm, fn) {
     if (arm == 1L) items$item(position) else constant_node(fn, NA)
   })
@@ -37,8 +39,8 @@ computing_position <- function(format, count, stops = NULL, header = "vectors", 
 }
 
 resolve_index <- function(scope, expr, object) {
-  if (called_name(expr) == "$") refuse(expr, "it needs a list")
   object <- as_vector_tree(scope, object, expr)
+  if (called_name(expr) == "$") refuse(expr, "it needs a list")
   if (object$is_filtered && length(expr) == 3L && identical(expr[[3L]], 1)) {
     return(fold_tree("first", list(object), expr))
   }
@@ -65,13 +67,17 @@ resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
     positions <- mapped_tree(c(axes, dim), cell, expr, labels = first_fact(axes, "labels"))
   } else {
     positions <- along(1L, length_tree(object, expr), object$labels)
-    if (!is.null(object$dim) && !is.null(positions$dim)) refuse(expr, "a matrix cannot index another")
+    if (!is.null(object$dim) && !is.null(positions$dim)) {
+      refuse(expr, "a matrix cannot index another")
+    }
   }
   if (called_name(expr) == "[[") positions <- single_tree(positions, expr)
   if (!is_assigned && called_name(expr) == "[") {
     return(positions)
   }
-  stops <- cannot_run(expr, "an index is NA or past the end", if (is_assigned) ", and a vector cannot grow")
+  stops <- cannot_run(
+    expr, "an index is NA or past the end", if (is_assigned) ", and a vector cannot grow"
+  )
   inside <- computing_position("inside({site}, {1}, {2})", 2L, stops)
   mapped_tree(list(positions, length_tree(object, expr)), inside, expr)
 }
@@ -84,7 +90,9 @@ positions_along <- function(scope, expr, index, count, labels, is_assigned) {
   }
   code <- index[[1L]]
   if (is.call(code) && length(code) == 2L && identical(resolve_callee(scope, code), "-")) {
-    return(positions_without(resolve_lazy_operands(list(code[[2L]]), scope)[[1L]], count, expr))
+    dropped <- resolve_lazy_operands(list(code[[2L]]), scope, resolve_numbers)[[1L]]
+    if (is_assigned) dropped <- steady_vector(dropped, expr)
+    return(positions_without(dropped, count, expr))
   }
   tree <- with_value_key(scope, code, resolve_lazy_operands(index, scope, resolve_value)[[1L]])
   if (tree$kind == "settled" && is.character(tree$value)) {
@@ -113,56 +121,11 @@ constant_labels <- function(labels, index) {
 labelled_positions <- function(scope, wanted, labels, expr) {
   positions <- lapply(match(wanted, labels) - 1L, constant_tree)
   if (!all(wanted %in% labels)) refuse_unsettled(scope, expr, "no item is known to have that name")
-  if (length(wanted) == 1L) positions[[1L]] else combined_tree(stats::setNames(positions, wanted), expr)
-}
-
-# As in `x[-i]`.
-positions_without <- function(dropped, count, expr) {
-  length <- derived_length(function(i, n) if (isTRUE(i >= 1)) n - (trunc(i) <= n), dropped, count)
-  vector_tree(length, items = function(fn) {
-    nodes <- lower_operands(fn, list(dropped, count))
-    stops <- cannot_run(expr, "the index to leave out is not a positive number")
-    format <- "inside({site}, position({site}, {1}), integer(2147483647))"
-    place <- pin_node(fn, exact_node(fn, integer_node(fn, format, nodes[[1L]], stops = stops)))
-    list(
-      size = position_node(fn, "integer({2}.value - is_within({1}, {2}.value))", place, nodes[[2L]]),
-      item = function(i) position_node(fn, "skipping({1}, {2})", i, place)
-    )
-  })
-}
-
-# The positions at which `mask` is TRUE, and with `keeps_na` an NA for each NA. `count`, if given,
-# is the length that the mask must have.
-masked_positions <- function(mask, count, key, expr, keeps_na) {
-  if (mask$is_filtered) local_length(mask, expr)
-  vector_tree(
-    function() NULL,
-    is_filtered = TRUE, draws = mask$draws, is_steady = mask$is_steady,
-    extent = if (!is.null(key)) c(key, keeps_na),
-    items = function(fn) {
-      items <- lower_items(mask, fn)
-      if (!is.null(count)) {
-        stops <- cannot_run(expr, "the mask has another length than the vector")
-        add_check(fn, "{1}.value != {2}.value", c(items$size, lower(count, fn)), stops)
-      }
-      list(size = items$size, item = function(i) {
-        test <- pin_node(fn, items$item(i))
-        skip <- sprintf("if (%s({1})) continue", if (keeps_na) "is_false" else "!is_true")
-        add_step(fn, skip, test, index = list(expr, TRUE))
-        position_node(fn, "missing({2}) ? integer() : {1}", i, test)
-      })
-    }
-  )
-}
-
-resolve_which <- function(scope, expr, name) {
-  code <- call_arguments(expr, 1L)[[1L]]
-  mask <- with_value_key(scope, code, resolve_vector(code, scope, expr))
-  as_indices(masked_positions(mask, NULL, mask[["key"]], expr, keeps_na = FALSE), expr)
-}
-
-as_indices <- function(positions, expr) {
-  mapped_tree(list(positions), computing_position("({1} + integer(1))", 1L), expr)
+  if (length(wanted) == 1L) {
+    positions[[1L]]
+  } else {
+    combined_tree(stats::setNames(positions, wanted), expr)
+  }
 }
 
 # The statements for `name[...] <- value`, which changes the variable in place.
@@ -170,7 +133,9 @@ resolve_item_assignment <- function(scope, expr, name) {
   value <- resolve_lazy_operands(list(expr[[3L]]), scope, resolve_numbers)[[1L]]
   read <- function() resolve_name(scope, as.name(name))
   old <- check_numbers(read(), expr[[2L]][[2L]])
-  if (!is_vector_tree(old)) refuse_one_at_a_time(expr, "this would assign to part of a single number")
+  if (!is_vector_tree(old)) {
+    refuse_one_at_a_time(expr, "this would assign to part of a single number")
+  }
   copy <- if (is.null(old[["stored"]])) list(assignment_tree(scope, name, old, expr[[2L]][[2L]]))
   old <- read()
   positions <- resolve_positions(scope, expr[[2L]], old, is_assigned = TRUE)
@@ -179,7 +144,9 @@ resolve_item_assignment <- function(scope, expr, name) {
     refuse(expr, "the number of items to replace is not a multiple of the number of values")
   }
   both <- function(fn) function(read) c(pin_node(fn, read(1L)), pin_node(fn, read(2L)))
-  pairs <- mapped_tree(list(positions, steady_vector(value, expr[[3L]])), both, expr, by_first = TRUE)
+  pairs <- mapped_tree(
+    list(positions, steady_vector(value, expr[[3L]])), both, expr, by_first = TRUE
+  )
   is_logical <- old$is_logical && is_logical_tree(value)
   changed <- reworked_vector(old, is_logical = is_logical, fill = function(fn, make) {
     loop <- open_items(pairs, fn, pin = FALSE)

@@ -130,7 +130,9 @@ resolve_length <- function(scope, expr, name) {
   switch(tree$kind,
     settled = constant_tree(length(tree$value)),
     list = after_statements(tree$first, constant_tree(length(tree$members)), expr),
-    outside = outside_tree(scope, expr, derived_reference(tree$reference, length, tree$reference$expr)),
+    outside = outside_tree(
+      scope, expr, derived_reference(tree$reference, length, tree$reference$expr)
+    ),
     length_tree(as_vector_tree(scope, tree, expr), expr)
   )
 }

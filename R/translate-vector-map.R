@@ -33,12 +33,14 @@ mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = 
     length, ...,
     items = function(fn) mapped_items(fn, operands, vectors, recycled, by_first, prepare),
     extent = if (by_first) lead$extent, draws = draws, is_filtered = lead$is_filtered,
-    is_steady = is_steady && !draws && all(vapply(operands[vectors], `[[`, NA, "is_steady"))
+    is_steady = is_steady && all(vapply(operands[vectors], `[[`, NA, "is_steady"))
   )
 }
 
 recyclable_vector <- function(tree, length, expr) {
-  is_read_once <- function() isTRUE(known_length(tree) >= if (is.function(length)) length() else length)
+  is_read_once <- function() {
+    isTRUE(known_length(tree) >= if (is.function(length)) length() else length)
+  }
   if (tree$draws && is_read_once()) tree else reusable_vector(tree, expr)
 }
 

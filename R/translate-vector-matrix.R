@@ -5,7 +5,7 @@ matrix_dim <- function(scope, tree, expr) {
   tree$dim
 }
 
-# nrow() and ncol().
+# nrow(), ncol() and dim().
 resolve_dimension <- function(scope, expr, name) {
   tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_value)[[1L]]
   if (tree$kind == "outside") {
@@ -13,7 +13,8 @@ resolve_dimension <- function(scope, expr, name) {
     return(outside_tree(scope, expr, asked))
   }
   tree <- as_vector_tree(scope, check_numbers(tree, expr), expr)
-  matrix_dim(scope, tree, expr)[[match(name, c("nrow", "ncol"))]]
+  dim <- matrix_dim(scope, tree, expr)
+  switch(name, nrow = dim[[1L]], ncol = dim[[2L]], combined_tree(dim, expr))
 }
 
 resolve_matrix <- function(scope, expr, name) {
@@ -21,7 +22,9 @@ resolve_matrix <- function(scope, expr, name) {
   data <- resolve_lazy_operands(list(c(parts$data, NA)[[1L]]), scope, resolve_numbers)[[1L]]
   extents <- resolve_lazy_operands(parts[intersect(c("nrow", "ncol"), names(parts))], scope)
   extents <- lapply(extents, known_value)
-  if (any(lengths(extents) == 0L)) refuse(expr, "its dimensions must be known when the call is made")
+  if (any(lengths(extents) == 0L)) {
+    refuse(expr, "its dimensions must be known when the call is made")
+  }
   if (length(extents) < 2L) data <- as_vector_tree(scope, data, expr)
   local_length(vector_tree(function() prod(unlist(extents), na.rm = TRUE)), expr)
   places <- seq_len(local_length(data, expr)) - 1L
@@ -39,7 +42,9 @@ resolve_matrix <- function(scope, expr, name) {
 }
 
 with_dim <- function(tree, dim) {
-  reworked_vector(tree, items = function(fn) lower_items(tree, fn), dim = dim, labels = NULL, margins = NULL)
+  reworked_vector(
+    tree, items = function(fn) lower_items(tree, fn), dim = dim, labels = NULL, margins = NULL
+  )
 }
 
 # A matrix of one row or one column becomes a vector.
@@ -68,11 +73,15 @@ resolve_product <- function(scope, expr, name) {
     )
     function(read) {
       term <- function(k) {
-        place <- position_node(fn, "integer({1}.value + {2}.value * {3}.value)", read(1L), stride, k)
+        place <- position_node(
+          fn, "integer({1}.value + {2}.value * {3}.value)", read(1L), stride, k
+        )
         factor <- builtin_node(fn, builtins$as.double, left$item(place))
         builtin_node(fn, builtins[["*"]], c(factor, right$item(k)))
       }
-      terms <- vector_tree(function() NULL, items = function(fn) list(size = right$size, item = term))
+      terms <- vector_tree(
+        function() NULL, items = function(fn) list(size = right$size, item = term)
+      )
       lower(fold_tree("sum", list(terms), expr), fn)
     }
   }

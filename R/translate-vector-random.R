@@ -18,6 +18,24 @@ resolve_draws <- function(scope, expr, row, operands, arguments) {
   if (is_one) single_tree(tree, expr) else tree
 }
 
+# Draws that cannot be stored are made again wherever they are read. Each position has a stream of
+# its own, under a key that is drawn once, so it gives the same value every time.
+replayed_vector <- function(tree) {
+  reworked_vector(tree, draws = FALSE, items = function(fn) {
+    items <- lower_items(tree, fn)
+    fn$draws <- TRUE
+    key <- add_state(fn, "replay_key(e.generator)", integer(), "integer", header = "sample")
+    list(size = items$size, item = function(i) {
+      outer <- add_state(fn, "replay(e.generator, {1}, {2})", c(key, i), "integer")
+      fn$replays <- fn$replays + 1L
+      item <- pin_node(fn, items$item(i))
+      fn$replays <- fn$replays - 1L
+      add_step(fn, "e.generator = {1}", outer)
+      item
+    })
+  })
+}
+
 # sample() and sample.int().
 resolve_sample <- function(scope, expr, name) {
   signature <- if (name == "sample") base::sample else function(n, size, replace, prob) NULL
@@ -26,7 +44,9 @@ resolve_sample <- function(scope, expr, name) {
   if (is.null(source)) refuse(expr, "an argument is missing")
   x <- resolve_lazy_operands(list(source), scope, resolve_numbers)[[1L]]
   if (name == "sample.int" || identical(x[["size"]], 1L)) x <- single_tree(x, source)
-  from <- hold_tree(if (is_vector_tree(x)) reusable_vector(x, expr) else population_size(x, expr), expr)
+  from <- hold_tree(
+    if (is_vector_tree(x)) reusable_vector(x, expr) else population_size(x, expr), expr
+  )
   size <- if (is_vector_tree(x)) length_tree(from$held, expr) else from$held
   count <- if (is.null(parts$size)) size else resolve_count(parts$size, scope)
   weights <- resolve_weights(scope, parts$prob)
@@ -41,7 +61,9 @@ resolve_sample <- function(scope, expr, name) {
   if (!is_vector_tree(x)) {
     return(after_statements(from$hold, as_indices(positions, expr), expr))
   }
-  holds <- c(from$hold, if (is.null(c(x[["size"]], x[["table"]]))) list(lone_item_check(from$held, expr)))
+  holds <- c(
+    from$hold, if (is.null(c(x[["size"]], x[["table"]]))) list(lone_item_check(from$held, expr))
+  )
   after_statements(holds, gathered_tree(from$held, positions, expr), expr)
 }
 
@@ -93,12 +115,16 @@ repeated_draws <- function(size, count, weights, expr, is_sure) {
     } else {
       held <- if (is_table) weights$table$node(fn) else lasting_node(fn, weights)
       start <- sprintf("weighted_draws<%d>({site}, {1}, {2})", marks)
-      state <- add_state(fn, start, c(held, population), "integer", header = "sample", stops = weights_stop(expr))
+      state <- add_state(
+        fn, start, c(held, population), "integer", header = "sample", stops = weights_stop(expr)
+      )
       inputs <- c(state, held)
       format <- "{1}.draw(e.generator, {2})"
     }
     function(read) {
       fn$draws_by_four <- is.null(weights)
+      # Bits that another position left over would make this one depend on the order of reading.
+      if (is.null(weights) && fn$replays > 0L) add_step(fn, "{1} = {}", state)
       draw_in_order(fn, integer_node(fn, format, inputs))
     }
   }
@@ -125,7 +151,9 @@ distinct_draws <- function(size, count, weights, expr) {
   filled_vector(length, function(fn, make) {
     inputs <- c(pin_node(fn, lower(size, fn)), if (!is.null(weights)) lower(weights, fn))
     target <- make(constant_node(fn, 0L))
-    format <- sprintf("draw_distinct({site}, e.generator, {1}, {2}%s)", if (is.null(weights)) "" else ", {3}")
+    format <- sprintf(
+      "draw_distinct({site}, e.generator, {1}, {2}%s)", if (is.null(weights)) "" else ", {3}"
+    )
     fn$draws <- TRUE
     add_step(fn, format, c(target, inputs), header = "sample", stops = stops)
     target

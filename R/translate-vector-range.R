@@ -64,7 +64,11 @@ relative_ends <- function(operands) {
   }
   ends <- lapply(operands, split)
   base <- ends[[1L]]$base
-  if (base$kind == "read" && identical(base, ends[[2L]]$base)) lapply(ends, `[[`, "offset") else operands
+  if (base$kind == "read" && identical(base, ends[[2L]]$base)) {
+    lapply(ends, `[[`, "offset")
+  } else {
+    operands
+  }
 }
 
 # seq(from, to, length.out), whose last item is exactly `to`.

@@ -12,9 +12,9 @@
 #   constants       its items, if they are written out
 #   draws           whether computing an item again would give another value
 #   is_filtered     whether `item()` skips some positions, as for `x[x > 0]`
-#   is_steady       whether its items stay the same, whatever is assigned later
+#   is_steady       whether it reads no local vector, and so is the same whatever is assigned later
 vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = FALSE,
-                        is_filtered = FALSE, is_steady = !draws) {
+                        is_filtered = FALSE, is_steady = TRUE) {
   size <- if (!is.function(length)) as.integer(length)
   new_tree(
     "vector", ...,
@@ -78,6 +78,9 @@ stored_vector <- function(tree, expr) {
 
 # One whose items can be read in any order, and more than once.
 reusable_vector <- function(tree, expr) {
+  if (tree$draws && !tree$is_filtered && !is_storable(tree)) {
+    return(replayed_vector(tree))
+  }
   if (tree$draws || tree$is_filtered) stored_vector(tree, expr) else tree
 }
 

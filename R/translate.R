@@ -1,4 +1,5 @@
-# Translates an R function of one element into C++ over the types of <cur/r/types.cuh>, in four passes:
+# Translates an R function of one element into C++ over the types of <cur/r/types.cuh>, in four
+# passes:
 #
 #   resolve  R code -> a tree in which every name has its meaning. Makes all the refusals.
 #   lower    that tree -> statements in the order that R runs them, over numbered nodes
@@ -14,7 +15,8 @@ translation_limits <- c(
 )
 
 # One translation: what the function given to cuda_function() shares with all those that it calls.
-# `arguments` are those of the call, or NULL before any. For `stage`, see translate-resolve-stages.R.
+# `arguments` are those of the call, or NULL before any. For `stage`, see
+# translate-resolve-stages.R.
 new_unit <- function(precision, arguments = list(), stage = "only") {
   list2env(parent = emptyenv(), list(
     precision = precision, arguments = arguments, stage = stage, takes_arguments = FALSE,
@@ -22,7 +24,8 @@ new_unit <- function(precision, arguments = list(), stage = "only") {
     helpers = utils::hashtab("address"), given_functions = utils::hashtab("address"),
     wrappers = utils::hashtab(), bindings = new_stack(), outside = new_stack(),
     captures = new_stack(), capture_of = utils::hashtab(), in_double = new_table(),
-    tables = new_stack(), table_of = utils::hashtab(), pins = new_stack(), pin_of = utils::hashtab(),
+    tables = new_stack(), table_of = utils::hashtab(), closures = utils::hashtab("address"),
+    pins = new_stack(), pin_of = utils::hashtab(),
     messages = new_stack(), new_name = new_namer(), headers = character(),
     code = new_stack(character()), as_r_would = FALSE
   ))

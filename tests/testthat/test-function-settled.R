@@ -18,7 +18,9 @@ test_that("text chooses what is translated", {
   expect_cur_error(f(x, "loud"), "argument", '`kind` should be one of "soft", "hard", "none"')
   expect_cur_error(f(x, c("soft", "hard")), "argument", "`kind` is a list, or text")
   expect_cur_error(f("a"), "argument", "`x`")
-  expect_cur_error(cuda_function(function(x, k) switch(k, a = x))(1, "b"), "unsupported", "no choice")
+  expect_cur_error(
+    cuda_function(function(x, k) switch(k, a = x))(1, "b"), "unsupported", "no choice"
+  )
   expect_cur_error(cuda_function(function(k) switch(k, 5, 6))(1:2), "unsupported", "Use `if`")
 })
 
@@ -44,6 +46,25 @@ test_that("functions are arguments, and R's closures are translated", {
     if (x > 0) exp <- sqrt
     exp(x)
   }), "unsupported", "depends on the path")
+})
+
+test_that("a function inside another may use variables that no longer change", {
+  expect_like_mapply(mu = c(0.5, 2), x = c(1, 4, 2), whole = "x", f = function(mu, x) {
+    spread <- mu / 2
+    log_density <- function(at) {
+      total <- sum(dnorm(x, at, spread, log = TRUE))
+      total - at^2
+    }
+    total <- 0
+    for (k in 1:2) total <- total + log_density(k * mu)
+    total
+  })
+  late <- function(x) {
+    g <- function() x
+    x <- 2
+    g()
+  }
+  expect_cur_error(cuda_function(late), "unsupported", "assigned elsewhere")
 })
 
 test_that("a function of the user's may have the name of one of R's functions of vectors", {
@@ -93,7 +114,9 @@ test_that("several reductions share one pass, and the rest is computed from them
     list(
       value = squares / 2 + sum(x > 0) * log(sigma) + penalty * sum(par^2) + sum(penalty),
       gradient = c(mean = -sum(z) / sigma, sd = sqrt(mean(z^2)) - squares),
-      checks = c(min(x), max(x, na.rm = TRUE), prod(1 + z / 1e4), any(x > 2), all(x > -2), sum(-x), mean(x)) + 0
+      checks = c(
+        min(x), max(x, na.rm = TRUE), prod(1 + z / 1e4), any(x > 2), all(x > -2), sum(-x), mean(x)
+      ) + 0
     )
   }
   fused <- cuda_function(f, whole = "par")
@@ -109,7 +132,9 @@ test_that("several reductions share one pass, and the rest is computed from them
   expect_identical(ratio(c(1, 2), 2), 3)
   folder <- cuda_export(ratio, withr::local_tempfile(), c(1, 2), c(1, 3))
   expect_identical(readBin(file.path(folder, "expected/total.bin"), "double", 9L), c(7, 4))
-  expect_cur_error(cuda_function(function(x, y) sum(x) + y)(1:2, 1:2), "unsupported", "as_cuda\\(f\\)")
+  expect_cur_error(
+    cuda_function(function(x, y) sum(x) + y)(1:2, 1:2), "unsupported", "as_cuda\\(f\\)"
+  )
 })
 
 test_that("a repeated call on buffers notices every change", {

@@ -16,7 +16,10 @@ test_that("tables are indexed and reduced as in R", {
     sum(counts), sum(counts, i, na.rm = TRUE), mean(counts, na.rm = TRUE), which.max(counts * i),
     which.min(abs(x - i)), any(counts > 6 + i), all(counts >= 0), anyNA(counts), median(x),
     sum(ifelse(x > i / 2, x, -i)), sum(rev(x) * seq_along(x)), sum(x * c(1, i)), x[-1] - x[-5],
-    drop(cost %*% x[1:4]), sum(x[2:4] * cost %*% (1:4 * i), na.rm = TRUE), cost[i, ] %*% 1:4, diff(x * i),
+    drop(cost %*% x[1:4]), sum(x[2:4] * cost %*% (1:4 * i), na.rm = TRUE), cost[i, ] %*% 1:4,
+    diff(x * i), dim(cost), range(x * i), range(counts, na.rm = TRUE), x[-(2:3)], x[-seq_len(3)],
+    sum(x[-c(i, 2, 9)]), sum(x[-seq_len(i - 1L)]), mean(x[-(4:7)]),
+    sum(x[-which(x > i)]),
     sum(x[x > 100]), mean(x[x > 100]), max(x[x > 100]), sum(counts[counts > i])
   ))
   expect_like_mapply(f, i = 1:3, x = c(0.25, 1.5, -2, 2.25, 0.75), whole = "x")
@@ -66,7 +69,8 @@ test_that("a list that is seen whole gives its members", {
   f <- function(i, data) data$y[i] * data[["scale"]] + nrow(data$m)
   data <- list(y = c(3, 5), scale = 2, m = diag(3))
   expect_like_mapply(f, i = 1:3, data = data, whole = "data")
-  expect_cur_error(cuda_function(f)(1, data), "argument", "name it in `whole`")
+  expect_cur_error(cuda_function(f), "unsupported", "name it in `whole`")
+  expect_cur_error(cuda_function(function(x) x)(data), "argument", "name it in `whole`")
 })
 
 test_that("an index that R would refuse, or that changes the length, stops the call", {

@@ -17,7 +17,8 @@ test_that("vectors are made and transformed as in R", {
   expect_like_mapply(f, x = c(2.5, 0, -1), i = 1:3)
   g <- function_of("x", expression(
     median(c(x, 4, 1)), median(c(x, 1, 2), na.rm = TRUE), cumsum(c(1, x, 2)), max(c(x, 1)),
-    var(c(x, 1, 3)), any(c(x, 0) > 0), all(c(x, 1) > 0), which.max(c(x, 1)), sum(c(x, 1e308, 1e308, -1e308)),
+    var(c(x, 1, 3)), any(c(x, 0) > 0), all(c(x, 1) > 0), which.max(c(x, 1)),
+    sum(c(x, 1e308, 1e308, -1e308)),
     anyDuplicated(c(x, NaN, 1, NA)), mean(c(x, 1))
   ))
   expect_like_mapply(g, x = c(NA, NaN, Inf, 2))
@@ -79,7 +80,9 @@ test_that("vectors are aligned only if their lengths are sure to agree", {
 test_that("lists pass between helpers and round loops", {
   start <- function(x) list(position = x, speed = 0L, trail = c(0, 0))
   advance <- function(s, dt = 0.5) {
-    list(position = s$position + s$speed * dt, speed = s$speed - s$pos, trail = c(s$trail[2], s[[1]]))
+    list(
+      position = s$position + s$speed * dt, speed = s$speed - s$pos, trail = c(s$trail[2], s[[1]])
+    )
   }
   expect_like_mapply(x = c(1, -2.5), f = function(x) {
     state <- start(x)
@@ -109,6 +112,7 @@ test_that("no index reaches outside a vector, and no length changes", {
   }
   expect_cur_error(f(c(2, 1), NaN), "unsupported", "sort\\(\\) would drop it \\(element 2\\)")
   expect_cur_error(f(c(2, 1), 1), "unsupported", "too large for an integer")
+  expect_refused(sum(v <- numeric(5000) + x), "numeric(5000) + x", "at most 4,096")
   grows <- function(x) {
     v <- c(x, x)
     for (i in 1:3) v <- c(v, i)
@@ -129,7 +133,9 @@ test_that("vectors work in float, and compile for a GPU", {
     c(cumsum(v), mean(v * 3), median(v), anyDuplicated(v), sum(seq(100, 100.1, by = 0.1) > 0))
   }
   fused <- cuda_function(f)
-  expect_identical(to_host(fused(to_device(c(2, -4), "float"), c(1, 3))), mapply(f, c(2, -4), c(1, 3)))
+  expect_identical(
+    to_host(fused(to_device(c(2, -4), "float"), c(1, 3))), mapply(f, c(2, -4), c(1, 3))
+  )
   expect_match(kernel_source(fused, "ptx"), ".entry r_f", fixed = TRUE)
 })
 

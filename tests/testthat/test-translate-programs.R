@@ -19,7 +19,8 @@ value_forms <- list(
   D = alist(
     x, y, z, 0.5, 3, D + D, D - I, abs(D) %% 4, pmin(D, I), halve(D), if (L) D else D,
     v[N], rates[abs(I) + 1L], sum(V), max(V, na.rm = TRUE), median(V), state$d, pair(D, I)$d,
-    sum(rates[rates > D], na.rm = TRUE), sum(v[-N]), applied(abs, D), switch(kind, soft = D, hard = D)
+    sum(rates[rates > D], na.rm = TRUE), sum(v[-N]), applied(abs, D),
+    switch(kind, soft = D, hard = D)
   ),
   I = alist(
     i, j, k, 1L, 2L, I + I, I %% 3L, -I, max(I, I), (I > 0L) + 1L,

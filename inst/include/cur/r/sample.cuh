@@ -8,6 +8,18 @@
 namespace cur {
 namespace r {
 
+CUR_INLINE unsigned long long replay_key(rng& generator) {
+  const philox_block block = generator.bits();
+  return static_cast<unsigned long long>(block.word[0]) << 32 | block.word[1];
+}
+
+// Starts `generator` on the stream of one position under `key`, and returns it as it was.
+CUR_INLINE rng replay(rng& generator, unsigned long long key, integer position) {
+  const rng before = generator;
+  generator = rng(key, position.value);
+  return before;
+}
+
 // The size of a population that is given as a number.
 template <class T>
 CUR_INLINE integer population(site here, T size) {

@@ -101,9 +101,9 @@ CUR_INLINE integer recycled(integer i, integer size) {
   return i.value < size.value ? i : size.value > 0 ? integer(i.value % size.value) : integer();
 }
 
-// The position in a vector of what is at `i` once `dropped` is left out.
-CUR_INLINE integer skipping(integer i, integer dropped) {
-  return i.value < dropped.value ? i : integer(i.value + 1);
+// The position in a vector of what is at `i` once `width` items are left out, from `first` on.
+CUR_INLINE integer skipping(integer i, integer first, int width) {
+  return i.value < first.value ? i : integer(i.value + width);
 }
 
 // Lengths ---------------------------------------------------------------------------------------
