@@ -13,7 +13,9 @@ add_operation <- function(fn, format, inputs = integer(), type = first_type, hea
                           stops = NULL, ...) {
   force(inputs)
   if (!is.null(stops)) fn$failures <- fn$failures + 1L
-  add_node(fn, "operation", inputs, format = format, type = type, header = header, stops = stops, ...)
+  add_node(
+    fn, "operation", inputs, format = format, type = type, header = header, stops = stops, ...
+  )
 }
 
 integer_node <- function(fn, format, ..., header = "vectors", stops = NULL, index = NULL) {
@@ -33,6 +35,11 @@ add_step <- function(fn, format, inputs, ...) {
   add_statement(fn, "step", node = add_operation(fn, format, inputs, ...))
 }
 
+# The element stops with this stop_message() if the C++ condition holds.
+add_check <- function(fn, condition, inputs, message) {
+  add_step(fn, sprintf("{site}.stop_if(%s)", condition), inputs, stops = message)
+}
+
 # A C++ object that later operations change.
 add_state <- function(fn, ...) {
   state <- add_operation(fn, ..., is_object = TRUE, is_state = TRUE)
@@ -42,10 +49,9 @@ add_state <- function(fn, ...) {
 
 stored_items <- function(fn, node, length = NULL) {
   force(node)
-  list(
-    size = if (is.null(length)) position_node(fn, "{1}.size()", node) else constant_node(fn, length),
-    item = function(i) add_operation(fn, "{1}.at({2})", c(node, i)), is_checked = TRUE
-  )
+  size <- if (is.null(length)) position_node(fn, "{1}.size()", node) else constant_node(fn, length)
+  item <- function(i) add_operation(fn, "{1}.at({2})", c(node, i))
+  list(size = size, item = item, is_checked = TRUE)
 }
 
 lower_items <- function(tree, fn) {
@@ -56,8 +62,13 @@ lower_items <- function(tree, fn) {
   if (!is.null(tree[["items"]])) {
     return(tree$items(fn))
   }
+  stored_items(fn, lasting_node(fn, tree), tree$size)
+}
+
+# A node that holds the vector, and can be read many times at no cost.
+lasting_node <- function(fn, tree) {
   node <- lower_vector(fn, tree)
-  stored_items(fn, if (fn$nodes$at(node)$kind == "variable") node else pin_node(fn, node), tree$size)
+  if (fn$nodes$at(node)$kind == "variable") node else pin_node(fn, node)
 }
 
 # The node of a C++ value that holds the whole vector.
@@ -92,8 +103,8 @@ fill_from_parts <- function(fn, parts, make) {
   target
 }
 
-# Lowers the `item` of a loop over a vector, or over one number. What receives it takes its type from
-# that node, and so is declared between this and close_items().
+# Lowers the `item` of a loop over a vector, or over one number. What receives it takes its type
+# from that node, and so is declared between this and close_items().
 open_items <- function(tree, fn, count = NULL, pin = TRUE) {
   keep <- function(node) if (pin) pin_node(fn, node) else node
   if (!is_vector_tree(tree)) {
@@ -103,8 +114,12 @@ open_items <- function(tree, fn, count = NULL, pin = TRUE) {
   size <- if (is.null(count)) items$size else constant_node(fn, count)
   start <- fn$statements$size()
   index <- add_node(fn, "counter")
+  fn$draws_by_four <- FALSE
   item <- keep(items$item(index))
-  list(size = size, index = index, item = item, body = take_statements(fn, start))
+  body <- take_statements(fn, start)
+  # Unrolled, a short loop of sample()'s knows which of its steps need new random bits.
+  unrolls <- fn$draws_by_four && fn$nodes$size() - index < 20L
+  list(size = size, index = index, item = item, body = body, unrolls = unrolls)
 }
 
 # `use()` adds the statements that end each pass.
@@ -114,7 +129,9 @@ close_items <- function(fn, loop, use) {
   use()
   if (!is.null(loop$index)) {
     body <- take_statements(fn, start)
-    add_statement(fn, "each", index = loop$index, size = loop$size, body = body)
+    add_statement(
+      fn, "each", index = loop$index, size = loop$size, body = body, unrolls = loop$unrolls
+    )
   }
 }
 

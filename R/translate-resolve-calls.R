@@ -7,7 +7,9 @@ resolve_callee <- function(scope, expr) {
   is_held <- is.symbol(head) && is.function(alias_of(scope, name)[["value"]])
   if (is_held || !is.symbol(head)) {
     callee <- resolve_value(head, scope)[["value"]]
-    if (!is.function(callee)) refuse_unsettled(scope, expr, "it calls something that is no function")
+    if (!is.function(callee)) {
+      refuse_unsettled(scope, expr, "it calls something that is no function")
+    }
     return(classify_callee(scope$unit, expr, if (is_held) "" else name, callee))
   }
   if (identical(scope$parameters[[name]], "missing")) resolve_name(scope, head)
@@ -70,13 +72,15 @@ classify_callee <- function(unit, expr, name, callee) {
   if (is.null(original)) callee else original
 }
 
-# A user's own `beta` or `var` is a helper like any other.
+# A user's own `beta` or `var` is a helper like any other. One that shadows the heart of the
+# language is more likely a mistake.
 can_replace_builtin <- function(callee, name) {
-  if (!is.null(builtins[[name]])) {
-    return(isTRUE(builtins[[name]]$yields))
-  }
-  typeof(callee) == "closure" && !is_s4_generic(callee) && !is_attached_as(callee, name) &&
-    is.null(syntax_resolvers[[name]])
+  basic <- c(
+    names(syntax_resolvers), ":", "c", "seq", "seq.int", "seq_len", "sum", "mean",
+    "runif", "rnorm", "dnorm", "pnorm", "qnorm", "plogis", "qlogis"
+  )
+  row <- builtins[[name]]
+  (is.null(row) || isTRUE(row$yields)) && !name %in% basic && !is_s4_generic(callee)
 }
 
 # Which of R's functions of these `names` is `f`, or NULL.

@@ -1,31 +1,42 @@
 # Resolves calls of the user's own functions.
 
-resolve_helper_call <- function(scope, expr, callee) {
+resolve_helper_call <- function(scope, expr, mode, callee) {
   unit <- scope$unit
-  source <- function_source(translatable_form(callee), if (is.null(unit$given_functions[[callee]])) scope$saved)
+  # A function that is an argument of the call belongs to this session, and sees its globals.
+  saved <- if (is.null(unit$given_functions[[callee]])) scope$saved
+  source <- function_source(translatable_form(callee), saved)
   if ("..." %in% names(formals(source$definition))) refuse(expr, "that function takes `...`")
   if (is.null(unit$helpers[[callee]])) {
     utils::sethash(unit$helpers, callee, list2env(list(active = FALSE, versions = list())))
   }
   helper <- unit$helpers[[callee]]
   if (helper$active) refuse(expr, "it is recursive. Write it as a loop")
+  borrowed <- borrowed_arguments(scope, callee)
   arguments <- match_arguments(expr, source$definition)
+  if (any(names(borrowed) %in% names(arguments))) refuse(expr, "it has too many arguments")
+  arguments <- c(arguments, borrowed)
   trees <- resolve_lazy_operands(arguments, scope, resolve_value)
   helper$active <- TRUE
   on.exit(helper$active <- FALSE)
-  if (any(vapply(trees, is_unstored_vector, NA)) && is_formula(body(source$definition))) {
+  has_unstored <- any(vapply(trees, is_unstored_vector, NA))
+  if (mode != "effect" && has_unstored && is_formula(body(source$definition))) {
     return(resolve_in_place(scope, expr, source, arguments, trees))
   }
-  call <- flattened_call(arguments, trees)
+  call <- c(flattened_call(arguments, trees), is_for_effect = mode == "effect")
   resolved <- helper_version(unit, helper, source, called_name(expr), call)
   unit$draws <- unit$draws + resolved$draws
   tree <- new_tree("call", callee = resolved, operands = unname(call$operands))
   forms <- resolved$shape$forms
-  tree <- if (resolved$shape$is_list) list_from_call(tree, forms) else tree_of_form(tree, forms[[1L]])
+  tree <- if (resolved$shape$is_list) {
+    list_from_call(tree, forms)
+  } else {
+    tree_of_form(tree, forms[[1L]])
+  }
   after_statements(call$first, tree, expr)
 }
 
-# The `call` of resolve_body(), in which lists are taken apart, and the statements that come `first`.
+# The `call` of resolve_body(), in which lists are taken apart, and the statements that come
+# `first`.
 flattened_call <- function(arguments, trees) {
   call <- list(names = names(trees), operands = list(), forms = list(), aliases = list())
   add <- function(name, tree, expr) {
@@ -46,9 +57,12 @@ flattened_call <- function(arguments, trees) {
 
 # A helper is resolved once for each way that it is called.
 helper_version <- function(unit, helper, source, label, call) {
-  key <- list(call$names, call$forms, lapply(call$aliases, alias_key))
+  masks <- vapply(call$operands, function(tree) is_vector_tree(tree) && tree$is_logical, NA)
+  key <- list(call$names, call$forms, masks, lapply(call$aliases, alias_key), call$is_for_effect)
   serves <- function(version) {
-    agrees <- function(name) identical(version$asked[[name]], list(known_value(call$operands[[name]])))
+    agrees <- function(name) {
+      identical(version$asked[[name]], list(known_value(call$operands[[name]])))
+    }
     identical(version$key, key) && all(vapply(names(version$asked), agrees, NA))
   }
   version <- Find(serves, helper$versions)
@@ -63,14 +77,6 @@ helper_version <- function(unit, helper, source, label, call) {
 }
 
 is_unstored_vector <- function(tree) is_vector_tree(tree) && is.null(tree[["stored"]])
-
-body_statements <- function(body) {
-  if (is.call(body) && called_name(body) == "{") as.list(body)[-1L] else list(body)
-}
-
-is_plain_assignment <- function(expr) {
-  is.call(expr) && called_name(expr) %in% c("<-", "=") && length(expr) == 3L && is.symbol(expr[[2L]])
-}
 
 # Whether a body only gives names to some values, and then computes its result from them.
 is_formula <- function(body) {

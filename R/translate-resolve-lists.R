@@ -11,7 +11,9 @@ resolve_list <- function(scope, expr, mode) {
 }
 
 resolve_element <- function(scope, expr, mode) {
-  if (length(expr) < 3L || is_empty_argument(as.list(expr)[2L])) refuse(expr, "it has the wrong number of arguments")
+  if (length(expr) < 3L || is_empty_argument(as.list(expr)[2L])) {
+    refuse(expr, "it has the wrong number of arguments")
+  }
   object <- resolve_value(expr[[2L]], scope)
   if (!is.null(object$reference) && is_taken_outside(scope, expr, object)) {
     reference <- object$reference
@@ -30,6 +32,8 @@ resolve_element <- function(scope, expr, mode) {
 is_taken_outside <- function(scope, expr, object) {
   indices <- as.list(expr)[-(1:2)]
   if (is_vector_tree(object) && object$reference$is_argument) {
+    # Before any call, it may yet be a list.
+    if (called_name(expr) != "[") wait_for_call(scope$unit)
     return(FALSE)
   }
   called_name(expr) == "$" ||
@@ -59,7 +63,11 @@ member_position <- function(scope, expr, members, exact = called_name(expr) != "
   if (called_name(expr) == "[") refuse(expr, "take one member of a list, with `$` or `[[`")
   index <- settled_index(scope, expr)
   position <- if (is.character(index)) {
-    if (exact || index %in% names(members)) match(index, names(members)) else pmatch(index, names(members))
+    if (exact || index %in% names(members)) {
+      match(index, names(members))
+    } else {
+      pmatch(index, names(members))
+    }
   } else {
     match(trunc(index), seq_along(members))
   }
@@ -83,8 +91,10 @@ resolve_outside_member <- function(scope, expr, reference) {
 
 resolve_settled_element <- function(scope, expr, object) {
   if (is.null(object$value) || is.function(object$value)) check_numbers(object, expr[[2L]])
-  accessor <- builtin_function(called_name(expr))
-  settled_result(scope, expr, accessor, list(object$value, settled_index(scope, expr)))
+  values <- list(object$value, settled_index(scope, expr))
+  if (called_name(expr) == "$") values$exact <- FALSE
+  tree <- settled_result(scope, expr, if (called_name(expr) == "[") `[` else `[[`, values)
+  `[[<-`(tree, "argument", object$argument)
 }
 
 # The list that a call gives, with members of these forms.

@@ -80,7 +80,9 @@ outside_tree <- function(scope, expr, reference) {
   value <- read_reference(reference, unit$arguments)
   argument <- if (reference$is_argument && is.symbol(reference$expr)) as.character(reference$expr)
   if (is_setting(value)) {
-    if (is.function(value) && reference$is_argument) utils::sethash(unit$given_functions, value, TRUE)
+    if (is.function(value) && reference$is_argument) {
+      utils::sethash(unit$given_functions, value, TRUE)
+    }
     return(settled_tree(pinned_value(unit, reference), argument))
   }
   if (inherits(value, "error")) refuse(expr, conditionMessage(value))
@@ -93,7 +95,9 @@ outside_tree <- function(scope, expr, reference) {
   capture_tree(unit, expr, reference, type_of_scalar(value))
 }
 
-is_setting <- function(value) is.null(value) || is.character(value) || is.function(value)
+setting_types <- c("NULL", "character", "closure", "builtin", "special")
+
+is_setting <- function(value) typeof(value) %in% setting_types
 
 # A number that reaches the kernel as a parameter. It has one record, however often it is used, in
 # which `member` is its name in C++.
@@ -127,7 +131,7 @@ table_tree <- function(unit, expr, reference, value) {
     if (form$is_single) 1L else measure,
     items = function(fn) stored_items(fn, node(fn), if (form$is_single) 1L),
     table = c(table, list(node = node)), reference = reference, extent = table$member,
-    labels = form$labels, dim = if (form$is_matrix) lapply(1:2, extent),
+    labels = form$labels, margins = form$margins, dim = if (form$is_matrix) lapply(1:2, extent),
     is_logical = form$type == "logical"
   )
 }

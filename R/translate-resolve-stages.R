@@ -19,7 +19,9 @@ resolve_total <- function(scope, expr, mode, name, tree, na_rm) {
     return(leave_function(scope, expr, total_operand(name, tree), list(reduction)))
   }
   if (name %in% total_reductions) start_again_in_stages(scope)
-  refuse_one_at_a_time(expr, "a reduction over all elements cannot be used in computing one of them")
+  refuse_one_at_a_time(
+    expr, "a reduction over all elements cannot be used in computing one of them"
+  )
 }
 
 total_operand <- function(name, tree) {
@@ -39,8 +41,9 @@ refuse_one_at_a_time <- function(expr, ...) {
 
 # Resolves the first stage, and leaves the definition of the second in the unit.
 #
-# The `sources` of a name are the arguments that its value comes from, with "(draws)" if it is random
-# and "(totals)" if only the second stage has it. It varies if a source has a value for each element.
+# The `sources` of a name are the arguments that its value comes from, with "(draws)" if it is
+# random and "(totals)" if only the second stage has it. It varies if a source has a value for each
+# element.
 resolve_first_stage <- function(scope, definition) {
   unit <- scope$unit
   stages <- list2env(parent = emptyenv(), list(
@@ -92,9 +95,10 @@ place_statement <- function(stages, statement, is_last) {
   assigned <- assigned_names(statement, scope$assigned)
   value <- if (is_plain_assignment(statement)) 3L
   inner <- assigned_names(if (is.null(value)) statement else statement[[value]], scope$assigned)
+  stages$must_wait <- is_last || "return" %in% all.names(statement)
   placed <- without_totals(stages, statement, inner)
   sources <- sources_of(stages, if (is.null(value)) placed else placed[[value]])
-  if (is_last || "(totals)" %in% sources || "return" %in% all.names(placed)) {
+  if (stages$must_wait || "(totals)" %in% sources) {
     if (any(sources %in% stages$varying)) refuse_mixed_stages(stages, statement, sources)
     sources <- c(sources, "(totals)")
   } else {
@@ -140,7 +144,12 @@ take_total <- function(stages, expr, name) {
   arguments <- call_arguments(expr)
   draws <- scope$unit$draws
   tree <- resolve_lazy_operands(arguments[!is_na_rm(arguments)], scope, resolve_numbers)[[1L]]
-  if (is_vector_tree(tree) || (scope$unit$draws == draws && !any(sources %in% stages$varying))) {
+  if (is_vector_tree(tree) || is_shared_tree(tree)) {
+    return(expr)
+  }
+  if (scope$unit$draws == draws && !any(sources %in% stages$varying)) {
+    # It is of a single number, which only the second stage takes for a vector.
+    stages$must_wait <- TRUE
     return(expr)
   }
   add_total(stages, expr, name, tree, resolve_flag(scope, arguments[["na.rm"]]), sources)

@@ -15,13 +15,13 @@ stop_statement <- function(message, condition = constant_tree(FALSE)) {
   force(condition)
   effect_tree(function(fn) {
     holds <- lower(condition, fn)
-    add_step(fn, "{site}.stop_if(!is_logical_true({1}).value)", holds, stops = message)
+    add_check(fn, "!is_logical_true({1}).value", holds, message)
   })
 }
 
 resolve_stop <- function(scope, expr, mode) {
   arguments <- call_arguments(expr)
-  arguments <- arguments[!seq_along(arguments) %in% which(names(arguments) %in% c("call.", "domain"))]
+  arguments[c("call.", "domain")] <- NULL
   parts <- lapply(arguments, message_part, scope)
   is_partial <- vapply(parts, is.null, NA)
   parts[is_partial] <- sprintf("<%s>", vapply(arguments[is_partial], quoted_code, ""))
@@ -54,7 +54,9 @@ resolve_stopifnot <- function(scope, expr, mode) {
     if (!nzchar(text)) {
       text <- paste(quoted_code(argument), if (is_vector) "are not all TRUE" else "is not TRUE")
     }
-    stop_statement(stop_message(text, TRUE), if (is_vector) fold_tree("all", list(tree), expr) else tree)
+    stop_statement(
+      stop_message(text, TRUE), if (is_vector) fold_tree("all", list(tree), expr) else tree
+    )
   }
   trees <- resolve_lazy_operands(arguments, scope, resolve_numbers)
   block_tree(Map(check, arguments, texts, trees), gives = FALSE)

@@ -18,6 +18,24 @@ resolve_draws <- function(scope, expr, row, operands, arguments) {
   if (is_one) single_tree(tree, expr) else tree
 }
 
+# Draws that cannot be stored are made again wherever they are read. Each position has a stream of
+# its own, under a key that is drawn once, so it gives the same value every time.
+replayed_vector <- function(tree) {
+  reworked_vector(tree, draws = FALSE, items = function(fn) {
+    items <- lower_items(tree, fn)
+    fn$draws <- TRUE
+    key <- add_state(fn, "replay_key(e.generator)", integer(), "integer", header = "sample")
+    list(size = items$size, item = function(i) {
+      outer <- add_state(fn, "replay(e.generator, {1}, {2})", c(key, i), "integer")
+      fn$replays <- fn$replays + 1L
+      item <- pin_node(fn, items$item(i))
+      fn$replays <- fn$replays - 1L
+      add_step(fn, "e.generator = {1}", outer)
+      item
+    })
+  })
+}
+
 # sample() and sample.int().
 resolve_sample <- function(scope, expr, name) {
   signature <- if (name == "sample") base::sample else function(n, size, replace, prob) NULL
@@ -26,13 +44,15 @@ resolve_sample <- function(scope, expr, name) {
   if (is.null(source)) refuse(expr, "an argument is missing")
   x <- resolve_lazy_operands(list(source), scope, resolve_numbers)[[1L]]
   if (name == "sample.int" || identical(x[["size"]], 1L)) x <- single_tree(x, source)
-  from <- hold_tree(if (is_vector_tree(x)) reusable_vector(x, expr) else population_size(x, expr), expr)
+  from <- hold_tree(
+    if (is_vector_tree(x)) reusable_vector(x, expr) else population_size(x, expr), expr
+  )
   size <- if (is_vector_tree(x)) length_tree(from$held, expr) else from$held
   count <- if (is.null(parts$size)) size else resolve_count(parts$size, scope)
   weights <- resolve_weights(scope, parts$prob)
   is_one <- isTRUE(count[["number"]] == 1)
   positions <- if (is_one || resolve_flag(scope, parts$replace)) {
-    repeated_draws(size, count, weights, expr)
+    repeated_draws(size, count, weights, expr, is.null(parts$size) || !is_vector_tree(x))
   } else {
     distinct_draws(size, count, weights, expr)
   }
@@ -41,7 +61,9 @@ resolve_sample <- function(scope, expr, name) {
   if (!is_vector_tree(x)) {
     return(after_statements(from$hold, as_indices(positions, expr), expr))
   }
-  holds <- c(from$hold, if (is.null(c(x[["size"]], x[["table"]]))) list(lone_item_check(from$held, expr)))
+  holds <- c(
+    from$hold, if (is.null(c(x[["size"]], x[["table"]]))) list(lone_item_check(from$held, expr))
+  )
   after_statements(holds, gathered_tree(from$held, positions, expr), expr)
 }
 
@@ -59,9 +81,9 @@ population_size <- function(tree, expr) {
 lone_item_check <- function(tree, expr) {
   effect_tree(function(fn) {
     items <- lower_items(tree, fn)
-    first <- item_or_na(fn, tree, items, constant_node(fn, 0L))
+    first <- item_or_na(fn, items, constant_node(fn, 0L))
     stops <- cannot_run(expr, "the vector has one item, n, and R would draw from 1:n")
-    add_step(fn, "{site}.stop_if({1}.value == 1 && bound({2}) > 1)", c(items$size, first), stops = stops)
+    add_check(fn, "{1}.value == 1 && bound({2}) > 1", c(items$size, first), stops)
   })
 }
 
@@ -78,7 +100,8 @@ weights_stop <- function(expr) {
   )
 }
 
-repeated_draws <- function(size, count, weights, expr) {
+# `is_sure` says that there is something to draw from, if there is anything to draw.
+repeated_draws <- function(size, count, weights, expr, is_sure) {
   is_table <- !is.null(weights[["table"]])
   # One draw walks the weights once, and has no use for marks.
   marks <- if (isTRUE(count[["number"]] == 1)) 1L else 64L
@@ -90,23 +113,30 @@ repeated_draws <- function(size, count, weights, expr) {
       inputs <- c(state, population)
       format <- "{1}.below(e.generator, {2})"
     } else {
-      held <- if (is_table) weights$table$node(fn) else lower(weights, fn)
+      held <- if (is_table) weights$table$node(fn) else lasting_node(fn, weights)
       start <- sprintf("weighted_draws<%d>({site}, {1}, {2})", marks)
-      state <- add_state(fn, start, c(held, population), "integer", header = "sample", stops = weights_stop(expr))
+      state <- add_state(
+        fn, start, c(held, population), "integer", header = "sample", stops = weights_stop(expr)
+      )
       inputs <- c(state, held)
       format <- "{1}.draw(e.generator, {2})"
     }
-    function(read) draw_in_order(fn, integer_node(fn, format, inputs))
+    function(read) {
+      fn$draws_by_four <- is.null(weights)
+      # Bits that another position left over would make this one depend on the order of reading.
+      if (is.null(weights) && fn$replays > 0L) add_step(fn, "{1} = {}", state)
+      draw_in_order(fn, integer_node(fn, format, inputs))
+    }
   }
   counter <- counting_vector(count, expr)
   draws <- mapped_tree(list(counter), prepare, expr, draws = TRUE)
-  if (isTRUE(size[["number"]] > 0L)) {
+  if (is_sure || isTRUE(size[["number"]] > 0L)) {
     return(draws)
   }
   reworked_vector(draws, items = function(fn) {
     items <- lower_items(draws, fn)
     stops <- cannot_run(expr, "there is nothing to draw from")
-    add_step(fn, "{site}.stop_if({1}.value == 0 && {2}.value > 0)", c(lower(size, fn), items$size), stops = stops)
+    add_check(fn, "{1}.value == 0 && {2}.value > 0", c(lower(size, fn), items$size), stops)
     items
   })
 }
@@ -121,7 +151,9 @@ distinct_draws <- function(size, count, weights, expr) {
   filled_vector(length, function(fn, make) {
     inputs <- c(pin_node(fn, lower(size, fn)), if (!is.null(weights)) lower(weights, fn))
     target <- make(constant_node(fn, 0L))
-    format <- sprintf("draw_distinct({site}, e.generator, {1}, {2}%s)", if (is.null(weights)) "" else ", {3}")
+    format <- sprintf(
+      "draw_distinct({site}, e.generator, {1}, {2}%s)", if (is.null(weights)) "" else ", {3}"
+    )
     fn$draws <- TRUE
     add_step(fn, format, c(target, inputs), header = "sample", stops = stops)
     target

@@ -8,13 +8,14 @@ each_resolved_by <- function(resolver, ...) {
 }
 
 function_resolvers <- c(
-  c = resolve_c, matrix = resolve_matrix, rev = resolve_rev, seq_along = resolve_seq_along,
+  c = resolve_c, rev = resolve_rev, diff = resolve_diff, seq_along = resolve_seq_along,
+  matrix = resolve_matrix, drop = resolve_drop, "%*%" = resolve_product,
   each_resolved_by(resolve_zeros, "numeric", "double", "integer", "logical"),
   each_resolved_by(resolve_rep, "rep", "rep.int", "rep_len"),
   each_resolved_by(resolve_range, ":", "seq", "seq.int", "seq_len"),
-  length = resolve_length, each_resolved_by(resolve_dimension, "nrow", "ncol"),
+  length = resolve_length, each_resolved_by(resolve_dimension, "nrow", "ncol", "dim"),
   which = resolve_which, sort = resolve_sort, median = resolve_median,
-  anyDuplicated = resolve_any_duplicated, anyNA = resolve_any_na,
+  anyDuplicated = resolve_any_duplicated, anyNA = resolve_any_na, range = resolve_extremes,
   each_resolved_by(resolve_cumulative, "cumsum", "cumprod", "cummin", "cummax"),
   each_resolved_by(resolve_sample, "sample", "sample.int"),
   match.arg = resolve_match_arg, match.fun = resolve_match_fun,

@@ -118,7 +118,9 @@ test_that("changed numbers need no compilation, and changed functions are notice
   rate <- 0L
   expect_identical(f(5:6, 0), c(NA_real_, NA))
   rate <- 1:2
-  expect_cur_error(f(5:6, 0), "unsupported", "`rate`.*not a single")
+  expect_identical(f(5:6, 0), rbind(c(8, 9), c(5, 6)))
+  rate <- Sys.Date()
+  expect_cur_error(f(5:6, 0), "unsupported", "`rate`.*class")
 })
 
 test_that("a function can be captured, replayed and profiled", {

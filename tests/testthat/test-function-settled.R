@@ -16,9 +16,11 @@ test_that("text chooses what is translated", {
   expect_identical(f(x, "none", NULL), x)
   expect_identical(f(x, "soft"), sapply(x, shrink))
   expect_cur_error(f(x, "loud"), "argument", '`kind` should be one of "soft", "hard", "none"')
-  expect_cur_error(f(x, c("soft", "hard")), "argument", "`kind` is text of another length")
+  expect_cur_error(f(x, c("soft", "hard")), "argument", "`kind` is a list, or text")
   expect_cur_error(f("a"), "argument", "`x`")
-  expect_cur_error(cuda_function(function(x, k) switch(k, a = x))(1, "b"), "unsupported", "no choice")
+  expect_cur_error(
+    cuda_function(function(x, k) switch(k, a = x))(1, "b"), "unsupported", "no choice"
+  )
   expect_cur_error(cuda_function(function(k) switch(k, 5, 6))(1:2), "unsupported", "Use `if`")
 })
 
@@ -46,6 +48,25 @@ test_that("functions are arguments, and R's closures are translated", {
   }), "unsupported", "depends on the path")
 })
 
+test_that("a function inside another may use variables that no longer change", {
+  expect_like_mapply(mu = c(0.5, 2), x = c(1, 4, 2), whole = "x", f = function(mu, x) {
+    spread <- mu / 2
+    log_density <- function(at) {
+      total <- sum(dnorm(x, at, spread, log = TRUE))
+      total - at^2
+    }
+    total <- 0
+    for (k in 1:2) total <- total + log_density(k * mu)
+    total
+  })
+  late <- function(x) {
+    g <- function() x
+    x <- 2
+    g()
+  }
+  expect_cur_error(cuda_function(late), "unsupported", "assigned elsewhere")
+})
+
 test_that("a function of the user's may have the name of one of R's functions of vectors", {
   var <- function(x) x + 1
   rev <- function(x) -x
@@ -69,7 +90,14 @@ test_that("stop() and stopifnot() raise their message for the first element that
   x <- to_device(c(1, 2))
   expect_cur_error(cuda_capture(f(x)), "capture", "stop")
 
-  total <- cuda_function(function(x) sum(if (x >= 0) x else stop("negative")), NULL)
+  check <- function(x) {
+    if (x >= 0) return(invisible())
+    stop("negative")
+  }
+  total <- cuda_function(function(x) {
+    check(x)
+    sum(x)
+  })
   expect_identical(total(c(1, NA)), NA_real_)
   expect_cur_error(total(c(1, -1)), "stop", "negative")
   expect_cur_error(cuda_function(function(x) stop("never"))(1:2), "stop", "never")
@@ -86,13 +114,16 @@ test_that("several reductions share one pass, and the rest is computed from them
     list(
       value = squares / 2 + sum(x > 0) * log(sigma) + penalty * sum(par^2) + sum(penalty),
       gradient = c(mean = -sum(z) / sigma, sd = sqrt(mean(z^2)) - squares),
-      checks = c(min(x), max(x, na.rm = TRUE), prod(1 + z / 1e4), any(x > 2), all(x > -2), sum(-x), mean(x)) + 0
+      checks = c(
+        min(x), max(x, na.rm = TRUE), prod(1 + z / 1e4), any(x > 2), all(x > -2), sum(-x), mean(x)
+      ) + 0
     )
   }
   fused <- cuda_function(f, whole = "par")
   x <- sin(1:5000)
   expect_equal(fused(x, c(0.1, 0.2)), f(x, c(0.1, 0.2)), tolerance = 1e-13)
   expect_equal(fused(to_device(x), c(1, 2), 3), f(x, c(1, 2), 3), tolerance = 1e-13)
+  expect_equal(fused(0.5, c(1, 2)), f(0.5, c(1, 2)), tolerance = 1e-13)
   expect_identical(fused(x, c(0, 9))$value, Inf)
   expect_identical(sum(cuda_profile(fused(x, c(0, 1)))$name == "r_f"), 1L)
 
@@ -101,7 +132,9 @@ test_that("several reductions share one pass, and the rest is computed from them
   expect_identical(ratio(c(1, 2), 2), 3)
   folder <- cuda_export(ratio, withr::local_tempfile(), c(1, 2), c(1, 3))
   expect_identical(readBin(file.path(folder, "expected/total.bin"), "double", 9L), c(7, 4))
-  expect_cur_error(cuda_function(function(x, y) sum(x) + y)(1:2, 1:2), "unsupported", "as_cuda\\(f\\)")
+  expect_cur_error(
+    cuda_function(function(x, y) sum(x) + y)(1:2, 1:2), "unsupported", "as_cuda\\(f\\)"
+  )
 })
 
 test_that("a repeated call on buffers notices every change", {

@@ -3,6 +3,7 @@
 #ifndef CUR_R_VECTORS_CUH
 #define CUR_R_VECTORS_CUH
 
+#include "integer64.cuh"
 #include "sequence.cuh"
 
 namespace cur {
@@ -26,6 +27,13 @@ CUR_INLINE floating<Number> cast_like(floating<Number>, T x) {
 }
 template <class Number>
 CUR_INLINE floating<Number> cast_like(floating<Number>, floating<Number> x) { return x; }
+
+template <class T>
+CUR_INLINE integer64 cast_like(integer64, T x) { return as_integer64(x); }
+template <class Number>
+CUR_INLINE floating<Number> cast_like(floating<Number> like, integer64 x) {
+  return cast_like(like, as_exact_real(x));
+}
 
 template <class To, class From>
 CUR_INLINE To cast(From x) { return cast_like(To(), x); }
@@ -93,9 +101,9 @@ CUR_INLINE integer recycled(integer i, integer size) {
   return i.value < size.value ? i : size.value > 0 ? integer(i.value % size.value) : integer();
 }
 
-// The position in a vector of what is at `i` once `dropped` is left out.
-CUR_INLINE integer skipping(integer i, integer dropped) {
-  return i.value < dropped.value ? i : integer(i.value + 1);
+// The position in a vector of what is at `i` once `width` items are left out, from `first` on.
+CUR_INLINE integer skipping(integer i, integer first, int width) {
+  return i.value < first.value ? i : integer(i.value + width);
 }
 
 // Lengths ---------------------------------------------------------------------------------------
