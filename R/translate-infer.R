@@ -45,8 +45,7 @@ infer_nodes <- function(unit, lowered, argument_types, needs) {
 # `inputs` are the types of the node's inputs, and `before` is the type that it has had so far.
 node_type <- function(unit, node, inputs, before, need) {
   if (node$kind == "builtin") {
-    is_count <- unit$as_r_would && node$row$rule == "count"
-    return(if (is_count) "integer" else builtin_typing(node, inputs, need)$result)
+    return(builtin_type(unit, node, inputs, need))
   }
   if (node$kind == "operation" && isTRUE(node$is_object) && is.character(node$type)) {
     return(node$type)
@@ -69,6 +68,11 @@ node_type <- function(unit, node, inputs, before, need) {
     widest_type(inputs)
   )
   if (is_real(type)) real_type(need, inputs) else type
+}
+
+builtin_type <- function(unit, node, inputs, need) {
+  is_count <- unit$as_r_would && node$row$rule == "count"
+  if (is_count) "integer" else builtin_typing(node, inputs, need)$result
 }
 
 result_types <- function(instance) instance$types[instance$lowered$results]
