@@ -29,7 +29,7 @@ struct normal {
 
 // A thread begins all its draws before it finishes any. With fewer branches between them, they
 // share the loading of the keys and of the polynomials' coefficients.
-constexpr int per_thread = 4, threads = 256;
+constexpr int per_thread = 8, threads = 256;
 
 template <class Distribution, class T>
 CUR_INLINE void draw(Draw<T> p) {

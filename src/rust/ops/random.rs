@@ -69,7 +69,7 @@ impl Distribution {
                 Role::Scalar(Type::Double),
                 Role::Output(ty),
             ],
-            grid: Grid::Covering { per_gpu_thread: 4 },
+            grid: Grid::Covering { per_gpu_thread: 8 },
         })?;
         let arguments = [
             Argument::Int64(seed),
