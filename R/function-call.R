@@ -60,7 +60,7 @@ is_whole_argument <- function(session, arguments) {
 run_session <- function(session, arguments, n, seed = NULL) {
   is_whole <- is_whole_argument(session, arguments)
   whole <- if (any(is_whole)) lapply(arguments[is_whole], table_values)
-  resident <- any(is_whole) && session$stage != "second" && any(vapply(whole, is_buffer, NA))
+  resident <- length(whole_buffers(session, whole)) > 0L
   call <- values <- NULL
   outputs <- with_input_attributes(arguments[!is_whole], resident = resident, function(inputs) {
     call <<- prepare_call(session, inputs, whole, seed)
@@ -79,6 +79,12 @@ run_session <- function(session, arguments, n, seed = NULL) {
   }
   if (resident && native(C_has_device_vector, arguments)) outputs <- adopted(outputs)
   if (plan$is_list) `names<-`(outputs, names(plan$forms)) else outputs[[1L]]
+}
+
+# Those that help to decide the precision, and make the results buffers. A second stage always gives
+# R's doubles.
+whole_buffers <- function(session, whole) {
+  if (length(whole) > 0L && session$stage != "second") Filter(is_buffer, whole)
 }
 
 # A list with each output, or with the value of each reduction.
@@ -141,8 +147,7 @@ most_translations <- 32L
 # The `plan` that serves these per-element inputs and `whole` arguments, and all the kernel's
 # `inputs`. A translation is kept with its function, since it holds only while what it used does.
 prepare_call <- function(session, inputs, whole, seed = NULL) {
-  buffers <- if (length(whole) > 0L && session$stage != "second") Filter(is_buffer, whole)
-  signature <- native(C_input_signature, c(inputs, buffers))
+  signature <- native(C_input_signature, c(inputs, whole_buffers(session, whole)))
   arguments <- c(inputs, whole)
   given <- match(c(names(inputs), "", names(whole)), session$names)
   key <- paste(c("inputs:", signature, given), collapse = " ")

@@ -86,7 +86,8 @@ emit_call <- function(out, id) {
 
 emit_member <- function(out, id) {
   node <- out$nodes[[id]]
-  callee <- callee_instance(out, id)
+  # The call is made once, at the greatest precision that any of its members needs.
+  callee <- callee_instance(out, out$nodes[[node$holder]]$inputs)
   code <- paste0(temporary_name(out, node$holder), ".", callee$members[[node$position]])
   code_value(code, result_types(callee)[[node$position]])
 }

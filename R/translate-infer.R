@@ -48,7 +48,7 @@ node_type <- function(unit, node, inputs, before, need) {
     is_count <- unit$as_r_would && node$row$rule == "count"
     return(if (is_count) "integer" else builtin_typing(node, inputs, need)$result)
   }
-  if (node$kind == "operation" && isTRUE(node$is_object) && is.character(node$type)) {
+  if (has_fixed_type(node)) {
     return(node$type)
   }
   if (!is.null(node$callee)) {
@@ -70,6 +70,9 @@ node_type <- function(unit, node, inputs, before, need) {
   )
   if (is_real(type)) real_type(need, inputs) else type
 }
+
+# A table keeps the type that it is declared with, whatever is needed of its items.
+has_fixed_type <- function(node) isTRUE(node[["is_object"]]) && is.character(node$type)
 
 result_types <- function(instance) instance$types[instance$lowered$results]
 

@@ -47,9 +47,7 @@ bind_variable <- function(scope, name, tree, expr) {
     set_alias(scope, name, c(parts$held, list(block = scope$block)))
     return(parts$hold)
   }
-  if (holds_number(scope, name) && is_vector_tree(tree) && isTRUE(known_length(tree) == 1)) {
-    tree <- single_tree(tree, expr)
-  }
+  if (stays_a_number(scope, name, tree)) tree <- single_tree(tree, expr)
   list(assignment_tree(scope, name, tree, expr))
 }
 
@@ -80,9 +78,11 @@ must_stay_unstored <- function(unit, tree) {
   !isTRUE(known_length(tree) > max(counts, 0))
 }
 
-holds_number <- function(scope, name) {
+# A variable that holds a number keeps that form when it is given a vector of length 1.
+stays_a_number <- function(scope, name, tree) {
   definition <- current_definitions(scope, name)
-  definition > 0L && is.null(scope$definitions$at(definition)$form)
+  definition > 0L && is.null(scope$definitions$at(definition)$form) && is_vector_tree(tree) &&
+    isTRUE(known_length(tree) == 1)
 }
 
 read_alias <- function(scope, symbol, alias) {

@@ -3,18 +3,19 @@
 # The name of the built-in or the syntax that a call refers to, or else the user's function.
 resolve_callee <- function(scope, expr) {
   head <- expr[[1L]]
-  name <- called_name(expr)
-  is_held <- is.symbol(head) && is.function(alias_of(scope, name)[["value"]])
-  if (is_held || !is.symbol(head)) {
-    callee <- resolve_value(head, scope)[["value"]]
-    if (!is.function(callee)) {
-      refuse_unsettled(scope, expr, "it calls something that is no function")
-    }
-    return(classify_callee(scope$unit, expr, if (is_held) "" else name, callee))
+  name <- symbol_text(head)
+  if (is.symbol(head) && !is.function(alias_of(scope, name)[["value"]])) {
+    return(outside_callee(scope, expr, name))
   }
-  if (identical(scope$parameters[[name]], "missing")) resolve_name(scope, head)
+  callee <- resolve_value(head, scope)[["value"]]
+  if (!is.function(callee)) refuse_unsettled(scope, expr, "it calls something that is no function")
+  classify_callee(scope$unit, expr, if (is_qualified(head)) called_name(expr) else "", callee)
+}
+
+outside_callee <- function(scope, expr, name) {
+  if (identical(scope$parameters[[name]], "missing")) resolve_name(scope, expr[[1L]])
   # On some path, it may hold a function.
-  if (current_definitions(scope, name) < 0L && is.null(alias_of(scope, name))) {
+  if (current_definitions(scope, name) %in% c(maybe_unset, mixed_forms)) {
     scope$doubtful_callees <- union(scope$doubtful_callees, name)
   }
   if (is.null(scope$callees[[name]])) {
@@ -43,13 +44,12 @@ note_passed_over <- function(scope, expr, tree) {
 value_function_names <- function() c(names(builtins), names(fold_types), names(function_resolvers))
 
 is_translated_name <- function(name) {
-  !is.null(c(syntax_resolvers[[name]], builtins[[name]], function_resolvers[[name]])) ||
-    name %in% names(fold_types)
+  name %in% c(names(syntax_resolvers), value_function_names())
 }
 
 classify_callee <- function(unit, expr, name, callee) {
   callee <- original_of(callee)
-  if (nzchar(name) && is_translated_name(name)) {
+  if (is_translated_name(name)) {
     # `callee` is NULL where stats is not attached.
     if (is.null(callee) || stands_for_builtin(unit, callee, name)) {
       return(name)
@@ -62,6 +62,11 @@ classify_callee <- function(unit, expr, name, callee) {
     }
   }
   if (!is.function(callee)) refuse(expr, "there is no function `", name, "`")
+  callee_by_value(expr, name, callee)
+}
+
+# One of R's functions may be called by another name.
+callee_by_value <- function(expr, name, callee) {
   original <- if (is_part_of_r(callee)) name_among(callee, value_function_names())
   if (is.null(original) && is_named_part_of_r(callee, name)) {
     refuse(
@@ -109,7 +114,7 @@ resolve_builtin <- function(scope, expr, row) {
   } else {
     resolve_lazy_operands(arguments, scope, resolve_value)
   }
-  if (row$name %in% c("==", "!=") && any(vapply(operands, function(x) x$kind == "settled", NA))) {
+  if (compares_text(row, operands)) {
     return(settle_call(scope, expr, row$name, operands))
   }
   Map(check_numbers, operands, arguments)
@@ -120,8 +125,16 @@ resolve_builtin <- function(scope, expr, row) {
     check_no_assignments(arguments)
     return(elementwise_builtin(row, operands, arguments, expr))
   }
+  builtin_tree(row, operands)
+}
+
+compares_text <- function(row, operands) {
+  row$name %in% c("==", "!=") && any(vapply(operands, function(tree) tree$kind == "settled", NA))
+}
+
+builtin_tree <- function(row, operands) {
   if (isTRUE(row$folds) && length(operands) == 1L && operands[[1L]]$kind == "constant") {
-    return(constant_tree(suppressWarnings(original(operands[[1L]]$number))))
+    return(constant_tree(suppressWarnings(builtin_function(row$name)(operands[[1L]]$number))))
   }
   new_tree("builtin", row = row, operands = operands)
 }

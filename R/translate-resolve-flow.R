@@ -28,21 +28,24 @@ is_decided <- function(tree) tree$kind == "constant" && !is.na(tree$number)
 resolve_if <- function(scope, expr, mode) {
   parts <- call_arguments(expr, 2:3)
   condition <- resolve_operand(parts[[1L]], scope)
-  if (is_decided(condition) && (condition$number || length(parts) == 3L || mode == "effect")) {
+  if (is_decided(condition)) {
     return(resolve(scope, parts[if (condition$number) 2L else 3L][[1L]], mode))
   }
-  if (mode != "effect" && length(parts) == 2L) {
-    refuse(expr, "without `else` it gives NULL when the condition is false")
-  }
-  if (mode != "effect" && any(vapply(parts, is.null, NA))) refuse(expr, "it can give NULL")
+  if (mode != "effect") check_arms_give(expr, parts)
   arms <- resolve_arms(scope, parts[2:3], mode)
   tree <- new_tree("if", condition = condition, arms = arms, gives = mode == "value")
-  if (mode != "value") {
-    return(tree)
-  }
-  giving <- Filter(function(arm) arm$gives, arms)
+  if (mode == "value") with_form_of_arms(tree, expr) else tree
+}
+
+check_arms_give <- function(expr, parts) {
+  if (length(parts) == 2L) refuse(expr, "without `else` it gives NULL when the condition is false")
+  if (any(vapply(parts, is.null, NA))) refuse(expr, "it can give NULL")
+}
+
+with_form_of_arms <- function(tree, expr) {
+  giving <- Filter(function(arm) arm$gives, tree$arms)
   forms <- unique(lapply(giving, form_of, expr))
-  if (length(forms) > 1L) refuse(expr, "its length depends on the path taken")
+  if (length(forms) > 1L) refuse(expr, "its length, or its names, depend on the path taken")
   tree$is_logical <- all(vapply(giving, is_logical_tree, NA))
   tree_of_form(tree, forms[1L][[1L]], tree$is_logical)
 }

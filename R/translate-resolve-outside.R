@@ -78,12 +78,9 @@ outside_tree <- function(scope, expr, reference) {
   unit <- scope$unit
   if (reference$is_argument) wait_for_call(unit)
   value <- read_reference(reference, unit$arguments)
-  argument <- if (reference$is_argument && is.symbol(reference$expr)) as.character(reference$expr)
+  argument <- argument_name(reference)
   if (is_setting(value)) {
-    if (is.function(value) && reference$is_argument) {
-      utils::sethash(unit$given_functions, value, TRUE)
-    }
-    return(settled_tree(pinned_value(unit, reference), argument))
+    return(setting_tree(unit, reference))
   }
   if (inherits(value, "error")) refuse(expr, conditionMessage(value))
   if (is.list(value) || is.environment(value)) {
@@ -93,6 +90,17 @@ outside_tree <- function(scope, expr, reference) {
     return(table_tree(unit, expr, reference, value))
   }
   capture_tree(unit, expr, reference, type_of_scalar(value))
+}
+
+# The name of the argument that a reference is, if it is all of one.
+argument_name <- function(reference) {
+  if (reference$is_argument && is.symbol(reference$expr)) as.character(reference$expr)
+}
+
+setting_tree <- function(unit, reference) {
+  value <- pinned_value(unit, reference)
+  if (is.function(value) && reference$is_argument) utils::sethash(unit$given_functions, value, TRUE)
+  settled_tree(value, argument_name(reference))
 }
 
 setting_types <- c("NULL", "character", "closure", "builtin", "special")

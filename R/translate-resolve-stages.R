@@ -25,10 +25,7 @@ resolve_total <- function(scope, expr, mode, name, tree, na_rm) {
 }
 
 total_operand <- function(name, tree) {
-  if (!name %in% c("any", "all")) {
-    return(tree)
-  }
-  new_tree("builtin", row = builtins$as.logical, operands = list(tree))
+  if (name %in% c("any", "all")) builtin_tree(builtins$as.logical, list(tree)) else tree
 }
 
 refuse_one_at_a_time <- function(expr, ...) {

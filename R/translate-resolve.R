@@ -42,14 +42,8 @@ resolve <- function(scope, expr, mode = "value") {
       resolve_builtin(scope, expr, builtins[[callee]])
     }
     tree <- note_passed_over(scope, expr, tree)
-  } else if (is.symbol(expr)) {
-    tree <- resolve_name(scope, expr)
-  } else if (!is.na(type_of_scalar(expr))) {
-    tree <- constant_tree(expr)
-  } else if (is_setting(expr)) {
-    tree <- settled_tree(expr)
   } else {
-    refuse(expr, "only single numbers, logical values and text can be used")
+    tree <- resolve_leaf(scope, expr)
   }
   unit$nesting <- unit$nesting - 1L
 
@@ -58,6 +52,18 @@ resolve <- function(scope, expr, mode = "value") {
   }
   if (!tree$gives) refuse(expr, "it gives NULL where a number is needed")
   if (mode == "result") leave_function(scope, expr, tree) else tree
+}
+
+resolve_leaf <- function(scope, expr) {
+  if (is.symbol(expr)) {
+    resolve_name(scope, expr)
+  } else if (!is.na(type_of_scalar(expr))) {
+    constant_tree(expr)
+  } else if (is_setting(expr)) {
+    settled_tree(expr)
+  } else {
+    refuse(expr, "only single numbers, logical values and text can be used")
+  }
 }
 
 # These three ask for any value, for a number or a vector, and for one number. Each resolves before

@@ -47,8 +47,7 @@ positions_round <- function(first, width, count, length) {
 
 # With no indices at all to leave out, R selects nothing.
 mask_without <- function(positions, count, expr) {
-  operands <- list(length_tree(positions, expr))
-  has_any <- new_tree("builtin", row = builtins$as.logical, operands = operands)
+  has_any <- builtin_tree(builtins$as.logical, list(length_tree(positions, expr)))
   every <- repeated_number(has_any, count, expr)
   filled_vector(local_length(every, expr), is_logical = TRUE, function(fn, make) {
     mask <- fill_vector(every, fn, make)

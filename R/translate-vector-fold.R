@@ -22,36 +22,38 @@ fold_stop <- function(name, expr) {
   )
 }
 
-resolve_fold <- function(scope, expr, mode, name) {
-  arguments <- if (name %in% c("mean", "var", "sd")) {
-    match_arguments(expr, function(x, ..., na.rm) NULL) # nolint: object_name_linter.
-  } else {
-    call_arguments(expr)
-  }
+fold_arguments <- function(expr, name) {
+  arguments <- call_arguments(expr)
   is_flag <- is_na_rm(arguments)
-  values <- arguments[!is_flag]
-  is_many <- length(values) > 1L
-  takes_many <- name %in% c("sum", "prod", "min", "max", "any", "all")
-  if (length(values) == 0L || sum(is_flag) > 1L || (is_many && !takes_many)) {
+  most <- if (name %in% c("sum", "prod", "min", "max", "any", "all")) Inf else 1L
+  is_named <- most == 1L && !all(names(arguments) %in% c("", "x", "na.rm"))
+  if (all(is_flag) || sum(!is_flag) > most || sum(is_flag) > 1L || is_named) {
     refuse(expr, "give it one value, and `na.rm`")
   }
-  trees <- lapply(values, resolve_numbers, scope)
-  has_vector <- any(vapply(trees, is_vector_tree, NA))
-  if (!has_vector && is_many) {
-    if (is.null(builtins[[name]])) {
-      refuse(expr, "give it one value, and `na.rm`, or join them with c()")
-    }
-    flag <- lapply(arguments[is_flag], resolve_operand, scope)
-    return(new_tree("builtin", row = builtins[[name]], operands = c(trees, flag)))
+  list(values = arguments[!is_flag], flag = arguments[is_flag])
+}
+
+resolve_fold <- function(scope, expr, mode, name) {
+  arguments <- fold_arguments(expr, name)
+  trees <- lapply(arguments$values, resolve_numbers, scope)
+  if (!any(vapply(trees, is_vector_tree, NA))) {
+    return(resolve_fold_of_numbers(scope, expr, mode, name, trees, arguments$flag))
   }
-  na_rm <- resolve_flag(scope, arguments[["na.rm"]])
-  if (!has_vector && is_reduced_over_elements(scope, mode, name, trees[[1L]])) {
+  if (name == "var" && !is.null(trees[[1L]]$dim)) refuse(expr, "of a matrix it gives a matrix")
+  check_no_assignments(arguments$values)
+  fold_tree(name, trees, expr, resolve_flag(scope, arguments$flag$na.rm))
+}
+
+resolve_fold_of_numbers <- function(scope, expr, mode, name, trees, flag) {
+  if (length(trees) > 1L) {
+    if (is.null(builtins[[name]])) refuse(expr, "give it one value, or join them with c()")
+    return(builtin_tree(builtins[[name]], c(trees, lapply(flag, resolve_operand, scope))))
+  }
+  na_rm <- resolve_flag(scope, flag$na.rm)
+  if (is_reduced_over_elements(scope, mode, name, trees[[1L]])) {
     return(resolve_total(scope, expr, mode, name, trees[[1L]], na_rm))
   }
-  if (!has_vector) trees <- list(as_vector_tree(scope, trees[[1L]], expr))
-  if (name == "var" && !is.null(trees[[1L]]$dim)) refuse(expr, "of a matrix it gives a matrix")
-  check_no_assignments(values)
-  fold_tree(name, trees, expr, na_rm)
+  fold_tree(name, list(as_vector_tree(scope, trees[[1L]], expr)), expr, na_rm)
 }
 
 is_reduced_over_elements <- function(scope, mode, name, tree) {

@@ -98,13 +98,17 @@ positions_along <- function(scope, expr, index, count, labels, is_assigned) {
   if (tree$kind == "settled" && is.character(tree$value)) {
     return(labelled_positions(scope, tree$value, labels, expr))
   }
+  indexed_positions(check_numbers(tree, code), count, labels, is_assigned, expr)
+}
+
+indexed_positions <- function(tree, count, labels, is_assigned, expr) {
   key <- tree[["key"]]
-  if (is_assigned) tree <- steady_vector(tree, code)
-  if (is_logical_tree(check_numbers(tree, code))) {
+  if (is_assigned) tree <- steady_vector(tree, expr)
+  if (is_logical_tree(tree)) {
     if (!is_vector_tree(tree)) refuse_one_at_a_time(expr, "this mask is a single value")
     return(masked_positions(tree, count, key, expr, keeps_na = !is_assigned))
   }
-  if (tree$kind == "constant" && isTRUE(tree$number >= 1 & tree$number < 2^31)) {
+  if (isTRUE(tree[["number"]] >= 1 & tree[["number"]] < 2^31)) {
     return(constant_tree(as.integer(tree$number) - 1L))
   }
   stops <- cannot_run(expr, "an index is 0 or negative, which would change the result's length")

@@ -8,7 +8,7 @@ resolve_draws <- function(scope, expr, row, operands, arguments) {
   parameters <- operands[-1L]
   is_one <- isTRUE(count[["number"]] == 1)
   if (is_one && !any(vapply(parameters, is_vector_tree, NA))) {
-    return(new_tree("builtin", row = row, operands = parameters))
+    return(builtin_tree(row, parameters))
   }
   tree <- mapped_tree(
     c(list(counting_vector(count, expr)), parameters),
@@ -48,16 +48,7 @@ resolve_sample <- function(scope, expr, name) {
     if (is_vector_tree(x)) reusable_vector(x, expr) else population_size(x, expr), expr
   )
   size <- if (is_vector_tree(x)) length_tree(from$held, expr) else from$held
-  count <- if (is.null(parts$size)) size else resolve_count(parts$size, scope)
-  weights <- resolve_weights(scope, parts$prob)
-  is_one <- isTRUE(count[["number"]] == 1)
-  positions <- if (is_one || resolve_flag(scope, parts$replace)) {
-    repeated_draws(size, count, weights, expr, is.null(parts$size) || !is_vector_tree(x))
-  } else {
-    distinct_draws(size, count, weights, expr)
-  }
-  scope$unit$draws <- scope$unit$draws + 1L
-  if (is_one) positions <- single_tree(positions, expr)
+  positions <- drawn_positions(scope, expr, parts, size, can_be_empty = is_vector_tree(x))
   if (!is_vector_tree(x)) {
     return(after_statements(from$hold, as_indices(positions, expr), expr))
   }
@@ -65,6 +56,20 @@ resolve_sample <- function(scope, expr, name) {
     from$hold, if (is.null(c(x[["size"]], x[["table"]]))) list(lone_item_check(from$held, expr))
   )
   after_statements(holds, gathered_tree(from$held, positions, expr), expr)
+}
+
+# `parts` are the call's arguments, and `size` is that of the population.
+drawn_positions <- function(scope, expr, parts, size, can_be_empty) {
+  count <- if (is.null(parts$size)) size else resolve_count(parts$size, scope)
+  weights <- resolve_weights(scope, parts$prob)
+  is_one <- isTRUE(count[["number"]] == 1)
+  positions <- if (is_one || resolve_flag(scope, parts$replace)) {
+    repeated_draws(size, count, weights, expr, is.null(parts$size) || !can_be_empty)
+  } else {
+    distinct_draws(size, count, weights, expr)
+  }
+  scope$unit$draws <- scope$unit$draws + 1L
+  if (is_one) single_tree(positions, expr) else positions
 }
 
 population_size <- function(tree, expr) {

@@ -74,7 +74,7 @@ relative_ends <- function(operands) {
 # seq(from, to, length.out), whose last item is exactly `to`.
 spaced_vector <- function(operands, expr) {
   if (length(operands) != 3L) refuse(expr, "give `by` or `length.out`, and not both")
-  count <- new_tree("builtin", row = builtins$ceiling, operands = operands[3L])
+  count <- builtin_tree(builtins$ceiling, operands[3L])
   parts <- hold_tree(count, expr)
   spaced <- "spaced(bound({2}), bound({3}), bound({4}), {1})"
   after_statements(parts$hold, expr = expr, mapped_tree(

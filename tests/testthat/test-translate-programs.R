@@ -44,6 +44,7 @@ statement_forms <- list(
     state <- pair(D %% 64, I %% 9L), state$d <- D %% 64
   )
 )
+jump_forms <- expression(return(RESULT), break, next, break, next)
 loop_forms <- list(
   P = alist(
     for (i in R) C, for (j in R) C, for (k in R) C, for (t in seq(100, 100.1, by = tenth)) C,
@@ -54,15 +55,18 @@ loop_forms <- list(
 
 # The simplest forms come first in each list, and are the only ones at depth 0.
 random_part <- function(kind, depth, in_loop = FALSE) {
-  part <- function(kind, inside = in_loop) function() random_part(kind, depth - 1L, inside)
+  part <- function(kind, inside = in_loop) {
+    force(kind)
+    function() random_part(kind, depth - 1L, inside)
+  }
   block <- function(inside, first = NULL) {
     kinds <- sample(c("S", "P"), sample.int(3L, 1L), TRUE, c(1, 0.4 * (depth > 0L)))
     as.call(c(as.name("{"), first, lapply(kinds, function(kind) part(kind, inside)())))
   }
-  makers <- list(
-    D = part("D"), I = part("I"), L = part("L"), R = part("R"), V = part("V"), N = part("N"),
+  makers <- c(
+    sapply(names(value_forms), part),
     B = function() block(in_loop), C = function() block(TRUE, quote(steps <- steps + 1L)),
-    J = function() pick(c(quote(return(RESULT)), if (in_loop) alist(break, next, break, next)))
+    J = function() pick(jump_forms[seq_len(1L + 4L * in_loop)])
   )
   forms <- c(value_forms, statement_forms, loop_forms)[[kind]]
   if (depth <= 0L && kind != "P") forms <- forms[seq_len(if (kind == "S") 6L else 4L)]
