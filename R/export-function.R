@@ -17,7 +17,7 @@ describe_export.cuda_function <- function(k, arguments) { # nolint: object_name_
   } else {
     run_function_plan(plan, inputs, call$n, as_buffers = TRUE)
   }
-  raise_first_stop(session, list(plan = plan, inputs = inputs), call$arguments, is_whole)
+  raise_first_stop(session, plan, inputs, call$arguments)
   if (plan$kind == "reduce") {
     return(reduction_export(plan, inputs, n, results))
   }

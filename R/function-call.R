@@ -5,10 +5,7 @@
   frame <- parent.frame()
   quick <- .Call(C_anchor_env, parent.env(frame)$.record$anchor)$quick
   inputs <- .Call(C_quick_inputs, frame, quick$recipe)
-  seed <- NULL
-  if (!is.null(inputs)) {
-    if (quick$random) seed <- cuda_seed()
-    if (!quick$is_complete) inputs <- completed_inputs(quick, inputs, seed)
+  if (!is.null(inputs) && quick$is_direct) {
     result <- .Call(C_function_run, quick$name, inputs, frame$.n)
     if (is.call(result)) {
       result <- settle(result[[1L]], C_function_run, quick$name, inputs, frame$.n)
@@ -17,9 +14,7 @@
       return(if (is.null(quick$labels)) result else `names<-`(result, quick$labels))
     }
   }
-  session <- function_session(parent.env(frame))
-  call <- supplied_arguments(session, frame)
-  run_session(session, call$arguments, call$n, seed)
+  run_in_frame(frame, inputs)
 }
 
 supplied_arguments <- function(session, frame) {
@@ -56,29 +51,42 @@ is_whole_argument <- function(session, arguments) {
   is_named | types %in% setting_types
 }
 
-# `seed` is one that has already been drawn for this call.
-run_session <- function(session, arguments, n, seed = NULL) {
+run_session <- function(session, arguments, n) {
   is_whole <- is_whole_argument(session, arguments)
   whole <- if (any(is_whole)) lapply(arguments[is_whole], table_values)
   resident <- length(whole_buffers(session, whole)) > 0L
-  call <- values <- NULL
+  plan <- totals <- NULL
   outputs <- with_input_attributes(arguments[!is_whole], resident = resident, function(inputs) {
-    call <<- prepare_call(session, inputs, whole, seed)
-    values <<- run_function_plan(call$plan, call$inputs, n)
-    raise_first_stop(session, call, arguments, is_whole)
-    if (call$plan$kind == "map") values
+    call <- prepare_call(session, inputs, whole)
+    plan <<- call$plan
+    values <- run_checked_plan(session, plan, call$inputs, n, arguments)
+    if (plan$kind == "map") {
+      return(values)
+    }
+    totals <<- values
+    NULL
   })
-  plan <- call$plan
+  if (resident && native(C_has_device_vector, arguments)) outputs <- adopted(outputs)
+  call_result(session, plan, if (plan$kind == "map") outputs else totals, arguments, n)
+}
+
+run_checked_plan <- function(session, plan, inputs, n, arguments) {
+  values <- run_function_plan(plan, inputs, n)
+  raise_first_stop(session, plan, inputs, arguments)
+  values
+}
+
+call_result <- function(session, plan, values, arguments, n) {
   if (plan$kind == "reduce") {
-    return(if (is.null(plan$second)) values[[1L]] else run_second_stage(plan, arguments, values))
-  }
-  for (i in which(lengths(plan$forms) > 0L)) {
-    outputs[[i]] <- as_columns(
-      outputs[[i]], plan$forms[[i]], arguments[!is_whole], n, session$stage
+    return(
+      if (is.null(plan[["second"]])) values[[1L]] else run_second_stage(plan, arguments, values)
     )
   }
-  if (resident && native(C_has_device_vector, arguments)) outputs <- adopted(outputs)
-  if (plan$is_list) `names<-`(outputs, names(plan$forms)) else outputs[[1L]]
+  for (i in which(lengths(plan$forms) > 0L)) {
+    inputs <- arguments[plan$inputs$names]
+    values[[i]] <- as_columns(values[[i]], plan$forms[[i]], inputs, n, session$stage)
+  }
+  if (plan$is_list) `names<-`(values, names(plan$forms)) else values[[1L]]
 }
 
 # Those that help to decide the precision, and make the results buffers. A second stage always gives
@@ -139,62 +147,4 @@ as_columns <- function(output, form, inputs, n, stage) {
   dim(output) <- layout[["dim"]]
   dimnames(output) <- layout$dimnames
   output
-}
-
-# The most translations that are kept for one signature, each for other text, functions or lengths.
-most_translations <- 32L
-
-# The `plan` that serves these per-element inputs and `whole` arguments, and all the kernel's
-# `inputs`. A translation is kept with its function, since it holds only while what it used does.
-prepare_call <- function(session, inputs, whole, seed = NULL) {
-  signature <- native(C_input_signature, c(inputs, whole_buffers(session, whole)))
-  arguments <- c(inputs, whole)
-  given <- match(c(names(inputs), "", names(whole)), session$names)
-  key <- paste(c("inputs:", signature, given), collapse = " ")
-  captures <- NULL
-  for (plan in session$translations[[key]]) {
-    captures <- current_captures(plan, arguments)
-    if (!is.null(captures)) break
-  }
-  if (is.null(captures)) {
-    plan <- translate_session(session, names(inputs), signature, names(whole), arguments)
-    kept <- Filter(names_still_hold, session$translations[[key]])
-    session$translations[[key]] <- utils::head(c(list(plan), kept), most_translations)
-    captures <- current_captures(plan, arguments)
-    if (is.null(captures)) {
-      cur_abort("unsupported", "A name that the function uses changes each time that it is read.")
-    }
-  }
-  session$latest <- plan
-  session$quick <- plan$quick
-  tables <- captures$tables
-  if (length(plan$messages) > 0L) tables <- c(tables, list(stop_record(plan, c(inputs, tables))))
-  if (plan$random && is.null(seed)) seed <- cuda_seed()
-  list(
-    plan = plan, inputs = with_tables(c(inputs, captures$numbers, if (plan$random) seed), tables)
-  )
-}
-
-# Each table's length is taken from the very object that the kernel gets.
-with_tables <- function(inputs, tables) {
-  if (length(tables) == 0L) {
-    return(inputs)
-  }
-  `attr<-`(c(inputs, lapply(tables, length), tables), "tables", length(tables))
-}
-
-# By default for double vectors, as before any call.
-translate_session <- function(session, names = setdiff(session$names, whole),
-                              signature = toString(rep("double vector", length(names))),
-                              whole = session$whole, arguments = NULL) {
-  call <- list(whole = whole, arguments = arguments, stage = session$stage)
-  plan <- translate_plan(session$definition, session$label, names, signature, session$saved, call)
-  plan$signature <- signature
-  plan$cache_name <- paste(checksum(charToRaw(plan$source)), collapse = "")
-  if (!is.null(plan$second_stage)) {
-    label <- paste(session$label, "totals")
-    plan$second <- new_session(plan$second_stage, label, session$whole, session$saved, "second")
-  }
-  if (!is.null(arguments)) plan$quick <- quick_call(session, plan, arguments)
-  plan
 }

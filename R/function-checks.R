@@ -32,9 +32,6 @@ table_form <- function(x) {
   if (is.na(translated_type(type))) {
     return(paste0("a buffer of type \"", type, "\" holds no numbers that R code can use"))
   }
-  if (count > .Machine$integer.max) {
-    return("it has more than 2^31 - 1 elements")
-  }
   if_short <- function(labels) if (length(labels) <= translation_limits[["length"]]) labels
   list(
     type = type, is_single = count == 1L, is_matrix = length(attributes[["dim"]]) == 2L,
@@ -68,7 +65,8 @@ names_still_hold <- function(plan) {
   TRUE
 }
 
-# The captured `numbers` and the `tables` as they are now, or NULL if the plan no longer holds.
+# A list of the captured numbers and the tables as they are now, or NULL if the plan no longer
+# holds.
 current_captures <- function(plan, arguments) {
   for (pin in plan$pins) {
     if (!identical(read_reference(pin, arguments), pin[["value"]])) {
@@ -85,5 +83,5 @@ current_captures <- function(plan, arguments) {
   tables <- lapply(plan$tables, function(table) table_values(read_reference(table, arguments)))
   holds <- identical(vapply(numbers, type_of_scalar, ""), plan$capture_types) &&
     identical(lapply(tables, table_form), lapply(plan$tables, `[[`, "form"))
-  if (holds) list(numbers = numbers, tables = tables)
+  if (holds) c(numbers, tables)
 }

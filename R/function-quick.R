@@ -1,9 +1,12 @@
-# A call on buffers that repeats the last one takes two native steps, and runs almost no R code.
-# src/function.c gathers its inputs by the `recipe` made here. If anything is different, that or the
-# launch gives NULL, and the call goes the long way.
+# A call that repeats the last one is spared most of the checks in R. src/function.c gathers its
+# inputs by the `recipe` made here, or gives NULL if anything has changed. If those have the same
+# `signature` and no attributes, the plan still holds. One that `is_direct` then needs only a
+# launch.
 
-quick_call <- function(session, plan, arguments) {
-  if (!has_plain_outputs(plan) || !all(vapply(plan$tables, is_plain_table, NA))) {
+# `inputs` are those for each element, the captured numbers and the tables of a call that `plan`
+# serves.
+quick_call <- function(session, plan, arguments, inputs) {
+  if (any(vapply(plan$tables, has_layout, NA))) {
     return(NULL)
   }
   # The primitive itself, as a variable could have its name.
@@ -14,32 +17,41 @@ quick_call <- function(session, plan, arguments) {
       lookup(lapply(check$names, as.name), check$env, unname(check$values))
     }),
     lapply(plan$pins, function(pin) outside(pin, list(pin[["value"]]))),
-    list(lookup(lapply(plan$inputs$names, as.name), NULL)),
     lapply(c(plan$captures, plan$tables), outside)
   )
-  count <- length(plan$inputs$names) + length(plan$captures)
   list(
-    name = plan$cache_name, labels = names(plan$forms), random = plan$random,
-    tables = count + seq_along(plan$tables),
-    is_complete = !plan$random && length(plan$tables) == 0L,
     recipe = list(
       session$count_absent, c(0L, !session$names %in% names(arguments)),
-      lapply(names(arguments), as.name), vapply(arguments, is_buffer, NA), lookups,
-      count + length(plan$tables)
-    )
+      lapply(names(arguments), as.name), vapply(arguments, is_buffer, NA),
+      length(plan$inputs$names), lookups, length(inputs)
+    ),
+    is_direct = is_direct_plan(plan), name = plan$cache_name, labels = names(plan$forms),
+    signature = native(C_input_signature, inputs)
   )
 }
 
-# Whether the kernel's buffers are the call's result as they stand.
-has_plain_outputs <- function(plan) {
-  plan$kind == "map" && plan$inputs$resident && plan$is_list == (length(plan$outputs) > 1L) &&
-    length(c(plan$messages, unlist(plan$forms))) == 0L
+has_layout <- function(table) table$form$is_matrix || !is.null(table$form$labels)
+
+# Whether the gathered inputs are all that the kernel takes, and its buffers are the call's result.
+is_direct_plan <- function(plan) {
+  plan$kind == "map" && plan$inputs$resident && !plan$random &&
+    plan$is_list == (length(plan$outputs) > 1L) &&
+    length(c(plan$tables, plan$messages, unlist(plan$forms))) == 0L
 }
 
-is_plain_table <- function(table) !table$form$is_matrix && is.null(table$form$labels)
-
-# The gathered `inputs`, with the seed and the tables' lengths among them.
-completed_inputs <- function(quick, inputs, seed) {
-  others <- inputs[seq_len(length(inputs) - length(quick$tables))]
-  with_tables(c(others, seed), inputs[quick$tables])
+# The call in `frame`, from its gathered `inputs` if there are any.
+run_in_frame <- function(frame, inputs) {
+  session <- function_session(parent.env(frame))
+  plan <- session$latest
+  is_repeat <- !is.null(inputs) && !native(C_inputs_have_attributes, inputs) &&
+    identical(.Call(C_input_signature, inputs), session$quick$signature)
+  if (!is_repeat) {
+    call <- supplied_arguments(session, frame)
+    return(run_session(session, call$arguments, call$n))
+  }
+  # The arguments are wanted only for a matrix of results, a second stage or an error.
+  delayedAssign("arguments", supplied_arguments(session, frame)$arguments)
+  names(inputs) <- c(plan$inputs$names, character(length(plan$captures)), names(plan$tables))
+  values <- run_checked_plan(session, plan, kernel_arguments(plan, inputs), frame$.n, arguments)
+  call_result(session, plan, values, arguments, frame$.n)
 }

@@ -12,9 +12,9 @@ stop_record <- function(plan, inputs) {
   record
 }
 
-raise_first_stop <- function(session, call, arguments, is_whole) {
-  messages <- call$plan$messages
-  record <- if (length(messages) > 0L) call$inputs[[length(call$inputs)]]
+raise_first_stop <- function(session, plan, inputs, arguments) {
+  messages <- plan$messages
+  record <- if (length(messages) > 0L) inputs[[length(inputs)]]
   note <- if (length(record) > 0L) to_host(record) else Inf
   if (is.infinite(note)) {
     return(invisible())
@@ -23,16 +23,16 @@ raise_first_stop <- function(session, call, arguments, is_whole) {
   message <- messages[[note %% length(messages) + 1]]
   text <- message$text
   # R can repeat the element, and so fill in its values, unless it would see other draws or globals.
-  if (message$is_partial && !call$plan$random && is.null(session$saved)) {
-    text <- c(message_from_r(session$definition, arguments, is_whole, element), text)[[1L]]
+  if (message$is_partial && !plan$random && is.null(session$saved)) {
+    text <- c(message_from_r(session$definition, arguments, plan$inputs$names, element), text)[[1L]]
   }
   if (session$stage != "second") text <- paste0(text, " (element ", format_count(element), ")")
   cur_abort(if (message$is_own) "stop" else "unsupported", text, element = element)
 }
 
-message_from_r <- function(definition, arguments, is_whole, element) {
+message_from_r <- function(definition, arguments, per_element, element) {
   pick <- function(x) to_host(x[min(element, length(x))])
-  arguments[!is_whole] <- lapply(arguments[!is_whole], pick)
+  arguments[per_element] <- lapply(arguments[per_element], pick)
   outcome <- tryCatch(
     suppressWarnings(do.call(definition, lapply(arguments, to_host), quote = TRUE)),
     simpleError = identity, error = function(error) NULL

@@ -131,7 +131,7 @@ early_translation <- function(session, ...) {
   tryCatch(
     {
       plan <- translate_session(session, ...)
-      if (!is.null(plan$second)) plan$early_second <- early_translation(plan$second)
+      if (!is.null(plan[["second"]])) plan$early_second <- early_translation(plan$second)
       plan
     },
     cur_awaits_call_error = function(error) NULL

@@ -2,7 +2,7 @@
  * R/function-quick.R. Evaluating an argument may raise an R error, so this cannot be in Rust. */
 #include <Rinternals.h>
 
-enum { TEST_ABSENT, ABSENT, ARGUMENTS, ARE_BUFFERS, LOOKUPS, INPUT_COUNT };
+enum { TEST_ABSENT, ABSENT, ARGUMENTS, ARE_BUFFERS, PER_ELEMENT_COUNT, LOOKUPS, INPUT_COUNT };
 enum { LOOKUP_CALL, LOOKUP_ENV, LOOKUP_EXPECTED };
 
 /* As identical() with its defaults, under which closures must have one environment. */
@@ -36,12 +36,15 @@ static int look_up(SEXP lookup, SEXP frame, SEXP inputs, R_xlen_t *filled) {
   return holds;
 }
 
-/* The inputs of the call in `frame`, or NULL if `recipe` does not apply to it. */
+/* The inputs of the call in `frame`, or NULL if `recipe` does not apply to it. The arguments for
+ * each element are the first of its ARGUMENTS. */
 SEXP cur_quick_inputs(SEXP frame, SEXP recipe) {
   if (recipe == R_NilValue || !has_same_arguments(frame, recipe)) return R_NilValue;
-  SEXP lookups = VECTOR_ELT(recipe, LOOKUPS);
+  SEXP arguments = VECTOR_ELT(recipe, ARGUMENTS), lookups = VECTOR_ELT(recipe, LOOKUPS);
   SEXP inputs = PROTECT(Rf_allocVector(VECSXP, Rf_asInteger(VECTOR_ELT(recipe, INPUT_COUNT))));
   R_xlen_t filled = 0;
+  for (; filled < Rf_asInteger(VECTOR_ELT(recipe, PER_ELEMENT_COUNT)); filled++)
+    SET_VECTOR_ELT(inputs, filled, Rf_eval(VECTOR_ELT(arguments, filled), frame));
   int holds = 1;
   for (R_xlen_t i = 0; holds && i < XLENGTH(lookups); i++)
     holds = look_up(VECTOR_ELT(lookups, i), frame, inputs, &filled);
