@@ -45,7 +45,9 @@ kernel_arguments <- function(plan, inputs) {
   tables <- inputs[is_table]
   counts <- lapply(tables, length)
   for (name in names(tables)[counts > .Machine$integer.max]) {
-    cur_abort("unsupported", paste0("`", name, "` has over 2^31 - 1 elements, too many for a table."))
+    cur_abort(
+      "unsupported", paste0("`", name, "` has over 2^31 - 1 elements, too many for a table.")
+    )
   }
   inputs <- c(inputs[!is_table], if (plan$random) cuda_seed(), counts, tables)
   `attr<-`(inputs, "tables", count)

@@ -45,8 +45,7 @@ infer_nodes <- function(unit, lowered, argument_types, needs) {
 # `inputs` are the types of the node's inputs, and `before` is the type that it has had so far.
 node_type <- function(unit, node, inputs, before, need) {
   if (node$kind == "builtin") {
-    is_count <- unit$as_r_would && node$row$rule == "count"
-    return(if (is_count) "integer" else builtin_typing(node, inputs, need)$result)
+    return(builtin_type(unit, node, inputs, need))
   }
   if (has_fixed_type(node)) {
     return(node$type)
@@ -73,6 +72,11 @@ node_type <- function(unit, node, inputs, before, need) {
 
 # A table keeps the type that it is declared with, whatever is needed of its items.
 has_fixed_type <- function(node) isTRUE(node[["is_object"]]) && is.character(node$type)
+
+builtin_type <- function(unit, node, inputs, need) {
+  is_count <- unit$as_r_would && node$row$rule == "count"
+  if (is_count) "integer" else builtin_typing(node, inputs, need)$result
+}
 
 result_types <- function(instance) instance$types[instance$lowered$results]
 
