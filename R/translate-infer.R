@@ -47,7 +47,7 @@ node_type <- function(unit, node, inputs, before, need) {
   if (node$kind == "builtin") {
     return(builtin_type(unit, node, inputs, need))
   }
-  if (node$kind == "operation" && isTRUE(node$is_object) && is.character(node$type)) {
+  if (has_fixed_type(node)) {
     return(node$type)
   }
   if (!is.null(node$callee)) {
@@ -69,6 +69,9 @@ node_type <- function(unit, node, inputs, before, need) {
   )
   if (is_real(type)) real_type(need, inputs) else type
 }
+
+# A table keeps the type that it is declared with, whatever is needed of its items.
+has_fixed_type <- function(node) isTRUE(node[["is_object"]]) && is.character(node$type)
 
 builtin_type <- function(unit, node, inputs, need) {
   is_count <- unit$as_r_would && node$row$rule == "count"
