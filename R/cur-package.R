@@ -25,6 +25,8 @@
 #' `cur.device` is read at first use; after that, call [cudaSetDevice()]. `cur.threads` defaults
 #' to what the affinity mask and the cgroup's quota allow, and to at most two under
 #' `R CMD check --as-cran`.
+#' If the variable `CUR_AVX512` is `false` when [black_scholes()] first runs on the CPU device, it
+#' keeps to AVX2.
 #'
 #' @section Errors:
 #' Every error inherits from `cur_error` and from one of these classes.
@@ -40,6 +42,7 @@
 #' | `cur_fault_error` | A kernel crashed. The device is lost until R restarts. |
 #' | `cur_fork_error` | A forked child used a GPU after its parent had started CUDA. |
 #' | `cur_unsupported_error` | Something that cur, or this device, cannot run. |
+#' | `cur_stop_error` | An element of a [cuda_function()] called `stop()` or `stopifnot()`. |
 #' | `cur_internal_error` | A bug in cur. |
 #'
 #' @examples

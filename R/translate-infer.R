@@ -7,10 +7,10 @@
 # An instance of a lowered function: the `types` of its nodes, for these types of argument and
 # this need for precision in its results.
 infer_function <- function(unit, lowered, argument_types, result_need = 0L) {
-  key <- paste(c(result_need, match(argument_types, scalar_types)), collapse = " ")
+  key <- paste(c(unit$as_r_would, result_need, match(argument_types, scalar_types)), collapse = " ")
   if (is.null(lowered$instances[[key]])) {
     # The first pass has counted one instance towards the limit.
-    if (lowered$resolved$inferred) add_to_size(unit, lowered$resolved$size)
+    if (lowered$resolved$inferred && !unit$as_r_would) add_to_size(unit, lowered$resolved$size)
     lowered$resolved$inferred <- TRUE
     needs <- node_needs(unit, lowered, result_need)
     types <- infer_nodes(unit, lowered, argument_types, needs)
@@ -45,7 +45,10 @@ infer_nodes <- function(unit, lowered, argument_types, needs) {
 # `inputs` are the types of the node's inputs, and `before` is the type that it has had so far.
 node_type <- function(unit, node, inputs, before, need) {
   if (node$kind == "builtin") {
-    return(builtin_typing(node, inputs, need)$result)
+    return(builtin_type(unit, node, inputs, need))
+  }
+  if (has_fixed_type(node)) {
+    return(node$type)
   }
   if (!is.null(node$callee)) {
     callee <- infer_function(unit, node$callee, inputs, need)
@@ -59,10 +62,31 @@ node_type <- function(unit, node, inputs, before, need) {
     flag = ,
     guard = ,
     condition = "logical",
+    counter = "integer",
+    operation = operation_type(node, inputs),
     sequence = sequence_type(node$method, inputs),
     widest_type(inputs)
   )
   if (is_real(type)) real_type(need, inputs) else type
 }
 
+# A table keeps the type that it is declared with, whatever is needed of its items.
+has_fixed_type <- function(node) isTRUE(node[["is_object"]]) && is.character(node$type)
+
+builtin_type <- function(unit, node, inputs, need) {
+  is_count <- unit$as_r_would && node$row$rule == "count"
+  if (is_count) "integer" else builtin_typing(node, inputs, need)$result
+}
+
 result_types <- function(instance) instance$types[instance$lowered$results]
+
+# Which results are doubles only because a drawn count may be too large for an integer.
+counting_results <- function(unit, instance, argument_types) {
+  if (!instance$lowered$draws) {
+    return(integer())
+  }
+  unit$as_r_would <- TRUE
+  on.exit(unit$as_r_would <- FALSE)
+  in_r <- result_types(infer_function(unit, instance$lowered, argument_types))
+  which(in_r == "integer" & is_real(result_types(instance)))
+}

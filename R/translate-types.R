@@ -39,6 +39,12 @@ type_rules <- list(
   integer = function(types, name) typing("integer"),
   bitwise = function(types, name) typing("integer"),
   real = function(types, name) typing("real"),
+  # R gives a count as an integer unless it is too large for one, so a kernel holds it in a real.
+  # See counting_results().
+  count = function(types, name) {
+    is_bounded <- name == "rbinom" && types[[1L]] %in% c("logical", "integer")
+    if (is_bounded) typing(c("integer", "real"), "integer") else typing("real")
+  },
   arithmetic = function(types, name) {
     typing(operand_types(types, arithmetic_type(types)), arithmetic_type(types))
   },
@@ -74,9 +80,6 @@ builtin_typing <- function(node, types, need) {
 
 # A range is of integers where its first value and its step make that sure.
 sequence_type <- function(method, types) {
-  if (method == "listed") {
-    return(widest_type(types))
-  }
   deciding <- switch(method, seq_len = NULL, colon = types[[1L]], seq = types[-2L])
   if (all(deciding %in% c("logical", "integer"))) "integer" else "real"
 }

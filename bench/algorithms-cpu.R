@@ -12,12 +12,10 @@ beside_base_r <- function(code) {
   target(label, theirs / ours, at_least = 1)
 }
 
-before <- cudaGetDevice()
-cudaSetDevice(-1)
-vectors <- as_cuda(plain)
-rows <- do.call(rbind, lapply(FUN = beside_base_r, alist(
-  sort(x), order(x), cumsum(x), median(x), quantile(x, c(0.01, 0.5, 0.99)), x[x > 0], tabulate(g),
-  rowsum(x, g), x[i]
-)))
-cudaSetDevice(before)
-rows
+with_cpu_device({
+  vectors <- as_cuda(plain)
+  do.call(rbind, lapply(FUN = beside_base_r, alist(
+    sort(x), order(x), cumsum(x), median(x), quantile(x, c(0.01, 0.5, 0.99)), x[x > 0], tabulate(g),
+    rowsum(x, g), x[i]
+  )))
+})

@@ -11,8 +11,8 @@ bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value =
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- c(
-    "vectors", "algorithms", "algorithms-cpu", "matrix", "programs",
-    "transfer", "bandwidth", "graph", "kernels", "options", "functions", "startup"
+    "vectors", "algorithms", "algorithms-cpu", "matrix", "programs", "simulations", "draws",
+    "transfer", "bandwidth", "graph", "kernels", "options", "options-avx2", "functions", "startup"
   )
 }
 
@@ -47,11 +47,16 @@ median_seconds <- function(run, reps = 5, prepare = gc) {
   stats::median(cur:::time_calls(run, reps, prepare)$wall_s)
 }
 
-with_cpu_device <- function(code) {
-  gpu <- cudaGetDevice()
-  cudaSetDevice(-1)
-  on.exit(cudaSetDevice(gpu))
-  code
+with_cpu_device <- function(code) cur:::with_device(-1, code)
+
+# Seconds a call, from batches. Results are freed at once, as the peers' are.
+per_call <- function(run, batch = 100) {
+  median_seconds(function() {
+    for (i in seq_len(batch)) {
+      result <- run()
+      if (is.list(result)) lapply(result, cudaFree) else if (is.object(result)) cudaFree(result)
+    }
+  }) / batch
 }
 
 result_row <- function(label, value, unit = "", goal = "", verdict = "") {

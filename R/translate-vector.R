@@ -1,0 +1,118 @@
+# Vectors within one element: tables, local vectors, and expressions over them.
+#
+# A vector is not stored unless it must be. Its tree says how to compute any one item, and whatever
+# consumes it writes the loop, so `sum((x - m)^2)` is one loop and no memory. A tree has:
+#   items(fn)       lowers what all items share. Gives the node of its `size`, and `item(position)`,
+#                   which lowers one item. Positions count from 0.
+#   fill(fn, make)  in place of `items`, for one that is built whole: see fill_vector()
+#   stored          in place of either, the tree of a C++ variable that holds it
+#   measure()       its length if that is known when the call is made; `size`, if it is known anyway
+#   extent          equal for two vectors that are sure to have one length
+#   labels          its names; a matrix has `margins` instead, and trees for its `dim`
+#   constants       its items, if they are written out
+#   draws           whether computing an item again would give another value
+#   is_filtered     whether `item()` skips some positions, as for `x[x > 0]`
+#   is_steady       whether it reads no local vector, and so is the same whatever is assigned later
+vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = FALSE,
+                        is_filtered = FALSE, is_steady = TRUE) {
+  size <- if (!is.function(length)) as.integer(length)
+  new_tree(
+    "vector", ...,
+    size = size, measure = if (is.null(size)) remembered(length) else function() size,
+    extent = if (is.null(size)) extent else size, is_logical = is_logical, draws = draws,
+    is_filtered = is_filtered, is_steady = is_steady
+  )
+}
+
+# A vector like `tree`, but computed in the way that `...` gives.
+reworked_vector <- function(tree, ...) {
+  changes <- list(...)
+  tree[names(changes)] <- NULL
+  tree[c("items", "fill", "stored", "table", "reference", "range", "constants")] <- NULL
+  c(tree, changes)
+}
+
+known_length <- function(tree) if (is_vector_tree(tree)) tree$measure() else 1L
+
+# For the `length` of vector_tree(): `f` of the lengths or values that `...` know, if they all do.
+derived_length <- function(f, ...) {
+  trees <- list(...)
+  compute <- function() {
+    values <- lapply(trees, function(x) if (is_vector_tree(x)) x$measure() else known_value(x))
+    count <- if (all(lengths(values) == 1L)) do.call(f, lapply(unname(values), as.double))
+    if (isTRUE(count >= 0)) floor(count)
+  }
+  is_sure <- all(vapply(trees, function(x) x$kind == "constant" || !is.null(x[["size"]]), NA))
+  if (is_sure && isTRUE(compute() < 2^31)) compute() else compute
+}
+
+is_storable <- function(tree) isTRUE(known_length(tree) <= translation_limits[["length"]])
+
+local_length <- function(tree, expr) {
+  count <- known_length(tree)
+  if (is.null(count)) {
+    refuse(
+      expr, "its length is not known when the call is made, so it cannot be kept. It can still ",
+      "be used directly in a `for` loop, or in a reduction such as sum() or mean()"
+    )
+  }
+  if (!is_storable(tree)) {
+    refuse(
+      expr, "it would keep ", format_count(count), " numbers for each element, and a local vector ",
+      "holds at most ", format_count(translation_limits[["length"]]), ". Use it directly in a ",
+      "`for` loop, or in a reduction such as sum() or mean()"
+    )
+  }
+  as.integer(count)
+}
+
+# A vector that is built whole, by `fill`.
+filled_vector <- function(length, fill, ...) vector_tree(length, fill = fill, ...)
+
+stored_vector <- function(tree, expr) {
+  filled_vector(
+    local_length(tree, expr), function(fn, make) fill_vector(tree, fn, make),
+    labels = tree$labels, dim = tree$dim, is_logical = tree$is_logical
+  )
+}
+
+# One whose items can be read in any order, and more than once.
+reusable_vector <- function(tree, expr) {
+  if (tree$draws && !tree$is_filtered && !is_storable(tree)) {
+    return(replayed_vector(tree))
+  }
+  if (tree$draws || tree$is_filtered) stored_vector(tree, expr) else tree
+}
+
+steady_vector <- function(tree, expr) {
+  if (is_vector_tree(tree) && !tree$is_steady) stored_vector(tree, expr) else tree
+}
+
+# An argument that is per element is never taken for a vector of length 1: a function that asks for
+# its length or its sum was written for the whole of it.
+as_vector_tree <- function(scope, tree, expr) {
+  if (is_vector_tree(tree)) {
+    return(tree)
+  }
+  if (tree$kind == "capture") {
+    value <- read_reference(tree$reference, scope$unit$arguments)
+    return(table_tree(scope$unit, tree$reference$expr, tree$reference, value))
+  }
+  if (!is_shared_tree(tree) && scope$unit$stage != "second") {
+    refuse_one_at_a_time(expr, "this would be applied to a single number")
+  }
+  combined_tree(list(tree), expr)
+}
+
+resolve_vector <- function(expr, scope, shown = expr) {
+  as_vector_tree(scope, resolve_lazy_operands(list(expr), scope, resolve_numbers)[[1L]], shown)
+}
+
+# Equal only for code that is sure to give one value: the same, with nothing assigned in between.
+# `resolving` resolves it, and gives no key if that draws random numbers.
+with_value_key <- function(scope, expr, resolving) {
+  draws <- scope$unit$draws
+  tree <- resolving
+  if (scope$unit$draws == draws) tree$key <- list(expr, scope, scope$changed_names$size())
+  tree
+}
