@@ -44,6 +44,7 @@ resolve_sample <- function(scope, expr, name) {
   if (is.null(source)) refuse(expr, "an argument is missing")
   x <- resolve_lazy_operands(list(source), scope, resolve_numbers)[[1L]]
   if (name == "sample.int" || identical(x[["size"]], 1L)) x <- single_tree(x, source)
+  if (name == "sample" && is.null(parts$size)) check_not_meant_whole(x, expr)
   from <- hold_tree(
     if (is_vector_tree(x)) reusable_vector(x, expr) else population_size(x, expr), expr
   )
@@ -56,6 +57,13 @@ resolve_sample <- function(scope, expr, name) {
     from$hold, if (is.null(c(x[["size"]], x[["table"]]))) list(lone_item_check(from$held, expr))
   )
   after_statements(holds, gathered_tree(from$held, positions, expr), expr)
+}
+
+# Of a number that differs between elements, sample(x) was surely written to shuffle them all.
+check_not_meant_whole <- function(tree, expr) {
+  if (!is_vector_tree(tree) && is.null(known_value(tree))) {
+    refuse_one_at_a_time(expr, "this would draw from 1 to that number, as sample.int() does")
+  }
 }
 
 # `parts` are the call's arguments, and `size` is that of the population.

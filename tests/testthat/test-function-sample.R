@@ -52,6 +52,7 @@ test_that("sample() stops where R does", {
   for (n in c(NA, 0, 2.5, 2^31)) expect_cur_error(f(c(2, n), 1, 4), "unsupported", "whole number")
   for (p in c(NA, -1, 0, Inf)) expect_cur_error(f(c(2, 2), p, 4), "unsupported", "`prob`")
   expect_cur_error(f(c(2, 2), 1, 3), "unsupported", "one item")
+  expect_refused(mean(sample(x, replace = TRUE)), "sample(x, replace = TRUE)", "`whole`")
 })
 
 test_that("k draws are those of k calls, and each is made once", {
