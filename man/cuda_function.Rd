@@ -2,67 +2,91 @@
 % Please edit documentation in R/function.R
 \name{cuda_function}
 \alias{cuda_function}
-\title{Run an R function of scalars on every element, in one kernel}
+\title{Run an R function on every element, in one kernel}
 \usage{
-cuda_function(f)
+cuda_function(f, whole = NULL)
 }
 \arguments{
-\item{f}{An R function of scalars.}
+\item{f}{An R function of one element.}
+
+\item{whole}{The names of the arguments that every element sees whole: vectors, matrices, or
+lists of them.}
 }
 \value{
 A function of class \code{cuda_function}, with the arguments of \code{f} and \code{.n}.
 }
 \description{
 Translates \code{f} into CUDA, and returns a function that applies it across vectors on the current
-device. The result is that of calling \code{f} on each element. The kernel is compiled on first use
-for each combination of argument types, by NVRTC for a GPU and by R's C++ compiler for the CPU
-device.
+device, as \code{\link[=mapply]{mapply()}} would. It suits code that is scalar by nature, such as a simulation with
+one replicate to each element. For code that is written for whole vectors, use \code{\link[=as_cuda]{as_cuda()}}. The
+kernel is compiled on first use for each combination of argument types, by NVRTC for a GPU and by
+R's C++ compiler for the CPU device.
 }
 \section{Calling the result}{
 
-Each argument is a logical, integer or double vector, or a buffer. All have one length, or
-length 1; \code{.n} gives the length when no argument does. R vectors give R vectors, and any buffer
-among the arguments gives buffers. With a float buffer, and no double or int64 one, the
-computation is in float. The range of a \code{for} loop, and a counter that ends any other loop, are
+An argument is a logical, integer or double vector, a buffer or a device vector. Unless it is
+named in \code{whole}, it has a value for each element, or length 1; \code{.n} gives the number of elements
+when no argument does. An argument may also be a string, a function or \code{NULL}.
+
+R vectors give R vectors, any buffer among the arguments gives buffers, and any device vector
+gives device vectors. With a float buffer, and no double or int64 one, the computation is in
+float. Indices, lengths, the range of a \code{for} loop, and a counter that ends any other loop are
 still computed in double, from literals, numbers from outside and R scalars as they are in R.
 
-If \code{f} returns a list, so does the call. If \code{sum()}, \code{mean()}, \code{min()} or \code{max()} encloses its
-result, the call reduces over all elements and returns one R number, or an integer64 as
-\link[=buffer_reductions]{reductions of buffers} do.
+If \code{f} gives k numbers, the call gives a matrix of k rows and a column for each element. If it
+gives a list, so does the call. \code{sum()}, \code{mean()}, \code{prod()}, \code{min()}, \code{max()}, \code{any()} and
+\code{all()} of one number reduce over all elements, in one pass however many there are. The call then
+gives what \code{f} computes from those totals and from arguments of length 1, as plain R values.
 }
 
 \section{What \code{f} may contain}{
 
 \itemize{
-\item Arithmetic, comparison and logic, local variables, and default arguments.
-\item \code{if}, \code{ifelse()}, \code{while}, \code{repeat}, \code{break}, \code{next}, \code{return()}, and \code{for} over \code{from:to},
-\code{seq_len()}, \code{seq(from, to, by)} or \code{c()}.
-\item The \link[=S3groupGeneric]{Math} group but for its cumulative members; \code{atan2()}, \code{factorial()},
-\code{lfactorial()}, \code{pmin()}, \code{pmax()}, and \code{min()} and \code{max()} of several values.
+\item Arithmetic, comparison and logic, local variables and lists, and default arguments.
+\item \code{if}, \code{ifelse()}, \code{for}, \code{while}, \code{repeat}, \code{break}, \code{next} and \code{return()}.
+\item The \link[=S3groupGeneric]{Math} group; \code{atan2()}, \code{factorial()}, \code{lfactorial()}, \code{beta()},
+\code{lbeta()}, \code{choose()}, \code{lchoose()}, \code{pmin()} and \code{pmax()}.
 \item \code{is.na()}, \code{is.nan()}, \code{is.finite()}, \code{is.infinite()}, \code{isTRUE()}, \code{isFALSE()}, \code{xor()},
 \code{as.logical()}, \code{as.integer()}, \code{as.double()} and \code{as.numeric()}.
 \item \code{bitwAnd()}, \code{bitwOr()}, \code{bitwXor()}, \code{bitwNot()}, \code{bitwShiftL()} and \code{bitwShiftR()}.
-\item \code{dnorm()}, \code{pnorm()}, \code{qnorm()}, \code{plogis()} and \code{qlogis()}.
-\item \code{runif(1)} and \code{rnorm(1)}, which \code{\link[=set.seed]{set.seed()}} repeats: see \code{\link[=cuda_runif]{cuda_runif()}}.
-\item Calls to your own functions, and single numbers from outside, such as \code{rate}, \code{model$rate} or
-\code{theta[2]}. Both are looked up at every call, and a changed number needs no compilation.
+\item The density and distribution functions of the normal, uniform, logistic, Cauchy, exponential,
+Weibull, log-normal, gamma, chi-squared, t, beta, geometric, Poisson, binomial and negative
+binomial, and the quantiles of all but the beta and the last three.
+\item The generators of those families but the logistic and Cauchy, \code{sample()} and \code{sample.int()},
+for one draw or several. \code{\link[=set.seed]{set.seed()}} repeats them: see \code{\link[=cuda_runif]{cuda_runif()}}.
+\item Vectors and matrices that are named in \code{whole} or come from outside, and local ones from
+\code{c()}, \code{numeric()}, \code{integer()}, \code{logical()}, \code{rep()}, \code{:}, \code{seq()}, \code{seq_len()},
+\code{seq_along()} and \code{matrix()}. They take indices, assignment by index and all of the above.
+\item On such vectors, the reductions above, and \code{length()}, \code{nrow()}, \code{ncol()}, \code{dim()}, \code{var()},
+\code{sd()}, \code{median()}, \code{range()}, \code{sort()}, \code{rev()}, \code{diff()}, \code{which()}, \code{which.min()},
+\code{which.max()}, \code{anyNA()}, \code{anyDuplicated()}, \code{drop()}, and \code{\%*\%} with a vector on its right.
+\item Text, with \code{switch()}, \code{match.arg()}, \code{==} and \code{\%in\%}; \code{is.null()}; and functions as values.
+These are settled before compiling, so each choice has a kernel of its own.
+\item \code{stop()} and \code{stopifnot()}, which raise a \code{cur_stop_error}. Its message and its field \code{element}
+name the first element that stopped.
+\item Calls to your own functions and to closures such as those of \code{\link[=make.link]{make.link()}}, and data from
+outside, such as \code{rate} or \code{model$theta}. Both are looked up at every call, and changed data
+needs no compilation unless it changes the length of a local vector.
 }
 
 Anything else is a \code{cur_unsupported_error} whose field \code{expression} holds the offending code.
-That includes recursion, a function as an argument or its default, a reduction such as \code{mean(x)}
-anywhere but round the result, and any of the functions above that you have redefined. With those
-that it calls, \code{f} may nest calls 100 deep, hold 20,000 calls, names and constants, and have 256
-arguments, captured numbers and results. A function of an attached package, or an S4 generic, may
-mask one of those above if it gives the same answers on plain numbers, as bit64's \code{:} does.
+That includes recursion, and the length or a part of an argument that is not \code{whole}. A local
+vector holds at most 4,096 numbers, and its length must be known when the call is made. One that
+is only reduced or looped over is never stored, and has neither limit. With those that it calls,
+\code{f} may nest calls 100 deep, hold 20,000 calls, names and constants, keep 32,768 numbers in local
+vectors, and have 256 arguments, captured numbers and results.
 }
 
 \section{Differences from R}{
 
 \itemize{
-\item Where R would stop on an NA condition or an invalid \code{for} sequence, that element's results are
-NA. No warnings are raised.
+\item Where R would stop on an NA condition or an invalid range, that element's results are NA. No
+warnings are raised.
+\item Where a vector's length or type would depend on the data, as for an index of 0, an assignment
+past the end or \code{sort()} of an NA, the call raises a \code{cur_unsupported_error}.
 \item A value whose type depends on the path taken always has the widest of those types. \code{from:to}
 is of doubles if \code{from} is a double variable.
+\item Names that depend on the data, as those of \code{sort(x)} and \code{x[i]} do, are dropped.
 \item Transcendental functions may differ in the last digits, and \code{\%\%} is exact for any quotient.
 \item An int64 with a double gives a double, or NA where that would lose digits that bit64 keeps.
 Comparisons are exact, and \code{floor()}, \code{round()} and their kin give an int64.
@@ -77,14 +101,17 @@ was.
 \section{Saving}{
 
 The result survives \code{\link[=saveRDS]{saveRDS()}} and the trip to a worker, and compiles again there. It takes
-along the functions and numbers that it uses from the global environment, as they are when it is
-saved, and the restored copy keeps using those.
+along the functions and data that it uses from the global environment, as they are when it is
+saved, and the restored copy keeps using those. A buffer's contents are not saved.
 }
 
 \examples{
 decay <- cuda_function(function(x, rate = 2) if (x < 0) 0 else rate * exp(-rate * x))
 decay(c(-1, 0, 1))
 decay(to_device(c(-1, 0, 1)), rate = 3)
+
+resample <- cuda_function(function(x) median(sample(x, replace = TRUE)), whole = "x")
+quantile(resample(precip, .n = 1000), c(0.025, 0.975))
 
 in_circle <- cuda_function(function() mean(runif(1)^2 + runif(1)^2 < 1))
 4 * in_circle(.n = 1e5)

@@ -48,6 +48,7 @@ Every error inherits from \code{cur_error} and from one of these classes.\tabula
    \code{cur_fault_error} \tab A kernel crashed. The device is lost until R restarts. \cr
    \code{cur_fork_error} \tab A forked child used a GPU after its parent had started CUDA. \cr
    \code{cur_unsupported_error} \tab Something that cur, or this device, cannot run. \cr
+   \code{cur_stop_error} \tab An element of a \code{\link[=cuda_function]{cuda_function()}} called \code{stop()} or \code{stopifnot()}. \cr
    \code{cur_internal_error} \tab A bug in cur. \cr
 }
 }
