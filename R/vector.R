@@ -20,7 +20,7 @@
 #' `pmin()` and `pmax()`; indexing and assignment; `rep()`, `diff()`, `c()`, `cbind()`, `t()`,
 #' `outer()`, `sweep()` and their kin; sums, means, extremes and variances, also of rows, columns and
 #' groups; sorting, quantiles, matching and counting; and matrix products.
-#' The file `docs/vectors.md` in cur's sources has
+#' `vignette("vectors", "cur")` has
 #' the whole list, and each difference from R. Chiefly, a device vector has a mark in its class
 #' attribute, and a kernel gives no warning of NaNs or overflow.
 #'

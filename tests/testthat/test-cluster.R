@@ -80,9 +80,9 @@ test_that("futures run on the devices that their workers were given", {
   expect_identical(future::value(futures), list(c(0L, 1L), c(1L, 2L)))
 })
 
-test_that("the code of docs/clusters.md prices its book", {
+test_that("the code of the guide to clusters prices its book", {
   skip_if_not_installed("future")
-  code <- page_code(file.path("docs", "clusters.md"))
+  code <- page_code("vignettes/clusters.Rmd")
   seen <- in_new_session(code = code, function(code) {
     eval(parse(text = code), globalenv())
     mget(c("book", "prices", "future_prices", "stressed", "rates"), globalenv())

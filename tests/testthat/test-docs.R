@@ -5,13 +5,22 @@ printed_by <- function(code) {
   })
 }
 
-pages <- c("matrices.md", "modules.md", "old-cur.md", "options.md", "r-functions.md", "vectors.md")
-for (page in c("README.md", file.path("docs", pages))) {
-  test_that(paste("the code of", page, "runs, and prints what it shows"), {
-    code <- grep("install_github", page_code(page), value = TRUE, invert = TRUE)
-    printed <- printed_by(code)
-    expect_gt(length(printed), 0)
-    shown <- sub("^#> ", "", grep("^#> ", code, value = TRUE))
-    expect_identical(setdiff(trimws(shown), trimws(printed)), character())
+test_that("the README's code runs, and prints what it shows", {
+  code <- grep("install_github|cuda_install", page_code("README.md"), value = TRUE, invert = TRUE)
+  shown <- sub("^#> ", "", grep("^#> ", code, value = TRUE))
+  expect_gt(length(shown), 0)
+  expect_identical(setdiff(trimws(shown), trimws(printed_by(code))), character())
+})
+
+# R CMD check builds the guides on the CPU device. Here they run on the current one.
+guide_results <- list(
+  vectors = c("[1] 1", "[1] 160000"), matrices = "[1] 2 3", modules = c("[1]  10 200", "[1] 42"),
+  "old-cur" = "[1]  0  0  0  0  5  6  7  8  9 10", "r-functions" = "[1] 0.0000000 2.0000000 0.2706706",
+  options = "[1] 0.2 0.2 0.2", distributions = "[1] 5.754494e-02 3.851230e-14"
+)
+for (guide in names(guide_results)) {
+  test_that(paste("the code of the guide", guide, "runs"), {
+    printed <- printed_by(page_code(sprintf("vignettes/%s.Rmd", guide)))
+    expect_identical(setdiff(guide_results[[guide]], trimws(printed)), character())
   })
 }

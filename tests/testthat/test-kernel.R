@@ -131,8 +131,8 @@ test_that("kernel_source() gives the source and the PTX", {
   expect_error(kernel_source(), class = "cur_argument_error")
 })
 
-test_that("the code of docs/kernels.md runs", {
-  code <- page_code(file.path("docs", "kernels.md"))
+test_that("the code of the guide to kernels runs", {
+  code <- page_code("vignettes/kernels.Rmd")
   withr::local_pdf(NULL)
   page <- new.env(parent = globalenv())
   expect_output(source(exprs = parse(text = code), local = page, print.eval = TRUE), "axpy")
