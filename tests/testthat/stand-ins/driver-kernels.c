@@ -79,7 +79,7 @@ static int is(const Kernel *kernel, const char *name) {
 
 int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL_WORDS]) {
   if (is(kernel, "gather") || is(kernel, "increment")) {
-    memcpy(words, arguments[0], (is(kernel, "gather") ? 4 : 3) * sizeof *words);
+    memcpy(words, arguments[0], (is(kernel, "gather") ? 6 : 3) * sizeof *words);
   } else if (is(kernel, "uniform_double")) {
     memcpy(words, arguments[0], 5 * sizeof *words);
   } else if (is(kernel, "twice")) {
@@ -90,14 +90,14 @@ int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL
   return SUCCESS;
 }
 
-/* The built-in behind x[positions], for int and double. */
+/* The built-in behind x[positions], for an int or double x and positions in R that lie within it. */
 static int gather(const Context *context, size_t size, const uint64_t *words) {
   size_t n = words[0];
-  const int64_t *positions = (int64_t *)resolve(words[1], n * sizeof *positions, context);
-  char *packed = resolve(words[3], n * size, context);
+  const double *positions = (double *)resolve(words[1], n * sizeof *positions, context);
+  char *packed = resolve(words[5], n * size, context);
   if (!positions || !packed) return ILLEGAL_ADDRESS;
   for (size_t i = 0; i < n; i++) {
-    const char *element = resolve(words[2] + (positions[i] - 1) * size, size, context);
+    const char *element = resolve(words[2] + ((size_t)positions[i] - 1) * size, size, context);
     if (!element) return ILLEGAL_ADDRESS;
     memcpy(packed + i * size, element, size);
   }
