@@ -58,3 +58,12 @@ cudaDeviceReset <- function() invisible(native(C_cudaDeviceReset))
 #' @rdname devices
 #' @export
 cuda_available <- function() tryCatch(cudaGetDeviceCount() > 0L, cur_error = function(e) FALSE)
+
+with_device <- function(device, expr) {
+  current <- cudaGetDevice()
+  if (device != current) {
+    cudaSetDevice(device)
+    on.exit(cudaSetDevice(current))
+  }
+  expr
+}

@@ -115,15 +115,6 @@ device_of_values <- function(values) {
   if (is.null(buffer)) cudaGetDevice() else buffer_info(buffer)$device
 }
 
-with_device <- function(device, expr) {
-  current <- cudaGetDevice()
-  if (device != current) {
-    cudaSetDevice(device)
-    on.exit(cudaSetDevice(current))
-  }
-  expr
-}
-
 # An R vector as the launch would upload it.
 as_argument_buffer <- function(value, type) {
   if (is_buffer(value) || is.null(value)) {

@@ -3,6 +3,7 @@
 emit_builtin <- function(out, node, need) {
   row <- node$row
   use_header(out, row$header)
+  if (row$name == "rbinom") out$unit$draws_binomials <- TRUE
   typing <- builtin_typing(node, out$types[node$inputs], need)
   values <- emit_nodes(node$inputs, out)
   values <- Map(convert_value, values, typing$operands)

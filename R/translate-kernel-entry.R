@@ -37,7 +37,7 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
     sprintf("restore_na(at, %ss, %s);", floats, toString(sources)), output$stores
   )
   c(
-    sprintf("extern \"C\" __global__ void %s(", name),
+    sprintf("extern \"C\" __global__ void %s%s(", launch_bounds(unit), name),
     paste0("    ", parameters, c(rep(",", length(parameters) - 1L), ") {")),
     indent_lines(c(
       "using namespace cur::r;",
@@ -51,6 +51,12 @@ kernel_entry <- function(unit, name, inputs, result, outputs, width) {
     )),
     "}"
   )
+}
+
+# A loop of binomial draws can take a few registers more than leave room for a second block on a
+# multiprocessor. Other kernels get no bounds, under which the compiler would spend more of them.
+launch_bounds <- function(unit) {
+  if (unit$loops && unit$draws_binomials) "__launch_bounds__(256, 2) " else ""
 }
 
 kernel_inputs <- function(inputs, types, names) {

@@ -27,7 +27,7 @@ new_unit <- function(precision, arguments = list(), stage = "only") {
     tables = new_stack(), table_of = utils::hashtab(), closures = utils::hashtab("address"),
     pins = new_stack(), pin_of = utils::hashtab(),
     messages = new_stack(), new_name = new_namer(), headers = character(),
-    code = new_stack(character()), as_r_would = FALSE
+    code = new_stack(character()), as_r_would = FALSE, draws_binomials = FALSE
   ))
 }
 

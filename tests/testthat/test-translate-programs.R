@@ -54,6 +54,11 @@ loop_forms <- list(
 )
 
 # The simplest forms come first in each list, and are the only ones at depth 0.
+forms_at <- function(kind, depth) {
+  forms <- c(value_forms, statement_forms, loop_forms)[[kind]]
+  if (depth > 0L || kind == "P") forms else forms[seq_len(if (kind == "S") 6L else 4L)]
+}
+
 random_part <- function(kind, depth, in_loop = FALSE) {
   part <- function(kind, inside = in_loop) {
     force(kind)
@@ -68,9 +73,7 @@ random_part <- function(kind, depth, in_loop = FALSE) {
     B = function() block(in_loop), C = function() block(TRUE, quote(steps <- steps + 1L)),
     J = function() pick(jump_forms[seq_len(1L + 4L * in_loop)])
   )
-  forms <- c(value_forms, statement_forms, loop_forms)[[kind]]
-  if (depth <= 0L && kind != "P") forms <- forms[seq_len(if (kind == "S") 6L else 4L)]
-  fill_form(pick(forms), makers)
+  fill_form(pick(forms_at(kind, depth)), makers)
 }
 
 random_program <- function(env) {
