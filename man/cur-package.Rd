@@ -34,6 +34,8 @@ Each is an option, or else an environment variable.\tabular{lll}{
 \code{cur.device} is read at first use; after that, call \code{\link[=cudaSetDevice]{cudaSetDevice()}}. \code{cur.threads} defaults
 to what the affinity mask and the cgroup's quota allow, and to at most two under
 \verb{R CMD check --as-cran}.
+If the variable \code{CUR_AVX512} is \code{false} when \code{\link[=black_scholes]{black_scholes()}} first runs on the CPU device, it
+keeps to AVX2.
 }
 
 \section{Errors}{
