@@ -127,7 +127,7 @@ describe_launch <- function(kernel, inputs, expected, grid, block, shared = 0) {
   )
   owner <- first_uses(inputs)
   for (i in seq_along(parameters$name)) {
-    if (!parameters$pointer[[i]] || is.null(inputs[[i]])) {
+    if (!parameters$pointer[[i]] || is.null(inputs[[i]] %||% expected[[i]])) {
       value <- declare_scalar(export$arguments[[i]], inputs[[i]], parameters$type[[i]])
       export$values <- c(export$values, value)
       next
