@@ -1,6 +1,6 @@
 # Base R's generics on buffers. Their default methods would see one opaque pointer, and many would
-# give a wrong answer in silence, so these download the buffer and leave the rest to R. A long one is
-# sorted on the device first, and only its median or quantiles come to the host.
+# give a wrong answer in silence, so these download the buffer and leave the rest to R. A long one
+# is sorted on the device first, and only its median or quantiles come to the host.
 
 #' @importFrom stats median na.omit quantile
 #' @evalRd paste0("\\section{Functions that download}{These give R's own answer for ",
@@ -19,7 +19,9 @@ host_generics <- c(
 downloading_generics <- c(host_generics, "as.data.frame", "cbind", "rbind")
 
 on_host <- function(...) {
-  ordered <- switch(.Generic, sort = device_sort, median = device_median, quantile = default_quantile)
+  ordered <- switch(.Generic,
+    sort = device_sort, median = device_median, quantile = default_quantile
+  )
   result <- if (!is.null(ordered)) through_vector(ordered, ...)
   if (!is.null(result)) {
     return(result)
@@ -27,7 +29,8 @@ on_host <- function(...) {
   values <- lapply(list(...), host_value)
   if (any(vapply(values, inherits, NA, "integer64"))) {
     # ifelse() puts what rep() gives into a plain vector.
-    if (identical(original_of(sys.function(sys.parent())), ifelse)) {
+    caller <- sys.function(sys.parent())
+    if (identical(caller, ifelse) || identical(caller, version_of(ifelse))) {
       values[[1L]] <- int64_exact_doubles(values[[1L]], "ifelse()")
     }
     return(integer64_on_host(.Generic, values))
