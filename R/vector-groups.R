@@ -39,7 +39,8 @@ column_group_sums <- function(x, codes, count, na_rm) {
   }
   sums_of <- function(x, na_rm) reduce_groups(x, codes, count * columns, "sum", na_rm)
   if (is.double(x) || max(sums_of(abs(x), TRUE)) <= .Machine$integer.max) {
-    matrix(as.vector(sums_of(x, na_rm), typeof(x)), count, dimnames = list(NULL, colnames(x)))
+    labels <- if (is.matrix(x)) colnames(x)
+    matrix(as.vector(sums_of(x, na_rm), typeof(x)), count, dimnames = list(NULL, labels))
   }
 }
 

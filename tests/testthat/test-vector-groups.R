@@ -42,6 +42,7 @@ test_that("rowsum() takes matrices, data frames and any kind of group", {
     rowsum(m, g), rowsum(k, g), rowsum(gaps, g), rowsum(gaps, g, na.rm = TRUE), rowsum(x, f),
     rowsum(x, g, reorder = FALSE), rowsum(x, gaps), rowsum(x, round(y)), rowsum(x, host_text),
     rowsum(host_x, g), rowsum(data.frame(x, k), flag), rowsum(cbind(k, g), k * 1000000L),
+    rowsum(array(x, length(x), list(seq_along(host_x))), g),
     tolerance = last_digits
   )
   expect_r_answer(data, rowsum(flag, g), rowsum(x, g[-1]), rowsum(g * 10000000L, flag))
