@@ -105,11 +105,10 @@ device_which <- function(sign) {
     if (!is_cuda(x) || length(x) == 0L) {
       return(NULL)
     }
-    found <- native(C_vector_reduce, if (sign < 0) -bare(x) else x, "greatest")
-    if (found$present == 0) {
-      return(integer())
+    position <- native(C_vector_which_max, if (sign < 0) -bare(x) else x)
+    if (is.null(names(x)) || length(position) == 0L) {
+      return(position)
     }
-    position <- as_input_type(found$values[[2L]] + 1, "int")
     `names<-`(position, names(x)[position])
   }
 }

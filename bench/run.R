@@ -76,12 +76,12 @@ target <- function(label, ratio, at_least = NULL, at_most = NULL) {
 call_seconds <- function(run, reps = 41) {
   for (rep in 0:reps) run()
   gc()
-  clock <- cur:::clock
+  clock <- cur:::C_clock
   stats::median(vapply(seq_len(reps), function(rep) {
     cudaDeviceSynchronize()
-    start <- clock()
+    start <- .Call(clock)
     if (is.object(run())) cudaDeviceSynchronize()
-    clock() - start
+    .Call(clock) - start
   }, 0))
 }
 

@@ -11,9 +11,9 @@ use crate::ops::reduce::{self, Reduced, Statistic};
 use extendr_api::{List, Robj, extendr, extendr_module, list};
 
 pub fn read_statistic(name: Value) -> Result<Statistic> {
-    use Statistic::{Count, Greatest, Mean, Product, Range, Sum};
-    let names = ["sum", "mean", "product", "range", "count", "greatest"];
-    Ok([Sum, Mean, Product, Range, Count, Greatest][name.choice("statistic", &names, 0)?])
+    use Statistic::{Count, Mean, Product, Range, Sum};
+    let names = ["sum", "mean", "product", "range", "count"];
+    Ok([Sum, Mean, Product, Range, Count][name.choice("statistic", &names, 0)?])
 }
 
 /// Whether the first value is R's answer as it stands.

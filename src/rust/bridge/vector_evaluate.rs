@@ -10,6 +10,7 @@ use super::vector::NewVector;
 use super::vector_layout::Layout;
 use crate::element::Type;
 use crate::error::Result;
+use crate::ops::reduce::Statistic;
 use crate::ops::vector::margins::{self, Margin};
 use crate::ops::vector::node::Vector;
 use crate::ops::vector::{eager, evaluate, moments};
@@ -86,6 +87,23 @@ fn vector_reduce(x: Value, statistic: Value) -> Robj {
             reduced.values[0].into()
         } else {
             describe(reduced, vector.ty)
+        })
+    })
+}
+
+/// As `which.max()`, but for the name.
+#[extendr]
+fn vector_which_max(x: Value) -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        let greatest = &evaluate::reduce(&[required(x)?], Statistic::Greatest)?[0];
+        let position = greatest.values[1] + 1.0;
+        Ok(if greatest.present == 0 {
+            Robj::from(Vec::<i32>::new())
+        } else if position <= f64::from(i32::MAX) {
+            (position as i32).into()
+        } else {
+            position.into()
         })
     })
 }
@@ -178,6 +196,7 @@ extendr_module! {
     fn vector_lend;
     fn vector_adopt;
     fn vector_reduce;
+    fn vector_which_max;
     fn vector_moments;
     fn vector_weighted_mean;
     fn vector_margin;
