@@ -25,7 +25,7 @@ template <class Method, bool CanOverflow>
 struct tile_scanner : scanner<Method, CanOverflow> {
   using base = scanner<Method, CanOverflow>;
   using word = unsigned long long;
-  static constexpr int items = 16, tiles_ahead = 256, words = CanOverflow ? 5 : 3;
+  static constexpr int items = 16, words = CanOverflow ? 5 : 3;
   // What the tree is filled with beforehand. Each word shows by itself that it has arrived.
   static constexpr word unwritten = ~0ULL;
 
@@ -126,10 +126,6 @@ struct tile_scanner : scanner<Method, CanOverflow> {
     Out* const across = staging + first_thread * (items + 1) + lane + lane / items;
     Out* const own = staging + threadIdx.x * (items + 1);
     constexpr int stride = 32 + 32 / items;
-
-    // A tile that waits for others keeps the memory idle, so it asks for a later tile to be cached.
-    const long long later = start + tiles_ahead * 256LL * items;
-    if (later < n) asm volatile("prefetch.global.L2 [%0];" ::"l"(x + later));
 
     In loaded[items];
 #pragma unroll
