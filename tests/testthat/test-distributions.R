@@ -14,7 +14,14 @@ distribution_calls <- lapply(FUN = str2lang, c(
   "beta(x, a)", "lbeta(x, a)", "choose(x, a)", "lchoose(x, a)"
 ))
 called_names <- vapply(distribution_calls, function(call) as.character(call[[1L]]), "")
-any_distribution <- cuda_function(chooser_of(c("x", "a", "b", "lower", "log"), distribution_calls))
+chooser <- cuda_function(chooser_of(c("x", "a", "b", "lower", "log"), distribution_calls))
+
+# That kernel is long, and other types or single numbers would each have it compiled again.
+any_distribution <- function(k, x, a, b, lower, log) {
+  cases <- data.frame(k, x = as.double(x), a = as.double(a), b = as.double(b), lower, log)
+  rows <- seq_len(nrow(cases))
+  do.call(chooser, unname(cases[c(rows, 1L), ]))[rows]
+}
 
 flag_forms <- expand.grid(lower = c(TRUE, FALSE), log = c(FALSE, TRUE))
 

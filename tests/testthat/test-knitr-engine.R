@@ -5,6 +5,10 @@ doubling <- "__global__ void twice(double* x) { x[threadIdx.x] *= FACTOR; }"
 mistaken <- c("__global__ void k(int* x) {", "  *x = undeclared;", "}")
 
 knit_lines <- function(..., envir = new.env()) {
+  # R may have been built without png(), which knitr opens for each chunk.
+  kept <- knitr::opts_chunk$get()
+  withr::defer(knitr::opts_chunk$restore(kept))
+  knitr::opts_chunk$set(dev = "pdf")
   suppressMessages(knitr::knit(text = c(...), envir = envir, quiet = TRUE))
 }
 

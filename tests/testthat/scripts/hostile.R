@@ -57,6 +57,8 @@ valid_calls <- function() {
       cuda_export = list(k = kernel, dir = quote(tempfile()), x = buffer, n = 3, .n = 3),
       cuda_runif = list(n = 2, min = 0, max = 1, type = "double"),
       cuda_rnorm = list(n = 2, mean = 0, sd = 1, type = "double"),
+      cuda_sample = list(n = 3, size = 2, replace = FALSE),
+      cuda_install = list(what = "nvrtc", from = quote(tempdir())),
       cuda_assign = list(cl = NULL),
       black_scholes = c(option, vol = 0.2, greeks = FALSE, precision = "double"),
       implied_vol = c(option, price = 20, type = "call", status = FALSE),
@@ -72,6 +74,8 @@ valid_calls <- function() {
 }
 
 setwd(tempdir())
+# Whatever cuda_install() is given, it must find nothing to download.
+Sys.setenv(PIP_NO_INDEX = "1", R_USER_DATA_DIR = tempdir())
 options(cur.memory_limit = "1MiB", warn = -1)
 calls <- valid_calls()
 home <- cudaGetDevice()
