@@ -121,7 +121,8 @@ generic_on_device <- function(generic) {
   switch(generic,
     anyDuplicated = device_any_duplicated, cut = device_cut, duplicated = device_duplicated,
     is.unsorted = device_is_unsorted, median = device_median, quantile = device_quantile,
-    rowsum = device_rowsum, sort = device_sort, unique = device_unique,
+    rowsum = device_rowsum, sort = device_sort, summary = device_quartiles,
+    unique = device_unique,
     function(...) NULL
   )
 }

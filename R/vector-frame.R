@@ -1,5 +1,8 @@
 # Data frames of device vectors, and the methods by which other packages take such columns.
 
+# Only a plain data frame gets the mark.
+frame_class <- function(class) c(if (identical(class, "data.frame")) "cuda_frame", class)
+
 # Keeping the old numbers of the rows would take an integer on the host for each.
 #' @export
 `[.cuda_frame` <- function(x, i, j, drop) {
@@ -27,6 +30,13 @@ take_rows <- function(x, rows) {
   x <- unclass(x)
   x[] <- lapply(x, take)
   `oldClass<-`(`attr<-`(x, "row.names", .set_row_names(length(rows))), class)
+}
+
+# R builds the result anew, without the mark.
+#' @export
+transform.cuda_frame <- function(`_data`, ...) { # nolint: object_name_linter.
+  result <- NextMethod()
+  `oldClass<-`(result, frame_class(own_class(result)))
 }
 
 #' @export

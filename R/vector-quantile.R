@@ -1,5 +1,5 @@
-# median() and quantile(), and through them IQR() and mad(). The common kinds need only a few of the
-# sorted values, which src/rust/ops/order/ranked.rs finds without sorting.
+# median() and quantile(), and through them IQR(), mad() and summary(). The common kinds need only a
+# few of the sorted values, which src/rust/ops/order/ranked.rs finds without sorting.
 # nolint start: object_name_linter.
 
 # How many values count, or 0 if R must see to a missing one.
@@ -18,6 +18,21 @@ device_median <- function(x, na.rm = FALSE, ...) {
   }
   middle <- as.vector(native(C_vector_ranked, x, unique(c(n + 1, n + 2) %/% 2)), typeof(x))
   if (length(middle) == 1L) middle else mean(middle)
+}
+
+device_quartiles <- function(object, ...) {
+  if (is_filled_vector(object) && is.numeric(object) && is.null(dim(object))) {
+    fetched(summary.default(bare(object), ...))
+  }
+}
+
+# The mean without the share `trim` at each end.
+trimmed_mean <- function(x, trim, na_rm) {
+  n <- count_ranked(x, na_rm)
+  if (n > 0) {
+    cut <- floor(n * trim)
+    mean(sort(bare(x))[(cut + 1):(n - cut)])
+  }
 }
 
 device_quantile <- function(x, ...) {

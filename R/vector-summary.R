@@ -55,10 +55,12 @@ reduce_vector <- function(x, name, na_rm, part = FALSE) {
 
 #' @export
 mean.cuda_vector <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!is_cuda(x) || is.factor(x) || !identical(trim, 0) || !is_flag(na.rm)) {
-    return(mean.default(fetched(x), trim, na.rm, ...))
+  is_fit <- is_cuda(x) && !is.factor(x) && is_flag(na.rm)
+  if (is_fit && identical(trim, 0)) {
+    return(reduce_vector(x, "mean", na.rm))
   }
-  reduce_vector(x, "mean", na.rm)
+  is_trimmed <- is_fit && is_filled_vector(x) && is.double(trim) && isTRUE(trim > 0 & trim < 0.5)
+  (if (is_trimmed) trimmed_mean(x, trim, na.rm)) %||% mean.default(fetched(x), trim, na.rm, ...)
 }
 
 #' @export

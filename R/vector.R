@@ -95,7 +95,7 @@ upload_list <- function(x, type) {
   class <- own_class(x)
   x <- unclass(x)
   x[] <- lapply(x, upload)
-  `oldClass<-`(x, c(if (identical(class, "data.frame")) "cuda_frame", class))
+  `oldClass<-`(x, frame_class(class))
 }
 
 #' @rdname as_cuda

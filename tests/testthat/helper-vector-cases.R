@@ -197,6 +197,7 @@ form_families <- list(
     sort(x, flag), sort(x, na.last = flag), order(x, y, na.last = flag), order(x, decreasing = flag),
     rank(x, flag), rank(x, ties.method = "last"), is.unsorted(x, flag), median(x, flag),
     quantile(x, na.rm = flag), quantile(x, abs(value) / 4, TRUE, type = n), IQR(x, flag),
+    summary(x), mean(x, 0.2, flag),
     mad(x, na.rm = flag), cor(x, y, use, "spearman"), cov(x, method = "s"),
     is_exact = FALSE
   ),

@@ -9,7 +9,7 @@ test_that("models and tests give R's answer", {
     lowess(x, y), diffinv(k), barplot(named, plot = FALSE),
     spline(x, y, 5), kmeans(m, 2)$cluster, prcomp(m)$sdev, as.vector(dist(m)), fft(x),
     runmed(x, 5), stats::filter(x, c(0.5, 0.5)), acf(x, plot = FALSE)$acf, fivenum(x), IQR(x),
-    mad(x), median(holes, na.rm = TRUE), quantile(k), summary(x), summary(f), summary(day),
+    mad(x), median(holes, na.rm = TRUE), quantile(k), summary(f), summary(day),
     summary(flag), summary(m), boxplot.stats(x), model.matrix(~ x + f + flag), poly(x, 2), ts(x)
   )
 })
@@ -110,7 +110,7 @@ test_that("a fallback is silent, a message or an error, which name the call and 
   x <- long()
   error <- expect_cur_error(fft(x), "unsupported", "`fft\\(x\\)`.* 240,000 bytes.*to_host")
   expect_identical(error$bytes, 240000)
-  expect_cur_error(sort(x), "unsupported", "`sort\\(x\\)`")
+  expect_cur_error(format(x), "unsupported", "`format\\(x\\)`")
   expect_cur_error(for (v in x) NULL, "unsupported", "240,000 bytes")
   expect_identical(sum(x), 90000)
 })

@@ -25,6 +25,14 @@ test_that("rows that are taken are numbered afresh, unless they have names", {
   expect_identical(to_host(as_cuda(mtcars)[3:5, ]), mtcars[3:5, ])
 })
 
+test_that("transform() sees the caller's variables, and its rows are taken on the device", {
+  plain <- data$frame[c("u", "v")]
+  shift <- 0.25
+  taken <- function(frame) subset(transform(frame, z = u - shift), z > 0)
+  withr::local_options(cur.fallback = "error")
+  expect_identical(to_host(taken(as_cuda(plain))), `row.names<-`(taken(plain), NULL))
+})
+
 test_that("dplyr takes device columns", {
   skip_if_not_installed("dplyr")
   withr::local_package("dplyr", warn.conflicts = FALSE)

@@ -81,6 +81,15 @@ test_that("every type of quantile stays on the device, as do IQR() and mad()", {
   expect_r_answer(data, median(day, na.rm = TRUE), median(f), quantile(ordered(k), type = 1))
 })
 
+test_that("summary() and a trimmed mean stay on the device", {
+  expect_on_device(data,
+    summary(x), summary(holes), summary(gaps, quantile.type = 1), summary(named),
+    mean(x, trim = 0.1), mean(holes, 0.25, TRUE), mean(k, 0.49999), mean(m, trim = 1e-9),
+    tolerance = last_digits
+  )
+  expect_r_answer(data, mean(holes, 0.1), mean(k, 0.5), mean(x, c(0.1, 0.2)), summary(x * NA))
+})
+
 test_that("a long buffer is sorted, masked and ranked on the device", {
   values <- rep(data$holes, 30)
   x <- to_device(values)
