@@ -12,6 +12,8 @@ attribute_words <- c(
   "__maxnreg__", "__declspec", "alignas", "decltype", "_Pragma", "noexcept", "throw"
 )
 device_words <- c("__device__", "__constant__", "__managed__", "__shared__")
+texture_objects <- c("cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject", "CUsurfObject")
+texture_words <- c("texture", "surface", texture_objects)
 class_words <- c("struct", "class", "union", "enum")
 host_library_types <- c(
   "string", "wstring", "vector", "map", "unordered_map", "set", "list", "deque", "function",

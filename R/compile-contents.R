@@ -11,7 +11,7 @@ module_kernel <- list(name = "cur_module", expression = "cur_module", parameters
 #   code        what has to follow the source, given how the compiler marks a kernel
 program_contents <- function(program, tokens, check_source, mark) {
   kernels <- find_kernels(tokens)
-  if (!isTRUE(program$module) || !is.null(program$name)) {
+  if (!is_whole_module(program)) {
     kernel <- choose_kernel(kernels, program$name, check_source)
     if (isTRUE(program$module)) {
       return(list(kernels = list(kernel), variables = find_variables(tokens, kernel$expression)))
@@ -70,12 +70,11 @@ check_supported <- function(tokens, program) {
   }
   is_reference <- tokens %in% c("texture", "surface") & token_after(tokens) == "<" &
     token_before(tokens) %in% c("", ";", "{", "}", "static", "extern")
-  objects <- c("cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject", "CUsurfObject")
-  if (any(is_reference | tokens %in% objects)) {
+  if (any(is_reference | tokens %in% texture_objects)) {
     cur_abort("unsupported", paste(
       "The source uses a texture or a surface, and cur does not support those.",
-      "Pass a buffer as a `const T*`, and index that. A kernel that uses none can be loaded alone,",
-      "with cuda_kernel(name = )."
+      "Pass a buffer as a `const T*`, and index that. Its kernels that use none still load, with",
+      "cuda_module() or cuda_kernel(name = )."
     ))
   }
   if (any(tokens == "<<<" & token_before(tokens) != "operator")) {

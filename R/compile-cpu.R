@@ -88,8 +88,8 @@ needs_gpu <- function(log) {
   headers <- "(cuda[_/]|cub/|thrust/|cooperative_groups|mma[.]h|curand|nv/)[\\w./]*"
   names <- paste0(
     "__(shfl|ballot|any|all|activemask|match_|reduce_|half|nv_|(float|double|u?int|u?ll)2|",
-    "[fd](add|sub|mul|div|rcp|sqrt)_r|fmaf?_r|v[a-z]+[24]|dp[24]a|byte_perm|funnelshift|",
-    "u?sad|u?r?hadd|nanosleep|ld(ca|cg|cv|lu)|st(wb|cg|wt)|is[A-Z]|cvta|brkpt|pipeline|",
+    "[fd](add|sub|mul|div|rcp|sqrt)_r|fmaf?_r|v[a-z]+[24]|dp[24]a|funnelshift|",
+    "u?r?hadd|nanosleep|ldcv|is[A-Z]|cvta|brkpt|pipeline|",
     "cluster)\\w*|",
     "(tex[123]D|surf[123]D|cuda[A-Z]|cyl_bessel_|r?norm[34]d)\\w*|",
     "(clock|clock64|half|half2|nvcuda|rhypotf?|r?normf?|[jy]nf?|remquof?|atomicCAS_\\w+)"

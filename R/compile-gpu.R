@@ -89,13 +89,21 @@ abort_nvrtc <- function(log, program, nvrtc) {
   if (lacks_nvidia_header(log)) {
     abort_compilation(log, program, c("compile", "unsupported"), header_remedy)
   }
-  advice <- if (grepl("cannot open source file|could not open source file", log, useBytes = TRUE)) {
-    "Add its folder to `options` with -I."
-  } else if (grepl("nvrtc: error", log, fixed = TRUE, useBytes = TRUE)) {
-    "Check `options` against NVRTC's."
-  }
-  abort_compilation(log, program, advice = advice)
+  applies <- vapply(names(nvrtc_advice), grepl, NA, log, useBytes = TRUE)
+  abort_compilation(log, program, advice = unname(nvrtc_advice[applies]))
 }
+
+# What to do, by a pattern for NVRTC's complaint.
+nvrtc_advice <- c(
+  "(cannot|could not) open source file" = "Add its folder to `options` with -I.",
+  "nvrtc: error" = "Check `options` against NVRTC's.",
+  "\"__(shfl(_up|_down|_xor)?|any|all|ballot)\"|without '.sync'" = paste(
+    "Cards from Volta on have only the `_sync` shuffles and votes. Use those, or with NVRTC 11",
+    'or 12 compile for older cards: options = "-arch=compute_60".'
+  ),
+  "extern function '_Z.powi" =
+    "NVRTC 11 lacks pow() with an integer exponent. Write pow(x, 2.0), or use NVRTC 12 or later."
+)
 
 # The bytes that a variable is initialised with.
 ptx_variable <- function(ptx, name) {

@@ -1,6 +1,6 @@
 # Headers that are not the user's own: cur's stand-ins, NVIDIA's, and the host's.
 
-# NVIDIA's headers for device code, and a pattern for the names that each declares.
+# NVIDIA's and R's headers that device code may use, and a pattern for the names that each declares.
 device_headers <- c(
   "cuda_fp16[.]h" = "half|^__h[a-z]|^h2?(exp|log|sqrt|rsqrt|rcp|sin|cos|rint|floor|ceil|trunc)",
   "cuda_bf16[.]h" = "bfloat16|half",
@@ -14,6 +14,8 @@ device_headers <- c(
   "thrust/(complex|pair|tuple|functional|swap)[.]h" = "^thrust$",
   "nv/target" = "^NV_",
   "nvfunctional" = "^nvstd$",
+  "R(internals)?[.]h" = "^(PI|TRUE|FALSE|ISNAN?|R(boolean|complex|byte))$|^(NA|R)_",
+  "Rmath[.]h" = "^M_",
   ".*[.]cuh>" = "."
 )
 
@@ -25,11 +27,11 @@ included_names <- function(directives) {
 
 header_name <- function(includes) substr(includes, 2L, nchar(includes) - 1L)
 
-# Whether each names a header that neither the program nor cur holds.
+# Whether each names a header that is not always there: neither the program's own, nor standard.
 is_absent_header <- function(includes, program) {
   names <- header_name(includes)
-  is_held <- names %in% names(program$headers) | is_file(package_include("cur", "std", names))
-  nzchar(names) & !is_held
+  is_standard <- is_file(package_include("cur", "std", names)) & is.na(header_use(includes))
+  nzchar(names) & !names %in% names(program$headers) & !is_standard
 }
 
 # The pattern from `device_headers` for each, or NA.

@@ -80,7 +80,9 @@ translation_unit <- function(program, ending = NULL, code = program$code) {
     if (any(grepl(own_stdint, program_code(program), perl = TRUE))) "#define CUR_OWN_STDINT",
     grep("^#define NDEBUG ", program$macros, value = TRUE),
     "#include <cur/prelude.h>",
-    if (program$label != generated_label) "#include <cur/signature-packed.h>",
+    if (program$label != generated_label) {
+      c("#include <cur/signature-packed.h>", "#include <cur/promotions.h>")
+    },
     if (!is.null(program$left_out)) "#include <cur/program.h>",
     with_line_marker("", "<options>"), program$macros,
     with_line_marker(code, program$label),

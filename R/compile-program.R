@@ -37,6 +37,8 @@ kernel_program <- function(source = NULL, file = NULL, name = NULL, options = NU
 # the folder's name, so the pattern must not spell that out.
 lasting_path <- function(path) sub("/0{2}LOCK[^/]*/0{2}new/", "/", path)
 
+is_whole_module <- function(program) isTRUE(program$module) && is.null(program$name)
+
 is_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x) && validEnc(x)
 
 check_kernel_name <- function(name) {

@@ -10,16 +10,17 @@ is_whole_program <- function(program) {
     any(is_for_host & startsWith(includes, "<"))
 }
 
-# The program without its host code. Its `left_out` says whether it `has_host_code`, and has, for
-# advice on errors, the `names` and `places` of that code, the `headers` that were dropped, and
-# where brackets are `unmatched`.
-device_program <- function(program) {
+# The program without its host code, and `without` the functions and types of those names. Its
+# `left_out` says whether it `has_host_code`, and has, for advice on errors, the `names` and
+# `places` of that code, the `headers` that were dropped, and where brackets are `unmatched`.
+# It also lists the `kernels` and `types`, for another attempt with fewer.
+device_program <- function(program, without = character()) {
   files <- read_files(program)
   macros <- read_macros(
     unlist(lapply(files, `[[`, "definitions"), recursive = FALSE),
     any(grepl("^--?(default-device|device-as-default)", program$options))
   )
-  files <- lapply(files, add_declarations, macros)
+  files <- lapply(files, function(file) treat_as_host(add_declarations(file, macros), without))
   # A header that is included inside a declaration holds a part of it.
   for (name in intersect(unlist(lapply(files, inner_includes)), names(files))) {
     files[[name]]$declarations <- NULL
@@ -31,12 +32,23 @@ device_program <- function(program) {
   gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
   program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
   program$left_out$has_host_code <- any(gather("has_host_code"))
+  program$left_out$kernels <- kernel_names(files, macros)
+  program$left_out$types <- unlist(lapply(unname(files), type_places), recursive = FALSE)
   program
 }
 
+treat_as_host <- function(file, names) {
+  kinds <- declaration_field(file$declarations, "kind", "")
+  can_go <- kinds %in% c("kernel", "device function", "type")
+  for (i in which(can_go & declares_any(file$declarations, names))) {
+    file$declarations[[i]]$kind <- "host variable"
+  }
+  file
+}
+
 # The program itself if it has no host code.
-without_host_code <- function(program) {
-  cut <- device_program(program)
+without_host_code <- function(program, without) {
+  cut <- device_program(program, without)
   if (cut$left_out$has_host_code || length(cut$left_out$headers) > 0L) cut else program
 }
 
@@ -168,12 +180,11 @@ host_code_in_macros <- function(file, macros) {
 
 # What to add to a compiler's complaint about a program that device_program() has cut.
 left_out_advice <- function(left_out, log) {
-  errors <- grep("error", strsplit(log, "\n", fixed = TRUE)[[1L]], fixed = TRUE, value = TRUE)
+  errors <- grep("error", log_lines(log), fixed = TRUE, value = TRUE)
   quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
   named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
   named <- utils::head(unique(named[!is.na(named)]), 5L)
-  unknown <- "undefined|undeclared|unknown|not (been )?declared|not (name )?a |no member|must be a"
-  lacks_name <- any(grepl(unknown, errors))
+  lacks_name <- any(grepl(unknown_name_pattern, errors))
   c(
     sprintf(
       "The bracket at %s has no match, so host code after it could not be left out.",

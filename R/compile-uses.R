@@ -15,9 +15,10 @@ used_by_kernels <- function(files, macros, program) {
   name <- utils::tail(asked[cumsum(asked == "<") == 0L], 1L)
   aliases <- kinds == "type" & vapply(declarations, function(one) "namespace" %in% one$head, NA)
   in_macros <- unlist(Filter(function(body) "namespace" %in% body, macros$bodies))
-  is_whole_module <- isTRUE(program$module) && is.null(program$name)
+  is_texture <- vapply(declarations, function(one) any(one$head %in% texture_words), NA)
+  is_reachable <- kinds == "device variable" & !is_texture & is_whole_module(program)
   used <- list(
-    words = c(asked, if (is_whole_module) names_of(kinds == "device variable")),
+    words = c(asked, names_of(is_reachable)),
     kernels = intersect(name, names_of(kinds == "kernel")),
     namespaces = c(device_namespaces, names_of(kinds == "scope" | aliases), in_macros)
   )
@@ -106,4 +107,20 @@ reachable <- function(start, from, to) {
     newest <- newest[!reached[newest]]
   }
   as.character(words[reached])
+}
+
+# The `name` of each kernel that no macro names, and the same `qualified` by its namespace.
+kernel_names <- function(files, macros) {
+  declarations <- unlist(lapply(unname(files), `[[`, "declarations"), recursive = FALSE)
+  is_named <- function(one) one$kind == "kernel" && !all(one$names %in% macros$names)
+  qualify <- function(one) paste(c(one$namespace, utils::tail(one$names, 1L)), collapse = "::")
+  qualified <- unique(vapply(Filter(is_named, declarations), qualify, ""))
+  list(name = sub(".*::", "", qualified), qualified = qualified)
+}
+
+# For each type or constant, its `names`, its `file`, and its first and last `lines`.
+type_places <- function(file) {
+  lapply(Filter(function(one) one$kind == "type", file$declarations), function(one) {
+    list(names = one$names, file = file$label, lines = file$tokens$line[c(one$first, one$last)])
+  })
 }

@@ -15,22 +15,6 @@ compile_program <- function(program, target) {
   })
 }
 
-# A source that may be all device code is first tried as it is.
-compile_device_code <- function(program, compile) {
-  if (is_whole_program(program)) {
-    return(compile(device_program(program)))
-  }
-  tryCatch(compile(program), cur_error = function(error) {
-    if (!inherits(error, c("cur_compile_error", "cur_unsupported_error"))) stop(error)
-    cut <- device_program(program)
-    # What a device cannot run may be in another kernel, but a mistake there is still reported.
-    is_smaller <- !identical(program_code(cut), program_code(program)) &&
-      any(grepl("__global__", program_code(cut), fixed = TRUE))
-    helps <- cut$left_out$has_host_code || is_smaller && inherits(error, "cur_unsupported_error")
-    if (helps) compile(cut) else stop(error)
-  })
-}
-
 # A driver may refuse a cubin, and yet take the PTX that it was made from.
 load_compiled <- function(compiled, load) {
   tryCatch(load(compiled$image), cur_driver_error = function(refusal) {
@@ -73,18 +57,14 @@ device_target <- function(device) {
 abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
   log <- iconv(log, "UTF-8", "UTF-8", sub = "byte")
   log <- gsub(' in the compilation of "/dev/null/kernel.cu"', "", log, fixed = TRUE)
-  lines <- strsplit(log, "\n", fixed = TRUE)[[1L]]
-  place <- "^(.+?)(?:\\((\\d+)\\)|:(\\d+):\\d+): (?:catastrophic |fatal )?error"
-  first <- grep(place, lines, perl = TRUE)[1L]
-  file <- NA_character_
-  line <- NA_integer_
+  lines <- log_lines(log)
+  places <- error_places(lines)
+  file <- places$file[1L]
+  line <- places$line[1L]
   where <- program$label
-  if (!is.na(first)) {
-    parts <- regmatches(lines[[first]], regexec(place, lines[[first]], perl = TRUE))[[1L]]
-    file <- parts[[2L]]
-    line <- as.integer(paste0(parts[[3L]], parts[[4L]]))
+  if (!is.na(file)) {
     where <- paste0(file, ", line ", line)
-    lines <- append(lines, missing_excerpt(program, file, line, log), first)
+    lines <- append(lines, missing_excerpt(program, file, line, log), places$at[[1L]])
   }
   if (identical(file, "<name>")) {
     where <- "the kernel that `name` picks"
@@ -96,6 +76,19 @@ abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
   if (!is.null(program$left_out)) message <- c(message, left_out_advice(program$left_out, log))
   cur_abort(kind, paste(message, collapse = "\n"), file = file, line = line, log = log)
 }
+
+log_lines <- function(log) unlist(strsplit(as.character(log), "\n", fixed = TRUE))
+
+# The `file` and `line` of each error, and where it is `at` among a log's `lines`.
+error_places <- function(lines) {
+  place <- "^(.+?)(?|\\((\\d+)\\)|:(\\d+):\\d+): (?:catastrophic |fatal )?error.*"
+  at <- grep(place, lines, perl = TRUE)
+  part <- function(group) sub(place, group, lines[at], perl = TRUE)
+  list(at = at, file = part("\\1"), line = as.integer(part("\\2")))
+}
+
+unknown_name_pattern <-
+  "undefined|undeclared|unknown|not (been )?declared|not (name )?a |no member|must be a"
 
 abort_bad_output <- function(compiler) {
   cur_abort("compile", paste0(

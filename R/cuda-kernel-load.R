@@ -80,6 +80,7 @@ take_signature <- function(kernel, compiled) {
     kernel$parameters <- compiled$parameters
   }
   kernel$unset <- compiled$unset
+  kernel$without <- compiled$without
   kernel$cooperative <- compiled$cooperative
   kernel$contents <- list(
     kernels = c(vapply(compiled$members, `[[`, "", "name"), compiled$deferred),

@@ -2,7 +2,8 @@
 #'
 #' `cuda_module()` compiles a whole source at once, as [cuda_kernel()] does one kernel of it. Its
 #' kernels share its `__device__`, `__constant__` and `__managed__` variables, and R can read and
-#' write those.
+#' write those. If the device does not support some of the kernels, such as those that use textures,
+#' the others still load.
 #'
 #' `m$name` or `m[["name"]]` is a kernel, or a [buffer][buffers] over a variable. A namespace may be
 #' left out, and a template needs its arguments, as in `m[["scale<float>"]]`. `names(m)` lists them.

@@ -25,7 +25,7 @@ earlier_export <- function(dir) {
 
 write_export <- function(export, dir) {
   program <- export$program
-  if (program$label != generated_label) program <- without_host_code(program)
+  if (program$label != generated_label) program <- without_host_code(program, export$without)
   files <- c(
     main.cu = export_main(export), kernel.cu = program$code,
     rerun.cuh = read_source(system.file("export", "rerun.cuh", package = "cur")),
@@ -123,7 +123,7 @@ describe_launch <- function(kernel, inputs, expected, grid, block, shared = 0) {
   export <- list(
     program = kernel$program, name = kernel$name, buffers = list(), values = character(),
     arguments = export_variable(parameters$name), grid = grid, block = block, shared = shared,
-    cooperative = kernel$cooperative
+    cooperative = kernel$cooperative, without = (kernel$module %||% kernel)$without
   )
   owner <- first_uses(inputs)
   for (i in seq_along(parameters$name)) {

@@ -12,6 +12,11 @@ header_kernels <- list(
       int total = Reduce(room).Sum(threadIdx.x < 42);
       if (threadIdx.x == 0) *out = total;
     }",
+  "thrust/complex.h" = "
+    __global__ void k(int* out) {
+      thrust::complex<double> z(3, 4);
+      *out = (z * thrust::conj(z)).real() + 17;
+    }",
   curand_kernel.h = "
     __global__ void k(int* out) {
       curandState state;

@@ -87,6 +87,32 @@ test_that("a template's instance shares the variables too, in a graph as well", 
   expect_identical(to_host(m$calls), 315L)
 })
 
+test_that("a module loads without the kernels that its device does not support", {
+  source <- '
+    texture<float, 1> image, unused;
+    __constant__ int answer;
+    __device__ float fetch() { return tex1Dfetch(image, 0); }
+    namespace old { __global__ void sample(float* x) { *x = fetch(); } }
+    template <class T> __global__ void read(cudaTextureObject_t from, T* x) {}
+    __global__ void tell(int* out) { *out = answer; }
+    __global__ void parent(int* out) { tell<<<1, 1>>>(out); }
+    __global__ void lane(int* out) { asm("mov.u32 %0, %%laneid;" : "=r"(*out)); }'
+  m <- unserialize(serialize(cuda_module(source), NULL))
+  expect_setequal(names(m), c("old::sample", "read", "tell", "parent", "lane", "answer"))
+  m$answer <- 42L
+  expect_identical(stored_by(m$tell), 42L)
+  expect_cur_error(m$sample, "unsupported", "texture")
+  expect_cur_error(m[["read<float>"]], "unsupported", "texture")
+  expect_cur_error(m$parent, "unsupported", "dynamic parallelism")
+  expect_output(print(m$lane), if (on_gpu()) "registers" else "Only a GPU")
+  for_gpu <- compile_program(module_state(m)$program, gpu_target())
+  expect_setequal(vapply(for_gpu$members, `[[`, "", "name"), c("tell", "lane"))
+
+  expect_cur_error(cuda_module(sub("= answer", "= anser", source)), "compile", "anser")
+  only <- "__global__ void k(cudaTextureObject_t from) {}"
+  expect_cur_error(cuda_module(only), "unsupported", "texture")
+})
+
 test_that("each kernel of a module has its own limits", {
   m <- cuda_module(tally_source)
   limits <- function(k) cudaFuncGetAttributes(k)[c("maxThreadsPerBlock", "sharedSizeBytes")]

@@ -121,6 +121,102 @@ test_that("an error has the file's own line, and says what was left out", {
   }
 })
 
+# Both compilers take the source, and its kernel `k` stores 42.
+expect_answer <- function(source) {
+  expect_equal(compile_for(gpu_target(), source, name = "k")$name, "k")
+  expect_identical(stored_by(cuda_kernel(source, name = "k")), 42L)
+}
+
+test_that("a kernel's variables may be named as the host's types and constants are", {
+  host <- c(
+    "#include <vector>", "using std::swap;", 'const int n = atoi(getenv("N"));',
+    "struct data { vector<int> all; };", "int main() {}"
+  )
+  source <- c(host, "__global__ void k(int* out) { int n = 40, data = 1, swap = 1;
+    *out = n + data + swap; }")
+  expect_answer(source)
+  export <- cuda_export(
+    cuda_kernel(source), withr::local_tempdir(), int_cuda(1), .grid = 1, .block = 1
+  )
+  expect_no_match(readLines(file.path(export, "kernel.cu")), "getenv|vector")
+  for (target in both_targets()) {
+    needs_n <- c(host, "__global__ void k(int* out) { *out = n; }")
+    expect_identical(expect_cur_error(compile_for(target, needs_n), "compile", "getenv")$line, 3L)
+  }
+})
+
+test_that("what older programs hold still compiles", {
+  expect_answer("
+    __device__ double atomicAdd(double* address, double value) { return *address += value; }
+    __global__ void k(int* out) {
+      __shared__ double total;
+      register int two = 2;
+      total = 40;
+      atomicAdd(&total, double(two));
+      *out = total;
+    }")
+  shuffle <- "__global__ void k(int* out) { *out = __shfl(*out, 0); }"
+  expect_cur_error(compile_for(checking_target(), shuffle), "compile", "_sync.*compute_60")
+})
+
+test_that("maths functions take integers and mixed types", {
+  expect_answer("__global__ void k(int* out) {
+    int n = *out + 4;
+    float x = n;
+    static_assert(sizeof(sqrt(n)) == 8 && sizeof(pow(x, 2.0)) == 8 && sizeof(sqrt(x)) == 4, \"\");
+    *out = round(sqrt(n) + pow(x, 2.0) + pow(n, x / 2) + pow(2, 3) + fmax(-x, 0.0) + log(1));
+  }")
+  source <- "__global__ void k(float* x, double* y) { *x = pow(*x, 2); *y = pow(*y, 3); }"
+  if (require_nvrtc(checking_target())$major == 11L) {
+    expect_cur_error(compile_for(checking_target(), source), "compile", "integer exponent")
+  } else {
+    expect_equal(compile_for(checking_target(), source)$name, "k")
+  }
+})
+
+test_that("a package's kernel has R's types, NA and constants", {
+  source <- '
+    #include <R.h>
+    #include <Rinternals.h>
+    __global__ void k(const double* x, double* y, int* kind) {
+      R_xlen_t i = threadIdx.x;
+      y[i] = R_FINITE(x[i]) ? x[i] * PI : ISNAN(x[i]) ? NA_REAL : R_NegInf;
+      kind[i] = ISNA(x[i]) ? NA_INTEGER : R_IsNaN(x[i]) ? TRUE : FALSE;
+    }
+    extern "C" SEXP call(SEXP x) { k<<<1, 4>>>(REAL(x), 0, 0); return R_NilValue; }'
+  expect_equal(compile_for(gpu_target(), source)$name, "k")
+  y <- double_cuda(4)
+  kind <- int_cuda(4)
+  cuda_kernel(source)(c(2, NA, NaN, Inf), y, kind, .grid = 1, .block = 4)
+  expect_true(identical(to_host(y), c(2 * pi, NA, NA, -Inf)))
+  expect_identical(to_host(kind), c(0L, NA, 1L, 0L))
+})
+
+test_that("device code has the common parts of the standard library, and CUDA's bit tricks", {
+  expect_answer('
+    #include <array>
+    #include <new>
+    #include <utility>
+    #ifndef __unix__
+    #error unknown platform
+    #endif
+    struct Context { int n; FILE* log; cublasHandle_t blas; };
+    template <class T> __device__ std::decay_t<T> same(T&& x) { return std::forward<T>(x); }
+    static_assert(std::is_same_v<std::make_unsigned_t<long>, unsigned long>, "");
+    static_assert(std::is_pointer_v<std::decay_t<int[2]>> && !std::is_pointer_v<int>, "");
+    static_assert(std::numeric_limits<int>::digits == 31 && RAND_MAX == INT_MAX, "");
+    __global__ void k(int* out) {
+      std::array<unsigned, 5> parts{
+        __byte_perm(0x0500, 7, 0x5551), __funnelshift_l(1u << 31, 1, 1), __funnelshift_r(0, 1, 30),
+        __sad(-3, 4, 1), __float2uint_rn(-5) + (unsigned)__double2ll_ru(1.5)};
+      std::pair<long, Context> sum = std::make_pair(0, Context{20});
+      for (unsigned part : parts) sum.first += same(part);
+      new (out) int(sum.first);
+      __stcg(out, __ldcg(out) + sum.second.n);
+    }
+    int main() {}')
+})
+
 # Each piece is a declaration. `@` stands for a number of its own, and `~` for a place where noise
 # may go. Device pieces define `d@`, and every word of a host piece's own begins with `host`.
 device_pieces <- c(

@@ -19,3 +19,6 @@
 #endif
 
 #include "signature.h"
+
+// C++17 dropped this hint, which older kernels are full of.
+#define register

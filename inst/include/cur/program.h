@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 #ifndef CUR_OWN_STDINT
@@ -14,14 +16,32 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long ssize_t;
+typedef unsigned char u_char;
+typedef unsigned int u_int;
+typedef unsigned char u_int8_t;
+typedef unsigned short u_int16_t;
+typedef unsigned int u_int32_t;
+typedef unsigned long u_int64_t;
+
+// A struct that the host and its kernels share may hold these.
+typedef struct _IO_FILE FILE;
+typedef struct cublasContext* cublasHandle_t;
+typedef struct curandGenerator_st* curandGenerator_t;
 
 #ifdef CUR_CPU
 #define __CUDACC__ 1
+typedef enum cudaError { cudaSuccess } cudaError_t;
+struct cudaExtent { size_t width, height, depth; };
+struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
 #endif
+#ifndef __NVCC__
+#define __NVCC__ 1
+#endif
 #ifndef __linux__
 #define __linux__ 1
+#define __unix__ 1
 #endif
 
 #ifdef __CUDACC_VER_MAJOR__

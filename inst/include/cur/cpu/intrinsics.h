@@ -34,6 +34,14 @@ inline double __hiloint2double(int high, int low) {
   inline int __float2int_##mode(float x) {                                           \
     return cur_cpu::clamp_to(whole(x), -__INT_MAX__ - 1, __INT_MAX__, 0);                \
   }                                                                                  \
+  inline unsigned __float2uint_##mode(float x) {                                     \
+    return cur_cpu::clamp_to(whole(x), 0u, ~0u, 0u);                                 \
+  }                                                                                  \
+  inline long long __double2ll_##mode(double x) {                                    \
+    const long long most = __LONG_LONG_MAX__;                                        \
+    return cur_cpu::clamp_to(whole(x), -most - 1, most, -most - 1);                  \
+  }                                                                                  \
+  inline long long __float2ll_##mode(float x) { return __double2ll_##mode(x); }      \
   inline int __double2int_##mode(double x) {                                         \
     return cur_cpu::clamp_to(whole(x), -__INT_MAX__ - 1, __INT_MAX__, -__INT_MAX__ - 1); \
   }
@@ -42,6 +50,8 @@ CUR_TO_INT(rn, rint) CUR_TO_INT(rz, trunc) CUR_TO_INT(rd, floor) CUR_TO_INT(ru, 
 
 inline float __int2float_rn(int x) { return float(x); }
 inline float __uint2float_rn(unsigned x) { return float(x); }
+inline float __ll2float_rn(long long x) { return float(x); }
+inline float __ull2float_rn(unsigned long long x) { return float(x); }
 inline float __double2float_rn(double x) { return float(x); }
 inline double __int2double_rn(int x) { return x; }
 inline double __uint2double_rn(unsigned x) { return x; }
@@ -97,6 +107,26 @@ inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y)
   return (unsigned __int128)x * y >> 64;
 }
 
-template <class T> T __ldg(const T* address) { return *address; }
-template <class T> T __ldcs(const T* address) { return *address; }
-template <class T, class U> void __stcs(T* address, U value) { *address = value; }
+inline unsigned __sad(int x, int y, unsigned sum) { return sum + max(x, y) - min(x, y); }
+inline unsigned __usad(unsigned x, unsigned y, unsigned sum) { return sum + max(x, y) - min(x, y); }
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) {
+  return ((unsigned long long)high << 32 | low) << (by & 31) >> 32;
+}
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
+  return ((unsigned long long)high << 32 | low) >> (by & 31);
+}
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned choices) {
+  const unsigned long long bytes = (unsigned long long)high << 32 | low;
+  unsigned chosen = 0;
+  for (int i = 0; i < 4; i++) chosen |= (bytes >> 8 * (choices >> 4 * i & 7) & 255) << 8 * i;
+  return chosen;
+}
+
+// A CPU has no use for the hints to a GPU's caches.
+#define CUR_LOAD(hint) template <class T> T __ld##hint(const T* address) { return *address; }
+#define CUR_STORE(hint) \
+  template <class T, class U> void __st##hint(T* address, U value) { *address = value; }
+CUR_LOAD(g) CUR_LOAD(ca) CUR_LOAD(cg) CUR_LOAD(cs) CUR_LOAD(lu)
+CUR_STORE(wb) CUR_STORE(cg) CUR_STORE(cs) CUR_STORE(wt)
+#undef CUR_LOAD
+#undef CUR_STORE

@@ -1,1 +1,6 @@
-// The part of this header that a kernel can use is always declared.
+// The functions that a kernel can use are always declared.
+#pragma once
+
+#define RAND_MAX 2147483647
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1

@@ -1,0 +1,68 @@
+# Compiling as much of a user's source as a device can take. `compile()` takes a program.
+
+compile_device_code <- function(program, compile) {
+  tryCatch(compile_wanted(program, compile), cur_unsupported_error = function(error) {
+    if (!is_whole_module(program)) stop(error)
+    compile_supported_kernels(program, compile, error)
+  })
+}
+
+# A source that may be all device code is first tried as it is.
+compile_wanted <- function(program, compile) {
+  if (is_whole_program(program)) {
+    return(compile_cut(program, compile))
+  }
+  tryCatch(compile(program), cur_error = function(error) {
+    if (!inherits(error, c("cur_compile_error", "cur_unsupported_error"))) stop(error)
+    cut <- device_program(program)
+    # What a device cannot run may be in another kernel, but a mistake there is still reported.
+    is_smaller <- !identical(program_code(cut), program_code(program)) &&
+      any(grepl("__global__", program_code(cut), fixed = TRUE))
+    helps <- cut$left_out$has_host_code || length(outdated_functions(error$log)) > 0L ||
+      is_smaller && inherits(error, "cur_unsupported_error")
+    if (helps) compile_cut(program, compile) else stop(error)
+  })
+}
+
+# A host's type or constant stays if a kernel merely has a variable of the same name. So those that
+# use a name which the compiler does not know go too. If one is needed, its own error stands.
+compile_cut <- function(program, compile, without = character()) {
+  cut <- device_program(program, without)
+  tryCatch(c(compile(cut), list(without = without)), cur_compile_error = function(error) {
+    broken <- c(types_lacking_names(cut$left_out$types, error$log), outdated_functions(error$log))
+    if (all(broken %in% without)) stop(error)
+    tryCatch(
+      compile_cut(program, compile, c(without, broken)),
+      cur_compile_error = function(second) stop(error)
+    )
+  })
+}
+
+types_lacking_names <- function(types, log) {
+  places <- error_places(grep(unknown_name_pattern, log_lines(log), value = TRUE))
+  holds <- function(type) {
+    any(places$line[places$file == type$file] %in% type$lines[[1L]]:type$lines[[2L]])
+  }
+  unlist(lapply(Filter(holds, types), `[[`, "names"))
+}
+
+# Programs from before CUDA 8 define atomicAdd() for doubles, which CUDA now has itself.
+outdated_functions <- function(log) {
+  clash <- 'atomicAdd\\(double \\*, double\\)" has already been defined|redefinition of .*atomicAdd'
+  if (any(grepl(clash, log))) "atomicAdd"
+}
+
+# The module without the kernels that this device does not support. Those are deferred, so that
+# asking for one gives its own reason. If no kernel is left, the module's `error` stands.
+compile_supported_kernels <- function(program, compile, error) {
+  kernels <- device_program(program)$left_out$kernels
+  is_refused <- function(name) {
+    alone <- replace(program, "name", name)
+    inherits(tryCatch(compile_cut(alone, compile), cur_error = identity), "cur_unsupported_error")
+  }
+  refused <- vapply(kernels$name, is_refused, NA)
+  if (all(refused) || !any(refused)) stop(error)
+  compiled <- compile_cut(program, compile, kernels$name[refused])
+  compiled$deferred <- unique(c(compiled$deferred, kernels$qualified[refused]))
+  compiled
+}
