@@ -14,14 +14,20 @@ compile_wanted <- function(program, compile) {
   }
   tryCatch(compile(program), cur_error = function(error) {
     if (!inherits(error, c("cur_compile_error", "cur_unsupported_error"))) stop(error)
-    cut <- device_program(program)
-    # What a device cannot run may be in another kernel, but a mistake there is still reported.
-    is_smaller <- !identical(program_code(cut), program_code(program)) &&
-      any(grepl("__global__", program_code(cut), fixed = TRUE))
-    helps <- cut$left_out$has_host_code || length(outdated_functions(error$log)) > 0L ||
-      is_smaller && inherits(error, "cur_unsupported_error")
-    if (helps) compile_cut(program, compile) else stop(error)
+    if (does_cutting_help(program, error)) compile_cut(program, compile) else stop(error)
   })
+}
+
+# What a device cannot run may be in another kernel, but a mistake there is still reported. So is
+# text that has no device code at all.
+does_cutting_help <- function(program, error) {
+  cut <- device_program(program)
+  code <- program_code(cut)
+  has <- function(words) any(grepl(paste(words, collapse = "|"), code))
+  is_smaller <- !identical(code, program_code(program)) && has("__global__")
+  cut$left_out$has_host_code && has(c("__global__", device_words)) ||
+    is_smaller && inherits(error, "cur_unsupported_error") ||
+    length(outdated_functions(error$log)) > 0L
 }
 
 # A host's type or constant stays if a kernel merely has a variable of the same name. So those that

@@ -66,7 +66,7 @@ source_text <- function(source) {
   check_source_size(sum(as.double(nchar(source, "bytes"))))
   lines <- lapply(source, function(line) c(charToRaw(line), as.raw(10L)))
   text <- decode_source(unlist(lines, use.names = FALSE), "`source`")
-  if (grepl("^[^\n;{]*[.](cu|cuh|cpp|h)\n$", text, perl = TRUE)) {
+  if (grepl("^[^\n;{]*[.](cu|cuh|cpp|h)\n$", text, perl = TRUE, ignore.case = TRUE)) {
     cur_abort("argument", paste0(
       "`source` looks like a path. Use `file = ", encodeString(trimws(text), quote = '"'), "`."
     ))

@@ -157,7 +157,9 @@ check_no_extras <- function(kernel, arguments) {
 kernel_of <- function(k, argument = "k") {
   kernel <- if (is.function(k)) environment(k)$.kernel
   if (!is.environment(kernel) || is.null(kernel$program)) {
-    cur_abort("argument", paste0("`", argument, "` must come from cuda_kernel() or cuda_module()."))
+    cur_abort("argument", paste0(
+      "`", argument, "` must come from cuda_kernel(), or be a module's kernel, `m$name`."
+    ))
   }
   kernel
 }

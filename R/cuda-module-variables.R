@@ -59,24 +59,30 @@ check_symbol_takes <- function(symbol, value) {
   }
 }
 
-#' @rdname cuda_module
-#' @export
-cudaMemcpyToSymbol <- function(symbol, src, count = NULL, offset = 0) {
-  check_symbol_takes(given(symbol), given(src))
-  offset <- check_count(offset, "offset")
-  naming_operands(c(dst = "symbol"), cudaMemcpy(symbol, given(src), count, dst_offset = offset))
+# A copy's errors speak of `dst` and `src`, and here one `end` is called `symbol`.
+naming_symbol <- function(end, copy) {
+  withCallingHandlers(copy, cur_error = function(error) {
+    error$message <- gsub(paste0("`", end, "`"), "`symbol`", error$message, fixed = TRUE)
+    stop(error)
+  })
 }
 
 #' @rdname cuda_module
 #' @export
-cudaMemcpyFromSymbol <- function(dst, symbol, count = NULL, offset = 0) {
+cudaMemcpyToSymbol <- function(symbol, src, count = NULL, offset = 0, kind = NULL) {
+  check_symbol_takes(given(symbol), given(src))
+  offset <- check_count(offset, "offset")
+  naming_symbol("dst", cudaMemcpy(symbol, given(src), count, kind = kind, dst_offset = offset))
+}
+
+#' @rdname cuda_module
+#' @export
+cudaMemcpyFromSymbol <- function(dst, symbol, count = NULL, offset = 0, kind = NULL) {
   if (missing(dst)) stop_no_ends()
-  extent <- list(count, NULL, NULL, 0, check_count(offset, "offset"))
+  extent <- list(count, NULL, kind, 0, check_count(offset, "offset"))
   symbol_shape(given(symbol))
   place <- if (is.call(substitute(dst))) pinned_place(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
-  filled <- naming_operands(
-    c(src = "symbol"), native(C_cudaMemcpy, dst, symbol, extent, NULL, NULL)
-  )
+  filled <- naming_symbol("src", native(C_cudaMemcpy, dst, symbol, extent, NULL, NULL))
   invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }

@@ -6,7 +6,8 @@
 #' the others still load.
 #'
 #' `m$name` or `m[["name"]]` is a kernel, or a [buffer][buffers] over a variable. A namespace may be
-#' left out, and a template needs its arguments, as in `m[["scale<float>"]]`. `names(m)` lists them.
+#' left out, and a template needs its arguments, as in `m[["scale<float>"]]`. `names(m)` lists them,
+#' and `m[names]` gives a list.
 #'
 #' A variable's buffer has all its elements, in C's order. It is of the variable's type, or that of
 #' its parts for `float4` and the like, and raw for a struct or a `short`.
@@ -25,6 +26,7 @@
 #' @param dst,src A buffer or an R vector, as for [cudaMemcpy()].
 #' @param count Number of elements. By default all of `src`, or the rest of `symbol`.
 #' @param offset Elements of `symbol` to skip.
+#' @param kind The direction, as for [cudaMemcpy()]. It may be left out.
 #' @return `cuda_module()` returns an object of class `cuda_module`. The copies return their
 #'   destination, invisibly.
 #' @examples
@@ -87,6 +89,15 @@ length.cuda_module <- function(x) length(names(x))
   }
   state$kernels[[i]] <- kernel_function(new_kernel(replace(state$program, "name", name), state))
 }
+
+#' @export
+`[.cuda_module` <- function(x, i, ...) {
+  if (missing(i)) i <- names(x) else if (!is.character(i)) i <- names(x)[i]
+  sapply(i, function(name) x[[name]], simplify = FALSE)
+}
+
+#' @export
+as.list.cuda_module <- function(x, ...) x[]
 
 # In full, with its namespace and template arguments.
 member_name <- function(m, name) {

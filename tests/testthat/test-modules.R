@@ -61,7 +61,7 @@ test_that("a misuse of a module is refused, and changes nothing", {
   expect_cur_error(m$wieght, "argument", '"weight"')
   expect_cur_error(m$weigh, "argument", "weigh<float>")
   for (bad in list(NA, NULL, "", 99, c("a", "b"))) expect_cur_error(m[[bad]], "argument")
-  expect_cur_error(cudaMemcpyToSymbol(m$weight, 1:3), "argument", "symbol has room for 2")
+  expect_cur_error(cudaMemcpyToSymbol(m$weight, 1:3), "argument", "`symbol` has room for 2")
   expect_cur_error(cudaMemcpyToSymbol("weight", 1), "argument", "m[$]name")
   expect_cur_error(cudaMemcpyToSymbol(to_device(m$weight), 1), "argument", "m[$]name")
   expect_cur_error(cudaMemcpyToSymbol(m$primes, 1L), "argument", "const")
@@ -85,6 +85,19 @@ test_that("a template's instance shares the variables too, in a graph as well", 
   expect_identical(stored_by(m$count), 210L)
   once(m[["weigh<int>"]], m$calls)
   expect_identical(to_host(m$calls), 315L)
+})
+
+test_that("a module lists its members, and its copies take CUDA's `kind`", {
+  m <- cuda_module("__device__ int n[2]; __global__ void k(int* out) { *out = n[1]; }")
+  expect_identical(vapply(m, is.function, NA), c(k = TRUE, n = FALSE))
+  cudaMemcpyToSymbol(m$n, 42, 1, 1, "cudaMemcpyHostToDevice")
+  expect_identical(stored_by(m["k"]$k), 42L)
+  expect_identical(cudaMemcpyFromSymbol(0L, m$n, 1, 1, "cudaMemcpyDeviceToHost"), 42L)
+})
+
+test_that("text that is not CUDA does not make an empty module", {
+  expect_cur_error(cuda_module("oops"), "compile", "oops")
+  expect_cur_error(cuda_module("my files/A.CU"), "argument", "looks like a path")
 })
 
 test_that("a module loads without the kernels that its device does not support", {
