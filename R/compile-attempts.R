@@ -37,15 +37,15 @@ compile_cut <- function(program, compile, without = character()) {
   tryCatch(c(compile(cut), list(without = without)), cur_compile_error = function(error) {
     broken <- c(types_lacking_names(cut$left_out$types, error$log), outdated_functions(error$log))
     if (all(broken %in% without)) stop(error)
-    tryCatch(
-      compile_cut(program, compile, c(without, broken)),
-      cur_compile_error = function(second) stop(error)
-    )
+    tryCatch(compile_cut(program, compile, c(without, broken)), cur_compile_error = function(rest) {
+      complaints <- gsub("^.*?error|did you mean.*", "", error_lines(rest$log), perl = TRUE)
+      stop(if (any(broken %in% unlist(strsplit(complaints, "\\W+")))) error else rest)
+    })
   })
 }
 
 types_lacking_names <- function(types, log) {
-  places <- error_places(grep(unknown_name_pattern, log_lines(log), value = TRUE))
+  places <- error_places(grep(unknown_name_pattern, error_lines(log), value = TRUE))
   holds <- function(type) {
     any(places$line[places$file == type$file] %in% type$lines[[1L]]:type$lines[[2L]])
   }

@@ -76,9 +76,15 @@ nvrtc_flags <- function(program, nvrtc, target) {
     if (nvrtc$major * 100L + nvrtc$minor >= 1209L) "--no-cache",
     # All that is left of a whole program is device code, constexpr functions included.
     if (!is.null(program$left_out) && !given("^--?(default-device|device-as)")) "-default-device",
+    if (needs_int128(program) && !given("^--?device-int128")) "--device-int128",
     program$options[!grepl("^(-I.*|-w|--disable-warnings|--no-cache|-O[23])$", program$options)],
     paste0("-I", nvrtc_include_folders(nvrtc, program))
   )
+}
+
+# Not every NVRTC has the option for it, so it is given only when it is needed.
+needs_int128 <- function(program) {
+  program$label != generated_label && any(grepl("__u?int128", program_code(program)))
 }
 
 abort_nvrtc <- function(log, program, nvrtc) {

@@ -180,7 +180,7 @@ host_code_in_macros <- function(file, macros) {
 
 # What to add to a compiler's complaint about a program that device_program() has cut.
 left_out_advice <- function(left_out, log) {
-  errors <- grep("error", log_lines(log), fixed = TRUE, value = TRUE)
+  errors <- error_lines(log)
   quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
   named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
   named <- utils::head(unique(named[!is.na(named)]), 5L)

@@ -45,10 +45,15 @@ are_wanted <- function(declarations, used, macros) {
   is_unnamed <- lengths(lapply(declarations, `[[`, "names")) == 0L |
     declares_any(declarations, macros$names)
   kinds %in% c("always", "scope") |
-    kinds == "using" & declares_any(declarations, used$namespaces) |
+    kinds == "using" & vapply(declarations, is_within, NA, used$namespaces) |
     kinds == "kernel" & length(used$kernels) == 0L |
     kinds %in% device_kinds & is_unnamed |
     kinds %in% c(device_kinds, "type") & declares_any(declarations, used$words)
+}
+
+# In `using namespace cv::cuda`, each name must be one of the `namespaces`.
+is_within <- function(directive, namespaces) {
+  all(directive$head %in% c(namespaces, "using", "namespace", "::", ";"))
 }
 
 # A file's declarations, each with its `words`, but for those of its host members.

@@ -79,6 +79,8 @@ abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
 
 log_lines <- function(log) unlist(strsplit(as.character(log), "\n", fixed = TRUE))
 
+error_lines <- function(log) grep("error", log_lines(log), fixed = TRUE, value = TRUE)
+
 # The `file` and `line` of each error, and where it is `at` among a log's `lines`.
 error_places <- function(lines) {
   place <- "^(.+?)(?|\\((\\d+)\\)|:(\\d+):\\d+): (?:catastrophic |fatal )?error.*"

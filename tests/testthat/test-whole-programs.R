@@ -8,6 +8,7 @@ test_that("a whole program loads, with what its kernels use and no more", {
     #include "common.h"
     using namespace std;
     using namespace std::chrono;
+    using namespace cv::cuda;
     using std::vector;
     #define DEFINE_ADD(T) __device__ T add_##T(T a, T b) { return a + b; }
     #define CALL(name, T) name##_##T
@@ -140,6 +141,8 @@ test_that("a kernel's variables may be named as the host's types and constants a
   )
   expect_no_match(readLines(file.path(export, "kernel.cu")), "getenv|vector")
   for (target in both_targets()) {
+    typo <- sub("+ swap", "+ swop", source, fixed = TRUE)
+    expect_identical(expect_cur_error(compile_for(target, typo), "compile", "swop")$line, 7L)
     needs_n <- c(host, "__global__ void k(int* out) { *out = n; }")
     expect_identical(expect_cur_error(compile_for(target, needs_n), "compile", "getenv")$line, 3L)
   }
@@ -159,13 +162,14 @@ test_that("what older programs hold still compiles", {
   expect_cur_error(compile_for(checking_target(), shuffle), "compile", "_sync.*compute_60")
 })
 
-test_that("maths functions take integers and mixed types", {
+test_that("arithmetic takes integers of any width, and mixed types", {
   expect_answer("__global__ void k(int* out) {
     int n = *out + 4;
     float x = n;
     static_assert(sizeof(sqrt(n)) == 8 && sizeof(pow(x, 2.0)) == 8 && sizeof(sqrt(x)) == 4, \"\");
     *out = round(sqrt(n) + pow(x, 2.0) + pow(n, x / 2) + pow(2, 3) + fmax(-x, 0.0) + log(1));
   }")
+  expect_answer("__global__ void k(int* out) { *out = (__int128(*out + 42) << 70) >> 70; }")
   source <- "__global__ void k(float* x, double* y) { *x = pow(*x, 2); *y = pow(*y, 3); }"
   if (require_nvrtc(checking_target())$major == 11L) {
     expect_cur_error(compile_for(checking_target(), source), "compile", "integer exponent")

@@ -36,6 +36,7 @@ struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
 #endif
+#define MAXFLOAT FLT_MAX
 #ifndef __NVCC__
 #define __NVCC__ 1
 #endif

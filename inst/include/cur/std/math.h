@@ -9,7 +9,6 @@
 #define INFINITY (1.0f / 0.0f)
 #define NAN (0.0f / 0.0f)
 #endif
-#define MAXFLOAT 3.40282346638528860e+38f
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)
 
