@@ -37,6 +37,8 @@ kernel_program <- function(source = NULL, file = NULL, name = NULL, options = NU
 # the folder's name, so the pattern must not spell that out.
 lasting_path <- function(path) sub("/0{2}LOCK[^/]*/0{2}new/", "/", path)
 
+is_whole_module <- function(program) isTRUE(program$module) && is.null(program$name)
+
 is_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x) && validEnc(x)
 
 check_kernel_name <- function(name) {
@@ -64,7 +66,7 @@ source_text <- function(source) {
   check_source_size(sum(as.double(nchar(source, "bytes"))))
   lines <- lapply(source, function(line) c(charToRaw(line), as.raw(10L)))
   text <- decode_source(unlist(lines, use.names = FALSE), "`source`")
-  if (grepl("^[^\n;{]*[.](cu|cuh|cpp|h)\n$", text, perl = TRUE)) {
+  if (grepl("^[^\n;{]*[.](cu|cuh|cpp|h)\n$", text, perl = TRUE, ignore.case = TRUE)) {
     cur_abort("argument", paste0(
       "`source` looks like a path. Use `file = ", encodeString(trimws(text), quote = '"'), "`."
     ))

@@ -61,7 +61,7 @@ test_that("a misuse of a module is refused, and changes nothing", {
   expect_cur_error(m$wieght, "argument", '"weight"')
   expect_cur_error(m$weigh, "argument", "weigh<float>")
   for (bad in list(NA, NULL, "", 99, c("a", "b"))) expect_cur_error(m[[bad]], "argument")
-  expect_cur_error(cudaMemcpyToSymbol(m$weight, 1:3), "argument", "symbol has room for 2")
+  expect_cur_error(cudaMemcpyToSymbol(m$weight, 1:3), "argument", "`symbol` has room for 2")
   expect_cur_error(cudaMemcpyToSymbol("weight", 1), "argument", "m[$]name")
   expect_cur_error(cudaMemcpyToSymbol(to_device(m$weight), 1), "argument", "m[$]name")
   expect_cur_error(cudaMemcpyToSymbol(m$primes, 1L), "argument", "const")
@@ -85,6 +85,45 @@ test_that("a template's instance shares the variables too, in a graph as well", 
   expect_identical(stored_by(m$count), 210L)
   once(m[["weigh<int>"]], m$calls)
   expect_identical(to_host(m$calls), 315L)
+})
+
+test_that("a module lists its members, and its copies take CUDA's `kind`", {
+  m <- cuda_module("__device__ int n[2]; __global__ void k(int* out) { *out = n[1]; }")
+  expect_identical(vapply(m, is.function, NA), c(k = TRUE, n = FALSE))
+  cudaMemcpyToSymbol(m$n, 42, 1, 1, "cudaMemcpyHostToDevice")
+  expect_identical(stored_by(m["k"]$k), 42L)
+  expect_identical(cudaMemcpyFromSymbol(0L, m$n, 1, 1, "cudaMemcpyDeviceToHost"), 42L)
+})
+
+test_that("text that is not CUDA does not make an empty module", {
+  expect_cur_error(cuda_module("oops"), "compile", "oops")
+  expect_cur_error(cuda_module("my files/A.CU"), "argument", "looks like a path")
+})
+
+test_that("a module loads without the kernels that its device does not support", {
+  source <- '
+    texture<float, 1> image, unused;
+    __constant__ int answer;
+    __device__ float fetch() { return tex1Dfetch(image, 0); }
+    namespace old { __global__ void sample(float* x) { *x = fetch(); } }
+    template <class T> __global__ void read(cudaTextureObject_t from, T* x) {}
+    __global__ void tell(int* out) { *out = answer; }
+    __global__ void parent(int* out) { tell<<<1, 1>>>(out); }
+    __global__ void lane(int* out) { asm("mov.u32 %0, %%laneid;" : "=r"(*out)); }'
+  m <- unserialize(serialize(cuda_module(source), NULL))
+  expect_setequal(names(m), c("old::sample", "read", "tell", "parent", "lane", "answer"))
+  m$answer <- 42L
+  expect_identical(stored_by(m$tell), 42L)
+  expect_cur_error(m$sample, "unsupported", "texture")
+  expect_cur_error(m[["read<float>"]], "unsupported", "texture")
+  expect_cur_error(m$parent, "unsupported", "dynamic parallelism")
+  expect_output(print(m$lane), if (on_gpu()) "registers" else "Only a GPU")
+  for_gpu <- compile_program(module_state(m)$program, gpu_target())
+  expect_setequal(vapply(for_gpu$members, `[[`, "", "name"), c("tell", "lane"))
+
+  expect_cur_error(cuda_module(sub("= answer", "= anser", source)), "compile", "anser")
+  only <- "__global__ void k(cudaTextureObject_t from) {}"
+  expect_cur_error(cuda_module(only), "unsupported", "texture")
 })
 
 test_that("each kernel of a module has its own limits", {
