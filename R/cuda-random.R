@@ -39,8 +39,8 @@ cuda_rnorm <- function(n, mean = 0, sd = 1, type = "double") {
 
 #' A random sample of indices on the device
 #'
-#' `cuda_sample()` is [sample.int()] on the device, with the generator of [cuda_runif()]. It needs no
-#' compiler, [set.seed()] repeats it, and both devices draw the same. Its work grows with `size`,
+#' `cuda_sample()` is [sample.int()] on the device, with the generator of [cuda_runif()]. It needs
+#' no compiler, [set.seed()] repeats it, and both devices draw the same. Its work grows with `size`,
 #' however large `n` is.
 #'
 #' @param n The greatest index.

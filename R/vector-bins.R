@@ -59,10 +59,12 @@ hist.cuda_vector <- function(...) hist_code()(...)
 # R's code asks a routine of its own for the counts, and does all else with generics.
 hist_code <- made_once(function() {
   count_bins <- function(x, breaks, right, include_lowest) {
-    to_host(device_versions()$tabulate(bin_codes(x, breaks, right, include_lowest), length(breaks) - 1L))
+    codes <- bin_codes(x, breaks, right, include_lowest)
+    to_host(device_versions()$tabulate(codes, length(breaks) - 1L))
   }
   seeing(graphics::hist.default, .Call = function(routine, ...) {
-    if (identical(substitute(routine), quote(C_BinCount))) count_bins(...) else do.call(.Call, list(routine, ...))
+    is_counting <- identical(substitute(routine), quote(C_BinCount))
+    if (is_counting) count_bins(...) else do.call(.Call, list(routine, ...))
   })
 })
 # nolint end

@@ -32,7 +32,8 @@ compare_classed <- function(name, operands) {
       return(result)
     }
   }
-  compare_in_r(name, lapply(operands, function(x) if (is_marked(x) || is_buffer(x)) fetched(x) else x))
+  as_plain <- function(x) if (is_marked(x) || is_buffer(x)) fetched(x) else x
+  compare_in_r(name, lapply(operands, as_plain))
 }
 
 # Finds R's methods first, as they are bound where the call is made. Those of subclasses have run.

@@ -8,15 +8,18 @@ frame_class <- function(class) c(if (identical(class, "data.frame")) "cuda_frame
 `[.cuda_frame` <- function(x, i, j, drop) {
   renumbers <- !missing(i) && nargs() - (!missing(drop)) > 2L &&
     !is.character(.row_names_info(x, 0L))
-  is_for_device <- renumbers && is_device_index(i) && (missing(drop) || isFALSE(drop))
-  rows <- if (is_for_device) beside_vectors(unclass(x), index_positions(i, nrow(x)))
+  rows <- if (renumbers && (missing(drop) || isFALSE(drop))) rows_on_device(x, i)
   if (!is.null(rows)) {
     result <- take_rows(if (missing(j)) x else x[, j, drop = FALSE], rows)
-    return(if (missing(drop) && length(result) == 1L) result[[1L]] else result)
+    return(if (all(missing(drop), length(result) == 1L)) result[[1L]] else result)
   }
   result <- NextMethod()
   if (renumbers && is.data.frame(result)) row.names(result) <- NULL
   result
+}
+
+rows_on_device <- function(x, index) {
+  if (is_device_index(index)) beside_vectors(unclass(x), index_positions(index, nrow(x)))
 }
 
 # Columns on the host, such as text, need the `rows` there.

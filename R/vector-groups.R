@@ -11,13 +11,22 @@ can_group <- function(group, n) {
   length(group) == n && if (is_cuda(group)) is_sortable(group) else is.atomic(group)
 }
 
+can_sum_by_group <- function(columns, group) {
+  is_summable <- function(x) is_unclassed_numbers(x) && is.numeric(x) && length(x) > 0L
+  length(columns) > 0L && native(C_has_device_vector, c(columns, list(group))) &&
+    all(vapply(columns, is_summable, NA)) && can_group(group, NROW(columns[[1L]]))
+}
+
+can_group_by_all <- function(x, factors) {
+  native(C_has_device_vector, c(list(x), factors)) && is_unclassed_numbers(x) &&
+    length(x) > 0L && length(factors) > 0L && all(vapply(factors, can_group, NA, length(x)))
+}
+
 # R's rowsum() of the groups' sums gives them its order, labels and warnings.
 device_rowsum <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   columns <- if (is.data.frame(x)) unclass(x) else list(x)
-  is_summable <- function(x) is_unclassed_numbers(x) && is.numeric(x) && length(x) > 0L
-  is_fit <- !missing(group) && native(C_has_device_vector, c(columns, list(group))) &&
-    all(vapply(columns, is_summable, NA)) && can_group(group, NROW(x))
-  if (!is_fit || !is_flag(reorder) || !is_flag(na.rm) || length(dim(x)) > 2L) {
+  is_fit <- !missing(group) && can_sum_by_group(columns, group)
+  if (!is_fit || !all(is_flag(reorder), is_flag(na.rm), length(dim(x)) <= 2L)) {
     return(NULL)
   }
   sums <- beside_vectors(c(columns, list(group)), {
@@ -49,15 +58,16 @@ column_group_sums <- function(x, codes, count, na_rm) {
 summarise_cells <- function(x, factors, f, extras = list()) {
   f <- original_of(f)
   name <- if (identical(f, length) && length(extras) == 0L) "length" else reduction_name(f, extras)
-  is_fit <- native(C_has_device_vector, c(list(x), factors)) && is_unclassed_numbers(x) &&
-    length(x) > 0L && length(factors) > 0L && all(vapply(factors, can_group, NA, length(x)))
-  cells <- if (is_fit && is_choice(name, c("length", "sum", "mean", "min", "max"))) {
-    beside_vectors(c(list(x), factors), cells_of(factors))
+  is_fit <- is_choice(name, c("length", "sum", "mean", "min", "max")) &&
+    can_group_by_all(x, factors)
+  cells <- if (is_fit) beside_vectors(c(list(x), factors), cells_of(factors))
+  if (!is.null(cells)) with_cell_values(cells, x, name, isTRUE(extras$na.rm))
+}
+
+with_cell_values <- function(cells, x, name, na_rm) {
+  if (name == "length") {
+    return(c(cells, list(values = cells$counts)))
   }
-  if (is.null(cells) || name == "length") {
-    return(if (!is.null(cells)) c(cells, list(values = cells$counts)))
-  }
-  na_rm <- isTRUE(extras$na.rm)
   values <- reduce_groups(x, cells$codes, length(cells$counts), name, na_rm)
   values[cells$counts == 0L] <- 0
   # R warns of a group that has no extreme.

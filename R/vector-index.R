@@ -4,19 +4,20 @@
 #' @export
 `[.cuda_vector` <- function(x, ..., drop = TRUE) {
   # The commonest indices take few of R's steps.
-  quick <- if (...length() == 2L && missing(drop)) {
+  quick <- if (missing(drop) && ...length() == 2L) {
     native(C_vector_block, x, if (missing(..1)) TRUE else ..1, if (missing(..2)) TRUE else ..2)
-  } else if (...length() == 1L && !missing(..1) && is.object(..1) && missing(drop)) {
-    select_directly(x, ..1)
   }
-  if (!is.null(quick)) {
-    return(quick)
-  }
+  quick %||% subset_by_indices(x, ..., drop = drop) %||% fetched(NextMethod())
+}
+
+subset_by_indices <- function(x, ..., drop) {
+  has_one <- ...length() == 1L && !missing(..1)
   # A loop over single elements should not pay for what ranges need.
-  is_single <- ...length() == 1L && !missing(..1) && is_count(..1, least = 1)
-  is_fit <- !is_single && is_cuda(x) && is_flag(drop)
-  result <- if (is_fit) subset_vector(x, given_indices(...), drop)
-  result %||% fetched(NextMethod())
+  if (has_one && is_count(..1, least = 1) || !is_flag(drop)) {
+    return(NULL)
+  }
+  direct <- if (has_one && is.object(..1)) select_directly(x, ..1)
+  direct %||% if (is_cuda(x)) subset_vector(x, given_indices(...), drop)
 }
 
 #' @export
@@ -150,10 +151,10 @@ assign_vector <- function(x, indices, value) {
   }
   both <- unified(list(x, value))
   block <- as_block(x, indices, extents)
-  result <- if (length(value) == 1L && is_mask(indices, x)) {
+  result <- if (fills_mask(x, indices, value)) {
     operands <- list(indices[[1L]], both[[2L]], both[[1L]])
     apply_fused("ifelse(isTRUE(%s),%s,%s)", operands, type = typeof(both[[1L]]))
-  } else if (is.null(block) || any(block[, "step"] != 1) || length(value) == 0L) {
+  } else if (is.null(block) || any(block[, "step"] != 1, length(value) == 0L)) {
     assign_scattered(x, indices, both[[1L]], both[[2L]])
   } else if (prod(block[, "count"]) %% length(value) == 0) {
     native(C_vector_patch, both[[1L]], both[[2L]], extents, block[, "first"] - 1, block[, "count"])
@@ -167,6 +168,7 @@ is_assignable <- function(x, indices, value) {
   holds_numbers(value) && length(x) > 0L && !is_by_name
 }
 
-is_mask <- function(indices, x) {
-  length(indices) == 1L && is.logical(indices[[1L]]) && length(indices[[1L]]) == length(x)
+fills_mask <- function(x, indices, value) {
+  length(value) == 1L && length(indices) == 1L && is.logical(indices[[1L]]) &&
+    length(indices[[1L]]) == length(x)
 }

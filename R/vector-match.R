@@ -31,16 +31,22 @@ device_any_duplicated <- function(x, incomparables = FALSE, fromLast = FALSE, ..
 }
 
 device_match <- function(x, table, nomatch = NA_integer_, incomparables = NULL) {
-  nomatch <- if (is.atomic(nomatch) && length(nomatch) == 1L) suppressWarnings(as.integer(nomatch))
-  if (is.null(nomatch) || !is.null(incomparables) || min(length(x), length(table)) == 0L) {
+  is_usual <- all(
+    is.atomic(nomatch), length(nomatch) == 1L, is.null(incomparables), length(x) > 0L,
+    length(table) > 0L
+  )
+  if (!is_usual) {
     return(NULL)
   }
+  nomatch <- suppressWarnings(as.integer(nomatch))
   if (is_cuda(x) && is.factor(x)) {
-    return(by_category(x, function(values) match(values, fetched(table), nomatch)))
+    by_category(x, function(values) match(values, fetched(table), nomatch))
+  } else if (are_for_device(list(x, table))) {
+    match_numbers(x, table, nomatch)
   }
-  if (!are_for_device(list(x, table))) {
-    return(NULL)
-  }
+}
+
+match_numbers <- function(x, table, nomatch) {
   both <- unified(list(x, table))
   found <- native(C_vector_match, both[[1L]], both[[2L]])
   if (!is.na(nomatch)) found <- apply_fused("ifelse(is.na(%1$s),%2$s,%1$s)", list(found, nomatch))
@@ -83,7 +89,8 @@ by_category <- function(x, f) {
   found <- categories(x)
   mapped <- f(found$values)
   is_unchanged <- identical(as.integer(mapped), seq_along(mapped))
-  with_attributes(if (is_unchanged) found$codes else gather(mapped, found$codes), attributes(mapped))
+  codes <- if (is_unchanged) found$codes else gather(mapped, found$codes)
+  with_attributes(codes, attributes(mapped))
 }
 
 device_factor <- function(x, ...) {

@@ -52,8 +52,8 @@ covary <- function(x, y, use, is_scaled, by_rank = FALSE) {
   }
 }
 
-# Spearman's coefficient is Pearson's of these. Each pair of columns with gaps would need ranks of its
-# own, which is left to R.
+# Spearman's coefficient is Pearson's of these. Each pair of columns with gaps would need ranks of
+# its own, which is left to R.
 ranked_observations <- function(values, use) {
   rows <- NROW(values[[1L]])
   columns <- lapply(values, function(x) {

@@ -42,8 +42,7 @@ device_quantile <- function(x, ...) {
 # R's type 7, which interpolates between the two values round a rank.
 default_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, type = 7, ...) {
   probs <- fetched(probs)
-  is_fit <- is_filled_vector(x) && is_flag(na.rm) && is_count(type) && type == 7 &&
-    is.double(probs) && length(probs) > 0L && isTRUE(all(probs >= 0 & probs <= 1))
+  is_fit <- is_filled_vector(x) && is_flag(na.rm) && is_type_7(probs, type)
   n <- if (is_fit) count_ranked(x, na.rm) else 0
   if (n == 0) {
     return(NULL)
@@ -54,6 +53,11 @@ default_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, ty
   between <- (1 - weight) * ends[, 1L] + weight * ends[, 2L]
   quantiles <- ifelse(ends[, 1L] == ends[, 2L], ends[, 1L], between)
   `names<-`(quantiles, if (!isFALSE(names)) quantile_names(probs, names, ...))
+}
+
+is_type_7 <- function(probs, type) {
+  is_count(type) && is.double(probs) &&
+    isTRUE(all(type == 7, length(probs) > 0L, probs >= 0, probs <= 1))
 }
 
 # R takes longer to format these than a GPU does to find their values, so the last are kept.

@@ -80,7 +80,7 @@ chosen_positions <- function(x, indices, drop = TRUE) {
   eval(as.call(c(as.name("["), quote(positions), arguments, drop = drop)))
 }
 
-# `old` has the elements of `x`, in the type of `value`. NULL where R would lengthen it, or complain.
+# `old` has the elements of `x`, in the type of `value`. NULL where R would lengthen it or complain.
 assign_scattered <- function(x, indices, old, value) {
   find <- if (has_device_positions(x, indices)) device_targets else host_targets
   positions <- beside_vectors(list(x), find(x, indices))

@@ -17,8 +17,10 @@ first_elements <- function(x, n) view_vector(x, n, 1)
 # A partial sort and a quicksort of names leave an order of their own, which only R can give.
 device_sort <- function(x, decreasing = FALSE, na.last = NA, ..., method = "radix") {
   methods <- c("auto", "shell", "radix", if (is.null(names(x))) "quick")
-  is_fit <- is_sortable(x) && is_flag(decreasing) && is_flag_or_na(na.last) &&
-    ...length() == 0L && is_choice(method, methods) && length(dim(x)) != 1L
+  is_fit <- is_sortable(x) && all(
+    is_flag(decreasing), is_flag_or_na(na.last), ...length() == 0L, is_choice(method, methods),
+    length(dim(x)) != 1L
+  )
   if (!is_fit) {
     return(NULL)
   }

@@ -50,7 +50,8 @@ make_versions <- function() {
   )
   versions <- Map(new_version, names(on_device), on_device)
   # A function's name is looked up from where tapply() was called.
-  versions$tapply <- with_first_step(versions$tapply, quote(if (!is.null(FUN)) FUN <- match.fun(FUN)))
+  find_function <- quote(if (!is.null(FUN)) FUN <- match.fun(FUN)) # nolint: object_name_linter.
+  versions$tapply <- with_first_step(versions$tapply, find_function)
   c(
     versions,
     table = seeing(

@@ -18,8 +18,8 @@
 #' @section What stays on the device:
 #' Operators, the Math group and the other functions of numbers in [cuda_function()]; `ifelse()`,
 #' `pmin()` and `pmax()`; indexing and assignment; `rep()`, `diff()`, `c()`, `cbind()`, `t()`,
-#' `outer()`, `sweep()` and their kin; sums, means, extremes and variances, also of rows, columns and
-#' groups; sorting, quantiles, matching and counting; and matrix products.
+#' `outer()`, `sweep()` and their kin; sums, means, extremes and variances, also of rows, columns
+#' and groups; sorting, quantiles, matching and counting; and matrix products.
 #' `vignette("vectors", "cur")` has
 #' the whole list, and each difference from R. Chiefly, a device vector has a mark in its class
 #' attribute, and a kernel gives no warning of NaNs or overflow.

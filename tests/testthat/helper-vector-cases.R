@@ -194,20 +194,23 @@ form_families <- list(
     ranks = 2
   ),
   ordering = form_family(
-    sort(x, flag), sort(x, na.last = flag), order(x, y, na.last = flag), order(x, decreasing = flag),
-    rank(x, flag), rank(x, ties.method = "last"), is.unsorted(x, flag), median(x, flag),
+    sort(x, flag), sort(x, na.last = flag), order(x, y, na.last = flag),
+    order(x, decreasing = flag), rank(x, flag),
+    rank(x, ties.method = "last"), is.unsorted(x, flag), median(x, flag),
     quantile(x, na.rm = flag), quantile(x, abs(value) / 4, TRUE, type = n), IQR(x, flag),
-    summary(x), mean(x, 0.2, flag),
-    mad(x, na.rm = flag), cor(x, y, use, "spearman"), cov(x, method = "s"),
+    summary(x), mean(x, 0.2, flag), mad(x, na.rm = flag), cor(x, y, use, "spearman"),
+    cov(x, method = "s"),
     is_exact = FALSE
   ),
   matching = form_family(
     unique(x, fromLast = flag), duplicated(x), anyDuplicated(x), match(x, y, n), factor(x),
-    as.factor(x), factor(x, value), findInterval(x, sort(y), flag), cut(x, n), cut(x, y, right = flag)
+    as.factor(x), factor(x, value), findInterval(x, sort(y), flag), cut(x, n),
+    cut(x, y, right = flag)
   ),
   grouping = form_family(
     tabulate(x, n), tabulate(x), table(x, y), table(x, exclude = value), rowsum(x, by_row, flag),
-    tapply(x, y, sum, na.rm = flag), tapply(x, list(y, mask), max), ave(x, y), ave(x, mask, FUN = min),
+    tapply(x, y, sum, na.rm = flag), tapply(x, list(y, mask), max), ave(x, y),
+    ave(x, mask, FUN = min),
     ranks = c(1, 1, 2), is_exact = FALSE
   ),
   repetition = form_family(

@@ -16,8 +16,8 @@ awkward_inputs <- list(
   absent = function(n) rep(NA_real_, n)
 )
 
-# Each expression gives R's answer for every kind of `x` at every size, also with none. It falls back
-# only if `x` has no value at all. `others(n)` gives its other variables.
+# Each expression gives R's answer for every kind of `x` at every size, also with none. It falls
+# back only if `x` has no value at all. `others(n)` gives its other variables.
 expect_on_awkward_inputs <- function(..., sizes = edge_sizes, kinds = names(awkward_inputs),
                                      others = function(n) list(), tolerance = 0) {
   codes <- eval(substitute(alist(...)))

@@ -15,7 +15,8 @@ test_that("the README's code runs, and prints what it shows", {
 # R CMD check builds the guides on the CPU device. Here they run on the current one.
 guide_results <- list(
   vectors = c("[1] 1", "[1] 160000"), matrices = "[1] 2 3", modules = c("[1]  10 200", "[1] 42"),
-  "old-cur" = "[1]  0  0  0  0  5  6  7  8  9 10", "r-functions" = "[1] 0.0000000 2.0000000 0.2706706",
+  "old-cur" = "[1]  0  0  0  0  5  6  7  8  9 10",
+  "r-functions" = "[1] 0.0000000 2.0000000 0.2706706",
   options = "[1] 0.2 0.2 0.2", distributions = "[1] 5.754494e-02 3.851230e-14"
 )
 for (guide in names(guide_results)) {

@@ -130,8 +130,11 @@ test_that("Ctrl-C during a session's first compilation does not end R", {
     program <- cur:::kernel_program(c("__global__ void slow(double *x) {", lines, "}"))
     target <- cur:::gpu_target()
     cur:::require_nvrtc(target)
-    system(sprintf("(sleep 0.7; kill -INT %d) &", Sys.getpid()))
-    tryCatch(interrupt = function(condition) "interrupted", {
+    # One that comes while NVRTC starts up is ignored, so it is sent until it has been seen.
+    seen <- tempfile()
+    press <- "(sleep 0.7; while [ ! -e %s ] && kill -INT %d; do sleep 4; done) &"
+    system(sprintf(press, seen, Sys.getpid()))
+    tryCatch(interrupt = function(condition) if (file.create(seen)) "interrupted", {
       cur:::compile_program(program, target)
       Sys.sleep(20)
     })

@@ -29,7 +29,8 @@ test_that("a few of very many cost little, and are doubles", {
 
 test_that("a seed gives the same sample on every device", {
   draw <- function() {
-    withr::with_seed(1, to_host(list(cuda_sample(9), cuda_sample(99, 3), cuda_sample(1e12, 2, TRUE))))
+    withr::local_seed(1)
+    to_host(list(cuda_sample(9), cuda_sample(99, 3), cuda_sample(1e12, 2, TRUE)))
   }
   expect_identical(draw(), cur:::with_device(-1, draw()))
 })

@@ -23,7 +23,9 @@ test_that("groups of any size are summed, at every size", {
     rowsum(x, one), rowsum(x, few, na.rm = TRUE), rowsum(x, skewed), rowsum(x, each),
     kinds = c("sorted", "holes"), tolerance = last_digits,
     others = function(n) {
-      list(one = rep(7L, n), few = sample(3L, n, TRUE), skewed = skewed(n), each = sample(n) %% 9000)
+      list(
+        one = rep(7L, n), few = sample(3L, n, TRUE), skewed = skewed(n), each = sample(n) %% 9000
+      )
     }
   )
 })

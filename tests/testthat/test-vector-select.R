@@ -78,7 +78,7 @@ test_that("rows of a data frame are taken on the device, and numbered afresh", {
 test_that("more than 2^31 - 1 elements are refused before any work", {
   long <- rep_len(as_cuda(c(1, 2)), 2^31)
   for (code in alist(long[long > 1], sort(long), median(long), unique(long), rowsum(long, long))) {
-    expect_equal(kernels_run(expect_error(eval(code), "2\\^31 - 1", class = "cur_unsupported_error")), 0)
+    expect_equal(kernels_run(expect_cur_error(eval(code), "unsupported", "2\\^31 - 1")), 0)
   }
 })
 

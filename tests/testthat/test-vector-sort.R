@@ -58,7 +58,7 @@ test_that("Spearman's coefficient ranks on the device", {
 })
 
 test_that("is.unsorted() looks at neighbours on the device", {
-  expect_on_device(data, is.unsorted(x), is.unsorted(sort(k)), is.unsorted(sort(k), strictly = TRUE))
+  expect_on_device(data, is.unsorted(x), is.unsorted(sort(k)), is.unsorted(sort(k), FALSE, TRUE))
   expect_r_answer(data, is.unsorted(holes), is.unsorted(holes, na.rm = TRUE))
 })
 
