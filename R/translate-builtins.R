@@ -113,9 +113,12 @@ builtins <- list(
 builtins <- c(builtins, distribution_builtins())
 names(builtins) <- vapply(builtins, `[[`, "", "name")
 
-# For R's syntax and its functions of vectors, which have no row, these give base R's or stats'.
+# For R's syntax and its functions of vectors, which have no row, these give R's own.
 builtin_package <- function(name) {
-  c(builtins[[name]]$package, if (exists(name, baseenv(), inherits = FALSE)) "base", "stats")[[1L]]
+  c(
+    builtins[[name]]$package, if (exists(name, baseenv(), inherits = FALSE)) "base",
+    if (name %in% c("head", "tail")) "utils", "stats"
+  )[[1L]]
 }
 
 builtin_function <- function(name) getExportedValue(builtin_package(name), name)

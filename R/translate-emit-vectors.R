@@ -8,12 +8,14 @@ cpp_type <- function(type, size = NULL) {
 # The type of a variable that is about to be declared, which counts towards the limit.
 declared_type <- function(out, id, type = out$types[[id]]) {
   size <- out$nodes[[id]][["size"]]
-  if (!is.null(size)) {
-    use_header(out, "vectors")
-    out$unit$local_numbers <- out$unit$local_numbers + size
-    if (out$unit$local_numbers > translation_limits[["numbers"]]) refuse_past_limit("numbers")
-  }
+  if (!is.null(size)) reserve_numbers(out, size)
   cpp_type(type, size)
+}
+
+reserve_numbers <- function(out, count) {
+  use_header(out, "vectors")
+  out$unit$local_numbers <- out$unit$local_numbers + count
+  if (out$unit$local_numbers > translation_limits[["numbers"]]) refuse_past_limit("numbers")
 }
 
 operation_type <- function(node, inputs) {
@@ -62,6 +64,7 @@ check_index <- function(expr, type, wants_mask) {
 }
 
 emit_construction <- function(out, id) {
+  if (!is.null(out$nodes[[id]][["room"]])) reserve_numbers(out, out$nodes[[id]]$room)
   value <- if (out$nodes[[id]]$kind == "sequence") {
     sequence_start(out, id)
   } else {

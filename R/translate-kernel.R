@@ -8,9 +8,12 @@
 translate_kernel <- function(definition, label, inputs, saved = NULL, call = list()) {
   translate <- function(stage) {
     unit <- new_unit(inputs$precision, call$arguments, stage)
-    list(
-      unit = unit, result = translate_function(unit, definition, label, inputs, saved, call$whole)
+    result <- withCallingHandlers(
+      translate_function(unit, definition, label, inputs, saved, call$whole),
+      # Before any call, `kernel(x)` finds stats' function. An argument may yet take its place.
+      cur_error = function(error) if (unit$passes_over_argument) wait_for_call(unit)
     )
+    list(unit = unit, result = result)
   }
   translated <- tryCatch(
     tryCatch(

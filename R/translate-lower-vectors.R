@@ -68,7 +68,7 @@ lower_items <- function(tree, fn) {
 # A node that holds the vector, and can be read many times at no cost.
 lasting_node <- function(fn, tree) {
   node <- lower_vector(fn, tree)
-  if (fn$nodes$at(node)$kind == "variable") node else pin_node(fn, node)
+  if (fn$nodes$at(node)$kind == "variable" || !is.null(tree[["room"]])) node else pin_node(fn, node)
 }
 
 # The node of a C++ value that holds the whole vector.
@@ -78,6 +78,10 @@ lower_vector <- function(fn, tree) {
     return(lower(tree$stored, fn))
   }
   fill_vector(tree, fn, function(inputs) {
+    if (!is.null(tree[["room"]])) {
+      format <- sprintf("partly_filled<{T}, %d>()", tree$room)
+      return(add_state(fn, format, inputs, widest_type, room = tree$room))
+    }
     temporary <- add_node(fn, "temporary", inputs, size = as.integer(known_length(tree)))
     add_statement(fn, "declare", target = temporary)
     temporary
@@ -100,6 +104,14 @@ fill_from_parts <- function(fn, parts, make) {
     format <- sprintf("{1}.set(%s, {2})", place)
     close_items(fn, loop, function() add_step(fn, format, c(target, loop$item, loop$index)))
   })
+  target
+}
+
+# As fill_vector(), for a vector whose length is not known.
+append_items <- function(tree, fn, make) {
+  loop <- open_items(tree, fn)
+  target <- make(loop$item)
+  close_items(fn, loop, function() add_step(fn, "{1}.set({1}.size(), {2})", c(target, loop$item)))
   target
 }
 

@@ -75,7 +75,7 @@ pin_node <- function(fn, node) {
 
 # An unused value is still evaluated, as that may fail.
 lower_effect <- function(tree, fn) {
-  if (is.null(tree) || !is_number_tree(tree) || is_vector_tree(tree)) {
+  if (is.null(tree) || !is_single_tree(tree)) {
     lapply(c(tree[["first"]], tree[["members"]]), lower_effect, fn)
     if (identical(tree$kind, "vector")) lower_items(tree, fn)
     return(NULL)

@@ -42,8 +42,8 @@ bind_variable <- function(scope, name, tree, expr) {
     set_alias(scope, name, tree)
     return(list())
   }
-  if (scope$is_inlined || must_stay_unstored(scope$unit, tree)) {
-    parts <- hold_tree(tree, expr)
+  if (scope$is_inlined || must_be_alias(scope$unit, tree)) {
+    parts <- hold_tree(tree, expr, outlasts = !scope$is_inlined)
     set_alias(scope, name, c(parts$held, list(block = scope$block)))
     return(parts$hold)
   }
@@ -68,7 +68,10 @@ needs_own_copy <- function(scope, name, tree) {
 }
 
 # A vector of unknown length, or one that is too long to store because a table is.
-must_stay_unstored <- function(unit, tree) {
+must_be_alias <- function(unit, tree) {
+  if (is.null(known_length(tree))) {
+    return(TRUE)
+  }
   if (!is_vector_tree(tree) || !tree$is_steady || is_storable(tree)) {
     return(FALSE)
   }
@@ -121,7 +124,7 @@ resolve_assignment <- function(scope, expr, mode) {
     return(tree)
   }
   statements <- bind_variable(scope, as.character(target), tree, arguments[[2L]])
-  if (is_number_tree(tree) && !is_vector_tree(tree) && !scope$is_inlined) {
+  if (is_single_tree(tree) && !scope$is_inlined) {
     statements[[1L]]
   } else if (mode == "effect") {
     block_tree(statements, gives = FALSE)

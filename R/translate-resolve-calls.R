@@ -14,6 +14,7 @@ resolve_callee <- function(scope, expr) {
 
 outside_callee <- function(scope, expr, name) {
   if (identical(scope$parameters[[name]], "missing")) resolve_name(scope, expr[[1L]])
+  if (identical(scope$parameters[[name]], "given")) scope$unit$passes_over_argument <- TRUE
   # On some path, it may hold a function.
   if (current_definitions(scope, name) %in% c(maybe_unset, mixed_forms)) {
     scope$doubtful_callees <- union(scope$doubtful_callees, name)

@@ -50,6 +50,27 @@ with_form_of_arms <- function(tree, expr) {
   tree_of_form(tree, forms[1L][[1L]], tree$is_logical)
 }
 
+# switch() on a number, `key`, that differs between elements. One with no arm does nothing.
+resolve_numbered_switch <- function(scope, expr, mode, key, exprs) {
+  force(key)
+  if (any(is_empty_argument(exprs))) refuse(expr, "a choice by number cannot have an empty arm")
+  if (length(exprs) == 1L) refuse(expr, "it has only one choice. Use `if`")
+  arms <- resolve_arms(scope, c(unname(exprs), if (mode == "effect") list(NULL)), mode)
+  tree <- computed_tree(arms = arms, gives = mode == "value", function(fn) {
+    choice <- pin_node(fn, builtin_node(fn, builtins$as.integer, lower(key, fn)))
+    if (mode != "effect") {
+      outside <- sprintf("{1}.value < 1 || {1}.value > %d", length(arms))
+      add_check(fn, outside, choice, cannot_run(expr, "it has no choice for that number"))
+    }
+    conditions <- vapply(seq_along(arms[-1L]), function(k) {
+      is_chosen <- builtin_node(fn, builtins[["=="]], c(choice, constant_node(fn, k)))
+      add_node(fn, "condition", is_chosen, test = "is_true")
+    }, 0L)
+    lower_arms(fn, conditions, arms, if (mode == "value") lower else lower_effect)
+  })
+  if (mode == "value") with_form_of_arms(tree, expr) else tree
+}
+
 resolve_ifelse <- function(scope, expr, mode) {
   parts <- match_arguments(expr, base::ifelse)
   if (length(parts) != 3L) refuse(expr, "it needs `test`, `yes` and `no`")
@@ -196,7 +217,7 @@ resolve_for <- function(scope, expr, mode) {
 resolve_sequence <- function(scope, expr, changed) {
   tree <- as_vector_tree(scope, resolve_numbers(expr, scope), expr)
   if (is.null(tree[["range"]])) check_no_assignments(list(expr))
-  if (!tree$is_steady && any(all.names(expr) %in% changed)) tree <- stored_vector(tree, expr)
+  if (!tree$is_steady && may_read(scope, expr, changed)) tree <- stored_vector(tree, expr)
   tree$has_items <- isTRUE(tree$has_items) || isTRUE(tree$size > 0L)
   tree
 }

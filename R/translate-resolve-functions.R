@@ -11,7 +11,8 @@ new_scope <- function(unit, source, outermost = FALSE, is_inlined = FALSE) {
     defaults = as.list(formals(definition)), is_inlined = is_inlined, local_names = targets,
     reassigned = remembered(function() targets()[duplicated(targets())]),
     size = 0L, reachable = TRUE, in_lazy_operand = is_inlined, loop = NULL, loops = FALSE,
-    shape = NULL, stops = FALSE, block = NULL,
+    shape = NULL, stops = FALSE, gives_logical = TRUE, block = NULL, lent = character(),
+    in_check = FALSE, asks_length = FALSE, counted = NULL,
     parameters = new_table(), callees = new_table(), assigned = utils::hashtab("address"),
     definitions = new_stack(), current = new_table(), reads = new_stack(integer()),
     aliases = new_stack(), alias_numbers = utils::hashtab(),
@@ -39,6 +40,7 @@ resolve_body <- function(scope, source, label, call) {
   } else {
     resolve_exit(scope, body(definition))
   }
+  check_nothing_is_counted(scope)
   check_reads_are_set(scope)
   check_callees_are_sure(scope)
   if (is.null(scope$shape) && !scope$stops) refuse(as.symbol(label), "it never returns")
@@ -49,7 +51,7 @@ resolve_body <- function(scope, source, label, call) {
     label = label, given = as.character(names(call$operands)), defaults = c(copies, defaults),
     body = body, shape = scope$shape, definitions = scope$definitions$above(), loops = scope$loops,
     size = scope$size, changes = scope$reassigned, asked = asked, lowerings = new_table(),
-    inferred = FALSE
+    gives_logical = scope$gives_logical, inferred = FALSE
   ))
 }
 
@@ -139,6 +141,7 @@ leave_function <- function(scope, expr, tree, reductions = NULL) {
     )
   }
   scope$shape <- shape
+  scope$gives_logical <- scope$gives_logical && is_logical_tree(tree)
   scope$reachable <- FALSE
   leave <- new_tree("leave", operands = unname(operands), gives = FALSE)
   if (is_list) after_statements(tree$first, leave, expr) else leave

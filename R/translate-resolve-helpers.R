@@ -10,12 +10,14 @@ resolve_helper_call <- function(scope, expr, mode, callee) {
     utils::sethash(unit$helpers, callee, list2env(list(active = FALSE, versions = list())))
   }
   helper <- unit$helpers[[callee]]
-  if (helper$active) refuse(expr, "it is recursive. Write it as a loop")
+  if (helper$active) refuse_recursion(expr)
   borrowed <- borrowed_arguments(scope, callee)
   arguments <- match_arguments(expr, source$definition)
   if (any(names(borrowed) %in% names(arguments))) refuse(expr, "it has too many arguments")
   arguments <- c(arguments, borrowed)
-  trees <- resolve_lazy_operands(arguments, scope, resolve_value)
+  check_no_assignments(arguments)
+  trees <- with_borrowed_values(scope, expr, resolve_lazy_operands(arguments, scope, resolve_value))
+  arguments[setdiff(names(trees), names(arguments))] <- list(expr)
   helper$active <- TRUE
   on.exit(helper$active <- FALSE)
   has_unstored <- any(vapply(trees, is_unstored_vector, NA))
@@ -30,10 +32,13 @@ resolve_helper_call <- function(scope, expr, mode, callee) {
   tree <- if (resolved$shape$is_list) {
     list_from_call(tree, forms)
   } else {
-    tree_of_form(tree, forms[[1L]])
+    tree$is_logical <- resolved$gives_logical
+    tree_of_form(tree, forms[[1L]], tree$is_logical)
   }
   after_statements(call$first, tree, expr)
 }
+
+refuse_recursion <- function(expr) refuse(expr, "it is recursive. Write it as a loop")
 
 # The `call` of resolve_body(), in which lists are taken apart, and the statements that come
 # `first`.
@@ -84,8 +89,7 @@ is_formula <- function(body) {
   count <- length(statements)
   parts <- lapply(statements, function(expr) if (is_plain_assignment(expr)) expr[[3L]] else expr)
   if (count > 0L) parts[count] <- list(returned_expression(statements[[count]]))
-  barred <- c(assigning_and_jumping, "while", "repeat")
-  count > 0L && !any(vapply(parts, function(part) any(all.names(part) %in% barred), NA))
+  count > 0L && !any(vapply(parts, calls_any, NA, c(assigning_and_jumping, "while", "repeat")))
 }
 
 returned_expression <- function(expr) {
@@ -106,33 +110,6 @@ resolve_in_place <- function(scope, expr, source, arguments, trees) {
     resolve_callee(inner, statements[[last]])
   }
   result <- resolve_value(returned_expression(statements[[last]]), inner)
+  check_borrows_nothing(result, expr)
   after_statements(c(unlist(holds, recursive = FALSE), defaults, effects), result, expr)
-}
-
-# Some closures of R's call C, or ask an argument's length only to repeat a constant. These say the
-# same of one element.
-link_stand_ins <- function() {
-  list(
-    list(stats::make.link("logit")$linkfun, function(mu) {
-      stopifnot("Value out of range in (0, 1)" = is.na(mu) | mu >= 0 & mu <= 1)
-      log(mu / (1 - mu))
-    }),
-    list(stats::make.link("logit")$linkinv, function(eta) {
-      tiny <- .Machine$double.eps
-      odds <- ifelse(eta < -30, tiny, ifelse(eta > 30, 1 / tiny, exp(eta)))
-      odds / (1 + odds)
-    }),
-    list(stats::make.link("logit")$mu.eta, function(eta) {
-      ifelse(abs(eta) > 30, .Machine$double.eps, exp(eta) / (1 + exp(eta))^2)
-    }),
-    list(stats::make.link("identity")$mu.eta, function(eta) ifelse(is.na(eta), 1, 1))
-  )
-}
-
-translatable_form <- function(f) {
-  if (!identical(environment(f), asNamespace("stats"))) {
-    return(f)
-  }
-  pair <- Find(function(pair) identical(pair[[1L]], f), link_stand_ins())
-  if (is.null(pair)) f else `environment<-`(pair[[2L]], environment(f))
 }

@@ -15,9 +15,20 @@ known_value <- function(tree) {
   if (!is.null(tree$known)) tree$known()
 }
 
-known_result <- function(f, operands) {
+# Likewise for a number or a vector.
+known_items <- function(tree) {
+  if (!is_vector_tree(tree)) {
+    return(known_value(tree))
+  }
+  if (identical(tree[["stored"]]$kind, "read")) {
+    return(known_value(tree$stored))
+  }
+  if (is.null(tree[["contents"]])) tree[["constants"]] else tree$contents()
+}
+
+known_result <- function(f, operands, known = known_value) {
   for (i in seq_along(operands)) {
-    value <- known_value(operands[[i]])
+    value <- known(operands[[i]])
     if (is.null(value)) {
       return(NULL)
     }

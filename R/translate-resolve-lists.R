@@ -4,7 +4,7 @@ resolve_list <- function(scope, expr, mode) {
   arguments <- call_arguments(expr)
   if (length(arguments) == 0L) refuse(expr, "the result is empty")
   members <- lapply(arguments, resolve_value, scope)
-  if (!all(vapply(members, function(tree) is_number_tree(tree) && !is_vector_tree(tree), NA))) {
+  if (!all(vapply(members, is_single_tree, NA))) {
     check_no_assignments(arguments)
   }
   list_tree(members)

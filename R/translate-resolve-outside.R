@@ -140,8 +140,18 @@ table_tree <- function(unit, expr, reference, value) {
     items = function(fn) stored_items(fn, node(fn), if (form$is_single) 1L),
     table = c(table, list(node = node)), reference = reference, extent = table$member,
     labels = form$labels, margins = form$margins, dim = if (form$is_matrix) lapply(1:2, extent),
-    is_logical = form$type == "logical"
+    is_logical = form$type == "logical",
+    contents = function() {
+      pinned_value(unit, derived_reference(reference, settled_items, reference$expr))
+    }
   )
+}
+
+# The items of a table, if they could be counts that decide a length. Other data may change at each
+# call with no new translation.
+settled_items <- function(x) {
+  is_plain <- !is.object(x) && !is_cuda(x) && length(x) <= translation_limits[["length"]]
+  if (is_plain && (is.numeric(x) || is.logical(x)) && isTRUE(all(x == trunc(x)))) as.vector(x)
 }
 
 unit_table <- function(unit, expr, reference, value) {

@@ -34,8 +34,7 @@ settled_result <- function(scope, expr, f, values) {
 
 # The functions that R itself applies to settled values.
 settled_functions <- c(
-  "%in%", "identical", "nchar", "nzchar", "tolower", "toupper", "startsWith", "paste", "paste0",
-  "make.link"
+  "identical", "nchar", "nzchar", "tolower", "toupper", "startsWith", "paste", "paste0", "make.link"
 )
 
 resolve_settled_call <- function(scope, expr, name) {
@@ -55,6 +54,17 @@ resolve_kind_test <- function(scope, expr, name) {
   tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_value)[[1L]]
   if (name != "is.null" && scope$unit$takes_arguments) wait_for_call(scope$unit)
   constant_tree(tree$kind == "settled" && builtin_function(name)(tree$value))
+}
+
+resolve_is_numeric <- function(scope, expr, name) {
+  tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_value)[[1L]]
+  if (!is_number_tree(tree)) {
+    return(constant_tree(is.numeric(tree[["value"]])))
+  }
+  if (is_vector_tree(tree)) tree <- fold_tree("first", list(tree), expr)
+  computed_tree(is_logical = TRUE, function(fn) {
+    add_operation(fn, "is_numeric({1})", lower(tree, fn), "logical")
+  })
 }
 
 resolve_match_arg <- function(scope, expr, name) {
@@ -88,18 +98,16 @@ resolve_match_fun <- function(scope, expr, name) {
   tree
 }
 
-# Only the arm that is chosen is translated.
+# Where the choice is known when the call is made, only that arm is translated.
 resolve_switch <- function(scope, expr, mode) {
   arms <- as.list(expr)[-(1:2)]
   if (length(arms) == 0L || is_empty_argument(as.list(expr)[2L])) refuse(expr, "it has no choices")
   tree <- resolve_lazy_operands(list(expr[[2L]]), scope, resolve_value)[[1L]]
   key <- if (tree$kind == "settled") tree$value else known_value(single_tree(tree, expr[[2L]]))
-  if (!is.atomic(key) || length(key) != 1L) {
-    refuse_unsettled(
-      scope, expr, "its choice must be known when the call is made. Use `if` for one that differs ",
-      "between elements"
-    )
+  if (is.null(key) && is_number_tree(tree)) {
+    return(resolve_numbered_switch(scope, expr, mode, single_tree(tree, expr[[2L]]), arms))
   }
+  if (!is.atomic(key) || length(key) != 1L) refuse(expr, "its choice must be one string or number")
   numbered <- replace(arms, !is_empty_argument(arms), as.list(which(!is_empty_argument(arms))))
   chosen <- tryCatch(
     do.call(switch, c(list(EXPR = key), numbered)),
@@ -111,42 +119,4 @@ resolve_switch <- function(scope, expr, mode) {
 
 resolve_qualified <- function(scope, expr, mode) {
   settled_result(scope, expr, eval, list(expr, baseenv()))
-}
-
-# A function that is written inside another is a helper like any other, with a further parameter for
-# each variable that it `borrows` from that one. Those must have their last values by now.
-resolve_function_literal <- function(scope, expr, mode) {
-  parameters <- as.list(expr[[2L]])
-  parts <- c(Filter(is.language, parameters), list(expr[[3L]]))
-  free <- setdiff(unlist(lapply(parts, used_names)), c(names(parameters), surely_local(expr[[3L]])))
-  borrows <- intersect(free, scope$local_names())
-  may_change <- borrows %in% scope$reassigned() |
-    current_definitions(scope, borrows) %in% c(never_assigned, maybe_unset, mixed_forms)
-  if (any(may_change)) {
-    refuse(
-      expr, "it uses `", borrows[may_change][[1L]], "`, a variable of the function round it that ",
-      "is assigned elsewhere. Pass that as an argument"
-    )
-  }
-  definition <- as.function(
-    c(parameters, required_parameters(borrows), list(expr[[3L]])), scope$env
-  )
-  if (length(borrows) > 0L) {
-    closure <- list(scope = scope, borrows = borrows, expr = expr)
-    utils::sethash(scope$unit$closures, definition, closure)
-  }
-  settled_tree(definition)
-}
-
-# The arguments that a call of such a function gets besides its own.
-borrowed_arguments <- function(scope, callee) {
-  closure <- scope$unit$closures[[callee]]
-  if (!is.null(closure) && !identical(closure$scope, scope)) {
-    refuse(
-      closure$expr, "it uses `", closure$borrows[[1L]],
-      "`, so only the function round it can call ",
-      "it. Pass that as an argument"
-    )
-  }
-  sapply(closure$borrows, as.name, simplify = FALSE)
 }

@@ -14,14 +14,35 @@ start_again_in_stages <- function(scope) {
 
 # `tree` is one number, and `expr` reduces it.
 resolve_total <- function(scope, expr, mode, name, tree, na_rm) {
-  if (mode == "result" && scope$outermost && scope$unit$stage == "only") {
+  if (mode == "result" && scope$outermost && scope$unit$stage == "only" && !scope$asks_length) {
     reduction <- list(name = name, na_rm = na_rm)
     return(leave_function(scope, expr, total_operand(name, tree), list(reduction)))
   }
-  if (name %in% total_reductions) start_again_in_stages(scope)
+  start_again_in_stages(scope)
   refuse_one_at_a_time(
     expr, "a reduction over all elements cannot be used in computing one of them"
   )
+}
+
+# Beside reductions, the length of one number is a total too: it counts the elements. Until one is
+# found, 1 stands in. Without any, that is the answer only in a check such as
+# `stopifnot(length(n) == 1)`, from which no result is computed.
+takes_length_as_one <- function(scope, expr, tree) {
+  if (is_shared_tree(tree)) {
+    return(FALSE)
+  }
+  may_count <- scope$outermost && scope$unit$stage == "only"
+  if (may_count) scope$asks_length <- TRUE
+  if (may_count && !scope$in_check) scope$counted <- expr
+  may_count || scope$in_check
+}
+
+check_nothing_is_counted <- function(scope) {
+  if (!is.null(scope$counted)) refuse_single_as_vector(scope$counted)
+}
+
+refuse_single_as_vector <- function(expr) {
+  refuse_one_at_a_time(expr, "this would be applied to a single number")
 }
 
 total_operand <- function(name, tree) {
@@ -110,7 +131,7 @@ place_statement <- function(stages, statement, is_last) {
 # `expr`, with a name in place of each reduction that the first stage can compute before it. That
 # rules out those in a loop, and those of variables that it has `assigned` by then.
 without_totals <- function(stages, expr, assigned) {
-  if (!is.call(expr) || called_name(expr) %in% c("for", "while", "repeat", "function")) {
+  if (!is.call(expr) || called_name(expr) %in% c("for", "while", "repeat", own_scopes)) {
     return(expr)
   }
   name <- total_reduction_name(stages$scope, expr)
@@ -128,7 +149,7 @@ without_totals <- function(stages, expr, assigned) {
 
 total_reduction_name <- function(scope, expr) {
   name <- called_name(expr)
-  is_one <- name %in% total_reductions && sum(!is_na_rm(as.list(expr)[-1L])) == 1L
+  is_one <- name %in% c(total_reductions, "length") && sum(!is_na_rm(as.list(expr)[-1L])) == 1L
   if (is_one && identical(resolve_callee(scope, expr), name)) name
 }
 
@@ -140,14 +161,17 @@ take_total <- function(stages, expr, name) {
   }
   arguments <- call_arguments(expr)
   draws <- scope$unit$draws
-  tree <- resolve_lazy_operands(arguments[!is_na_rm(arguments)], scope, resolve_numbers)[[1L]]
-  if (is_vector_tree(tree) || is_shared_tree(tree)) {
+  tree <- resolve_lazy_operands(arguments[!is_na_rm(arguments)], scope, resolve_value)[[1L]]
+  if (!is_single_tree(tree) || is_shared_tree(tree)) {
     return(expr)
   }
   if (scope$unit$draws == draws && !any(sources %in% stages$varying)) {
     # It is of a single number, which only the second stage takes for a vector.
     stages$must_wait <- TRUE
     return(expr)
+  }
+  if (name == "length") {
+    return(add_total(stages, expr, "sum", constant_tree(1L), FALSE, sources))
   }
   add_total(stages, expr, name, tree, resolve_flag(scope, arguments[["na.rm"]]), sources)
 }
@@ -166,7 +190,8 @@ add_total <- function(stages, expr, name, tree, na_rm, sources) {
 # sure to be a fault only if the statement uses all that the totals are computed from.
 refuse_mixed_stages <- function(stages, statement, sources) {
   totals <- stages$totals$above()
-  if (!all(unlist(lapply(totals, `[[`, "sources")) %in% sources)) wait_for_call(stages$scope$unit)
+  is_sure <- length(totals) > 0L && all(unlist(lapply(totals, `[[`, "sources")) %in% sources)
+  if (!is_sure) wait_for_call(stages$scope$unit)
   culprit <- if (length(totals) > 0L) totals[[length(totals)]]$expr else statement
   refuse_one_at_a_time(culprit, "a reduction over all elements cannot be used with one of them")
 }

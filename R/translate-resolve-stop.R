@@ -58,6 +58,8 @@ resolve_stopifnot <- function(scope, expr, mode) {
       stop_message(text, TRUE), if (is_vector) fold_tree("all", list(tree), expr) else tree
     )
   }
+  scope$in_check <- TRUE
   trees <- resolve_lazy_operands(arguments, scope, resolve_numbers)
+  scope$in_check <- FALSE
   block_tree(Map(check, arguments, texts, trees), gives = FALSE)
 }

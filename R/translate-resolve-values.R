@@ -11,6 +11,8 @@ is_vector_tree <- function(tree) tree$kind == "vector"
 
 is_number_tree <- function(tree) !tree$kind %in% c("list", "settled", "outside")
 
+is_single_tree <- function(tree) is_number_tree(tree) && !is_vector_tree(tree)
+
 # `argument` is the name of the call's argument that it comes from, if any.
 settled_tree <- function(value, argument = NULL) {
   new_tree("settled", value = value, argument = argument)

@@ -48,10 +48,11 @@ define_variable <- function(scope, name, form = NULL, is_logical = FALSE, known 
 
 assignment_tree <- function(scope, name, operand, expr) {
   form <- form_of(operand, expr)
-  known <- remembered(function() known_value(operand))
+  known <- remembered(function() known_items(operand))
   definition <- define_variable(scope, name, form, is_logical_tree(operand), known)
-  # A vector is built in its variable's place, unless that may be read meanwhile.
-  in_place <- !is.null(form) && !sub("\t.*", "", name) %in% all.names(expr)
+  # A vector is built in its variable's place, unless that may be read meanwhile. With no `expr`, it
+  # is changed there.
+  in_place <- !is.null(form) && (is.null(expr) || !may_read(scope, expr, sub("\t.*", "", name)))
   new_tree("assign", name = name, operand = operand, definition = definition, in_place = in_place)
 }
 
@@ -82,7 +83,8 @@ refuse_unset <- function(scope, name, reason) {
   if (reason == mixed_forms) {
     refuse(
       symbol, "its length, or the text, table or function that it holds, depends on the path ",
-      "taken. Give a vector its full length at the start, as with numeric(n)"
+      "taken. Give a vector its full length at the start, as with numeric(n), and drop() the ",
+      "dimensions of a product"
     )
   }
   refuse(symbol, "it may have no value here. Assign to it before the `if` or the loop")

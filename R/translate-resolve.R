@@ -87,13 +87,11 @@ resolve_operand <- function(expr, scope) {
 
 check_no_assignments <- function(exprs) {
   for (expr in exprs) {
-    if (any(all.names(expr) %in% assigning_and_jumping) && !is_function_literal(expr)) {
+    if (calls_any(expr, assigning_and_jumping)) {
       refuse(expr, "an argument cannot assign or jump. Do that before the call")
     }
   }
 }
-
-is_function_literal <- function(expr) is.call(expr) && called_name(expr) == "function"
 
 # R evaluates the arguments of a closure when, and if, they are used. Only for an expression that
 # changes nothing is that the same as evaluating it first.

@@ -57,6 +57,20 @@ used_names <- function(expr, calls = TRUE) {
 
 assigning_and_jumping <- c("<-", "=", "for", "return", "break", "next")
 
+# The calls whose code runs in a function of its own.
+own_scopes <- c("function", "replicate")
+
+# Whether an expression uses any of these functions, apart from inside a function of its own.
+calls_any <- function(expr, names) {
+  if (!any(all.names(expr) %in% names)) {
+    return(FALSE)
+  }
+  if (!is.call(expr)) {
+    return(TRUE)
+  }
+  !called_name(expr) %in% own_scopes && any(vapply(as.list(expr), calls_any, NA, names))
+}
+
 # The name of the variable that a call assigns to, or to part of.
 assigned_variable <- function(expr) {
   target <- if (called_name(expr) %in% c("<-", "=", "for") && length(expr) > 1L) expr[2L]
@@ -66,7 +80,7 @@ assigned_variable <- function(expr) {
 
 # That name for each assignment in an expression.
 assigned_variables <- function(expr) {
-  if (!is.call(expr) || called_name(expr) == "function") {
+  if (!is.call(expr) || called_name(expr) %in% own_scopes) {
     return(character())
   }
   parts <- as.list(expr)
@@ -79,7 +93,7 @@ assigned_variables <- function(expr) {
 # The names that an expression assigns to, anywhere. The hash table `known` keeps the answer for
 # each call, so that a loop is not read again for every loop round it.
 assigned_names <- function(expr, known) {
-  if (!is.call(expr)) {
+  if (!is.call(expr) || called_name(expr) %in% own_scopes) {
     return(character())
   }
   if (is.null(known[[expr]])) {
@@ -100,15 +114,28 @@ is_plain_assignment <- function(expr) {
     is.symbol(expr[[2L]])
 }
 
-# The variables that a body assigns to, on every path, before it reads them.
-surely_local <- function(body) {
-  read <- local <- character()
-  for (statement in body_statements(body)) {
-    is_plain <- is_plain_assignment(statement)
-    read <- union(read, setdiff(used_names(if (is_plain) statement[[3L]] else statement), local))
-    if (is_plain) local <- union(local, setdiff(assigned_variable(statement), read))
+# The names that code may read before it has assigned to them.
+free_names <- function(expr) {
+  if (!is.call(expr) || !any(all.names(expr) %in% c("<-", "=", "for", "function"))) {
+    return(used_names(expr))
   }
-  local
+  among <- function(parts) unique(unlist(lapply(Filter(is.language, parts), free_names)))
+  parts <- as.list(expr)
+  name <- called_name(expr)
+  if (is_plain_assignment(expr)) {
+    among(parts[3L])
+  } else if (name == "function") {
+    setdiff(among(c(as.list(expr[[2L]]), parts[3L])), names(expr[[2L]]))
+  } else if (name == "for") {
+    union(among(parts[3L]), setdiff(among(parts[4L]), assigned_variable(expr)))
+  } else if (name == "{") {
+    Reduce(right = TRUE, x = parts[-1L], init = character(), f = function(statement, later) {
+      assigned <- if (is_plain_assignment(statement)) assigned_variable(statement)
+      union(free_names(statement), setdiff(later, assigned))
+    })
+  } else {
+    among(parts)
+  }
 }
 
 # The formals of a function whose parameters have these names, and no defaults.

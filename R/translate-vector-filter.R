@@ -34,7 +34,7 @@ known_run <- function(tree) {
 positions_round <- function(first, width, count, length) {
   force(first)
   force(width)
-  vector_tree(length, items = function(fn) {
+  vector_tree(length, most = function() known_value(count), items = function(fn) {
     start <- pin_node(fn, lower(first, fn))
     size <- sprintf("integer({2}.value - %d * is_within({1}, {2}.value))", width)
     skip <- sprintf("skipping({1}, {2}, %d)", width)
@@ -62,11 +62,11 @@ mask_without <- function(positions, count, expr) {
 # The positions at which `mask` is TRUE, and with `keeps_na` an NA for each NA. `count`, if given,
 # is the length that the mask must have.
 masked_positions <- function(mask, count, key, expr, keeps_na) {
-  if (mask$is_filtered) local_length(mask, expr)
+  if (mask$is_filtered) mask <- stored_vector(mask, expr)
   vector_tree(
     function() NULL,
     is_filtered = TRUE, draws = mask$draws, is_steady = mask$is_steady,
-    extent = if (!is.null(key)) c(key, keeps_na),
+    most = function() greatest_length(mask), extent = if (!is.null(key)) c(key, keeps_na),
     items = function(fn) {
       items <- lower_items(mask, fn)
       if (!is.null(count)) {

@@ -41,7 +41,13 @@ resolve_fold <- function(scope, expr, mode, name) {
   }
   if (name == "var" && !is.null(trees[[1L]]$dim)) refuse(expr, "of a matrix it gives a matrix")
   check_no_assignments(arguments$values)
-  fold_tree(name, trees, expr, resolve_flag(scope, arguments$flag$na.rm))
+  na_rm <- resolve_flag(scope, arguments$flag$na.rm)
+  tree <- fold_tree(name, trees, expr, na_rm)
+  if (name %in% c("sum", "prod", "min", "max")) {
+    values <- c(trees, na.rm = list(constant_tree(na_rm)))
+    tree$known <- function() known_result(builtin_function(name), values, known_items)
+  }
+  tree
 }
 
 resolve_fold_of_numbers <- function(scope, expr, mode, name, trees, flag) {
@@ -94,7 +100,8 @@ fold_tree <- function(name, trees, expr, na_rm = FALSE) {
 resolve_cumulative <- function(scope, expr, name) {
   x <- resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr)
   fold <- sub("cum", "", name, fixed = TRUE)
-  filled_vector(local_length(x, expr), labels = x$labels, function(fn, make) {
+  if (x$is_filtered) x <- stored_vector(x, expr)
+  filled_like(x, expr, labels = x$labels, function(fn, make) {
     loop <- open_items(x, fn)
     state <- fold_state(fn, fold, loop$item)
     total <- fold_result(fn, fold, state, expr)
@@ -126,7 +133,7 @@ resolve_extremes <- function(scope, expr, name) {
 
 resolve_sort <- function(scope, expr, name) {
   parts <- vector_and_flag(scope, expr, function(x, decreasing) NULL)
-  filled_vector(parts$x$size, is_logical = parts$x$is_logical, function(fn, make) {
+  filled_like(parts$x, expr, is_logical = parts$x$is_logical, function(fn, make) {
     target <- fill_vector(parts$x, fn, make)
     stops <- cannot_run(expr, "a value is missing, and sort() would drop it")
     format <- sprintf("sort_items({site}, {1}, %s)", tolower(parts$flag))
@@ -138,7 +145,7 @@ resolve_sort <- function(scope, expr, name) {
 # The median of an odd number of values is one of them, and has their type.
 resolve_median <- function(scope, expr, name) {
   parts <- vector_and_flag(scope, expr, with_na_rm)
-  type <- if (parts$x$size %% 2L == 1L && !parts$flag) identity else "real64"
+  type <- if (isTRUE(parts$x[["size"]] %% 2L == 1L) && !parts$flag) identity else "real64"
   format <- sprintf("cast<{T}>(median_item({1}, %s))", tolower(parts$flag))
   computed_tree(function(fn) {
     pin_node(fn, add_operation(fn, format, lower(parts$x, fn), type, header = "order"))
@@ -149,7 +156,7 @@ resolve_any_duplicated <- function(scope, expr, name) {
   x <- vector_and_flag(scope, expr, function(x) NULL)$x
   if (!is.null(x$dim)) refuse(expr, "of a matrix it compares rows")
   computed_tree(function(fn) {
-    pin_node(fn, integer_node(fn, "first_duplicate({1})", lower(x, fn), header = "order"))
+    pin_node(fn, integer_node(fn, "first_duplicate({1}, {1}.size())", lower(x, fn), header = "order"))
   })
 }
 

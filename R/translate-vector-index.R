@@ -41,7 +41,8 @@ computing_position <- function(format, count, stops = NULL, header = "vectors", 
 resolve_index <- function(scope, expr, object) {
   object <- as_vector_tree(scope, object, expr)
   if (called_name(expr) == "$") refuse(expr, "it needs a list")
-  if (object$is_filtered && length(expr) == 3L && identical(expr[[3L]], 1)) {
+  is_first <- length(expr) == 3L && (identical(expr[[3L]], 1) || identical(expr[[3L]], 1L))
+  if (object$is_filtered && is_first && called_name(expr) == "[") {
     return(fold_tree("first", list(object), expr))
   }
   parts <- hold_tree(reusable_vector(object, expr), expr)
@@ -144,13 +145,7 @@ resolve_item_assignment <- function(scope, expr, name) {
   old <- read()
   positions <- resolve_positions(scope, expr[[2L]], old, is_assigned = TRUE)
   if (!is_vector_tree(positions)) value <- single_tree(value, expr[[3L]])
-  if (is_vector_tree(value) && !isTRUE(local_length(positions, expr) %% known_length(value) == 0)) {
-    refuse(expr, "the number of items to replace is not a multiple of the number of values")
-  }
-  both <- function(fn) function(read) c(pin_node(fn, read(1L)), pin_node(fn, read(2L)))
-  pairs <- mapped_tree(
-    list(positions, steady_vector(value, expr[[3L]])), both, expr, by_first = TRUE
-  )
+  pairs <- replacement_pairs(positions, steady_vector(value, expr[[3L]]), expr)
   is_logical <- old$is_logical && is_logical_tree(value)
   changed <- reworked_vector(old, is_logical = is_logical, fill = function(fn, make) {
     loop <- open_items(pairs, fn, pin = FALSE)
@@ -160,4 +155,24 @@ resolve_item_assignment <- function(scope, expr, name) {
     target
   })
   c(copy, list(assignment_tree(scope, name, changed, NULL)))
+}
+
+# A vector whose every item is two nodes: a position, and the value that goes there.
+replacement_pairs <- function(positions, value, expr) {
+  both <- function(fn) function(read) c(pin_node(fn, read(1L)), pin_node(fn, read(2L)))
+  paired <- function(...) mapped_tree(list(...), both, expr, by_first = TRUE)
+  problem <- "the number of items to replace is not a multiple of the number of values"
+  remainder <- if (is_vector_tree(value)) known_length(positions) %% known_length(value) else 0L
+  if (length(remainder) == 1L) {
+    if (!isTRUE(remainder == 0L)) refuse(expr, problem)
+    return(paired(positions, value))
+  }
+  parts <- lapply(list(value, positions), function(x) hold_tree(reusable_vector(x, expr), expr))
+  check <- effect_tree(function(fn) {
+    sizes <- vapply(parts, function(part) lower_items(part$held, fn)$size, 0L)
+    condition <- "{2}.value > 0 && ({1}.value == 0 || {2}.value % {1}.value != 0)"
+    add_check(fn, condition, sizes, cannot_run(expr, problem))
+  })
+  holds <- c(parts[[1L]]$hold, parts[[2L]]$hold, list(check))
+  after_statements(holds, paired(parts[[2L]]$held, parts[[1L]]$held), expr)
 }

@@ -6,6 +6,7 @@ combined_tree <- function(parts, expr) {
   tree <- filled_vector(
     sum(counts), function(fn, make) fill_from_parts(fn, parts, make),
     labels = combined_labels(parts, counts), constants = written_values(parts),
+    contents = function() known_result(c, parts, known_items),
     is_logical = all(vapply(parts, is_logical_tree, NA))
   )
   local_length(tree, expr)
@@ -33,8 +34,13 @@ resolve_c <- function(scope, expr, name) {
   combined_tree(Map(check_numbers, parts[!is_null], arguments[!is_null]), expr)
 }
 
-resolve_count <- function(expr, scope) {
-  with_value_key(scope, expr, resolve_lazy_operands(list(expr), scope)[[1L]])
+# With `as_is`, it may be a vector of several counts.
+resolve_count <- function(expr, scope, as_is = FALSE) {
+  resolver <- function(expr, scope) {
+    tree <- resolve_numbers(expr, scope)
+    if (as_is && isTRUE(known_length(tree) > 1)) tree else single_tree(tree, expr)
+  }
+  with_value_key(scope, expr, resolve_lazy_operands(list(expr), scope, resolver)[[1L]])
 }
 
 # The positions 0, 1, ... of a vector whose length is the number `count`.
@@ -67,11 +73,19 @@ repeated_number <- function(tree, count, expr) {
   )
 }
 
-# numeric(), double(), integer() and logical().
+zero_makers <- c("numeric", "double", "integer", "logical")
+
+# Those, and vector().
 resolve_zeros <- function(scope, expr, name) {
-  length <- match_arguments(expr, function(length) NULL)$length
-  count <- resolve_count(if (is.null(length)) 0L else length, scope)
-  repeated_number(constant_tree(vector(name, 1L)), count, expr)
+  parts <- match_arguments(expr, builtin_function(name))
+  if (name == "vector") name <- resolve_value(c(parts$mode, "logical")[[1L]], scope)[["value"]]
+  if (!isTRUE(is.character(name) && length(name) == 1L && name %in% zero_makers)) {
+    refuse_unsettled(scope, expr, "its `mode` must be one of ", toString(zero_makers))
+  }
+  count <- resolve_count(c(parts$length, 0L)[[1L]], scope)
+  zeros <- repeated_number(constant_tree(vector(name, 1L)), count, expr)
+  zeros$contents <- function() if (is_storable(zeros)) vector(name, known_length(zeros))
+  zeros
 }
 
 resolve_rep <- function(scope, expr, name) {
@@ -82,13 +96,30 @@ resolve_rep <- function(scope, expr, name) {
   parts <- match_arguments(expr, signature)
   if (is.null(parts$x)) refuse(expr, "an argument is missing")
   x <- resolve_lazy_operands(parts["x"], scope, resolve_numbers)[[1L]]
-  counts <- lapply(parts[names(parts) != "x"], resolve_count, scope)
+  counts <- lapply(parts[names(parts) != "x"], resolve_count, scope, as_is = length(parts) == 2L)
+  if (any(vapply(counts, is_vector_tree, NA))) {
+    return(repeated_items(as_vector_tree(scope, x, expr), counts$times, expr))
+  }
   if (!is_vector_tree(x) && length(counts) == 1L) {
     return(repeated_number(x, counts[[1L]], expr))
   }
   x <- if (is_vector_tree(x)) reusable_vector(x, expr) else combined_tree(list(x), expr)
   count_of <- function(part) if (is.null(counts[[part]])) constant_tree(1L) else counts[[part]]
   repeated_vector(x, count_of("each"), count_of("times"), counts$length.out, expr)
+}
+
+# As in `rep(0:1, c(15, 12))`.
+repeated_items <- function(x, times, expr) {
+  times <- if (!is.null(times)) known_items(times)
+  if (!isTRUE(length(times) == known_length(x) && all(times >= 0))) {
+    refuse(expr, "give one count, or in `times` one for each item, known when the call is made")
+  }
+  places <- Map(seq_along(times) - 1L, times, f = function(place, count) {
+    repeated_number(constant_tree(place), constant_tree(count), expr)
+  })
+  positions <- combined_tree(unname(places), expr)
+  positions$labels <- rep(x$labels, times)
+  gathered_tree(x, positions, expr)
 }
 
 repeated_vector <- function(x, each, times, total, expr) {
@@ -127,6 +158,9 @@ length_tree <- function(tree, expr) {
 
 resolve_length <- function(scope, expr, name) {
   tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_value)[[1L]]
+  if (is_single_tree(tree) && takes_length_as_one(scope, expr, tree)) {
+    return(constant_tree(1L))
+  }
   switch(tree$kind,
     settled = constant_tree(length(tree$value)),
     list = after_statements(tree$first, constant_tree(length(tree$members)), expr),
@@ -152,7 +186,7 @@ resolve_diff <- function(scope, expr, name) {
   if (!is.null(x$dim)) refuse(expr, "of a matrix it gives a matrix")
   vector_tree(
     derived_length(function(count) max(count - 1, 0), x),
-    labels = x$labels[-1L], is_steady = x$is_steady,
+    labels = x$labels[-1L], is_steady = x$is_steady, most = function() greatest_length(x),
     items = function(fn) {
       items <- lower_items(x, fn)
       size <- position_node(fn, "pmax({1} - integer(1), integer(0))", items$size)

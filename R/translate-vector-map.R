@@ -18,6 +18,10 @@ mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = 
   lead <- operands[[vectors[[1L]]]]
   is_aligned <- vapply(operands[vectors], have_one_extent, NA, lead)
   is_aligned[[1L]] <- TRUE
+  if (lead$is_filtered && !all(is_aligned)) {
+    lead <- operands[[vectors[[1L]]]] <- stored_vector(lead, expr)
+    is_aligned[-1L] <- FALSE
+  }
   by_first <- by_first || all(is_aligned)
   recycled <- vectors[if (by_first) !is_aligned else TRUE]
   length <- if (by_first) {
@@ -25,13 +29,14 @@ mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = 
   } else {
     do.call(derived_length, c(function(...) max(...) * (min(...) > 0), unname(operands[vectors])))
   }
-  if (lead$is_filtered && !all(is_aligned)) local_length(lead, expr)
+  deciding <- if (by_first) list(lead) else operands[vectors]
   operands[recycled] <- lapply(operands[recycled], recyclable_vector, length, expr)
   any_is <- function(fact) any(vapply(operands[vectors], `[[`, NA, fact))
   draws <- draws || any_is("draws")
   vector_tree(
     length, ...,
     items = function(fn) mapped_items(fn, operands, vectors, recycled, by_first, prepare),
+    most = function() known_result(max, deciding, greatest_length),
     extent = if (by_first) lead$extent, draws = draws, is_filtered = lead$is_filtered,
     is_steady = is_steady && all(vapply(operands[vectors], `[[`, NA, "is_steady"))
   )
@@ -77,15 +82,16 @@ first_fact <- function(operands, fact) {
   Find(Negate(is.null), lapply(Filter(is_vector_tree, operands), `[[`, fact))
 }
 
-elementwise_builtin <- function(row, operands, arguments, expr) {
+elementwise_builtin <- function(row, operands, arguments, expr,
+                                keeps_shape = !startsWith(row$name, "as.")) {
   is_single <- seq_along(operands) %in% which(names(operands) %in% row$flags) |
     row$name %in% c("isTRUE", "isFALSE")
   operands[is_single] <- Map(single_tree, operands[is_single], arguments[is_single])
-  keeps <- !startsWith(row$name, "as.")
   mapped_tree(
     operands, applying_row(row, operands), expr,
     is_logical = gives_logical(row),
-    labels = if (keeps) common_labels(operands), dim = if (keeps) first_fact(operands, "dim")
+    labels = if (keeps_shape) common_labels(operands),
+    dim = if (keeps_shape) first_fact(operands, "dim")
   )
 }
 

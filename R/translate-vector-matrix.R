@@ -54,39 +54,58 @@ resolve_drop <- function(scope, expr, name) {
   if (is.null(Find(is_flat, rev(tree[["dim"]])))) tree else with_dim(tree, NULL)
 }
 
-# A matrix or a vector, times a vector. Each item of the result is a loop.
+resolve_as_vector <- function(scope, expr, name) {
+  tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_numbers)[[1L]]
+  if (is_vector_tree(tree)) with_dim(tree, NULL) else tree
+}
+
+# The extents of `x %*% y`: its `rows`, the `terms` of each item, and its `columns`. A vector is a
+# row on the left, and a column on the right.
+product_extents <- function(x, y, expr) {
+  one <- constant_tree(1L)
+  left <- if (is.null(x$dim)) list(one, length_tree(x, expr)) else x$dim
+  right <- if (is.null(y$dim)) list(length_tree(y, expr), one) else y$dim
+  list(rows = left[[1L]], terms = left[[2L]], right_terms = right[[1L]], columns = right[[2L]])
+}
+
+# Each item of the result is a loop.
 resolve_product <- function(scope, expr, name) {
-  operands <- lapply(call_arguments(expr, 2L), function(code) {
-    reusable_vector(resolve_vector(code, scope, expr), expr)
+  parts <- lapply(call_arguments(expr, 2L), function(code) {
+    hold_tree(reusable_vector(resolve_vector(code, scope, expr), expr), expr)
   })
-  x <- operands[[1L]]
-  y <- operands[[2L]]
-  if (!is.null(y$dim)) refuse(expr, "its right side must be a vector, and not a matrix")
-  rows <- if (is.null(x$dim)) constant_tree(1L) else x$dim[[1L]]
+  x <- parts[[1L]]$held
+  y <- parts[[2L]]$held
+  extents <- product_extents(x, y, expr)
   prepare <- function(fn) {
+    sizes <- vapply(extents, function(extent) pin_node(fn, lower(extent, fn)), 0L)
+    stops <- cannot_run(expr, "non-conformable arguments")
+    add_check(fn, "{1}.value != {2}.value", sizes[c("terms", "right_terms")], stops)
     left <- lower_items(x, fn)
     right <- lower_items(y, fn)
-    stride <- lower(rows, fn)
-    add_check(
-      fn, "{1}.value != 1LL * {2}.value * {3}.value", c(left$size, stride, right$size),
-      cannot_run(expr, "non-conformable arguments")
-    )
-    function(read) {
-      term <- function(k) {
-        place <- position_node(
-          fn, "integer({1}.value + {2}.value * {3}.value)", read(1L), stride, k
-        )
-        factor <- builtin_node(fn, builtins$as.double, left$item(place))
-        builtin_node(fn, builtins[["*"]], c(factor, right$item(k)))
-      }
-      terms <- vector_tree(
-        function() NULL, items = function(fn) list(size = right$size, item = term)
-      )
-      lower(fold_tree("sum", list(terms), expr), fn)
-    }
+    function(read) product_item(fn, left, right, sizes, read(1L), !is.null(y$dim), expr)
   }
-  mapped_tree(
-    list(if (is.null(x$dim)) constant_tree(0L) else counting_vector(rows, expr)), prepare, expr,
-    dim = if (!is.null(x$dim)) list(rows, constant_tree(1L)), is_steady = x$is_steady && y$is_steady
-  )
+  is_matrix <- !is.null(c(x$dim, y$dim))
+  dim <- unname(extents[c("rows", "columns")])
+  cells <- if (is_matrix) counting_vector(builtin_tree(builtins[["*"]], dim), expr)
+  after_statements(c(parts[[1L]]$hold, parts[[2L]]$hold), expr = expr, mapped_tree(
+    list(if (is_matrix) cells else constant_tree(0L)), prepare, expr,
+    dim = if (is_matrix) dim, is_steady = x$is_steady && y$is_steady
+  ))
+}
+
+product_item <- function(fn, left, right, sizes, cell, has_columns, expr) {
+  row <- cell
+  column <- constant_node(fn, 0L)
+  if (has_columns) {
+    row <- position_node(fn, "integer({1}.value % {2}.value)", cell, sizes[["rows"]])
+    column <- position_node(fn, "integer({1}.value / {2}.value)", cell, sizes[["rows"]])
+  }
+  place <- function(...) position_node(fn, "integer({1}.value + {2}.value * {3}.value)", ...)
+  term <- function(k) {
+    factor <- builtin_node(fn, builtins$as.double, left$item(place(row, sizes[["rows"]], k)))
+    builtin_node(fn, builtins[["*"]], c(factor, right$item(place(k, sizes[["terms"]], column))))
+  }
+  items <- list(size = sizes[["terms"]], item = term)
+  terms <- vector_tree(function() NULL, items = function(fn) items)
+  lower(fold_tree("sum", list(terms), expr), fn)
 }

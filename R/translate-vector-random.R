@@ -158,6 +158,7 @@ distinct_draws <- function(size, count, weights, expr) {
   length <- local_length(counting_vector(count, expr), expr)
   stops <- cannot_run(expr, "it cannot take a sample larger than the population without `replace`")
   if (!is.null(weights)) {
+    local_length(weights, expr)
     weights <- stored_vector(weights, expr)
     stops <- weights_stop(expr)
   }

@@ -7,9 +7,11 @@
 #   fill(fn, make)  in place of `items`, for one that is built whole: see fill_vector()
 #   stored          in place of either, the tree of a C++ variable that holds it
 #   measure()       its length if that is known when the call is made; `size`, if it is known anyway
+#   most()          where that is not known, the greatest length that it can have, if there is one
+#   room            with `fill`, how many items fit in a vector whose length is not known
 #   extent          equal for two vectors that are sure to have one length
 #   labels          its names; a matrix has `margins` instead, and trees for its `dim`
-#   constants       its items, if they are written out
+#   constants       its items, if they are written out; `contents()`, if the call settles them
 #   draws           whether computing an item again would give another value
 #   is_filtered     whether `item()` skips some positions, as for `x[x > 0]`
 #   is_steady       whether it reads no local vector, and so is the same whatever is assigned later
@@ -28,11 +30,17 @@ vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = 
 reworked_vector <- function(tree, ...) {
   changes <- list(...)
   tree[names(changes)] <- NULL
-  tree[c("items", "fill", "stored", "table", "reference", "range", "constants")] <- NULL
+  tree[c("items", "fill", "room", "stored", "table", "reference", "range")] <- NULL
+  tree[c("constants", "contents")] <- NULL
   c(tree, changes)
 }
 
 known_length <- function(tree) if (is_vector_tree(tree)) tree$measure() else 1L
+
+greatest_length <- function(tree) {
+  count <- known_length(tree)
+  if (is.null(count) && !is.null(tree[["most"]])) tree$most() else count
+}
 
 # For the `length` of vector_tree(): `f` of the lengths or values that `...` know, if they all do.
 derived_length <- function(f, ...) {
@@ -56,7 +64,11 @@ local_length <- function(tree, expr) {
       "be used directly in a `for` loop, or in a reduction such as sum() or mean()"
     )
   }
-  if (!is_storable(tree)) {
+  fitting_length(count, expr)
+}
+
+fitting_length <- function(count, expr) {
+  if (count > translation_limits[["length"]]) {
     refuse(
       expr, "it would keep ", format_count(count), " numbers for each element, and a local vector ",
       "holds at most ", format_count(translation_limits[["length"]]), ". Use it directly in a ",
@@ -69,9 +81,29 @@ local_length <- function(tree, expr) {
 # A vector that is built whole, by `fill`.
 filled_vector <- function(length, fill, ...) vector_tree(length, fill = fill, ...)
 
+# One that is built by `fill`, with as many items as `like`. If that number is not known, it gets
+# room for as many as there can be, and `fill` must set them in order.
+filled_like <- function(like, expr, fill, ...) {
+  if (!is.null(known_length(like))) {
+    return(filled_vector(local_length(like, expr), fill, ...))
+  }
+  room <- fitting_length(c(greatest_length(like), translation_limits[["room"]])[[1L]], expr)
+  checked <- function(fn, make) {
+    target <- fill(fn, make)
+    stops <- cannot_run(
+      expr, "it has over ", format_count(room), " items, the most for a vector whose length is ",
+      "not known when the call is made"
+    )
+    if (is.null(greatest_length(like))) add_check(fn, "{1}.overflows()", target, stops)
+    target
+  }
+  filled_vector(function() NULL, checked, room = room, most = function() room, ...)
+}
+
 stored_vector <- function(tree, expr) {
-  filled_vector(
-    local_length(tree, expr), function(fn, make) fill_vector(tree, fn, make),
+  fill <- if (is.null(known_length(tree))) append_items else fill_vector
+  filled_like(
+    tree, expr, function(fn, make) fill(tree, fn, make),
     labels = tree$labels, dim = tree$dim, is_logical = tree$is_logical
   )
 }
@@ -98,9 +130,7 @@ as_vector_tree <- function(scope, tree, expr) {
     value <- read_reference(tree$reference, scope$unit$arguments)
     return(table_tree(scope$unit, tree$reference$expr, tree$reference, value))
   }
-  if (!is_shared_tree(tree) && scope$unit$stage != "second") {
-    refuse_one_at_a_time(expr, "this would be applied to a single number")
-  }
+  if (!is_shared_tree(tree) && scope$unit$stage != "second") refuse_single_as_vector(expr)
   combined_tree(list(tree), expr)
 }
 

@@ -10,8 +10,9 @@
 # once for each set of argument types. translate_kernel() runs the passes.
 
 # `length` is that of a local vector, and `numbers` counts those in all of a kernel's local vectors.
+# One whose length has no known bound gets `room` items.
 translation_limits <- c(
-  nesting = 100L, size = 20000L, parameters = 256L, length = 4096L, numbers = 32768L
+  nesting = 100L, size = 20000L, parameters = 256L, length = 4096L, numbers = 32768L, room = 1024L
 )
 
 # One translation: what the function given to cuda_function() shares with all those that it calls.
@@ -24,7 +25,7 @@ new_unit <- function(precision, arguments = list(), stage = "only") {
     helpers = utils::hashtab("address"), given_functions = utils::hashtab("address"),
     wrappers = utils::hashtab(), bindings = new_stack(), outside = new_stack(),
     captures = new_stack(), capture_of = utils::hashtab(), in_double = new_table(),
-    tables = new_stack(), table_of = utils::hashtab(), closures = utils::hashtab("address"),
+    tables = new_stack(), table_of = utils::hashtab(), passes_over_argument = FALSE,
     pins = new_stack(), pin_of = utils::hashtab(),
     messages = new_stack(), new_name = new_namer(), headers = character(),
     code = new_stack(character()), as_r_would = FALSE, draws_binomials = FALSE
@@ -40,7 +41,7 @@ refuse <- function(expr, ...) {
   text <- quoted_code(expr)
   cur_abort(
     "unsupported", paste0("Cannot run `", text, "` on the device: ", ..., "."),
-    expression = text
+    expression = text, reason = paste0(...)
   )
 }
 

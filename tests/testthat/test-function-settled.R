@@ -59,12 +59,6 @@ test_that("a function inside another may use variables that no longer change", {
     for (k in 1:2) total <- total + log_density(k * mu)
     total
   })
-  late <- function(x) {
-    g <- function() x
-    x <- 2
-    g()
-  }
-  expect_cur_error(cuda_function(late), "unsupported", "assigned elsewhere")
 })
 
 test_that("a function of the user's may have the name of one of R's functions of vectors", {

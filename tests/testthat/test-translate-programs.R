@@ -20,16 +20,21 @@ value_forms <- list(
     x, y, z, 0.5, 3, D + D, D - I, abs(D) %% 4, pmin(D, I), halve(D), if (L) D else D,
     v[N], rates[abs(I) + 1L], sum(V), max(V, na.rm = TRUE), median(V), state$d, pair(D, I)$d,
     sum(rates[rates > D], na.rm = TRUE), sum(v[-N]), applied(abs, D),
-    switch(kind, soft = D, hard = D)
+    switch(kind, soft = D, hard = D), switch(N, D, D, D), applied(function(a) a - z, D),
+    median(V[which(V > D)]), cumsum(rates[rates < D])[N], sum(tail(V, N))
   ),
   I = alist(
     i, j, k, 1L, 2L, I + I, I %% 3L, -I, max(I, I), (I > 0L) + 1L,
-    sum(V > D), anyDuplicated(V), which.max(c(V, -99)), state$i, length(which(rates < D))
+    sum(V > D), anyDuplicated(V), which.max(c(V, -99)), state$i, length(which(rates < D)),
+    match(D, V), order(V)[N], length(unique(V))
   ),
-  L = alist(x > y, i < j, k == 1L, z < 1, I >= I, D < D, L && L, !L, any(V > D), all(V < V)),
+  L = alist(
+    x > y, i < j, k == 1L, z < 1, I >= I, D < D, L && L, !L, any(V > D), all(V < V), D %in% V
+  ),
   V = alist(
     v, rev(v), rates[2:4], c(x, y, 1), c(D, I, D), V + D, V - V, rev(V), cumsum(V), rep(D, 3),
-    ifelse(V > D, V, D), halve(V), V[c(N, 1L, N)], if (L) V else V, sort(pmin(V, 9, na.rm = TRUE))
+    ifelse(V > D, V, D), halve(V), V[c(N, 1L, N)], if (L) V else V, sort(pmin(V, 9, na.rm = TRUE)),
+    sapply(V, function(a) a + v[N]), replicate(3, D), rank(V), rep(c(D, D), 1:2)
   ),
   N = alist(1L, 2, 3L, max(k %% 3L, 0L, na.rm = TRUE) + 1L, which.min(c(V[1:2], 99))),
   R = alist(

@@ -38,30 +38,31 @@ CUR_FUNCTION void sort_from(Number* items, int count, int first) {
   }
 }
 
-// Moves the values that are not missing to the front, and counts them.
-template <class T, int N>
-CUR_INLINE int gather_present(local<T, N>& x) {
+// Moves the values that are not missing to the front, and counts them. A Vector is a `local` or a
+// `partly_filled`.
+template <class Vector>
+CUR_INLINE int gather_present(Vector& x) {
   int count = 0;
-  for (int i = 0; i < N; i++) {
+  for (int i = 0; i < x.size().value; i++) {
     if (!missing(x.at(integer(i)))) x.items[count++] = x.items[i];
   }
   return count;
 }
 
 // R would drop a missing value, and so change the length.
-template <class T, int N>
-CUR_INLINE void sort_items(site here, local<T, N>& x, bool decreasing) {
-  const int count = gather_present(x);
-  here.stop_if(count < N);
+template <class Vector>
+CUR_INLINE void sort_items(site here, Vector& x, bool decreasing) {
+  const int size = x.size().value, count = gather_present(x);
+  here.stop_if(count < size);
   sort_from(x.items, count, 0);
-  for (int i = 0; decreasing && i < N / 2; i++) exchange(x.items[i], x.items[N - 1 - i]);
+  for (int i = 0; decreasing && i < size / 2; i++) exchange(x.items[i], x.items[size - 1 - i]);
 }
 
 // It reorders `x`.
-template <class T, int N>
-CUR_INLINE real64 median_item(local<T, N>& x, bool na_rm) {
+template <class Vector>
+CUR_INLINE real64 median_item(Vector& x, bool na_rm) {
   const int count = gather_present(x);
-  if (count == 0 || (count < N && !na_rm)) return real64();
+  if (count == 0 || (count < x.size().value && !na_rm)) return real64();
   sort_from(x.items, count, (count - 1) / 2);
   const double low = x.items[(count - 1) / 2], high = x.items[count / 2];
   return bounded(low + high) ? (low + high) / 2 : low / 2 + high / 2;
@@ -116,9 +117,9 @@ class earlier_items {
 };
 
 template <class T, int N>
-CUR_INLINE integer first_duplicate(const local<T, N>& x) {
+CUR_INLINE integer first_duplicate(const local<T, N>& x, integer size) {
   earlier_items<N> earlier;
-  for (int i = 0; i < N; i++) {
+  for (int i = 0; i < size.value; i++) {
     if (earlier.repeats(x, i)) return integer(i + 1);
   }
   return integer(0);

@@ -38,6 +38,10 @@ CUR_INLINE floating<Number> cast_like(floating<Number> like, integer64 x) {
 template <class To, class From>
 CUR_INLINE To cast(From x) { return cast_like(To(), x); }
 
+template <class T>
+CUR_INLINE logical is_numeric(T) { return logical(true); }
+CUR_INLINE logical is_numeric(logical) { return logical(false); }
+
 CUR_INLINE bool is_within(integer position, int count) {
   return static_cast<unsigned>(position.value) < static_cast<unsigned>(count);
 }
@@ -61,6 +65,21 @@ struct local {
   template <class From>
   CUR_INLINE void set(integer i, From x) {
     if (is_within(i, N)) items[i.value] = cast<T>(x).value;
+  }
+};
+
+// Room for N items, of which each element uses as many as it sets, in order.
+template <class T, int N>
+struct partly_filled : local<T, N> {
+  int count;
+  CUR_INLINE partly_filled() : count(0) {}
+  CUR_INLINE bool overflows() const { return count > N; }
+  CUR_INLINE integer size() const { return integer(overflows() ? N : count); }
+  CUR_INLINE T at(integer i) const { return i.value < count ? local<T, N>::at(i) : T(); }
+  template <class From>
+  CUR_INLINE void set(integer i, From x) {
+    local<T, N>::set(i, x);
+    count = i.value + 1;
   }
 };
 
