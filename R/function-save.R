@@ -76,7 +76,8 @@ written_bindings <- function(f, seen = utils::hashtab("address")) {
   }
   utils::sethash(seen, f, TRUE)
   code <- as.call(c(as.name("{"), unname(Filter(is.language, as.list(formals(f)))), body(f)))
-  variables <- setdiff(used_names(code, calls = FALSE), c(names(formals(f)), surely_local(body(f))))
+  free <- free_names(call("function", formals(f), body(f)))
+  variables <- intersect(used_names(code, calls = FALSE), free)
   scope <- list(env = environment(f))
   bindings <- c(
     lapply(variables, find_binding, scope = scope, mode = "any"),

@@ -23,11 +23,12 @@
 #'
 #' @section What `f` may contain:
 #' * Arithmetic, comparison and logic, local variables and lists, and default arguments.
-#' * `if`, `ifelse()`, `for`, `while`, `repeat`, `break`, `next` and `return()`.
+#' * `if`, `ifelse()`, `switch()`, `for`, `while`, `repeat`, `break`, `next` and `return()`.
 #' * The [Math][S3groupGeneric] group; `atan2()`, `factorial()`, `lfactorial()`, `beta()`,
 #'   `lbeta()`, `choose()`, `lchoose()`, `pmin()` and `pmax()`.
 #' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `isTRUE()`, `isFALSE()`, `xor()`,
-#'   `as.logical()`, `as.integer()`, `as.double()` and `as.numeric()`.
+#'   `is.numeric()`, `as.logical()`, `as.integer()`, `as.double()`, `as.numeric()` and
+#'   `as.vector()`.
 #' * `bitwAnd()`, `bitwOr()`, `bitwXor()`, `bitwNot()`, `bitwShiftL()` and `bitwShiftR()`.
 #' * The density and distribution functions of the normal, uniform, logistic, Cauchy, exponential,
 #'   Weibull, log-normal, gamma, chi-squared, t, beta, geometric, Poisson, binomial and negative
@@ -36,10 +37,14 @@
 #'   for one draw or several. [set.seed()] repeats them: see [cuda_runif()].
 #' * Vectors and matrices that are named in `whole` or come from outside, and local ones from
 #'   `c()`, `numeric()`, `integer()`, `logical()`, `rep()`, `:`, `seq()`, `seq_len()`,
-#'   `seq_along()` and `matrix()`. They take indices, assignment by index and all of the above.
+#'   `seq_along()`, `vector()` and `matrix()`. They take indices, assignment by index and all of the
+#'   above.
 #' * On such vectors, the reductions above, and `length()`, `nrow()`, `ncol()`, `dim()`, `var()`,
 #'   `sd()`, `median()`, `range()`, `sort()`, `rev()`, `diff()`, `which()`, `which.min()`,
-#'   `which.max()`, `anyNA()`, `anyDuplicated()`, `drop()`, and `%*%` with a vector on its right.
+#'   `which.max()`, `anyNA()`, `anyDuplicated()`, `drop()`, `%*%`, `head()`, `tail()`,
+#'   `quantile()`, `mad()`, `weighted.mean()`, `cor()`, `cov()`, `%in%`, `match()`, `duplicated()`,
+#'   `unique()`, `rank()`, `order()`, `tabulate()` and `findInterval()`.
+#' * `sapply()`, `vapply()` and `replicate()`, of a function that gives one number.
 #' * Text, with `switch()`, `match.arg()`, `==` and `%in%`; `is.null()`; and functions as values.
 #'   These are settled before compiling, so each choice has a kernel of its own.
 #' * `stop()` and `stopifnot()`, which raise a `cur_stop_error`. Its message and its field `element`
@@ -49,11 +54,12 @@
 #'   needs no compilation unless it changes the length of a local vector.
 #'
 #' Anything else is a `cur_unsupported_error` whose field `expression` holds the offending code.
-#' That includes recursion, and the length or a part of an argument that is not `whole`. A local
-#' vector holds at most 4,096 numbers, and its length must be known when the call is made. One that
-#' is only reduced or looped over is never stored, and has neither limit. With those that it calls,
-#' `f` may nest calls 100 deep, hold 20,000 calls, names and constants, keep 32,768 numbers in local
-#' vectors, and have 256 arguments, captured numbers and results.
+#' That includes recursion, and a part of an argument that is not `whole`. A local vector holds at
+#' most 4,096 numbers, or 1,024 if the call gives no bound on its length. To be returned or changed
+#' by index, its length must be known when the call is made. One that is only reduced or looped over
+#' is never stored, and has no such limit. With those that it calls, `f` may nest calls 100 deep,
+#' hold 20,000 calls, names and constants, keep 32,768 numbers in local vectors, and have 256
+#' arguments, captured numbers and results.
 #'
 #' @section Differences from R:
 #' * Where R would stop on an NA condition or an invalid range, that element's results are NA. No

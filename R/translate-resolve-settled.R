@@ -107,14 +107,19 @@ resolve_switch <- function(scope, expr, mode) {
   if (is.null(key) && is_number_tree(tree)) {
     return(resolve_numbered_switch(scope, expr, mode, single_tree(tree, expr[[2L]]), arms))
   }
+  chosen <- chosen_arm(key, arms, expr)
+  if (is.null(chosen) && mode != "effect") refuse(expr, "it has no choice for ", deparse(key))
+  resolve(scope, if (!is.null(chosen)) arms[[chosen]], mode)
+}
+
+# Its position among the `arms`, or NULL.
+chosen_arm <- function(key, arms, expr) {
   if (!is.atomic(key) || length(key) != 1L) refuse(expr, "its choice must be one string or number")
   numbered <- replace(arms, !is_empty_argument(arms), as.list(which(!is_empty_argument(arms))))
-  chosen <- tryCatch(
+  tryCatch(
     do.call(switch, c(list(EXPR = key), numbered)),
     error = function(error) refuse(expr, conditionMessage(error))
   )
-  if (is.null(chosen) && mode != "effect") refuse(expr, "it has no choice for ", deparse(key))
-  resolve(scope, if (!is.null(chosen)) arms[[chosen]], mode)
 }
 
 resolve_qualified <- function(scope, expr, mode) {

@@ -156,7 +156,8 @@ resolve_any_duplicated <- function(scope, expr, name) {
   x <- vector_and_flag(scope, expr, function(x) NULL)$x
   if (!is.null(x$dim)) refuse(expr, "of a matrix it compares rows")
   computed_tree(function(fn) {
-    pin_node(fn, integer_node(fn, "first_duplicate({1}, {1}.size())", lower(x, fn), header = "order"))
+    format <- "first_duplicate({1}, {1}.size())"
+    pin_node(fn, integer_node(fn, format, lower(x, fn), header = "order"))
   })
 }
 

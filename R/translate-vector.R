@@ -60,8 +60,8 @@ local_length <- function(tree, expr) {
   count <- known_length(tree)
   if (is.null(count)) {
     refuse(
-      expr, "its length is not known when the call is made, so it cannot be kept. It can still ",
-      "be used directly in a `for` loop, or in a reduction such as sum() or mean()"
+      expr, "its length is not known when the call is made, as it must be here. It can still ",
+      "be indexed, looped over, or reduced as by sum() or median()"
     )
   }
   fitting_length(count, expr)

@@ -36,6 +36,15 @@ test_that("such a vector stops the call when it outgrows its room, or does not f
   expect_cur_error(uneven(2:3), "unsupported", "not a multiple.*element 2")
 })
 
+test_that("such vectors compile for a GPU", {
+  f <- cuda_function(function(x) {
+    above <- cumsum(data[data > x] * x)
+    list(median(above), sort(above)[2], anyDuplicated(above), is.numeric(x), order(c(x, 1)))
+  })
+  expect_identical(f(1)[[1L]], 4)
+  expect_match(kernel_source(f, "ptx"), ".entry r_function", fixed = TRUE)
+})
+
 test_that("the size of a sample may differ between elements", {
   withr::local_seed(1)
   shared <- cuda_function(function(n) anyDuplicated(sample(365, n, replace = TRUE)) > 0)

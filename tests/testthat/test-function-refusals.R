@@ -6,7 +6,6 @@ test_that("an argument that is per element is never taken for the whole of itsel
   expect_refused(centre(x), "mean(x)", "one element at a time")
   expect_refused(if (x > 0) sum(x) else x, "sum(x)", "one element at a time")
   expect_refused(x / length(x) + sum(x), "sum(x)", "one element at a time")
-  expect_refused(if (length(x) > 1) sum(x) else 0, "length(x)", "one element at a time")
   expect_refused(sum(x, x), "sum(x, x)", "one value")
   expect_refused(sum(x, na.rm = x > 0), "x > 0", "TRUE or FALSE")
   expect_refused(x[1], "x[1]", "one element at a time")

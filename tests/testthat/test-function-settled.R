@@ -21,7 +21,6 @@ test_that("text chooses what is translated", {
   expect_cur_error(
     cuda_function(function(x, k) switch(k, a = x))(1, "b"), "unsupported", "no choice"
   )
-  expect_cur_error(cuda_function(function(k) switch(k, 5, 6))(1:2), "unsupported", "Use `if`")
 })
 
 test_that("functions are arguments, and R's closures are translated", {
@@ -41,7 +40,7 @@ test_that("functions are arguments, and R's closures are translated", {
   expect_identical(f(c(0, 3), function(v) v[3] - v[1]), c(8, 5))
   expect_cur_error(f(1, print), "unsupported")
   expect_identical(cuda_function(make.link("sqrt")$linkinv)(1:2), c(1, 4))
-  expect_refused(twice(function(y) y * x, 1), "function(y) y * x", "uses `x`")
+  expect_like_r(function(x) twice(function(y) y * x, 1), c(2, 3))
   expect_cur_error(cuda_function(function(x) {
     if (x > 0) exp <- sqrt
     exp(x)

@@ -94,7 +94,10 @@ random_program <- function(env) {
 translatable_program <- function(env) {
   repeat {
     f <- random_program(env)
-    refusal <- tryCatch(cuda_function(f), cur_unsupported_error = conditionMessage)
+    refusal <- tryCatch(
+      translate_session(session_of(cuda_function(f)), c("x", "y", "i", "j"), arguments = list()),
+      cur_unsupported_error = conditionMessage
+    )
     if (!is.character(refusal)) {
       return(f)
     }
