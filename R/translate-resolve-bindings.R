@@ -67,7 +67,7 @@ needs_own_copy <- function(scope, name, tree) {
     is_storable(tree)
 }
 
-# A vector of unknown length, or one that is too long to store because a table is.
+# A vector of unknown length, or one too long to store that is of draws or no longer than a table.
 must_be_alias <- function(unit, tree) {
   if (is.null(known_length(tree))) {
     return(TRUE)
@@ -78,7 +78,7 @@ must_be_alias <- function(unit, tree) {
   counts <- vapply(unit$tables$above(), function(table) {
     as.double(length(read_reference(table, unit$arguments)))
   }, 0)
-  !isTRUE(known_length(tree) > max(counts, 0))
+  tree$draws || !isTRUE(known_length(tree) > max(counts, 0))
 }
 
 # A variable that holds a number keeps that form when it is given a vector of length 1.

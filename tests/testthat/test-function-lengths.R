@@ -53,6 +53,19 @@ test_that("the size of a sample may differ between elements", {
   expect_lt(max(abs(shares - vapply(sizes, pbirthday, 0))), 0.015)
 })
 
+test_that("a resample's indices may be too many to store", {
+  withr::local_seed(1)
+  n <- 6000
+  x <- as.double(seq_len(n))
+  y <- 2 * x
+  paired <- cuda_function(function() {
+    i <- sample.int(n, replace = TRUE)
+    list(ratio = sum(y[i]) / sum(x[i]), mean = mean(x[i]))
+  })(.n = 400)
+  expect_identical(paired$ratio, rep(2, 400))
+  expect_equal(sd(paired$mean), sd(x) / sqrt(n), tolerance = 0.15)
+})
+
 test_that("counts in a table or a local vector decide a length, at each call", {
   groups <- function(x, sizes) {
     both <- c(1, length(sizes))
