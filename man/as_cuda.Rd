@@ -46,8 +46,8 @@ device vector gives a device vector, from the buffer's contents at that moment.
 
 Operators, the Math group and the other functions of numbers in \code{\link[=cuda_function]{cuda_function()}}; \code{ifelse()},
 \code{pmin()} and \code{pmax()}; indexing and assignment; \code{rep()}, \code{diff()}, \code{c()}, \code{cbind()}, \code{t()},
-\code{outer()}, \code{sweep()} and their kin; sums, means, extremes and variances, also of rows, columns and
-groups; sorting, quantiles, matching and counting; and matrix products.
+\code{outer()}, \code{sweep()} and their kin; sums, means, extremes and variances, also of rows, columns
+and groups; sorting, quantiles, matching and counting; and matrix products.
 \code{vignette("vectors", "cur")} has
 the whole list, and each difference from R. Chiefly, a device vector has a mark in its class
 attribute, and a kernel gives no warning of NaNs or overflow.

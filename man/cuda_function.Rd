@@ -43,11 +43,12 @@ gives what \code{f} computes from those totals and from arguments of length 1, a
 
 \itemize{
 \item Arithmetic, comparison and logic, local variables and lists, and default arguments.
-\item \code{if}, \code{ifelse()}, \code{for}, \code{while}, \code{repeat}, \code{break}, \code{next} and \code{return()}.
+\item \code{if}, \code{ifelse()}, \code{switch()}, \code{for}, \code{while}, \code{repeat}, \code{break}, \code{next} and \code{return()}.
 \item The \link[=S3groupGeneric]{Math} group; \code{atan2()}, \code{factorial()}, \code{lfactorial()}, \code{beta()},
 \code{lbeta()}, \code{choose()}, \code{lchoose()}, \code{pmin()} and \code{pmax()}.
 \item \code{is.na()}, \code{is.nan()}, \code{is.finite()}, \code{is.infinite()}, \code{isTRUE()}, \code{isFALSE()}, \code{xor()},
-\code{as.logical()}, \code{as.integer()}, \code{as.double()} and \code{as.numeric()}.
+\code{is.numeric()}, \code{as.logical()}, \code{as.integer()}, \code{as.double()}, \code{as.numeric()} and
+\code{as.vector()}.
 \item \code{bitwAnd()}, \code{bitwOr()}, \code{bitwXor()}, \code{bitwNot()}, \code{bitwShiftL()} and \code{bitwShiftR()}.
 \item The density and distribution functions of the normal, uniform, logistic, Cauchy, exponential,
 Weibull, log-normal, gamma, chi-squared, t, beta, geometric, Poisson, binomial and negative
@@ -56,10 +57,14 @@ binomial, and the quantiles of all but the beta and the last three.
 for one draw or several. \code{\link[=set.seed]{set.seed()}} repeats them: see \code{\link[=cuda_runif]{cuda_runif()}}.
 \item Vectors and matrices that are named in \code{whole} or come from outside, and local ones from
 \code{c()}, \code{numeric()}, \code{integer()}, \code{logical()}, \code{rep()}, \code{:}, \code{seq()}, \code{seq_len()},
-\code{seq_along()} and \code{matrix()}. They take indices, assignment by index and all of the above.
+\code{seq_along()}, \code{vector()} and \code{matrix()}. They take indices, assignment by index and all of the
+above.
 \item On such vectors, the reductions above, and \code{length()}, \code{nrow()}, \code{ncol()}, \code{dim()}, \code{var()},
 \code{sd()}, \code{median()}, \code{range()}, \code{sort()}, \code{rev()}, \code{diff()}, \code{which()}, \code{which.min()},
-\code{which.max()}, \code{anyNA()}, \code{anyDuplicated()}, \code{drop()}, and \code{\%*\%} with a vector on its right.
+\code{which.max()}, \code{anyNA()}, \code{anyDuplicated()}, \code{drop()}, \code{\%*\%}, \code{head()}, \code{tail()},
+\code{quantile()}, \code{mad()}, \code{weighted.mean()}, \code{cor()}, \code{cov()}, \code{\%in\%}, \code{match()}, \code{duplicated()},
+\code{unique()}, \code{rank()}, \code{order()}, \code{tabulate()} and \code{findInterval()}.
+\item \code{sapply()}, \code{vapply()} and \code{replicate()}, of a function that gives one number.
 \item Text, with \code{switch()}, \code{match.arg()}, \code{==} and \code{\%in\%}; \code{is.null()}; and functions as values.
 These are settled before compiling, so each choice has a kernel of its own.
 \item \code{stop()} and \code{stopifnot()}, which raise a \code{cur_stop_error}. Its message and its field \code{element}
@@ -70,11 +75,12 @@ needs no compilation unless it changes the length of a local vector.
 }
 
 Anything else is a \code{cur_unsupported_error} whose field \code{expression} holds the offending code.
-That includes recursion, and the length or a part of an argument that is not \code{whole}. A local
-vector holds at most 4,096 numbers, and its length must be known when the call is made. One that
-is only reduced or looped over is never stored, and has neither limit. With those that it calls,
-\code{f} may nest calls 100 deep, hold 20,000 calls, names and constants, keep 32,768 numbers in local
-vectors, and have 256 arguments, captured numbers and results.
+That includes recursion, and a part of an argument that is not \code{whole}. A local vector holds at
+most 4,096 numbers, or 1,024 if the call gives no bound on its length. To be returned or changed
+by index, its length must be known when the call is made. One that is only reduced or looped over
+is never stored, and has no such limit. With those that it calls, \code{f} may nest calls 100 deep,
+hold 20,000 calls, names and constants, keep 32,768 numbers in local vectors, and have 256
+arguments, captured numbers and results.
 }
 
 \section{Differences from R}{

@@ -6,9 +6,9 @@
 \alias{cuda_module}
 \title{Compile kernels that share their variables}
 \usage{
-cudaMemcpyToSymbol(symbol, src, count = NULL, offset = 0)
+cudaMemcpyToSymbol(symbol, src, count = NULL, offset = 0, kind = NULL)
 
-cudaMemcpyFromSymbol(dst, symbol, count = NULL, offset = 0)
+cudaMemcpyFromSymbol(dst, symbol, count = NULL, offset = 0, kind = NULL)
 
 cuda_module(source = NULL, file = NULL, options = NULL)
 }
@@ -18,6 +18,8 @@ cuda_module(source = NULL, file = NULL, options = NULL)
 \item{count}{Number of elements. By default all of \code{src}, or the rest of \code{symbol}.}
 
 \item{offset}{Elements of \code{symbol} to skip.}
+
+\item{kind}{The direction, as for \code{\link[=cudaMemcpy]{cudaMemcpy()}}. It may be left out.}
 
 \item{dst, src}{A buffer or an R vector, as for \code{\link[=cudaMemcpy]{cudaMemcpy()}}.}
 
@@ -35,11 +37,13 @@ destination, invisibly.
 \description{
 \code{cuda_module()} compiles a whole source at once, as \code{\link[=cuda_kernel]{cuda_kernel()}} does one kernel of it. Its
 kernels share its \verb{__device__}, \verb{__constant__} and \verb{__managed__} variables, and R can read and
-write those.
+write those. If the device does not support some of the kernels, such as those that use textures,
+the others still load.
 }
 \details{
 \code{m$name} or \code{m[["name"]]} is a kernel, or a \link[=buffers]{buffer} over a variable. A namespace may be
-left out, and a template needs its arguments, as in \code{m[["scale<float>"]]}. \code{names(m)} lists them.
+left out, and a template needs its arguments, as in \code{m[["scale<float>"]]}. \code{names(m)} lists them,
+and \code{m[names]} gives a list.
 
 A variable's buffer has all its elements, in C's order. It is of the variable's type, or that of
 its parts for \code{float4} and the like, and raw for a struct or a \code{short}.

@@ -18,8 +18,8 @@ A buffer of type \code{"int"}, or \code{"double"} if \code{n} is 2^31 or more. I
 \link[=as_cuda]{device vector}.
 }
 \description{
-\code{cuda_sample()} is \code{\link[=sample.int]{sample.int()}} on the device, with the generator of \code{\link[=cuda_runif]{cuda_runif()}}. It needs no
-compiler, \code{\link[=set.seed]{set.seed()}} repeats it, and both devices draw the same. Its work grows with \code{size},
+\code{cuda_sample()} is \code{\link[=sample.int]{sample.int()}} on the device, with the generator of \code{\link[=cuda_runif]{cuda_runif()}}. It needs
+no compiler, \code{\link[=set.seed]{set.seed()}} repeats it, and both devices draw the same. Its work grows with \code{size},
 however large \code{n} is.
 }
 \examples{
