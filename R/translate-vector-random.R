@@ -122,9 +122,9 @@ repeated_draws <- function(size, count, weights, expr, is_sure) {
   prepare <- function(fn) {
     population <- pin_node(fn, lower(size, fn))
     if (is.null(weights)) {
-      state <- add_state(fn, "even_draws()", integer(), "integer", header = "sample")
-      inputs <- c(state, population)
-      format <- "{1}.below(e.generator, {2})"
+      state <- add_state(fn, "even_draws({1})", population, "integer", header = "sample")
+      inputs <- state
+      format <- "{1}.next(e.generator)"
     } else {
       held <- if (is_table) weights$table$node(fn) else lasting_node(fn, weights)
       start <- sprintf("weighted_draws<%d>({site}, {1}, {2})", marks)
@@ -137,7 +137,7 @@ repeated_draws <- function(size, count, weights, expr, is_sure) {
     function(read) {
       fn$draws_by_four <- is.null(weights)
       # Bits that another position left over would make this one depend on the order of reading.
-      if (is.null(weights) && fn$replays > 0L) add_step(fn, "{1} = {}", state)
+      if (is.null(weights) && fn$replays > 0L) add_step(fn, "{1}.discard()", state)
       draw_in_order(fn, integer_node(fn, format, inputs))
     }
   }

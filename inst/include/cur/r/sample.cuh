@@ -29,41 +29,64 @@ CUR_INLINE integer population(site here, T size) {
 
 // Positions with equal chances, four from each block of random bits. A word's product with the
 // count is scaled down, and the few words that would favour some positions are drawn again: see
-// Lemire, "Fast random integer generation in an interval" (2019).
+// Lemire, "Fast random integer generation in an interval" (2019). One test serves all four, so
+// that no branch comes between the reads of what they choose.
 class even_draws {
  public:
-  CUR_INLINE integer below(rng& generator, integer size) {
-    const unsigned count = size.value;
-    if (taken_++ % 4 == 0) words_ = generator.bits();
-    unsigned long long product = static_cast<unsigned long long>(words_.word[0]) * count;
+  // The population starts at `size`, and has `growth` more after each draw.
+  CUR_INLINE even_draws(integer size, unsigned growth = 0) : count_(size.value), growth_(growth) {}
+
+  CUR_INLINE integer next(rng& generator) {
+    if (taken_++ % 4 == 0) refill(generator);
+    const unsigned position = wide_product(words_.word[0], count_).high;
+    // This spares the check of an index.
+    if (count_ > 0) __builtin_assume(position < count_);
     words_ = {{words_.word[1], words_.word[2], words_.word[3], 0}};
-    while (static_cast<unsigned>(product) < count &&
-           static_cast<unsigned>(product) < (0u - count) % count) {
-      product = static_cast<unsigned long long>(generator.bits().word[0]) * count;
-    }
-    return integer(static_cast<int>(product >> 32));
+    count_ += growth_;
+    return integer(static_cast<int>(position));
   }
 
+  // Drops what is left of the block.
+  CUR_INLINE void discard() { taken_ = 0; }
+
  private:
+  CUR_INLINE void refill(rng& generator) {
+    words_ = generator.bits();
+    bool has_suspect = false;
+#pragma unroll
+    for (int k = 0; k < 4; k++) has_suspect |= is_suspect(words_.word[k], count_ + k * growth_);
+    if (!has_suspect) return;
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+      unsigned& word = words_.word[k];
+      while (is_unfair(word, count_ + k * growth_)) word = generator.bits().word[0];
+    }
+  }
+  static CUR_INLINE bool is_suspect(unsigned word, unsigned count) { return word * count < count; }
+  static CUR_INLINE bool is_unfair(unsigned word, unsigned count) {
+    return is_suspect(word, count) && word * count < (0u - count) % count;
+  }
+
   philox_block words_ = {};
-  unsigned taken_ = 0;
+  unsigned count_, growth_, taken_ = 0;
 };
 
 // Fills `drawn` with different positions. From a large population, a repeat is drawn again, which
 // happens at most half the time. A small one is shuffled, keeping only the first K places.
 template <int K>
 CUR_INLINE void draw_distinct(site here, rng& generator, local<integer, K>& drawn, integer size) {
-  even_draws draws;
   here.stop_if(size.value < K);
   if (size.value >= 2 * K) {
+    even_draws draws(size);
     earlier_items<K> earlier;
     for (int i = 0; i < K; i += !earlier.repeats(drawn, i)) {
-      drawn.set(integer(i), draws.below(generator, size));
+      drawn.set(integer(i), draws.next(generator));
     }
     return;
   }
+  even_draws draws(integer(1), 1);
   for (int i = 0; i < size.value || i < K; i++) {
-    const integer place = draws.below(generator, integer(i + 1));
+    const integer place = draws.next(generator);
     if (place.value != i) drawn.set(integer(i), drawn.at(place));
     drawn.set(place, integer(i));
   }
