@@ -10,8 +10,7 @@ frame_class <- function(class) c(if (identical(class, "data.frame")) "cuda_frame
     !is.character(.row_names_info(x, 0L))
   rows <- if (renumbers && (missing(drop) || isFALSE(drop))) rows_on_device(x, i)
   if (!is.null(rows)) {
-    result <- take_rows(if (missing(j)) x else x[, j, drop = FALSE], rows)
-    return(if (all(missing(drop), length(result) == 1L)) result[[1L]] else result)
+    return(take_rows(if (missing(j)) x else x[, j, drop = FALSE], rows, drops = missing(drop)))
   }
   result <- NextMethod()
   if (renumbers && is.data.frame(result)) row.names(result) <- NULL
@@ -23,7 +22,7 @@ rows_on_device <- function(x, index) {
 }
 
 # Columns on the host, such as text, need the `rows` there.
-take_rows <- function(x, rows) {
+take_rows <- function(x, rows, drops) {
   rows_on_host <- made_once(function() to_host(rows))
   take <- function(column) {
     at <- if (is_cuda(column)) rows else rows_on_host()
@@ -32,6 +31,9 @@ take_rows <- function(x, rows) {
   class <- oldClass(x)
   x <- unclass(x)
   x[] <- lapply(x, take)
+  if (drops && length(x) == 1L) {
+    return(x[[1L]])
+  }
   `oldClass<-`(`attr<-`(x, "row.names", .set_row_names(length(rows))), class)
 }
 

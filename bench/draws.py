@@ -2,7 +2,7 @@
 
 import cupy as cp
 import torch
-from vectors import report
+from timing import report
 
 
 def main() -> None:

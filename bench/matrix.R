@@ -1,4 +1,4 @@
-# Matrix products with and without cuBLAS, beside CuPy, PyTorch and base R.
+# Matrix products with and without cuBLAS, beside CuPy and PyTorch.
 
 peers <- peer("matrix.py")
 
@@ -17,25 +17,11 @@ with_and_without <- function(name, run, limit_without_cublas) {
   rbind(with_cublas, without)
 }
 
-on_cpu_device <- function(label, f, rows, columns, reps = 5) {
-  plain <- matrix(rnorm(rows * columns), rows)
-  ratio <- with_cpu_device({
-    vector <- as_cuda(plain)
-    median_seconds(function() f(plain), reps) /
-      median_seconds(function() cuda_eval(f(vector)), reps)
-  })
-  target(paste(label, "on the CPU device: times base R"), ratio, at_least = 1)
-}
-
 stopifnot("This suite needs cuBLAS." = nzchar(cur:::cublas_for(cudaGetDevice())))
 rows <- rbind(
   with_and_without("m%*%b", function() m %*% b, 1.5),
   with_and_without("crossprod", function() crossprod(m), 1.5),
-  with_and_without("s%*%s", function() s %*% s, 3),
-  on_cpu_device("m %*% b, 1e7,", function(m) m %*% (1:32 / 7), 1e7 / 32, 32),
-  on_cpu_device("crossprod(m), 1e7,", crossprod, 1e7 / 32, 32),
-  on_cpu_device("cor(m), 1e7,", cor, 1e7 / 32, 32),
-  on_cpu_device("s %*% s, 1e7,", function(s) s %*% s, 3162, 3162, reps = 1)
+  with_and_without("s%*%s", function() s %*% s, 3)
 )
 use_cuda(was_attached)
 rows

@@ -10,6 +10,8 @@ template <class T>
 CUR_INLINE T absent() { return cur::na_value<T>(); }
 template <>
 CUR_INLINE unsigned char absent() { return 0; }
+template <>
+CUR_INLINE double2 absent() { return {cur::na_value<double>(), 0}; }
 
 template <class T, class Position>
 CUR_INLINE void gather(const Gather<T, Position>& p) {

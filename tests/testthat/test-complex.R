@@ -3,6 +3,7 @@ test_that("complex vectors move, and are indexed, as any other", {
   x <- to_device(z)
   expect_identical(to_host(x), z)
   expect_identical(x[c(4, 1, NA)], z[c(4, 1, NA)])
+  expect_identical(x[c(4, 1, 3)], z[c(4, 1, 3)])
   x[c(4, 1)] <- z[c(4, 1)] <- 5i
   x[2] <- z[2] <- 7
   filled <- complex(4)

@@ -50,7 +50,7 @@ statement_forms <- list(
   )
 )
 jump_forms <- expression(return(RESULT), break, next, break, next)
-loop_forms <- list(
+loop_forms <- list( # nolint: cyclocomp_linter.
   P = alist(
     for (i in R) C, for (j in R) C, for (k in R) C, for (t in seq(100, 100.1, by = tenth)) C,
     while (steps < 20L && L) C, for (t in seq(0, 0.7, by = 0.35)) C, for (z in V %% 64) C,
