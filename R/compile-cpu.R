@@ -92,7 +92,7 @@ needs_gpu <- function(log) {
     "u?r?hadd|nanosleep|ldcv|is[A-Z]|cvta|brkpt|pipeline|",
     "cluster)\\w*|",
     "(tex[123]D|surf[123]D|cuda[A-Z]|cyl_bessel_|r?norm[34]d)\\w*|",
-    "(clock|clock64|half|half2|nvcuda|rhypotf?|r?normf?|[jy]nf?|remquof?|atomicCAS_\\w+)"
+    "(clock|clock_t|clock64|half|half2|nvcuda|rhypotf?|r?normf?|[jy]nf?|remquof?|atomicCAS_\\w+)"
   )
   pattern <- paste0(
     "error: '?", headers, "(: No such file|' file not found)|",

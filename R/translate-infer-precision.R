@@ -7,6 +7,8 @@
 #   bound   it helps to give the range of a `for` loop, and is a double whatever it comes from
 
 precision_needs <- c(none = 0L, test = 1L, bound = 2L)
+test_need <- precision_needs[["test"]]
+testing_rules <- c("comparison", "test", "real_test")
 
 # The need of each node of a lowered function, when its results have `result_need`.
 node_needs <- function(unit, lowered, result_need) {
@@ -23,7 +25,7 @@ node_needs <- function(unit, lowered, result_need) {
 spread_needs <- function(unit, lowered, result_need) {
   needs <- integer(length(lowered$nodes))
   needs[lowered$results] <- result_need
-  needs[lowered$loop_tests] <- precision_needs[["test"]]
+  needs[lowered$loop_tests] <- test_need
   needs[lowered$ranges] <- precision_needs[["bound"]]
   queue <- rev(seq_along(needs))
   is_queued <- rep(TRUE, length(needs))
@@ -34,12 +36,14 @@ spread_needs <- function(unit, lowered, result_need) {
     is_queued[[id]] <- FALSE
     node <- lowered$nodes[[id]]
     need <- needs[[id]]
+    # A comparison has one answer, whether it leads to a branch or to an index.
+    if (any(node$row$rule %in% testing_rules)) need <- needs[[id]] <- min(need, test_need)
     of_inputs <- if (is.null(node$callee)) {
       rep(if (isTRUE(node$row$draws)) 0L else need, length(node$inputs))
     } else {
       node_needs(unit, node$callee, need)[node$callee$parameters]
     }
-    of_guards <- rep(min(need, precision_needs[["test"]]), length(node$guards))
+    of_guards <- rep(min(need, test_need), length(node$guards))
     sources <- c(node$inputs, node$holder, node$guards)
     wanted <- c(of_inputs, rep(need, length(node$holder)), of_guards)
     for (i in which(wanted > needs[sources])) {
@@ -55,7 +59,7 @@ spread_needs <- function(unit, lowered, result_need) {
 # The type of real that a node with this need, and inputs of these types, computes in.
 real_type <- function(need, inputs) {
   in_double <- need == precision_needs[["bound"]] ||
-    (need == precision_needs[["test"]] && !"real" %in% inputs)
+    (need == test_need && !"real" %in% inputs)
   if (in_double) "real64" else "real"
 }
 

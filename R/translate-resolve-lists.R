@@ -17,8 +17,7 @@ resolve_element <- function(scope, expr, mode) {
   object <- resolve_value(expr[[2L]], scope)
   if (!is.null(object$reference) && is_taken_outside(scope, expr, object)) {
     reference <- object$reference
-    expr_outside <- `[[<-`(expr, 2L, reference$expr)
-    return(outside_tree(scope, expr, outside_reference(expr_outside, reference$binding)))
+    return(outside_part(scope, expr, reference, `[[<-`(expr, 2L, reference$expr)))
   }
   switch(object$kind,
     list = resolve_member(scope, expr, object),
@@ -86,7 +85,15 @@ resolve_member <- function(scope, expr, object) {
 resolve_outside_member <- function(scope, expr, reference) {
   if (called_name(expr) == "[") refuse(expr, "take one member of a list, with `$` or `[[`")
   member <- as.call(list(`[[`, reference$expr, settled_index(scope, expr)))
-  outside_tree(scope, expr, outside_reference(member, reference$binding))
+  outside_part(scope, expr, reference, member)
+}
+
+# What the code `part` takes from the object at `reference`. The columns of a `whole` data frame are
+# tables, even when it has one row.
+outside_part <- function(scope, expr, reference, part) {
+  is_column <- reference$is_argument && called_name(expr) != "[" &&
+    pinned_value(scope$unit, derived_reference(reference, is.data.frame, reference$expr))
+  outside_tree(scope, expr, outside_reference(part, reference$binding), is_column)
 }
 
 resolve_settled_element <- function(scope, expr, object) {

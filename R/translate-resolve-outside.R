@@ -74,7 +74,7 @@ resolve_outside_name <- function(scope, symbol) {
 }
 
 # The tree for what `reference` gives, which the function calls `expr`.
-outside_tree <- function(scope, expr, reference) {
+outside_tree <- function(scope, expr, reference, is_table = FALSE) {
   unit <- scope$unit
   if (reference$is_argument) wait_for_call(unit)
   value <- read_reference(reference, unit$arguments)
@@ -86,7 +86,7 @@ outside_tree <- function(scope, expr, reference) {
   if (is.list(value) || is.environment(value)) {
     return(new_tree("outside", reference = reference, argument = argument))
   }
-  if (is.na(type_of_scalar(value)) || !is.null(argument)) {
+  if (is_table || is.na(type_of_scalar(value)) || !is.null(argument)) {
     return(table_tree(unit, expr, reference, value))
   }
   capture_tree(unit, expr, reference, type_of_scalar(value))

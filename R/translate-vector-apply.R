@@ -9,14 +9,17 @@ resolve_sapply <- function(scope, expr, name) {
     refuse(expr, "give it only a vector and a function, such as `function(x) f(x, 2)`")
   }
   x <- resolve_lazy_operands(parts["X"], scope, resolve_numbers)[[1L]]
+  if (x$kind == "capture") x <- as_vector_tree(scope, x, expr)
   tree <- applied_tree(scope, expr, x, parts$FUN)
   if (name == "sapply") {
     return(tree)
   }
-  type <- typeof(template_of(scope, parts$FUN.VALUE))
-  elementwise_builtin(
-    builtins[[paste0("as.", type)]], list(tree), list(expr), expr, keeps_shape = TRUE
-  )
+  # Subtracting a zero widens the values to the template's type, and never narrows them.
+  zero <- vector(typeof(template_of(scope, parts$FUN.VALUE)), 1L)
+  if (is.logical(zero)) {
+    return(tree)
+  }
+  elementwise_builtin(builtins[["-"]], list(tree, constant_tree(zero)), list(expr, expr), expr)
 }
 
 # The value of vapply()'s `FUN.VALUE`.

@@ -5,7 +5,7 @@
 vector_formulas <- list(
   head = function(x, n = 6L) x[seq_len(max(min(n + (n < 0) * length(x), length(x)), 0))],
   tail = function(x, n = 6L) {
-    count <- max(min(n + (n < 0) * length(x), length(x)), 0)
+    count <- ceiling(max(min(n + (n < 0) * length(x), length(x)), 0))
     x[length(x) - count + seq_len(count)]
   },
   match = function(x, table) {
@@ -20,7 +20,7 @@ vector_formulas <- list(
     sapply(seq_len(as.integer(nbins)), function(k) sum(as.integer(bin) == k, na.rm = TRUE))
   },
   findInterval = function(x, vec) {
-    is_sorted <- !anyNA(vec) && all(diff(vec) >= 0)
+    is_sorted <- !anyNA(vec) && all(diff(vec) >= 0, na.rm = TRUE)
     stopifnot("'vec' must be sorted non-decreasingly and not contain NAs" = is_sorted)
     as.vector(sapply(x, function(item) if (is.na(item)) NA else sum(vec <= item)))
   },
@@ -34,11 +34,11 @@ vector_formulas <- list(
   order = function(x, ..., decreasing = FALSE) {
     key <- if (decreasing) -x else x
     ties <- seq_along(x)
-    places <- c(sapply(ties, function(i) {
+    places <- sapply(ties, function(i) {
       is_less <- key < key[i] | !is.na(key) & is.na(key[i])
       is_tied <- key == key[i] | is.na(key) & is.na(key[i])
       sum(is_less | is_tied & ties <= i, na.rm = TRUE)
-    }))
+    })
     match(ties, places)
   },
   weighted.mean = function(x, w) {
@@ -50,7 +50,10 @@ vector_formulas <- list(
     stopifnot("incompatible dimensions" = count == length(y))
     if (count > 1L) sum((x - mean(x)) * (y - mean(y))) / (count - 1L) else NA
   },
+  # Dividing by a power of two is exact, and keeps the squares in range.
   cor = function(x, y) {
+    x <- x / 2^floor(log2(max(abs(as.double(x)), all(x == 0))))
+    y <- y / 2^floor(log2(max(abs(as.double(y)), all(y == 0))))
     spread <- sd(x) * sd(y)
     ifelse(spread == 0, NA, max(min(cov(x, y) / spread, 1), -1))
   },
@@ -58,10 +61,10 @@ vector_formulas <- list(
   quantile = function(x, probs = c(0, 0.25, 0.5, 0.75, 1), ..., names = TRUE) {
     stopifnot(
       "missing values and NaN's not allowed if 'na.rm' is FALSE" = !anyNA(x),
-      "'probs' outside [0,1]" = is.na(probs) | probs >= 0 & probs <= 1
+      "'probs' outside [0,1]" = is.na(probs) | abs(probs - 0.5) <= 0.5 + 100 * 2^-52
     )
     sorted <- sort(as.double(x))
-    index <- 1 + max(length(sorted) - 1, 0) * as.vector(probs)
+    index <- 1 + max(length(sorted) - 1, 0) * pmax(0, pmin(1, as.vector(probs)))
     low <- sorted[floor(index)]
     high <- sorted[ceiling(index)]
     share <- index - floor(index)

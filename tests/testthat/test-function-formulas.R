@@ -24,6 +24,37 @@ test_that("statistics of tables and local vectors agree with R", {
   expect_like_mapply(f, x = c(1.5, 0, -2), i = c(1L, 2L, 6L))
 })
 
+test_that("formulas agree with R at the edges of their arguments", {
+  data <- c(5, 1, 7, 2, 6, 3, 4)
+  f <- function_of("x", expression(
+    mean(tail(data * x, 3.5)), mean(tail(data * x, -3.5)), mean(head(data * x, 3.5)),
+    findInterval(x, c(-Inf, -Inf, 0, Inf, Inf)), quantile(data * x, 1 + 1e-15, names = FALSE),
+    cor(c(1, 2, x * 1e160), c(1, 2, 4)), cor(data * 1e-170, data^x), order(data[data > x])[2],
+    sum(vapply(1:2, function(i) i > x, 0L)), vapply(1:2, function(i) i, 0) / 0 * x
+  ))
+  expect_like_mapply(f, x = c(1, 2.5, -2))
+  narrowed <- cuda_function(function(x) sum(vapply(1:2, function(i) i * x, 0L)))
+  expect_identical(narrowed(1.5), 4.5)
+})
+
+test_that("data of length 1 is summed within each element", {
+  f <- cuda_function(function(m, d) sum(dnorm(d$y, m, log = TRUE)), whole = "d")
+  expect_equal(f(0:2, data.frame(y = 1.3)), dnorm(1.3, 0:2, log = TRUE))
+  expect_equal(f(0:2, list(y = 1.3)), sum(dnorm(1.3, 0:2, log = TRUE)))
+  powers <- 2
+  expect_like_mapply(function(x) sum(sapply(powers, function(k) x^k)), x = c(1, 3))
+})
+
+test_that("in float, a comparison gives an index the answer that it gives a branch", {
+  wanted <- c(0.1, 0.2)
+  f <- cuda_function(function(x) {
+    list(x %in% wanted, match(x, wanted), wanted[1 + (x > 0.1)] > 0.15, length(unique(c(x, 0.1))))
+  })
+  expect_identical(
+    to_host(f(to_device(wanted, "float"))), list(c(TRUE, TRUE), 1:2, c(FALSE, TRUE), 1:2)
+  )
+})
+
 test_that("a formula is refused, or stops, under the name that was written", {
   m <- diag(2)
   expect_refused(cor(x, x), "cor(x, x)", "one element at a time")
