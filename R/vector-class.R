@@ -30,13 +30,32 @@ own_attributes <- function(x) {
 
 # `x` with exactly these attributes, and the mark.
 marked <- function(x, attributes = NULL) {
-  rank <- length(attributes[["dim"]])
-  implicit <- c(if (rank == 2L) "matrix", if (rank > 0L) "array", .class2(vector(typeof(x))))
   class <- attributes[["class"]]
+  dim <- attributes[["dim"]]
   attributes <- as.list(attributes)
-  attributes$class <- c(class, "cuda_vector", if (is.null(class)) implicit)
+  attributes$class <- c(class, "cuda_vector", if (is.null(class)) implicit_class(x, dim))
   `attributes<-`(x, attributes)
 }
+
+implicit_class <- function(x, dim) {
+  c(if (length(dim) == 2L) "matrix", if (length(dim) > 0L) "array", .class2(vector(typeof(x))))
+}
+
+# drop() and attr<- change the dimensions without asking any method, and so leave the implicit
+# class in the mark out of date. R's generics that have methods for arrays go by the true one.
+#' @evalNamespace sprintf("S3method(%s, cuda_vector, by_true_shape)", shaped_generics)
+#' @importFrom graphics boxplot
+#' @importFrom utils head tail
+by_true_shape <- function(...) {
+  if (is_marked(..1) && is.null(own_class(..1))) {
+    .Class <- implicit_class(..1, dim(..1)) # nolint: object_name_linter, object_usage_linter.
+  }
+  NextMethod()
+}
+
+shaped_generics <- c(
+  "as.data.frame", "boxplot", "determinant", "head", "isSymmetric", "subset", "tail"
+)
 
 # For a new result, which comes marked as a vector with no attributes.
 with_attributes <- function(x, attributes) {

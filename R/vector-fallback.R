@@ -28,7 +28,9 @@ explain_no_collection <- function(error) {
 
 fallback_policy <- function() {
   policies <- c("allow", "message", "error")
-  chosen <- setting("fallback") %||% "allow"
+  # setting() pastes, which would disturb R's C code: see resume_disturbed_call().
+  chosen <- getOption("cur.fallback") %||% Sys.getenv("CUR_FALLBACK")
+  if (identical(chosen, "")) chosen <- "allow"
   found <- if (is.character(chosen) && length(chosen) == 1L) pmatch(tolower(chosen), policies)
   if (!isTRUE(found > 0L)) {
     cur_abort("argument", '`cur.fallback` (CUR_FALLBACK) must be "allow", "message" or "error".')
@@ -74,22 +76,24 @@ describe_caller <- function(frame) {
 }
 
 # Some of R's functions keep their state in C globals, which a compilation or a message overwrites.
-# sprintf() and format() then start again, and now find the elements on the host. Those that may
-# have written something already get back their number of digits.
+# sprintf() and format() then start again, and now find the elements on the host. The rest get back
+# their number of digits, which is 15 wherever R turns numbers into text that it keeps.
 resume_disturbed_call <- function() {
   was_disturbed <- fallback_state$is_disturbed
   fallback_state$is_disturbed <- FALSE
   frame <- sys.nframe() - 1L
-  if (!was_disturbed || frame == 0L) {
+  if (!was_disturbed) {
     return()
   }
-  caller <- sys.function(frame)
+  # format() does its work in an argument of prettyNum().
+  if (frame > 0L && identical(sys.function(frame), prettyNum)) frame <- sys.parents()[[frame]]
+  caller <- if (frame > 0L) sys.function(frame)
   is_one_of <- function(...) any(vapply(list(...), identical, NA, caller))
   if (is_one_of(sprintf, format.default)) {
     do.call(return, list(eval(body(caller), sys.frame(frame))), envir = sys.frame(frame))
   }
-  if (is_one_of(deparse, dput, dump, utils::write.table)) set_printing_digits(15L)
-  if (is_one_of(print.default)) set_printing_digits(sys.frame(frame)$digits)
+  is_shown <- is_one_of(print.default, cat, prmatrix, format.info)
+  set_printing_digits(if (is_shown) sys.frame(frame)[["digits"]] else 15L)
 }
 
 # A side effect of format.info(), which lasts until R next starts to print.

@@ -37,6 +37,34 @@ take_rows <- function(x, rows, drops) {
   `oldClass<-`(`attr<-`(x, "row.names", .set_row_names(length(rows))), class)
 }
 
+# One number for the rows that a mask chooses, in columns that exist. R does all else.
+#' @export
+`[<-.cuda_frame` <- function(x, i, j, value) {
+  if (nargs() != 4L || missing(i) || missing(j) || !fills_rows(x, i, j, value)) {
+    return(NextMethod())
+  }
+  class <- oldClass(x)
+  x <- unclass(x)
+  x[j] <- lapply(x[j], `[<-`, i, value)
+  `oldClass<-`(x, class)
+}
+
+fills_rows <- function(x, mask, columns, value) {
+  is_column <- function(column) is_filled_vector(column) && is.null(dim(column))
+  is_fit <- all(
+    is_column(mask), is.logical(mask), length(mask) == nrow(x), is_unclassed_numbers(value),
+    length(value) == 1L, is.character(columns) || is.numeric(columns), length(columns) > 0L
+  )
+  known <- if (is.character(columns)) names(x) else seq_along(x)
+  is_fit && all(columns %in% known) && !anyDuplicated(columns) &&
+    all(vapply(unclass(x)[columns], is_column, NA)) && isTRUE(any(mask)) && !anyNA(mask)
+}
+
+#' @export
+scale.cuda_frame <- function(x, center = TRUE, scale = TRUE) {
+  scale(frame_as_matrix(x) %||% fetched(x), center, scale)
+}
+
 # R builds the result anew, without the mark.
 #' @export
 transform.cuda_frame <- function(`_data`, ...) { # nolint: object_name_linter.
@@ -80,9 +108,9 @@ vctrs_common_type <- function(x, y, ...) vctrs::vec_ptype2(vctrs_type(x), vctrs_
 
 vctrs_cast <- function(x, to, ...) vctrs::vec_cast(fetched(x), vctrs_type(to), ...)
 
-# vctrs asks only a vector's first class, and its casts between times refuse one that has a second.
-# So once such a vector is uploaded, they are wrapped in casts that take the mark off.
-wrap_time_casts <- function(...) {
+# vctrs asks only a vector's first class, and its casts of times and factors refuse one that has a
+# second. So once such a vector is uploaded, they are wrapped in casts that take the mark off.
+wrap_strict_casts <- function(...) {
   registered <- asNamespace("vctrs")[[".__S3MethodsTable__."]]
   wrap <- function(cast) {
     force(cast)
@@ -91,21 +119,23 @@ wrap_time_casts <- function(...) {
     }
   }
   times <- c("Date", "POSIXct", "POSIXlt")
-  for (pair in c(outer(times, times, paste, sep = "."), "difftime.difftime")) {
+  pairs <- function(classes) outer(classes, classes, paste, sep = ".")
+  labels <- setdiff(pairs(c("factor", "ordered", "character")), "character.character")
+  for (pair in c(pairs(times), labels, "difftime.difftime")) {
     cast <- registered[[paste0("vec_cast.", pair)]]
     if (!is.null(cast)) registerS3method("vec_cast", pair, wrap(cast), asNamespace("vctrs"))
   }
 }
 
-register_time_casts <- local({
+register_strict_casts <- local({
   is_done <- FALSE
   function(class) {
-    if (is_done || !any(class %in% c("Date", "POSIXct", "difftime"))) {
+    if (is_done || !any(class %in% c("Date", "POSIXct", "difftime", "factor"))) {
       return()
     }
     is_done <<- TRUE
-    setHook(packageEvent("vctrs", "onLoad"), wrap_time_casts)
-    if (isNamespaceLoaded("vctrs")) wrap_time_casts()
+    setHook(packageEvent("vctrs", "onLoad"), wrap_strict_casts)
+    if (isNamespaceLoaded("vctrs")) wrap_strict_casts()
   }
 })
 

@@ -22,6 +22,9 @@ subset_by_indices <- function(x, ..., drop) {
 
 #' @export
 `[<-.cuda_vector` <- function(x, ..., value) {
+  if (missing(value) && ...length() > 0L) {
+    return(eval(naming_value(.Generic, ...length())))
+  }
   result <- if (...length() == 2L) {
     rows <- if (missing(..1)) TRUE else ..1
     native(C_vector_with_block, x, rows, if (missing(..2)) TRUE else ..2, value)
@@ -32,11 +35,21 @@ subset_by_indices <- function(x, ..., drop) {
 
 #' @export
 `[[<-.cuda_vector` <- function(x, ..., value) {
+  if (missing(value) && ...length() > 0L) {
+    return(eval(naming_value(.Generic, ...length())))
+  }
   indices <- given_indices(...)
   is_single <- length(value) == 1L && length(indices) > 0L &&
     all(vapply(indices, is_count, NA, least = 1))
   result <- if (is_cuda(x) && is_single) assign_vector(x, indices, value)
   result %||% fetched(NextMethod())
+}
+
+# Called as a function, as in lapply(xs, `[<-`, 1, 0), an assignment has its value last among the
+# `count` dots. This is the same call with that named.
+naming_value <- function(generic, count) {
+  dots <- lapply(paste0("..", seq_len(count)), as.name)
+  as.call(c(as.name(generic), quote(x), dots[-count], value = dots[[count]]))
 }
 
 # An index that was left out becomes `everything`.

@@ -10,6 +10,7 @@ margin_sums <- function(statistic, by_column) {
     if (!is.null(result)) {
       return(with_attributes(result, margin_layout(x, 1L + by_column)))
     }
+    x <- device_as_matrix(x) %||% x
     is_fit <- is_filled_vector(x) && is_flag(na.rm) && is_count(dims, 1) && dims < length(dim(x))
     if (!is_fit) {
       return(NULL)

@@ -2,7 +2,8 @@
 # R builds them on indexing.
 
 # What is computed from these positions will meet `x`, and would otherwise be computed on the host.
-device_seq_along <- function(x) {
+device_seq_along <- function(along.with) { # nolint: object_name_linter.
+  x <- along.with
   if (is_cuda(x) && length(x) > few_elements) beside_vectors(list(x), bare(seq_along(x)))
 }
 

@@ -75,7 +75,7 @@ upload_vector <- function(x, type) {
   is_real <- if (is_buffer(x)) buffer_info(x)$type %in% c("float", "double") else is.double(x)
   kept <- operand_attributes(x)
   register_comparisons(kept[["class"]])
-  register_time_casts(kept[["class"]])
+  register_strict_casts(kept[["class"]])
   with_attributes(native(C_vector_from, x, if (is_real) type), kept)
 }
 

@@ -81,17 +81,51 @@ test_that("a kernel that is first compiled in the middle of R's formatting does 
     x <- as_cuda(c(1.25, 1000.5))
     list(
       sprintf("a %s b %.1f c", "text", unclass(x + x)),
-      format.default(unclass(x * x), nsmall = 5),
+      format.default(unclass(x * x), nsmall = 5), format.default(unclass(x / 7), digits = 3),
       utils::capture.output(print(list(unclass(x / x), pi), digits = 3)),
       deparse(unclass(sqrt(x))), utils::capture.output(write.csv(matrix(1, 1, 2) / x))
     )
   })
   x <- c(1.25, 1000.5)
   expect_identical(seen, list(
-    sprintf("a %s b %.1f c", "text", x + x), format(x * x, nsmall = 5),
+    sprintf("a %s b %.1f c", "text", x + x), format(x * x, nsmall = 5), format(x / 7, digits = 3),
     utils::capture.output(print(list(x / x, pi), digits = 3)),
     deparse(sqrt(x)), utils::capture.output(write.csv(matrix(1, 1, 2) / x))
   ))
+})
+
+test_that("numbers that R turns into text keep 15 digits, however they are fetched", {
+  as_text <- function(move = identity) {
+    long <- function() move(rep(123456789.5, 20000))
+    short <- move(c(pi, 1 / 3))
+    list(
+      c(long(), "a"), c("a", long()), `[<-`(long(), 1, "a"), unlist(list(long(), "a")),
+      nchar(long()), deparse(unclass(long())), c(short * 2, "a"), c("a", short - 1),
+      `storage.mode<-`(unclass(short + 1), "character"),
+      utils::capture.output(cat(short / 7, short))
+    )
+  }
+  environment(as_text) <- globalenv()
+  for (policy in c("allow", "message")) {
+    settings <- c(CUR_CACHE_DIR = withr::local_tempdir(), CUR_FALLBACK = policy)
+    seen <- in_new_session(function(f) to_host(f(as_cuda)), as_text, env = settings)
+    expect_identical(seen, as_text())
+  }
+})
+
+test_that("R's methods for arrays go by the true dimensions, however those were changed", {
+  reshaped <- function(move = identity) {
+    flat <- base::drop(move(matrix(as.double(1:20), 20)))
+    grid <- structure(move(1:24), dim = c(8L, 3L))
+    square <- structure(move(c(2, 1, 1, 2)), dim = c(2L, 2L))
+    list(
+      head(flat), tail(flat, 2), data.frame(fit = flat), as.data.frame(flat),
+      subset(flat, flat > 9), head(grid, 2), tail(grid, 2), data.frame(grid),
+      subset(grid, grid[, 1] > 4, select = 2:3), isSymmetric(square), det(square),
+      graphics::boxplot(grid, plot = FALSE)$n
+    )
+  }
+  expect_identical(to_host(reshaped(as_cuda)), reshaped())
 })
 
 long <- function() as_cuda(rep(c(1, 5, 3), 10000))

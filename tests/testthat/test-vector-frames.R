@@ -33,6 +33,34 @@ test_that("transform() sees the caller's variables, and its rows are taken on th
   expect_identical(to_host(taken(as_cuda(plain))), `row.names<-`(taken(plain), NULL))
 })
 
+test_that("a frame is summed, scaled and filled on the device", {
+  long <- list(frame = withr::with_seed(1, data.frame(u = rnorm(20000), k = rpois(20000, 2))))
+  expect_on_device(
+    long, colMeans(frame), rowSums(frame), colSums(frame, na.rm = TRUE), scale(frame),
+    `[<-`(frame, frame$k == 1L, "u", 0), `[<-`(frame, frame$u > 0, 1:2, NA),
+    `[<-`(frame, frame$u > 0, "k", 0.5),
+    tolerance = last_digits
+  )
+  expect_r_answer(
+    long, `[<-`(frame, frame$u > 9, "k", 0.5), `[<-`(frame, frame$u > 0, "new", 1),
+    `[<-`(frame, frame$u > NA, "k", 1), `[<-`(frame, "k", value = 1), `[<-`(frame, , 1, 2),
+    lapply(frame, `[<-`, 2, 0), lapply(frame, `[[<-`, 2, 0), `[<-`(as.matrix(frame), , 1, 0)
+  )
+})
+
+test_that("vctrs casts between a device factor and text", {
+  skip_if_not_installed("dplyr")
+  joined <- function(move = identity) {
+    f <- move(factor(c("a", NA, "b")))
+    list(
+      dplyr::left_join(move(data.frame(f)), data.frame(f = "a", z = 1), by = "f"),
+      dplyr::coalesce(f, "a"), vctrs::vec_cast(f, character()), vctrs::vec_cast("b", f),
+      vctrs::vec_c(move(ordered("x")), "a")
+    )
+  }
+  expect_identical(to_host(joined(as_cuda)), joined())
+})
+
 test_that("dplyr takes device columns", {
   skip_if_not_installed("dplyr")
   withr::local_package("dplyr", warn.conflicts = FALSE)
