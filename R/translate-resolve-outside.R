@@ -86,7 +86,7 @@ outside_tree <- function(scope, expr, reference, is_table = FALSE) {
   if (is.list(value) || is.environment(value)) {
     return(new_tree("outside", reference = reference, argument = argument))
   }
-  if (is_table || is.na(type_of_scalar(value)) || !is.null(argument)) {
+  if (any(is_table, is.na(type_of_scalar(value)), !is.null(argument))) {
     return(table_tree(unit, expr, reference, value))
   }
   capture_tree(unit, expr, reference, type_of_scalar(value))

@@ -50,15 +50,20 @@ take_rows <- function(x, rows, drops) {
 }
 
 fills_rows <- function(x, mask, columns, value) {
-  is_column <- function(column) is_filled_vector(column) && is.null(dim(column))
   is_fit <- all(
-    is_column(mask), is.logical(mask), length(mask) == nrow(x), is_unclassed_numbers(value),
-    length(value) == 1L, is.character(columns) || is.numeric(columns), length(columns) > 0L
+    is_device_column(mask), is.logical(mask), length(mask) == nrow(x),
+    is_unclassed_numbers(value), length(value) == 1L, has_device_columns(x, columns)
   )
-  known <- if (is.character(columns)) names(x) else seq_along(x)
-  is_fit && all(columns %in% known) && !anyDuplicated(columns) &&
-    all(vapply(unclass(x)[columns], is_column, NA)) && isTRUE(any(mask)) && !anyNA(mask)
+  is_fit && !anyNA(mask) && any(mask)
 }
+
+has_device_columns <- function(x, columns) {
+  known <- if (is.character(columns)) names(x) else if (is.numeric(columns)) seq_along(x)
+  length(columns) > 0L && all(columns %in% known) && !anyDuplicated(columns) &&
+    all(vapply(unclass(x)[columns], is_device_column, NA))
+}
+
+is_device_column <- function(x) is_filled_vector(x) && is.null(dim(x))
 
 #' @export
 scale.cuda_frame <- function(x, center = TRUE, scale = TRUE) {
