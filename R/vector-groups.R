@@ -95,6 +95,10 @@ cells_of <- function(factors) {
 
 device_tapply <- function(X, INDEX, FUN = NULL, ..., default = NA, simplify = TRUE) {
   factors <- if (is.list(INDEX)) as.list(INDEX) else list(INDEX)
+  # From version 4.3, R does not check the lengths if `X` has a class, which the mark is.
+  if (is_unclassed_vector(X) && any(lengths(factors) != length(X))) {
+    return(tapply(fetched(X), INDEX, FUN, ..., default = default, simplify = simplify))
+  }
   is_fit <- isTRUE(simplify) && is.atomic(default) && length(default) == 1L && is.function(FUN)
   cells <- if (is_fit) summarise_cells(X, factors, FUN, list(...))
   if (!is.null(cells)) {
