@@ -48,7 +48,9 @@ implicit_class <- function(x, dim) {
 #' @importFrom utils head tail
 by_true_shape <- function(...) {
   if (is_marked(..1) && is.null(own_class(..1))) {
-    .Class <- implicit_class(..1, dim(..1)) # nolint: object_name_linter, object_usage_linter.
+    # From R 4.3, as.data.frame()'s methods for each type warn unless the generic calls them.
+    is_column <- .Generic == "as.data.frame" && is.null(dim(..1))
+    assign(".Class", if (is_column) "vector" else implicit_class(..1, dim(..1)))
   }
   NextMethod()
 }
