@@ -50,7 +50,8 @@ by_true_shape <- function(...) {
   if (is_marked(..1) && is.null(own_class(..1))) {
     # From R 4.3, as.data.frame()'s methods for each type warn unless the generic calls them.
     is_column <- .Generic == "as.data.frame" && is.null(dim(..1))
-    assign(".Class", if (is_column) "vector" else implicit_class(..1, dim(..1)))
+    shape <- if (is_column) "vector" else implicit_class(..1, dim(..1))
+    .Class <- shape # nolint: object_name_linter, object_usage_linter.
   }
   NextMethod()
 }
