@@ -10,10 +10,11 @@ import cupy as cp
 def report(name: str, call: Callable[[], object], reps: int = 41) -> None:
     """Print the median time of a call, from an idle device to an idle device."""
     times = []
-    for _ in range(reps + 1):
+    # A first round warms the card, which slows its clock after a while at full power.
+    for _ in range(2 * reps + 1):
         start = time.perf_counter()
         result = call()
         cp.cuda.runtime.deviceSynchronize()
         times.append(time.perf_counter() - start)
         del result
-    print(name, statistics.median(times[1:]))
+    print(name, statistics.median(times[-reps:]))
