@@ -17,7 +17,8 @@
 #'
 #' @param dst,src A buffer, and a buffer or an R vector.
 #' @param count Number of elements. By default the whole of `src` or `dev_ptr`.
-#' @param size The element type. By default the buffer's.
+#' @param size The element type. By default the buffer's. A call in C's order, with a `kind` such as
+#'   `"cudaMemcpyHostToDevice"` in this place, works too.
 #' @param kind `"hosttodevice"`, `"devicetohost"`, `"devicetodevice"` or `"hosttohost"`, in any
 #'   case, or as in `"cudaMemcpyHostToDevice"`. It is only checked, since the arguments imply it.
 #'   Pinned memory counts as the host.
@@ -43,7 +44,13 @@
 cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
                        dst_offset = 0, src_offset = 0) {
   if (missing(dst) || missing(src)) stop_no_ends()
-  extent <- if (nargs() > 2L) list(count, size, kind, dst_offset, src_offset)
+  extent <- if (nargs() > 2L) {
+    if (is.null(kind) && is_cuda_kind(size)) {
+      list(count, NULL, size, dst_offset, src_offset)
+    } else {
+      list(count, size, kind, dst_offset, src_offset)
+    }
+  }
   place <- own <- NULL
   if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
   if (!is.atomic(src)) {
@@ -64,6 +71,11 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
 cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, stream = NULL,
                             dst_offset = 0, src_offset = 0) {
   if (missing(dst) || missing(src)) stop_no_ends()
+  if (is_cuda_kind(size)) {
+    stream <- stream %||% kind
+    kind <- size
+    size <- NULL
+  }
   extent <- list(count, size, kind, dst_offset, src_offset)
   stream <- list(stream)
   if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
@@ -76,6 +88,9 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
   filled <- native(C_cudaMemcpy, dst, src, extent, stream, own)
   invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }
+
+# C's calls have no `size`, so a ported one has its `kind` in that place.
+is_cuda_kind <- function(size) is.character(size) && isTRUE(startsWith(size, "cudaMemcpy"))
 
 stop_no_ends <- function() cur_abort("argument", "A copy needs both `dst` and `src`.")
 

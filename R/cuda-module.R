@@ -15,7 +15,8 @@
 #' `m$name <- value` write to it. A variable that is `const` gives a copy, and cannot be written.
 #'
 #' Each device has its own values, and `m$name` is on the current one. They start afresh after
-#' [cudaDeviceReset()], and when the module is restored by [readRDS()] or sent to a worker.
+#' [cudaDeviceReset()], and when the module is restored by [readRDS()] or sent to a worker. A
+#' kernel that travels without its module gets variables of its own, which R cannot set.
 #'
 #' A template's instance is compiled when it is first asked for, apart from the module. Each launch
 #' of it copies the variables that it uses in and out, so the address of one lasts only for that

@@ -47,10 +47,15 @@ unpack_wheel <- function(path, part, folder) {
     is_needed <- grepl(paste0("^nvidia/\\w+/", needed, "$"), entries$Name)
     is_licence <- grepl("^[^/]*[.]dist-info/.*licen[sc]e[^/]*$", entries$Name, ignore.case = TRUE)
     if (!any(is_needed)) stop("it has none of the files that it should")
-    entries <- entries[(is_needed | is_licence) & !grepl("../", entries$Name, fixed = TRUE), ]
+    is_record <- grepl("^[^/]*[.]dist-info/RECORD$", entries$Name)
+    is_taken <- (is_needed | is_licence | is_record) & !grepl("../", entries$Name, fixed = TRUE)
+    entries <- entries[is_taken, ]
     utils::unzip(path, entries$Name, exdir = folder)
     if (!identical(file.size(file.path(folder, entries$Name)), entries$Length)) {
       stop("its files were cut short")
+    }
+    for (record in grep("/RECORD$", entries$Name, value = TRUE)) {
+      check_digests(folder, record, entries$Name)
     }
   }
   failure <- tryCatch(unpack(), error = conditionMessage, warning = conditionMessage)
@@ -60,6 +65,26 @@ unpack_wheel <- function(path, part, folder) {
       paste("Fetch it again, and check that there is room in", installed_folder())
     )
   }
+}
+
+# R's unzip() ignores the archive's checksums, but a wheel's `record` has each file's digest.
+check_digests <- function(folder, record, names) {
+  listed <- utils::read.csv(
+    file.path(folder, record),
+    header = FALSE, col.names = c("name", "digest", "size"), colClasses = "character"
+  )
+  listed <- listed[listed$name %in% names & startsWith(listed$digest, "sha256="), ]
+  found <- vapply(cli::hash_file_sha256(file.path(folder, listed$name)), wheel_digest, "")
+  damaged <- listed$name[found != listed$digest]
+  if (length(damaged) > 0L) stop(damaged[[1L]], " is damaged")
+}
+
+# From hexadecimal to the URL-safe base 64 of a record: three digits become two.
+wheel_digest <- function(hex) {
+  starts <- seq(1L, 64L, by = 3L)
+  values <- strtoi(substring(paste0(hex, "00"), starts, starts + 2L), 16L)
+  digits <- c(LETTERS, letters, 0:9, "-", "_")[rbind(values %/% 64L, values %% 64L) + 1L]
+  paste(c("sha256=", digits[1:43]), collapse = "")
 }
 
 # The trial runs in another R. This one could never unload the libraries, and would go on knowing

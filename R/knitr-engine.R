@@ -15,9 +15,10 @@
 #' |---|---|
 #' | `output.var` | The variable's name. By default it is the chunk's label. |
 #' | `cuda.options` | Compiler options, such as `"-DTILE=16"`, as for [cuda_module()]. |
-#' | `eval`, `echo`, `error`, `cache` | As for an R chunk. |
+#' | `eval`, `echo`, `error`, `cache`, `file` | As for an R chunk. |
 #'
-#' A compiler's message counts lines from the first line of the chunk's code.
+#' Options inside the chunk start with `#|`. A compiler's message counts lines from the first line
+#' of the chunk's code.
 #'
 #' @name knitr_engine
 #' @examplesIf requireNamespace("knitr", quietly = TRUE)
@@ -56,7 +57,9 @@ run_cuda_chunk <- function(options) {
   }
   tryCatch(cur_error = function(error) show_chunk_error(error, options), {
     document <- knitr::knit_global()
-    document[[name]] <- cuda_module(options$code, options = options[["cuda.options"]])
+    beside_files <- sprintf("-I%s", dirname(as.character(options[["file"]])))
+    flags <- c(options[["cuda.options"]], beside_files)
+    document[[name]] <- cuda_module(options$code, options = if (length(flags) > 0L) flags)
     NULL
   })
 }

@@ -18,6 +18,7 @@
 #'
 #' @section Alerts:
 #' The printout marks a card with `ALERT`, and `plot()` draws its name in red, for:
+#'   * a card that has fallen off the bus;
 #'   * a link with fewer lanes than it can have;
 #'   * a link below its best generation while the card is at least half loaded, since a card at
 #'     rest lowers the generation by itself;

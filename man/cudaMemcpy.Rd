@@ -37,7 +37,8 @@ cudaMemsetAsync(dev_ptr, value, count = NULL, size = NULL, stream = NULL)
 
 \item{count}{Number of elements. By default the whole of \code{src} or \code{dev_ptr}.}
 
-\item{size}{The element type. By default the buffer's.}
+\item{size}{The element type. By default the buffer's. A call in C's order, with a \code{kind} such as
+\code{"cudaMemcpyHostToDevice"} in this place, works too.}
 
 \item{kind}{\code{"hosttodevice"}, \code{"devicetohost"}, \code{"devicetodevice"} or \code{"hosttohost"}, in any
 case, or as in \code{"cudaMemcpyHostToDevice"}. It is only checked, since the arguments imply it.

@@ -17,11 +17,12 @@ An R chunk can then call \code{kernels$twice(x, .grid = 1, .block = 3)}.\tabular
    Chunk option \tab Meaning \cr
    \code{output.var} \tab The variable's name. By default it is the chunk's label. \cr
    \code{cuda.options} \tab Compiler options, such as \code{"-DTILE=16"}, as for \code{\link[=cuda_module]{cuda_module()}}. \cr
-   \code{eval}, \code{echo}, \code{error}, \code{cache} \tab As for an R chunk. \cr
+   \code{eval}, \code{echo}, \code{error}, \code{cache}, \code{file} \tab As for an R chunk. \cr
 }
 
 
-A compiler's message counts lines from the first line of the chunk's code.
+Options inside the chunk start with \verb{#|}. A compiler's message counts lines from the first line
+of the chunk's code.
 }
 \examples{
 \dontshow{if (requireNamespace("knitr", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

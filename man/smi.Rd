@@ -57,6 +57,7 @@ card partitioned by MIG, unless \code{CUDA_VISIBLE_DEVICES} starts with one of i
 
 The printout marks a card with \code{ALERT}, and \code{plot()} draws its name in red, for:
 \itemize{
+\item a card that has fallen off the bus;
 \item a link with fewer lanes than it can have;
 \item a link below its best generation while the card is at least half loaded, since a card at
 rest lowers the generation by itself;

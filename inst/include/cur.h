@@ -5,6 +5,10 @@
 #ifndef CUR_H
 #define CUR_H
 
+/* R's short names, such as length(), break C++ headers. R 4.5 and later leave them out too. */
+#if defined(__cplusplus) && !defined(R_NO_REMAP)
+#define R_NO_REMAP
+#endif
 #include <Rinternals.h>
 #include <R_ext/Rdynload.h>
 

@@ -30,11 +30,11 @@ forwarding_nvrtc <- made_once(function() {
   read_bytes(library)
 })
 
-write_nvrtc_wheel <- function(folder, library = forwarding_nvrtc()) {
+write_nvrtc_wheel <- function(folder, library = forwarding_nvrtc(), more = list()) {
   release <- suitable_releases("nvrtc", install_target())[1]
-  write_wheel(folder, wheels_wanted("nvrtc", release)$project, paste0(release, ".1"), list(
+  write_wheel(folder, wheels_wanted("nvrtc", release)$project, paste0(release, ".1"), c(list(
     "nvidia/cuda_nvrtc/lib/libnvrtc.so.12" = library, "nvidia/cuda_nvrtc/__init__.py" = ""
-  ))
+  ), more))
 }
 
 # An empty user folder and an empty folder for wheels, with names that a shell would misread.

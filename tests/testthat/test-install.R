@@ -69,6 +69,13 @@ test_that("a failed or interrupted installation leaves the last one as it was", 
 
   writeBin(utils::head(read_bytes(wheel), -200), wheel)
   expect_refusal("Cannot unpack")
+  library <- "nvidia/cuda_nvrtc/lib/libnvrtc.so.12"
+  # The digest of no bytes.
+  record <- paste0(library, ",sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0")
+  write_nvrtc_wheel(wheels, more = list("x.dist-info/RECORD" = record))
+  expect_refusal("libnvrtc.so.12 is damaged")
+  write_nvrtc_wheel(wheels, raw(), more = list("x.dist-info/RECORD" = record))
+  expect_refusal("do not work here")
   write_nvrtc_wheel(wheels, "not a library")
   expect_refusal("do not work here.*libnvrtc.so.12")
   write_nvrtc_wheel(wheels, read_bytes(file.path(stand_in_folder("nvrtc"), "libnvrtc.so.12")))

@@ -43,6 +43,15 @@ test_that("a cached chunk still makes its module", {
   }
 })
 
+test_that("a chunk that comes from a file finds the headers beside it", {
+  folder <- withr::local_tempdir()
+  writeLines("#define FACTOR 2", file.path(folder, "factor.cuh"))
+  writeLines(c('#include "factor.cuh"', doubling), file.path(folder, "twice.cu"))
+  document <- new.env()
+  knit_lines(cuda_chunk(sprintf("m, file = '%s/twice.cu'", folder)), envir = document)
+  expect_named(document$m, "twice")
+})
+
 test_that("an error gives the chunk's own line, and is shown or raised as the chunk asks", {
   with_error <- function(options) knit_lines("", "", cuda_chunk(options, mistaken))
   expect_match(with_error("k, error = TRUE"), "## Error: Cannot compile <source>, line 2")

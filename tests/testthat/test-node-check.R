@@ -19,13 +19,13 @@ test_that("a narrowed link, errors and a slowdown are flagged, and a card at res
   ))
 })
 
-test_that("what a card cannot tell of its health is NA, and raises no alert", {
+test_that("what a card cannot tell of its health is NA, and raises an alert only if it is lost", {
   cards <- on_stand_in(smi(), cards = 4, lost = 0, mute = 1, integrated = 2, small = 3)
   expect_identical(cards$pcie_width_max, c(NA, NA, NA, 16L))
   expect_identical(cards$ecc_uncorrected, c(NA, NA, 0, NA))
   expect_identical(cards$throttle, c(NA, NA, "", ""))
-  expect_identical(cards$alert, rep(NA_character_, 4))
-  expect_plotted(cards, c("unknown", "Index 0: the card has fallen off the bus"))
+  expect_identical(cards$alert, rep(c("lost from the bus", NA), each = 2))
+  expect_plotted(cards, c("unknown", "Index 0: lost from the bus"))
   expect_identical(on_stand_in(smi(), wsl = 1)$pcie_width, NA_integer_)
 
   for (bare in list(on_stand_in(smi(), nvml_status = 18), on_stand_in(smi(), cards = 0))) {

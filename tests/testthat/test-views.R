@@ -10,6 +10,8 @@ test_that("a view is its buffer's memory, from an offset on", {
   expect_warning(fill(x + 4, .n = 1, .block = 1), "cuda_view", class = "cur_warning")
   expect_warning(fill(out = (x - 1), .n = 1, .block = 1), "`out`", class = "cur_warning")
   expect_warning(cudaMemcpy(x + 4, 1), "cuda_view", class = "cur_warning")
+  symbol <- cuda_module("__device__ double w; __global__ void k() { w++; }")$w
+  expect_warning(cudaMemcpyFromSymbol(x + 4, symbol), "cuda_view", class = "cur_warning")
   result <- x + 4
   expect_no_warning(fill(result, .n = 1, .block = 1))
   read <- cuda_kernel("__global__ void read(const double* x) {}")
