@@ -5,7 +5,7 @@ card_alerts <- function(cards) {
   # A card at rest lowers its link's generation to save power, so only a busy one is held to it.
   busy <- cards$utilization >= 50 & !grepl("gpu_idle", cards$throttle, fixed = TRUE)
   findings <- cbind(
-    ifelse(grepl("fallen off the bus", cards$problem, fixed = TRUE), "lost from the bus", NA),
+    ifelse(grepl("fallen off the bus", cards$problem, fixed = TRUE), "out of service", NA),
     ifelse(
       cards$pcie_width < cards$pcie_width_max,
       sprintf("link narrowed to x%d of x%d", cards$pcie_width, cards$pcie_width_max), NA

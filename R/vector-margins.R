@@ -3,23 +3,30 @@
 
 # The device's side of rowSums(), colMeans() and the two others.
 margin_sums <- function(statistic, by_column) {
-  function(x, na.rm = FALSE, dims = 1L) {
+  sums <- function(x, na.rm = FALSE, dims = 1L) {
     # The commonest call is checked natively, as R's checks take a third as long as a large kernel.
     is_usual <- missing(na.rm) && missing(dims)
     result <- if (is_usual) native(C_vector_margin, x, NULL, by_column, statistic, FALSE)
     if (!is.null(result)) {
       return(with_attributes(result, margin_layout(x, 1L + by_column)))
     }
-    x <- device_as_matrix(x) %||% x
-    is_fit <- is_filled_vector(x) && is_flag(na.rm) && is_count(dims, 1) && dims < length(dim(x))
-    if (!is_fit) {
+    if (inherits(x, "cuda_frame")) {
+      return(for_frames(sums(frame_as_matrix(x), na.rm, dims)))
+    }
+    if (!has_margins(x, dims) || !is_flag(na.rm)) {
       return(NULL)
     }
     kept <- if (by_column) -seq_len(dims) else seq_len(dims)
     result <- native(C_vector_margin, x, prod(dim(x)[kept]), by_column, statistic, na.rm)
     with_attributes(result, margin_layout(x, kept))
   }
+  sums
 }
+
+has_margins <- function(x, dims) is_filled_vector(x) && is_count(dims, 1) && dims < length(dim(x))
+
+# Before version 4.3, R could not choose a method for `frame / rowSums(frame)` on the device.
+for_frames <- function(x) if (getRversion() < "4.3") to_host(x) else x
 
 margin_layout <- function(x, kept) {
   labels <- dimnames(x)[kept]

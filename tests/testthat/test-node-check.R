@@ -24,8 +24,8 @@ test_that("what a card cannot tell of its health is NA, and raises an alert only
   expect_identical(cards$pcie_width_max, c(NA, NA, NA, 16L))
   expect_identical(cards$ecc_uncorrected, c(NA, NA, 0, NA))
   expect_identical(cards$throttle, c(NA, NA, "", ""))
-  expect_identical(cards$alert, rep(c("lost from the bus", NA), each = 2))
-  expect_plotted(cards, c("unknown", "Index 0: lost from the bus"))
+  expect_identical(cards$alert, rep(c("out of service", NA), each = 2))
+  expect_plotted(cards, c("unknown", "Index 0: the card has fallen off the bus; out of service"))
   expect_identical(on_stand_in(smi(), wsl = 1)$pcie_width, NA_integer_)
 
   for (bare in list(on_stand_in(smi(), nvml_status = 18), on_stand_in(smi(), cards = 0))) {
