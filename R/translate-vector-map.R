@@ -82,16 +82,15 @@ first_fact <- function(operands, fact) {
   Find(Negate(is.null), lapply(Filter(is_vector_tree, operands), `[[`, fact))
 }
 
-elementwise_builtin <- function(row, operands, arguments, expr,
-                                keeps_shape = !startsWith(row$name, "as.")) {
+elementwise_builtin <- function(row, operands, arguments, expr) {
   is_single <- seq_along(operands) %in% which(names(operands) %in% row$flags) |
     row$name %in% c("isTRUE", "isFALSE")
   operands[is_single] <- Map(single_tree, operands[is_single], arguments[is_single])
+  keeps <- !startsWith(row$name, "as.")
   mapped_tree(
     operands, applying_row(row, operands), expr,
     is_logical = gives_logical(row),
-    labels = if (keeps_shape) common_labels(operands),
-    dim = if (keeps_shape) first_fact(operands, "dim")
+    labels = if (keeps) common_labels(operands), dim = if (keeps) first_fact(operands, "dim")
   )
 }
 
