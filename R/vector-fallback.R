@@ -28,9 +28,8 @@ explain_no_collection <- function(error) {
 
 fallback_policy <- function() {
   policies <- c("allow", "message", "error")
-  # setting() pastes, which would disturb R's C code: see resume_disturbed_call().
-  chosen <- getOption("cur.fallback") %||% Sys.getenv("CUR_FALLBACK")
-  if (identical(chosen, "")) chosen <- "allow"
+  # Pasting these names would disturb R's C code: see resume_disturbed_call().
+  chosen <- setting(option = "cur.fallback", variable = "CUR_FALLBACK") %||% "allow"
   found <- if (is.character(chosen) && length(chosen) == 1L) pmatch(tolower(chosen), policies)
   if (!isTRUE(found > 0L)) {
     cur_abort("argument", '`cur.fallback` (CUR_FALLBACK) must be "allow", "message" or "error".')
