@@ -59,6 +59,6 @@ applied_tree <- function(scope, expr, x, f) {
   mapped_tree(
     list(x), prepare, expr,
     labels = x[["labels"]], is_logical = is_logical_tree(result),
-    draws = scope$unit$draws > draws, is_steady = FALSE
+    draws = scope$unit$draws > draws, is_steady = FALSE, is_costly = TRUE
   )
 }

@@ -101,7 +101,13 @@ is_about_text <- function(trees) {
 
 formula_operand <- function(tree, name, scope, expr) {
   if (!is.null(check_numbers(tree, expr)[["dim"]])) refuse(expr, "give it a vector, not a matrix")
-  if (name == "table") as_vector_tree(scope, tree, expr) else tree
+  if (name == "table") searched_table(as_vector_tree(scope, tree, expr), expr) else tree
+}
+
+# A search reads all of the table for each item, so a costly one is computed once, if it fits.
+searched_table <- function(tree, expr) {
+  is_kept <- isTRUE(tree[["is_costly"]]) && !is.null(storable_bound(tree))
+  if (is_kept) stored_vector(tree, expr) else tree
 }
 
 quantile_labels <- function(trees) {

@@ -85,5 +85,8 @@ spaced_vector <- function(operands, expr) {
 
 resolve_seq_along <- function(scope, expr, name) {
   tree <- resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr)
-  range_vector("seq_len", list(length_tree(tree, expr)), expr, if (!tree$is_filtered) tree$extent)
+  extent <- if (!tree$is_filtered) tree$extent
+  positions <- range_vector("seq_len", list(length_tree(tree, expr)), expr, extent)
+  positions$most <- function() storable_bound(tree)
+  positions
 }

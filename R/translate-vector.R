@@ -13,6 +13,7 @@
 #   labels          its names; a matrix has `margins` instead, and trees for its `dim`
 #   constants       its items, if they are written out; `contents()`, if the call settles them
 #   draws           whether computing an item again would give another value
+#   is_costly       whether each item is a call of a function, as from sapply()
 #   is_filtered     whether `item()` skips some positions, as for `x[x > 0]`
 #   is_steady       whether it reads no local vector, and so is the same whatever is assigned later
 vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = FALSE,
@@ -55,6 +56,12 @@ derived_length <- function(f, ...) {
 }
 
 is_storable <- function(tree) isTRUE(known_length(tree) <= translation_limits[["length"]])
+
+# The greatest length, if a local vector can have that.
+storable_bound <- function(tree) {
+  most <- greatest_length(tree)
+  if (isTRUE(most <= translation_limits[["length"]])) most
+}
 
 local_length <- function(tree, expr) {
   count <- known_length(tree)

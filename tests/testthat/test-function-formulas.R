@@ -37,6 +37,15 @@ test_that("formulas agree with R at the edges of their arguments", {
   expect_identical(narrowed(1.5), 4.5)
 })
 
+test_that("order() keeps its ranks, and does not compute them again for each search", {
+  data <- c(5, 1, 7, 2, 6, 3, 4)
+  scaled <- cuda_function(function(x) order(data * x)[2])
+  filtered <- cuda_function(function(x) order(data[data > x])[2])
+  expect_identical(c(scaled(1), filtered(1)), c(4L, 5L))
+  expect_match(kernel_source(scaled), "local<integer, 7>")
+  expect_match(kernel_source(filtered), "partly_filled<integer, 7>")
+})
+
 test_that("data of length 1 is summed within each element", {
   f <- cuda_function(function(m, d) sum(dnorm(d$y, m, log = TRUE)), whole = "d")
   expect_equal(f(0:2, data.frame(y = 1.3)), dnorm(1.3, 0:2, log = TRUE))
