@@ -15,11 +15,9 @@ bench_origin <- function() {
 
 device_label <- function(device, name) ifelse(device >= 0L, paste0(device, ": ", name), name)
 
-cuda_label <- function(version) sprintf("CUDA %d.%d", version %/% 1000L, version %% 1000L %/% 10L)
-
 # Such as "580.82.07 (CUDA 13.0)", or "CUDA 13.0" where the release is not known.
 driver_label <- function() {
-  cuda <- cuda_label(native(C_driver_state)$version)
+  cuda <- format_cuda_version(native(C_driver_state)$version)
   release <- driver_release()
   if (is.na(release)) cuda else sprintf("%s (%s)", release, cuda)
 }

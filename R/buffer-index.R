@@ -183,12 +183,5 @@ axis_positions <- function(index, extent, names) {
 
 strides <- function(dim) cumprod(c(1, dim[-length(dim)]))
 
-# What makes elements dates, factors or the like, and so holds for any subset of them.
-class_attributes <- function(attributes) {
-  if (!is.null(attributes[["class"]]) && is.null(attributes[["tsp"]])) {
-    attributes[!names(attributes) %in% layout_attributes]
-  }
-}
-
 # NA as a float's bits in an integer, or as an int64's bits in a double.
 na_bits <- function(values) if (is.integer(values)) 0x7FC007A2L else -0

@@ -26,11 +26,6 @@
 #' @name buffer_reductions
 NULL
 
-summary_statistics <- c(
-  sum = "sum", mean = "mean", prod = "product", min = "range", max = "range", range = "range",
-  any = "count", all = "count"
-)
-
 #' @rdname buffer_reductions
 #' @export
 Summary.cuda_device_memory <- function(..., na.rm = FALSE) { # nolint: object_name_linter.

@@ -62,16 +62,6 @@
 #' @name buffers
 NULL
 
-# The state, device, type, length and bytes of a live buffer; an error for anything else.
-buffer_info <- function(x, name = "x") {
-  native(C_buffer_check, x, name)
-  native(C_handle_info, x)
-}
-
-is_buffer <- function(x) inherits(x, "cuda_device_memory")
-
-buffer_attributes <- function(x) native(C_buffer_shape, x)$attributes
-
 #' @rdname buffers
 #' @export
 length.cuda_device_memory <- function(x) native(C_buffer_length, x)

@@ -38,10 +38,6 @@ cached_compilation <- function(key, compile) {
   entry$value
 }
 
-checksum <- function(bytes) native(C_checksum, bytes)
-
-quietly <- function(expr) tryCatch(suppressWarnings(expr), error = function(failure) NULL)
-
 file_stamp <- function(paths) {
   info <- file.info(paths, extra_cols = FALSE)
   c(info$size, as.double(info$mtime))

@@ -48,8 +48,6 @@ find_program <- function(name) {
   paths[is_file(paths) & file.access(paths, 1L) == 0L][1L]
 }
 
-path_variable <- function(name) setdiff(strsplit(Sys.getenv(name), ":", fixed = TRUE)[[1L]], "")
-
 command_output <- function(command, arguments) {
   output <- tempfile("cur-output", tempdir(check = TRUE))
   on.exit(unlink(output))

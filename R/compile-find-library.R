@@ -148,3 +148,20 @@ pyenv_prefixes <- function() {
   roots <- unique(c(setdiff(Sys.getenv("PYENV_ROOT"), ""), dirname(shims), path.expand("~/.pyenv")))
   list.files(file.path(roots, "versions"), full.names = TRUE)
 }
+
+# Where cuda_install() puts libraries. Machines of different kinds may share a home folder.
+installed_folder <- function() {
+  file.path(path.expand(tools::R_user_dir("cur", "data")), R.version$arch)
+}
+
+# Folders such as nvrtc-12.9, laid out as pip would lay them out.
+installed_parts <- function(part) {
+  newest_first(list.files(installed_folder(), paste0("^", part, "-[0-9.]+$"), full.names = TRUE))
+}
+
+# For each major version of CUDA, the version that cuda_install() fetches, and the least compute
+# capability, times ten, that it supports.
+cuda_releases <- list(
+  major = 13:11, version = numeric_version(c("13.0", "12.9", "11.8")),
+  oldest_arch = c(75L, 50L, 35L)
+)

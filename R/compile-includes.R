@@ -89,5 +89,3 @@ translation_unit <- function(program, ending = NULL, code = program$code) {
     with_line_marker("", "<name>"), ending, ""
   ), collapse = "\n")
 }
-
-write_text <- function(text, path) writeLines(text, path, sep = "", useBytes = TRUE)

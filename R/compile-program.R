@@ -39,8 +39,6 @@ lasting_path <- function(path) sub("/0{2}LOCK[^/]*/0{2}new/", "/", path)
 
 is_whole_module <- function(program) isTRUE(program$module) && is.null(program$name)
 
-is_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x) && validEnc(x)
-
 check_kernel_name <- function(name) {
   pattern <- "^ *(::)?[\\pL_][\\pL0-9_:]* *(<[][\\pL0-9_:<>,*+() -]*>)? *$"
   is_name <- is_string(name) && nchar(name) <= 1000L && grepl(pattern, enc2utf8(name), perl = TRUE)
@@ -86,8 +84,6 @@ source_path <- function(file) {
   }
   normalizePath(file)
 }
-
-is_file <- function(path) file.exists(path) & !dir.exists(path)
 
 read_bytes <- function(path, n = file.size(path)) {
   connection <- file(path, "rb", raw = TRUE)
@@ -179,3 +175,6 @@ check_option_forms <- function(options) {
   refuse("^-I$", "Write it as -Ifolder.")
   refuse("^(-include|--pre-include)", "Use #include in the source.")
 }
+
+# In place of a file's name, for source that cur wrote.
+generated_label <- "<translated>"

@@ -49,7 +49,7 @@ device_target <- function(device) {
   if (device < 0L) {
     return(cpu_target())
   }
-  properties <- cudaGetDeviceProperties(device)
+  properties <- native(C_cudaGetDeviceProperties, device)
   gpu_target(10L * properties$major + properties$minor, native(C_driver_state)$version %/% 1000L)
 }
 
@@ -97,10 +97,6 @@ abort_bad_output <- function(compiler) {
     "The compiler ", compiler, " reported success, but wrote nothing that cur can use. ",
     "Check that it is a working compiler, and that the disk under ", tempdir(), " is not full."
   ), file = NA_character_, line = NA_integer_, log = "")
-}
-
-strtrim_long <- function(lines) {
-  ifelse(nchar(lines) > 500L, paste(substr(lines, 1L, 500L), "..."), lines)
 }
 
 # Some compilers quote the offending line only if they can read it from a file.

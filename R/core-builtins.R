@@ -130,3 +130,9 @@ passed_parameters <- function(row, given) {
   parameters <- as.list(formals(row$signature))
   parameters[passed_names(names(parameters), given)]
 }
+
+# For each of R's reductions, the statistic that a kernel gathers.
+summary_statistics <- c(
+  sum = "sum", mean = "mean", prod = "product", min = "range", max = "range", range = "range",
+  any = "count", all = "count"
+)

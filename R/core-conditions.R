@@ -32,18 +32,3 @@ user_call <- function() {
   }
   call
 }
-
-# NULL for an argument that was left out, so that Rust's check reports it.
-given <- function(x) if (!missing(x)) x
-
-# A whole number of at least `least`, for arguments that never reach Rust.
-check_count <- function(x, name, least = 0, most = 2^52, single = TRUE) {
-  is_numbers <- is.numeric(x) && !is.object(x) && length(x) > 0L && (!single || length(x) == 1L)
-  if (!is_numbers || !isTRUE(all(x >= least & x <= most & x == trunc(x)))) {
-    cur_abort("argument", sprintf(
-      "`%s` must be %s from %s to %s.", name, if (single) "a whole number" else "whole numbers",
-      format_count(least), format_count(most)
-    ))
-  }
-  as.double(x)
-}

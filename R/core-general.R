@@ -10,3 +10,6 @@ made_once <- function(make) {
     made
   }
 }
+
+# The value of `expr`, or NULL if it fails.
+quietly <- function(expr) tryCatch(suppressWarnings(expr), error = function(failure) NULL)

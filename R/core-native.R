@@ -50,3 +50,5 @@ clock <- function() native(C_clock)
 new_anchor <- function(env) .Call(C_anchor_new, env)
 
 anchored_env <- function(anchor) .Call(C_anchor_env, anchor)
+
+checksum <- function(bytes) native(C_checksum, bytes)

@@ -23,3 +23,11 @@ format_code <- function(expr) {
   on.exit(options(kept))
   deparse1(expr, collapse = "")
 }
+
+format_cuda_version <- function(version) {
+  sprintf("CUDA %d.%d", version %/% 1000L, version %% 1000L %/% 10L)
+}
+
+strtrim_long <- function(lines) {
+  ifelse(nchar(lines) > 500L, paste(substr(lines, 1L, 500L), "..."), lines)
+}

@@ -67,3 +67,12 @@ with_device <- function(device, expr) {
   }
   expr
 }
+
+# The compiler's target for each kind of card, the current one first. With no card, a generic one.
+card_targets <- function() {
+  targets <- tryCatch(cur_error = function(error) list(), {
+    devices <- seq_len(cudaGetDeviceCount()) - 1L
+    unique(lapply(devices[order(devices != cudaGetDevice())], device_target))
+  })
+  if (length(targets) == 0) list(gpu_target()) else targets
+}

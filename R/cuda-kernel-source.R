@@ -33,12 +33,6 @@ kernel_source.cuda_module <- function(k, format = c("cuda", "ptx"), ...) {
   program_source(module_state(k)$program, format)
 }
 
-#' @export
-kernel_source.character <- function(k, format = c("cuda", "ptx"), ...) {
-  name <- builtin_name(k)
-  as_source(if (source_format(format) == "ptx") builtin_ptx(name) else builtin_source(name))
-}
-
 refuse_non_kernel <- function() {
   cur_abort("argument", paste(
     "`k` must come from cuda_kernel() or cuda_function(),",
@@ -66,15 +60,6 @@ program_source <- function(program, format) {
 source_format <- function(format) {
   choices <- c("cuda", "ptx")
   if (identical(format, choices)) "cuda" else choose_string(format, choices, "format")
-}
-
-choose_string <- function(value, choices, argument) {
-  choice <- if (is_string(value)) choices[pmatch(tolower(value), choices)] else NA
-  if (is.na(choice)) {
-    listing <- paste0('"', choices, '"', collapse = " or ")
-    cur_abort("argument", paste0("`", argument, "` must be ", listing, "."))
-  }
-  choice
 }
 
 as_source <- function(text) structure(text, class = c("cuda_source", "character"))

@@ -22,8 +22,6 @@ keep_plan <- function(name, inputs, plan, device) {
   })
 }
 
-generated_label <- "<translated>"
-
 generated_program <- function(plan) {
   kernel_program(plan$source, name = plan$label, label = generated_label)
 }

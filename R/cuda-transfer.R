@@ -87,8 +87,6 @@ download_buffer <- function(x) {
   wrap_values(values, shape)
 }
 
-layout_attributes <- c("names", "dim", "dimnames")
-
 # What R keeps with a buffer to give `x` back:
 # * attributes: those of the vector that holds the values;
 # * bits: whether that vector holds floats or int64 unconverted;

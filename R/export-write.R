@@ -56,12 +56,6 @@ write_export_files <- function(files, buffers, dir) {
   }
 }
 
-write_bytes <- function(bytes, path) {
-  connection <- file(path, "wb", raw = TRUE)
-  on.exit(close(connection))
-  writeBin(bytes, connection)
-}
-
 export_main <- function(export) {
   names <- as.character(names(export$buffers))
   field <- function(get, template) vapply(export$buffers, get, template, USE.NAMES = FALSE)

@@ -62,12 +62,6 @@ describe_export <- function(k, arguments) UseMethod("describe_export")
 describe_export.default <- function(k, arguments) refuse_non_kernel()
 
 #' @export
-describe_export.character <- function(k, arguments) {
-  choose_string(k, "black_scholes", "k")
-  black_scholes_export(arguments)
-}
-
-#' @export
 describe_export.cuda_kernel <- function(k, arguments) {
   kernel <- kernel_of(k)
   if (length(kernel$module$contents$variables) > 0L) {

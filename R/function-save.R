@@ -113,11 +113,7 @@ keep_globals <- function(saved, bindings) {
   }
 }
 
-# The R function behind a callee, and what stands in for its global environment.
-function_source <- function(callee, saved) {
-  if (!inherits(callee, "cuda_function")) {
-    return(list(definition = callee, saved = saved))
-  }
+function_source.cuda_function <- function(callee, saved) {
   session <- session_of(callee)
   list(definition = session$definition, saved = session$saved)
 }

@@ -1,16 +1,6 @@
 # From wheels to an installation. Each part is unpacked into a stage that no search looks in, tried
 # there, and moved into place by one rename.
 
-# Machines of different kinds may share a home folder.
-installed_folder <- function() {
-  file.path(path.expand(tools::R_user_dir("cur", "data")), R.version$arch)
-}
-
-# Folders such as nvrtc-12.9, laid out as pip would lay them out.
-installed_parts <- function(part) {
-  newest_first(list.files(installed_folder(), paste0("^", part, "-[0-9.]+$"), full.names = TRUE))
-}
-
 # It is beside the installation, since a rename cannot cross file systems.
 new_install_stage <- function() {
   # An R that was killed leaves its stage. A recent one may be in use by another.

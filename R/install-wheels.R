@@ -1,13 +1,6 @@
 # Naming, fetching and choosing NVIDIA's wheels. pip only downloads them, which it may do even where
 # the system forbids it to install.
 
-# The version that is installed of each major one, and the least compute capability, times ten,
-# that it supports.
-cuda_releases <- list(
-  major = 13:11, version = numeric_version(c("13.0", "12.9", "11.8")),
-  oldest_arch = c(75L, 50L, 35L)
-)
-
 # A row for each wheel of these parts: its `project`, and the versions `from` and `below` which it
 # belongs to `release` or to an earlier one of the same major version.
 wheels_wanted <- function(what, release) {

@@ -73,3 +73,15 @@ pricing_export <- function(inputs, prices, precision) {
     arguments = "pricing", grid = kernel$blocks, block = 256, shared = 0
   )
 }
+
+#' @export
+kernel_source.character <- function(k, format = c("cuda", "ptx"), ...) {
+  name <- builtin_name(k)
+  as_source(if (source_format(format) == "ptx") builtin_ptx(name) else builtin_source(name))
+}
+
+#' @export
+describe_export.character <- function(k, arguments) {
+  choose_string(k, "black_scholes", "k")
+  black_scholes_export(arguments)
+}

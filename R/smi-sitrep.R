@@ -33,19 +33,12 @@ cuda_sitrep <- function() {
   ))
 }
 
-part_status <- function(found, path = NA_character_, version = NA_character_,
-                        sought = character(), remedy = NA_character_, notes = character()) {
-  list(
-    found = found, path = path, version = version, sought = sought, remedy = remedy, notes = notes
-  )
-}
-
 driver_status <- function() {
   driver <- native(C_driver_state)
   path <- loaded_library("libcuda")
   status <- switch(driver$state,
     ready = part_status(
-      TRUE, path, cuda_label(driver$version),
+      TRUE, path, format_cuda_version(driver$version),
       notes = if (length(driver$missing) > 0) {
         paste0("It lacks ", toString(driver$missing), ". Upgrade it to use what needs those.")
       }
@@ -126,30 +119,7 @@ gpu_compiler_status <- function() {
   status
 }
 
-# Each kind of card, starting with the current one. With none to be had, one that is unknown.
-card_targets <- function() {
-  targets <- tryCatch(cur_error = function(error) list(), {
-    devices <- seq_len(cudaGetDeviceCount()) - 1L
-    unique(lapply(devices[order(devices != cudaGetDevice())], device_target))
-  })
-  if (length(targets) == 0) list(gpu_target()) else targets
-}
-
 cpu_compiler_status <- function() after_trial(compiler_status(), compile_for_cpu, cpu_target())
-
-# A compiler that was found may still not work. The trial goes past the cache.
-after_trial <- function(status, compile, target) {
-  status <- do.call(part_status, status)
-  if (status$found) {
-    trial <- kernel_program("__global__ void trial() {}", label = "an empty kernel")
-    outcome <- tryCatch(compile(trial, target), cur_error = identity)
-    if (inherits(outcome, "cur_error")) {
-      status$found <- FALSE
-      status$remedy <- conditionMessage(outcome)
-    }
-  }
-  status
-}
 
 loaded_library <- function(name) {
   mappings <- grep(paste0("/", name, ".so"), readLines("/proc/self/maps"), fixed = TRUE,

@@ -92,12 +92,6 @@ can_replace_builtin <- function(callee, name) {
 # Which of R's functions of these `names` is `f`, or NULL.
 name_among <- function(f, names) Find(function(name) identical(f, builtin_function(name)), names)
 
-is_part_of_r <- function(callee) {
-  env <- environment(callee)
-  is.null(env) ||
-    (isNamespace(env) && getNamespaceName(env) %in% c("base", "stats", "utils", "methods"))
-}
-
 # Unlike a closure that R has made, such as one from make.link(), which is translated from its body.
 is_named_part_of_r <- function(callee, name) {
   is.primitive(callee) || (

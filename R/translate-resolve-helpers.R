@@ -113,3 +113,8 @@ resolve_in_place <- function(scope, expr, source, arguments, trees) {
   check_borrows_nothing(result, expr)
   after_statements(c(unlist(holds, recursive = FALSE), defaults, effects), result, expr)
 }
+
+# The R function behind a callee, and what stands in for its global environment.
+function_source <- function(callee, saved) UseMethod("function_source")
+
+function_source.default <- function(callee, saved) list(definition = callee, saved = saved)

@@ -17,13 +17,6 @@ quick_apply <- function(fn, operands) {
 
 operand_lengths <- function(operands) vapply(operands, length, 0, USE.NAMES = FALSE)
 
-value_type <- function(x) {
-  if (!is_buffer(x)) {
-    return(typeof(x))
-  }
-  switch(buffer_info(x)$type, logical = "logical", int = "integer", "double")
-}
-
 # R itself says, from one number of each type.
 result_type <- function(fn, operands) {
   examples <- lapply(operands, function(x) as.vector(1, value_type(x)))

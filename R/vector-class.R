@@ -125,10 +125,4 @@ factor_attributes <- function(x) {
   if (is.factor(x)) list(levels = attr(x, "levels"), class = own_class(x))
 }
 
-is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.na(x)
-
-is_count <- function(x, least = 0) {
-  is.numeric(x) && !is.object(x) && length(x) == 1L && isTRUE(x >= least && x %% 1 == 0)
-}
-
 are_extents <- function(values) length(values) > 0L && all(vapply(values, is_count, NA, least = 1))

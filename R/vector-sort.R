@@ -10,8 +10,6 @@ is_sortable <- function(x) {
 
 is_flag_or_na <- function(x) is_flag(x) || identical(x, NA)
 
-is_choice <- function(x, choices) is.character(x) && length(x) == 1L && x %in% choices
-
 first_elements <- function(x, n) view_vector(x, n, 1)
 
 # A partial sort and a quicksort of names leave an order of their own, which only R can give.

@@ -165,11 +165,6 @@ original_of <- function(f) {
   if (is_part_of_cur(f)) utils::gethash(version_tables()$originals, f, f) else f
 }
 
-is_part_of_cur <- function(f) {
-  typeof(f) == "closure" &&
-    (identical(topenv(environment(f)), topenv()) || !is.null(environment(f)[[".cur_version"]]))
-}
-
 # The functions below would otherwise see the mark that is in a device vector's class.
 
 # These ask is.vector() about their first argument.

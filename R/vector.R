@@ -100,10 +100,6 @@ upload_list <- function(x, type) {
 
 #' @rdname as_cuda
 #' @export
-is_cuda <- function(x) is.atomic(x) && .Call(C_has_device_vector, x)
-
-#' @rdname as_cuda
-#' @export
 cuda_eval <- function(x) {
   if (typeof(x) == "list") {
     for (item in unclass(x)) cuda_eval(item)

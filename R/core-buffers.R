@@ -1,0 +1,23 @@
+# Recognising and describing values that are on a device: buffers and device vectors.
+
+is_buffer <- function(x) inherits(x, "cuda_device_memory")
+
+# The state, device, type, length and bytes of a live buffer; an error for anything else.
+buffer_info <- function(x, name = "x") {
+  native(C_buffer_check, x, name)
+  native(C_handle_info, x)
+}
+
+buffer_attributes <- function(x) native(C_buffer_shape, x)$attributes
+
+# As typeof(), but a buffer of numbers has the type of the R vector that would hold them.
+value_type <- function(x) {
+  if (!is_buffer(x)) {
+    return(typeof(x))
+  }
+  switch(buffer_info(x)$type, logical = "logical", int = "integer", "double")
+}
+
+#' @rdname as_cuda
+#' @export
+is_cuda <- function(x) is.atomic(x) && .Call(C_has_device_vector, x)

@@ -1,0 +1,54 @@
+# Kernels see only numbers, so the names and dimensions of a call's inputs are carried over here.
+
+# `run(inputs)` gives a list of outputs, which get the attributes that R would give them, or else
+# NULL. With `resident`, its buffers stay so even if no input is one.
+with_input_attributes <- function(inputs, run, resident = FALSE) {
+  if (!native(C_inputs_have_attributes, inputs)) {
+    return(run(inputs))
+  }
+  if (has_vector_input(inputs)) {
+    return(with_lent_buffers(inputs, function(inputs) with_input_attributes(inputs, run)))
+  }
+  # Refuses what is neither a buffer nor a vector, before its class is blamed.
+  native(C_input_signature, inputs)
+  attributes <- Map(input_attributes, inputs, names(inputs))
+  outputs <- run(upload_packed(inputs))
+  if (is.list(outputs)) {
+    lapply(outputs, restore_attributes, inputs, attributes, resident)
+  } else {
+    outputs
+  }
+}
+
+# Vectors whose bits are of a type that R lacks.
+is_packed <- function(x) inherits(x, c("integer64", "float32"))
+
+upload_packed <- function(inputs) lapply(inputs, function(x) if (is_packed(x)) to_device(x) else x)
+
+input_attributes <- function(x, name) {
+  attributes <- value_attributes(x)
+  class <- setdiff(attributes[["class"]], "integer64")
+  if (length(class) > 0L) {
+    cur_abort("argument", paste0(
+      "`", name, "` has class \"", class[[1L]], "\", whose rules a kernel does not know. ",
+      "Make it a plain vector ", if (is_buffer(x)) "before to_device()" else "first",
+      ", as with unclass() or as.integer()."
+    ))
+  }
+  attributes
+}
+
+restore_attributes <- function(output, inputs, attributes, resident) {
+  layout <- common_layout(attributes[vapply(inputs, length, 0) == length(output)])
+  if (!is_buffer(output)) {
+    attributes(output) <- layout
+    return(output)
+  }
+  bits <- buffer_info(output)$type == "int64" &&
+    "integer64" %in% unlist(lapply(attributes, `[[`, "class"))
+  if (bits) layout$class <- "integer64"
+  if (length(layout) > 0L) {
+    native(C_buffer_set_shape, output, list(attributes = layout, bits = bits))
+  }
+  if (resident || any(vapply(inputs, is_buffer, NA))) output else to_host(output)
+}
