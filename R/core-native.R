@@ -1,13 +1,15 @@
 # Calls into Rust. A routine never raises: it returns a failure, or a value with notices, inside a
-# call object, for `settle()` to act on. Calling `native()` costs about a microsecond, so the few
+# call object, for `act_on_report()`. Calling `native()` costs about a microsecond, so the few
 # functions for which that matters spell out its two lines.
 
 native <- function(routine, ...) {
   result <- .Call(routine, ...)
-  if (is.call(result)) settle(result[[1L]], routine, ...) else result
+  if (is.call(result)) act_on_report(result[[1L]], routine, ...) else result
 }
 
-settle <- function(report, routine, ...) {
+# Shows a report's messages. Then gives its value, or raises its error, or meets its request and
+# calls the routine again.
+act_on_report <- function(report, routine, ...) {
   # A pending Ctrl-C must not cut off the message about what it leaves running.
   suspendInterrupts(for (text in report$messages) cur_inform(text))
   if (is.null(report$kind)) {
@@ -17,22 +19,27 @@ settle <- function(report, routine, ...) {
   switch(report$kind,
     collect_minor = collect_and_retry(FALSE, routine, ...),
     collect_full = collect_and_retry(TRUE, routine, ...),
-    kernel_wanted = {
-      compile_fused(report$message, report$fields$device)
-      native(routine, ...)
-    },
-    download_wanted = {
-      fetch_for_routine(list(...), report$fields$length)
-      native(routine, ...)
-    },
     interrupt = {
       .Call(C_check_interrupt)
       # A calling handler resumed, or the wait stopped only to show a message. An interrupted call
       # is safe to make again.
       native(routine, ...)
     },
-    raise(report$kind, report$message, report$fields)
+    {
+      grant_request(structure(report, class = paste0("cur_", report$kind)), list(...))
+      native(routine, ...)
+    }
   )
+}
+
+# Does what a routine asked for, so that it can be called again with the same `arguments`. A higher
+# layer defines a method for each kind of request, on the class `cur_<kind>`.
+grant_request <- function(report, arguments) UseMethod("grant_request")
+
+# A report of any other kind is an error.
+#' @export
+grant_request.default <- function(report, arguments) {
+  raise(report$kind, report$message, report$fields)
 }
 
 collect_and_retry <- function(full, routine, ...) {

@@ -62,7 +62,9 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
     own <- .Call(C_unshared_address, substitute(dst), parent.frame())
   }
   filled <- .Call(C_cudaMemcpy, dst, src, extent, NULL, own)
-  if (is.call(filled)) filled <- settle(filled[[1L]], C_cudaMemcpy, dst, src, extent, NULL, NULL)
+  if (is.call(filled)) {
+    filled <- act_on_report(filled[[1L]], C_cudaMemcpy, dst, src, extent, NULL, NULL)
+  }
   invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))
 }
 

@@ -101,7 +101,7 @@ cudaGraphInstantiate <- function(graph) native(C_cudaGraphInstantiate, given(gra
 #' @export
 cudaGraphLaunch <- function(exec, stream = NULL) {
   keys <- .Call(C_cudaGraphLaunch, given(exec), stream)
-  if (is.call(keys)) keys <- settle(keys[[1L]], C_cudaGraphLaunch, exec, stream)
+  if (is.call(keys)) keys <- act_on_report(keys[[1L]], C_cudaGraphLaunch, exec, stream)
   if (!is.null(keys)) native(C_graph_launch_with_keys, exec, stream, draw_keys(keys))
   invisible()
 }

@@ -127,7 +127,7 @@ arguments_call <- function(kernel) {
 .finish_launch <- function(answer, kernel, arguments, ...) {
   check_no_extras(kernel, arguments)
   if (is.call(answer)) {
-    answer <- settle(answer[[1L]], C_kernel_launch, kernel$handle, arguments, ...)
+    answer <- act_on_report(answer[[1L]], C_kernel_launch, kernel$handle, arguments, ...)
   }
   if (is.integer(answer)) launch_kernel(load_kernel(kernel, answer), arguments, ...)
   parameters <- kernel$parameters

@@ -77,7 +77,7 @@ to_host <- function(x) {
 
 download_buffer <- function(x) {
   values <- .Call(C_download_bare, x)
-  if (is.call(values)) values <- settle(values[[1L]], C_download_bare, x)
+  if (is.call(values)) values <- act_on_report(values[[1L]], C_download_bare, x)
   if (!is.null(values)) {
     return(values)
   }

@@ -55,7 +55,7 @@
 .onLoad <- function(libname, pkgname) {
   # These two are called with a Ctrl-C pending. R loads a function at its first use, and if that is
   # interrupted twice, the function is lost for the session.
-  force(list(settle, suspendInterrupts))
+  force(list(act_on_report, suspendInterrupts))
   native(C_learn_sequences, list(seq_len(2), as.double(seq_len(2)), 2^31:(2^31 + 1)))
   wrapped <- function(x) `attributes<-`(x, list(names = NULL, marker = TRUE))
   examples <- list(logical(64L), integer(64L), double(64L))

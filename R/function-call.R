@@ -8,7 +8,7 @@
   if (!is.null(inputs) && quick$is_direct) {
     result <- .Call(C_function_run, quick$name, inputs, frame$.n)
     if (is.call(result)) {
-      result <- settle(result[[1L]], C_function_run, quick$name, inputs, frame$.n)
+      result <- act_on_report(result[[1L]], C_function_run, quick$name, inputs, frame$.n)
     }
     if (!is.null(result)) {
       return(if (is.null(quick$labels)) result else `names<-`(result, quick$labels))

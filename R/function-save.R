@@ -113,7 +113,8 @@ keep_globals <- function(saved, bindings) {
   }
 }
 
-function_source.cuda_function <- function(callee, saved) {
+#' @export
+function_source.cuda_function <- function(callee, saved) { # nolint: object_name_linter.
   session <- session_of(callee)
   list(definition = session$definition, saved = session$saved)
 }

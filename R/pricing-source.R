@@ -75,13 +75,14 @@ pricing_export <- function(inputs, prices, precision) {
 }
 
 #' @export
-kernel_source.character <- function(k, format = c("cuda", "ptx"), ...) {
+kernel_source.character <- function(k, # nolint: object_name_linter.
+                                    format = c("cuda", "ptx"), ...) {
   name <- builtin_name(k)
   as_source(if (source_format(format) == "ptx") builtin_ptx(name) else builtin_source(name))
 }
 
 #' @export
-describe_export.character <- function(k, arguments) {
+describe_export.character <- function(k, arguments) { # nolint: object_name_linter.
   choose_string(k, "black_scholes", "k")
   black_scholes_export(arguments)
 }

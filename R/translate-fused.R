@@ -16,12 +16,6 @@
 # Indices and loads are written here. What is computed from them is an R function of scalars, and
 # goes through the translator like any other. The loops are in <cur/r/fused.cuh>.
 
-# Loads the kernel that the native side asked for.
-compile_fused <- function(text, device) {
-  fallback_state$is_disturbed <- TRUE
-  keep_plan(text, list(), fused_plan(text), as.integer(device))
-}
-
 fused_plan <- function(text) {
   lines <- strsplit(strsplit(text, "\n", fixed = TRUE)[[1L]], " ", fixed = TRUE)
   end <- lines[[length(lines)]]

@@ -117,4 +117,5 @@ resolve_in_place <- function(scope, expr, source, arguments, trees) {
 # The R function behind a callee, and what stands in for its global environment.
 function_source <- function(callee, saved) UseMethod("function_source")
 
+#' @export
 function_source.default <- function(callee, saved) list(definition = callee, saved = saved)

@@ -12,7 +12,7 @@ apply_fused <- function(fn, operands, n = max(operand_lengths(operands)),
 # device vectors are alike, the rest are single numbers, and `fn` has been applied to such types.
 quick_apply <- function(fn, operands) {
   result <- if (.Call(C_has_device_vector, operands)) .Call(C_operator_run, fn, operands)
-  if (is.call(result)) settle(result[[1L]], C_operator_run, fn, operands) else result
+  if (is.call(result)) act_on_report(result[[1L]], C_operator_run, fn, operands) else result
 }
 
 operand_lengths <- function(operands) vapply(operands, length, 0, USE.NAMES = FALSE)

@@ -98,16 +98,6 @@ resume_disturbed_call <- function() {
 # A side effect of format.info(), which lasts until R next starts to print.
 set_printing_digits <- function(digits) format.info(1, digits)
 
-# A routine wants to read, as an R vector, a device vector of this length that is among `values`.
-fetch_for_routine <- function(values, length) {
-  for (x in values) {
-    if (typeof(x) == "list") fetch_for_routine(unclass(x), length)
-    if (is_cuda(x) && native(C_vector_info, x)$length == length) {
-      .Call(C_vector_host_values, x, TRUE)
-    }
-  }
-}
-
 # Generics whose default methods would take the mark for a class of the user's.
 #' @evalNamespace sprintf("S3method(%s, cuda_vector, vector_method)", vector_generics)
 #' @importFrom graphics barplot

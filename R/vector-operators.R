@@ -16,7 +16,7 @@ Ops.cuda_device_memory <- function(e1, e2) {
   if (is.object(quick)) {
     return(quick)
   }
-  if (is.call(quick)) quick <- settle(quick[[1L]], C_operator_run, .Generic, operands)
+  if (is.call(quick)) quick <- act_on_report(quick[[1L]], C_operator_run, .Generic, operands)
   if (!is.null(quick)) {
     return(quick)
   }
