@@ -137,9 +137,7 @@ python_libraries <- function() {
     "/usr/local", "/usr"
   )
   patterns <- file.path(unique(prefixes), "lib*", "python3*", "*-packages")
-  # cur 0.2.0 had users run pip with this as its target.
-  advised <- file.path(tools::R_user_dir("cur", "data"), "python")
-  c(advised, path_variable("PYTHONPATH"), Sys.glob(patterns))
+  c(path_variable("PYTHONPATH"), Sys.glob(patterns))
 }
 
 # pyenv puts only its shims on the PATH, and they are beside its versions.

@@ -16,14 +16,12 @@ test_that("NVRTC is found in each usual layout", {
     "pip wheels" = "venv/lib/python3.11/site-packages/nvidia/cuda_nvrtc/lib",
     "pip wheels" = "user/lib/python3.13/site-packages/nvidia/cu13/lib",
     "pip wheels" = "pyenv/versions/3.12.4/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib",
-    "pip wheels" = "data/R/cur/python/nvidia/cuda_nvrtc/lib",
     "R packages such as cuda12.8" = "library/cuda12.8/lib"
   )
   withr::local_envvar(
     CUDA_HOME = file.path(root, "toolkit"), LD_LIBRARY_PATH = file.path(root, "loader"),
     CONDA_PREFIX = file.path(root, "conda"), VIRTUAL_ENV = file.path(root, "venv"),
-    PYTHONUSERBASE = file.path(root, "user"), PYENV_ROOT = file.path(root, "pyenv"),
-    R_USER_DATA_DIR = file.path(root, "data")
+    PYTHONUSERBASE = file.path(root, "user"), PYENV_ROOT = file.path(root, "pyenv")
   )
   for (folder in file.path(root, layouts)) dir.create(folder, recursive = TRUE)
   withr::local_libpaths(file.path(root, "library"), action = "prefix")
