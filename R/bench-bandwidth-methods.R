@@ -1,8 +1,6 @@
 bandwidth_columns <- c(
   "host", "device", "driver", "direction", "memory", "bytes", "gb_per_s", "verified", "error"
 )
-# A result that cur 0.2.0 saved lacks this.
-later_bandwidth_columns <- list(link_gb_per_s = NA_real_)
 
 direction_labels <- c(
   h2d = "To the device", d2h = "To the host", both = "Both ways at once", d2d = "Within the device"
@@ -44,7 +42,7 @@ summary.cuda_bench_bandwidth <- function(object, ...) {
   if (!is_whole(object, bandwidth_columns)) {
     return(NextMethod())
   }
-  runs <- with_columns(object, later_bandwidth_columns)
+  runs <- upgrade_result(object, "cuda_bench_bandwidth")
   cards <- lapply(split_by(runs, origin_columns), in_reading_order)
   keys <- c(origin_columns, "direction", "memory")
   rates <- by_group(do.call(rbind, cards), keys, function(rows) {
@@ -62,13 +60,13 @@ summary.cuda_bench_bandwidth <- function(object, ...) {
 }
 
 #' @export
-rbind.cuda_bench_bandwidth <- function(...) rbind_results(list(...), later_bandwidth_columns)
+rbind.cuda_bench_bandwidth <- function(...) rbind_results(list(...), "cuda_bench_bandwidth")
 
 #' @rdname bench_bandwidth
 #' @export
 plot.cuda_bench_bandwidth <- function(x, ..., main = NULL) {
   check_whole(x, bandwidth_columns)
-  rows <- with_columns(x[!is.na(x$gb_per_s), ], later_bandwidth_columns)
+  rows <- upgrade_result(x[!is.na(x$gb_per_s), ], "cuda_bench_bandwidth")
   check_whole(rows, bandwidth_columns)
   present <- intersect(names(direction_labels), rows$direction)
   rates <- summary(rows)

@@ -31,7 +31,7 @@ bench_across <- function(cl, bytes, reps) {
   }
 
   warn_of_failed_workers(errors)
-  rows <- rbind_results(results, later_bandwidth_columns)
+  rows <- rbind_results(results, "cuda_bench_bandwidth")
   stamp_format(data.frame(rows[order(rows$host), ], row.names = NULL), "cuda_bench_bandwidth")
 }
 
@@ -55,7 +55,8 @@ measured_rows <- function(reply, host, label) {
 
 failed_measurement <- function(host, device, error) {
   blank <- bandwidth_row(NA_character_, NA_character_, NA_real_, NA_real_, NA)
-  data.frame(host, device, driver = NA_character_, blank, error, later_bandwidth_columns)
+  added <- added_columns$cuda_bench_bandwidth
+  data.frame(host, device, driver = NA_character_, blank, error, added)
 }
 
 # Leaves the worker on its own device, and holding no context that it did not hold before.

@@ -60,8 +60,8 @@ operation_bars <- function(x, most_rows = 40L) {
   bars[order(x$device, sub(" .*", "", x$stream), number), ]
 }
 
-# A profile that cur 0.2.0 saved has none. A subset keeps the whole attribute, so it is cut to the
-# operations that are left.
+# Bars for the time spent compiling, or NULL for a profile that records none. A subset keeps the
+# whole attribute, so it is cut to the operations that are left.
 compiling_bars <- function(x) {
   spells <- attr(x, "compiling")
   from <- if ("1" %in% rownames(x)) 0 else min(x$start_s)

@@ -5,7 +5,7 @@ print.cuda_smi <- function(x, ...) {
   if (!is_whole(x, names(card_columns))) {
     return(NextMethod())
   }
-  cards <- with_columns(x, later_card_columns)
+  cards <- upgrade_result(x, "cuda_smi")
   limit <- reading("/%.0f", x$power_limit)
   fields <- list(
     format(host_labels(cards)),
@@ -43,12 +43,12 @@ host_labels <- function(cards) {
 }
 
 #' @export
-rbind.cuda_smi <- function(...) rbind_results(list(...), later_card_columns)
+rbind.cuda_smi <- function(...) rbind_results(list(...), "cuda_smi")
 
 #' @export
 plot.cuda_smi <- function(x, ..., main = NULL) {
   check_whole(x, names(card_columns))
-  cards <- with_columns(x, later_card_columns)
+  cards <- upgrade_result(x, "cuda_smi")
   labels <- trimws(paste(host_labels(cards), card_numbers(cards)))
   trouble <- join_known(cbind(cards$problem, cards$alert), "; ")
   troubled <- !is.na(trouble)

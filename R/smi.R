@@ -114,16 +114,9 @@ card_columns <- list(
   pci_bus_id = NA_character_, mig = NA, problem = NA_character_
 )
 
-# A table that cur 0.2.0 saved lacks these.
-later_card_columns <- list(
-  host = NA_character_, driver = NA_character_, pcie_gen = NA_integer_, pcie_gen_max = NA_integer_,
-  pcie_width = NA_integer_, pcie_width_max = NA_integer_, ecc_corrected = NA_real_,
-  ecc_uncorrected = NA_real_, throttle = NA_character_, alert = NA_character_
-)
-
 # The columns of smi(), for sources that know only some of them.
 card_table <- function(known) {
-  blank <- c(card_columns, later_card_columns)
+  blank <- c(card_columns, added_columns$cuda_smi)
   list2DF(utils::modifyList(lapply(blank, rep, length(known$name)), known))
 }
 
