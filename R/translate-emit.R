@@ -68,7 +68,7 @@ emit_result_type <- function(unit, instance) {
   ))
 }
 
-# A vector that the function leaves as it is needs no copy.
+# An array that the function leaves as it is needs no copy.
 emit_parameter <- function(id, flag, out) {
   node <- out$nodes[[id]]
   changes <- function() sub("\t.*", "", node$name) %in% out$instance$lowered$resolved$changes()

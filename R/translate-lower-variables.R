@@ -21,7 +21,7 @@ variable_node <- function(fn, tree, inputs) {
 
 lower_assignment <- function(fn, tree) {
   if (tree$in_place && is.null(tree$operand[["stored"]])) {
-    return(assign_local_vector(fn, tree))
+    return(assign_local_array(fn, tree))
   }
   node <- lower(tree$operand, fn)
   assign_variable(fn, tree, node)

@@ -8,12 +8,12 @@
 #   call       the result of `callee`; `member` is one of a list that a call left in `holder`
 #   condition  a C++ bool, made from its input by `test`
 #   sequence   what a `for` loop runs over, by `method`; `term` is its value in this pass
-#   operation  C++ that works on vectors, and `counter`, the position in a loop over one
+#   operation  C++ that works on arrays, and `counter`, the position in a loop over one
 #   flag       whether an element had failed. `use` makes that count, if it had.
 #   result     one result of the function, with an input for each way out
 #   guard      stands for the conditions that lead to a branch. It is never evaluated: a node's
 #              `guards` say only what decides whether it is reached.
-# A node that holds a local vector has its `size`, and the type of its items.
+# A node that holds a local array has its `size`, and the type of its items.
 # Evaluating a node changes no variable and draws no random number unless a statement holds it, so
 # the order in which C++ evaluates operands does not matter.
 #
@@ -43,7 +43,7 @@ lower <- function(tree, fn) {
     read = lower_read(fn, tree),
     assign = lower_assignment(fn, tree),
     computed = tree$compute(fn),
-    vector = lower_vector(fn, tree),
+    vector = lower_array(fn, tree),
     block = lower_block(fn, tree$statements),
     builtin = lower_builtin(fn, tree),
     call = lower_call(fn, tree),

@@ -1,6 +1,6 @@
 # Gives a name a value of any kind, and reads it back.
 #
-# A number or a local vector is a definition: see translate-resolve-variables.R. Anything else is an
+# A number or a local array is a definition: see translate-resolve-variables.R. Anything else is an
 # alias, a tree that stands wherever the name is read. The alias of a list is a `record`, which has
 # only the `labels`; each member is a variable of its own.
 
@@ -60,19 +60,19 @@ bind_members <- function(scope, name, tree, expr) {
   c(parts$hold, unlist(statements, recursive = FALSE))
 }
 
-# A variable that starts as a table and then changes is a local vector from the start, since it must
+# A variable that starts as a table and then changes is a local array from the start, since it must
 # have one form throughout a loop.
 needs_own_copy <- function(scope, name, tree) {
-  is_vector_tree(tree) && !scope$is_inlined && sub("\t.*", "", name) %in% scope$reassigned() &&
+  is_array_tree(tree) && !scope$is_inlined && sub("\t.*", "", name) %in% scope$reassigned() &&
     is_storable(tree)
 }
 
-# A vector of unknown length, or one too long to store that is of draws or no longer than a table.
+# An array of unknown length, or one too long to store that is of draws or no longer than a table.
 must_be_alias <- function(unit, tree) {
   if (is.null(known_length(tree))) {
     return(TRUE)
   }
-  if (!is_vector_tree(tree) || !tree$is_steady || is_storable(tree)) {
+  if (!is_array_tree(tree) || !tree$is_steady || is_storable(tree)) {
     return(FALSE)
   }
   counts <- vapply(unit$tables$above(), function(table) {
@@ -81,10 +81,10 @@ must_be_alias <- function(unit, tree) {
   tree$draws || !isTRUE(known_length(tree) > max(counts, 0))
 }
 
-# A variable that holds a number keeps that form when it is given a vector of length 1.
+# A variable that holds a number keeps that form when it is given an array of length 1.
 stays_a_number <- function(scope, name, tree) {
   definition <- current_definitions(scope, name)
-  definition > 0L && is.null(scope$definitions$at(definition)$form) && is_vector_tree(tree) &&
+  definition > 0L && is.null(scope$definitions$at(definition)$form) && is_array_tree(tree) &&
     isTRUE(known_length(tree) == 1)
 }
 

@@ -116,7 +116,7 @@ resolve_builtin <- function(scope, expr, row) {
   if (isTRUE(row$draws)) {
     return(resolve_draws(scope, expr, row, operands, arguments))
   }
-  if (any(vapply(operands, is_vector_tree, NA))) {
+  if (any(vapply(operands, is_array_tree, NA))) {
     check_no_assignments(arguments)
     return(elementwise_builtin(row, operands, arguments, expr))
   }

@@ -75,9 +75,9 @@ resolve_ifelse <- function(scope, expr, mode) {
   parts <- match_arguments(expr, base::ifelse)
   if (length(parts) != 3L) refuse(expr, "it needs `test`, `yes` and `no`")
   condition <- resolve_numbers(parts$test, scope)
-  if (is_vector_tree(condition)) {
+  if (is_array_tree(condition)) {
     arms <- resolve_lazy_operands(parts[c("yes", "no")], scope, resolve_numbers)
-    return(vector_ifelse(condition, arms, expr))
+    return(array_ifelse(condition, arms, expr))
   }
   arms <- resolve_arms(scope, list(parts$yes, parts$no, NA), "value", single_tree)
   new_tree("ifelse", condition = condition, arms = arms)
@@ -212,12 +212,12 @@ resolve_for <- function(scope, expr, mode) {
   close_loop(scope, parts[[3L]], sequence = sequence, name = name, definition = definition)
 }
 
-# The vector that a loop runs over. That is a copy if the loop, which assigns to `changed`, could
+# The array that a loop runs over. That is a copy if the loop, which assigns to `changed`, could
 # change it.
 resolve_sequence <- function(scope, expr, changed) {
-  tree <- as_vector_tree(scope, resolve_numbers(expr, scope), expr)
+  tree <- as_array_tree(scope, resolve_numbers(expr, scope), expr)
   if (is.null(tree[["range"]])) check_no_assignments(list(expr))
-  if (!tree$is_steady && may_read(scope, expr, changed)) tree <- stored_vector(tree, expr)
+  if (!tree$is_steady && may_read(scope, expr, changed)) tree <- stored_array(tree, expr)
   tree$has_items <- isTRUE(tree$has_items) || isTRUE(tree$size > 0L)
   tree
 }

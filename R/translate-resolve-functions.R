@@ -22,7 +22,7 @@ new_scope <- function(unit, source, outermost = FALSE, is_inlined = FALSE) {
 
 # Resolves a function for a call. `source` is from function_source(), and `call` has:
 #   names     those of the arguments that it gives
-#   operands  the numbers and local vectors that C++ passes, by the variables that they become
+#   operands  the numbers and local arrays that C++ passes, by the variables that they become
 #   forms     theirs
 #   aliases   the other arguments, likewise
 #   and whether it `is_for_effect`, as is a call of a function that only checks its arguments.
@@ -69,7 +69,7 @@ define_parameter <- function(scope, name, operand, form, asked) {
     asked[[name]] <- list(known_value(operand))
     asked[[name]][[1L]]
   })
-  define_variable(scope, name, form, is_vector_tree(operand) && operand$is_logical, known)
+  define_variable(scope, name, form, is_array_tree(operand) && operand$is_logical, known)
 }
 
 bind_aliases <- function(scope, aliases) {

@@ -20,7 +20,7 @@ resolve_helper_call <- function(scope, expr, mode, callee) {
   arguments[setdiff(names(trees), names(arguments))] <- list(expr)
   helper$active <- TRUE
   on.exit(helper$active <- FALSE)
-  has_unstored <- any(vapply(trees, is_unstored_vector, NA))
+  has_unstored <- any(vapply(trees, is_unstored_array, NA))
   if (mode != "effect" && has_unstored && is_formula(body(source$definition))) {
     return(resolve_in_place(scope, expr, source, arguments, trees))
   }
@@ -62,7 +62,7 @@ flattened_call <- function(arguments, trees) {
 
 # A helper is resolved once for each way that it is called.
 helper_version <- function(unit, helper, source, label, call) {
-  masks <- vapply(call$operands, function(tree) is_vector_tree(tree) && tree$is_logical, NA)
+  masks <- vapply(call$operands, function(tree) is_array_tree(tree) && tree$is_logical, NA)
   key <- list(call$names, call$forms, masks, lapply(call$aliases, alias_key), call$is_for_effect)
   serves <- function(version) {
     agrees <- function(name) {
@@ -81,7 +81,7 @@ helper_version <- function(unit, helper, source, label, call) {
   version
 }
 
-is_unstored_vector <- function(tree) is_vector_tree(tree) && is.null(tree[["stored"]])
+is_unstored_array <- function(tree) is_array_tree(tree) && is.null(tree[["stored"]])
 
 # Whether a body only gives names to some values, and then computes its result from them.
 is_formula <- function(body) {
@@ -96,7 +96,7 @@ returned_expression <- function(expr) {
   if (is.call(expr) && called_name(expr) == "return" && length(expr) == 2L) expr[[2L]] else expr
 }
 
-# A formula of vectors is written into its caller, so that no vector need be stored to be passed or
+# A formula of arrays is written into its caller, so that no array need be stored to be passed or
 # returned. `mean(kernel((at - x) / h))` is then one loop over `x`, however long that is.
 resolve_in_place <- function(scope, expr, source, arguments, trees) {
   inner <- new_scope(scope$unit, source, is_inlined = TRUE)

@@ -15,9 +15,9 @@ known_value <- function(tree) {
   if (!is.null(tree$known)) tree$known()
 }
 
-# Likewise for a number or a vector.
+# Likewise for a number or an array.
 known_items <- function(tree) {
-  if (!is_vector_tree(tree)) {
+  if (!is_array_tree(tree)) {
     return(known_value(tree))
   }
   if (identical(tree[["stored"]]$kind, "read")) {

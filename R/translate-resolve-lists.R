@@ -30,7 +30,7 @@ resolve_element <- function(scope, expr, mode) {
 # With indices that are written out, as in `theta[2]`, R takes the element at each call.
 is_taken_outside <- function(scope, expr, object) {
   indices <- as.list(expr)[-(1:2)]
-  if (is_vector_tree(object) && object$reference$is_argument) {
+  if (is_array_tree(object) && object$reference$is_argument) {
     # Before any call, it may yet be a list.
     if (called_name(expr) != "[") wait_for_call(scope$unit)
     return(FALSE)

@@ -123,7 +123,7 @@ capture_tree <- function(unit, expr, reference, type) {
   )
 }
 
-# A vector or a matrix that every element sees whole. Its length and dimensions are parameters.
+# An array or a matrix that every element sees whole. Its length and dimensions are parameters.
 table_tree <- function(unit, expr, reference, value) {
   table <- unit_table(unit, expr, reference, value)
   form <- table$form
@@ -135,7 +135,7 @@ table_tree <- function(unit, expr, reference, value) {
   node <- function(fn) {
     add_operation(fn, paste0("e.", table$member), type = table$type, is_object = TRUE)
   }
-  vector_tree(
+  array_tree(
     if (form$is_single) 1L else measure,
     items = function(fn) stored_items(fn, node(fn), if (form$is_single) 1L),
     table = c(table, list(node = node)), reference = reference, extent = table$member,
@@ -173,7 +173,7 @@ unit_table <- function(unit, expr, reference, value) {
   unit$table_of[[reference$key]]
 }
 
-# An argument that is not per element. Before any call, it is taken for a vector of doubles.
+# An argument that is not per element. Before any call, it is taken for an array of doubles.
 whole_argument_tree <- function(scope, name) {
   symbol <- as.name(name)
   if (is.null(scope$unit$arguments)) {

@@ -61,7 +61,7 @@ resolve_is_numeric <- function(scope, expr, name) {
   if (!is_number_tree(tree)) {
     return(constant_tree(is.numeric(tree[["value"]])))
   }
-  if (is_vector_tree(tree)) tree <- fold_tree("first", list(tree), expr)
+  if (is_array_tree(tree)) tree <- fold_tree("first", list(tree), expr)
   computed_tree(is_logical = TRUE, function(fn) {
     add_operation(fn, "is_numeric({1})", lower(tree, fn), "logical")
   })

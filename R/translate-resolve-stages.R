@@ -38,10 +38,10 @@ takes_length_as_one <- function(scope, expr, tree) {
 }
 
 check_nothing_is_counted <- function(scope) {
-  if (!is.null(scope$counted)) refuse_single_as_vector(scope$counted)
+  if (!is.null(scope$counted)) refuse_single_as_array(scope$counted)
 }
 
-refuse_single_as_vector <- function(expr) {
+refuse_single_as_array <- function(expr) {
   refuse_one_at_a_time(expr, "this would be applied to a single number")
 }
 
@@ -166,7 +166,7 @@ take_total <- function(stages, expr, name) {
     return(expr)
   }
   if (scope$unit$draws == draws && !any(sources %in% stages$varying)) {
-    # It is of a single number, which only the second stage takes for a vector.
+    # It is of a single number, which only the second stage takes for an array.
     stages$must_wait <- TRUE
     return(expr)
   }

@@ -50,7 +50,7 @@ resolve_stopifnot <- function(scope, expr, mode) {
   texts <- if (is.null(names(arguments))) character(length(arguments)) else names(arguments)
   if (any(texts %in% c("exprs", "exprObject", "local"))) refuse(expr, "give it each condition")
   check <- function(argument, text, tree) {
-    is_vector <- is_vector_tree(tree)
+    is_vector <- is_array_tree(tree)
     if (!nzchar(text)) {
       text <- paste(quoted_code(argument), if (is_vector) "are not all TRUE" else "is not TRUE")
     }

@@ -1,17 +1,17 @@
 # What a tree can stand for besides one number.
 #
-#   vector   see translate-vector.R
+#   vector   an array: see translate-array.R
 #   list     `members`, a tree each, and the statements that come `first`
 #   settled  `value`: text, a function, NULL or a list of R's, which never reaches the device
 #   outside  `reference` to a list from outside the function, whose members are looked up by name
 # A `form` is all that the translator must know of a value that a C++ variable holds: NULL for one
-# number, and otherwise the `length`, `labels` and `dim` of a local vector.
+# number, and otherwise the `length`, `labels` and `dim` of a local array.
 
-is_vector_tree <- function(tree) tree$kind == "vector"
+is_array_tree <- function(tree) tree$kind == "vector"
 
 is_number_tree <- function(tree) !tree$kind %in% c("list", "settled", "outside")
 
-is_single_tree <- function(tree) is_number_tree(tree) && !is_vector_tree(tree)
+is_single_tree <- function(tree) is_number_tree(tree) && !is_array_tree(tree)
 
 # `argument` is the name of the call's argument that it comes from, if any.
 settled_tree <- function(value, argument = NULL) {
@@ -42,7 +42,7 @@ after_statements <- function(statements, tree, expr) {
   }
   switch(tree$kind,
     list = list_tree(tree$members, c(statements, tree$first)),
-    vector = reworked_vector(tree, items = run_first(lower_items), fill = run_first(fill_vector)),
+    vector = reworked_array(tree, items = run_first(lower_items), fill = run_first(fill_array)),
     settled = ,
     outside = refuse(expr, "text or a function cannot be the value of code that computes numbers"),
     block_tree(c(statements, list(tree)), tree$gives)
@@ -68,7 +68,7 @@ check_numbers <- function(tree, expr) {
 }
 
 single_tree <- function(tree, expr) {
-  if (!is_vector_tree(check_numbers(tree, expr))) {
+  if (!is_array_tree(check_numbers(tree, expr))) {
     return(tree)
   }
   if (!isTRUE(known_length(tree) == 1)) {
@@ -103,7 +103,7 @@ is_shared_tree <- function(tree) {
 }
 
 form_of <- function(tree, expr) {
-  if (is_vector_tree(tree)) {
+  if (is_array_tree(tree)) {
     list(
       length = local_length(tree, expr), labels = tree$labels,
       dim = as.integer(unlist(lapply(tree$dim, known_value)))
@@ -116,7 +116,7 @@ tree_of_form <- function(tree, form, is_logical = FALSE) {
   if (is.null(form)) {
     return(tree)
   }
-  vector_tree(
+  array_tree(
     form$length,
     stored = tree, labels = form$labels, is_logical = is_logical, is_steady = tree$kind != "read",
     dim = if (length(form$dim) > 0L) lapply(form$dim, constant_tree)
@@ -124,7 +124,7 @@ tree_of_form <- function(tree, form, is_logical = FALSE) {
 }
 
 # Evaluates `tree` once, in the statement `hold`, so that `held` can be used any number of times.
-# A vector is not stored unless it must be: its items are computed where they are used. With
+# An array is not stored unless it must be: its items are computed where they are used. With
 # `outlasts`, that may be after an assignment.
 hold_tree <- function(tree, expr, outlasts = FALSE) {
   if (tree$kind %in% c("constant", "capture", "settled", "outside") || !is.null(tree[["table"]])) {
@@ -136,11 +136,11 @@ hold_tree <- function(tree, expr, outlasts = FALSE) {
     return(list(hold = holds, held = list_tree(lapply(parts, `[[`, "held"))))
   }
   kept <- NULL
-  if (is_vector_tree(tree)) {
-    if (outlasts) tree <- steady_vector(tree, expr)
-    if (tree$draws) tree <- reusable_vector(tree, expr)
+  if (is_array_tree(tree)) {
+    if (outlasts) tree <- steady_array(tree, expr)
+    if (tree$draws) tree <- reusable_array(tree, expr)
     keep <- function(fn) kept <<- lower_items(tree, fn)
-    held <- reworked_vector(tree, items = function(fn) kept)
+    held <- reworked_array(tree, items = function(fn) kept)
   } else {
     keep <- function(fn) kept <<- pin_node(fn, lower(tree, fn))
     held <- computed_tree(

@@ -50,7 +50,7 @@ assignment_tree <- function(scope, name, operand, expr) {
   form <- form_of(operand, expr)
   known <- remembered(function() known_items(operand))
   definition <- define_variable(scope, name, form, is_logical_tree(operand), known)
-  # A vector is built in its variable's place, unless that may be read meanwhile. With no `expr`, it
+  # An array is built in its variable's place, unless that may be read meanwhile. With no `expr`, it
   # is changed there.
   in_place <- !is.null(form) && (is.null(expr) || !may_read(scope, expr, sub("\t.*", "", name)))
   new_tree("assign", name = name, operand = operand, definition = definition, in_place = in_place)

@@ -10,7 +10,7 @@
 #   call      `callee`, another resolved function, and its `operands`
 #   leave     `operands`, the function's results
 #   computed  a number or an effect that brings its own lowering, `compute`
-#   the branches, loops and jumps of translate-resolve-flow.R, and the vectors, lists and settled
+#   the branches, loops and jumps of translate-resolve-flow.R, and the arrays, lists and settled
 #   values of translate-resolve-values.R.
 # `gives` says whether a tree has a value. Code that no path reaches is left out, unread.
 #
@@ -66,7 +66,7 @@ resolve_leaf <- function(scope, expr) {
   }
 }
 
-# These three ask for any value, for a number or a vector, and for one number. Each resolves before
+# These three ask for any value, for a number or an array, and for one number. Each resolves before
 # it checks, as an argument left for R to evaluate later would take more of the stack at every
 # level.
 resolve_value <- function(expr, scope) {

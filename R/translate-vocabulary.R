@@ -19,7 +19,7 @@ function_resolvers <- c(
   anyDuplicated = resolve_any_duplicated, anyNA = resolve_any_na, range = resolve_extremes,
   each_resolved_by(resolve_cumulative, "cumsum", "cumprod", "cummin", "cummax"),
   each_resolved_by(resolve_sample, "sample", "sample.int"),
-  each_resolved_by(resolve_formula, names(vector_formulas)),
+  each_resolved_by(resolve_formula, names(array_formulas)),
   is.numeric = resolve_is_numeric, match.arg = resolve_match_arg, match.fun = resolve_match_fun,
   each_resolved_by(resolve_kind_test, "is.null", "is.function", "is.character"),
   each_resolved_by(resolve_settled_call, settled_functions)

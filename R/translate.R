@@ -9,7 +9,7 @@
 # A function is resolved and lowered once for each way that it is called, and inferred and emitted
 # once for each set of argument types. translate_kernel() runs the passes.
 
-# `length` is that of a local vector, and `numbers` counts those in all of a kernel's local vectors.
+# `length` is that of a local array, and `numbers` counts those in all of a kernel's local arrays.
 # One whose length has no known bound gets `room` items.
 translation_limits <- c(
   nesting = 100L, size = 20000L, parameters = 256L, length = 4096L, numbers = 32768L, room = 1024L

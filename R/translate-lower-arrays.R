@@ -1,4 +1,4 @@
-# Lowers vectors to loops over their items, and to operations of <cur/r/vectors.cuh> and its kin.
+# Lowers arrays to loops over their items, and to operations of <cur/r/vectors.cuh> and its kin.
 
 constant_node <- function(fn, number) add_node(fn, "constant", number = number)
 
@@ -56,7 +56,7 @@ stored_items <- function(fn, node, length = NULL) {
 
 lower_items <- function(tree, fn) {
   fn$has_vectors <- TRUE
-  # A vector that is not stored is lowered again wherever it is used.
+  # An array that is not stored is lowered again wherever it is used.
   if (fn$nodes$size() > 10L * translation_limits[["size"]]) refuse_past_limit("size")
   lower_passed_over(fn, tree)
   if (!is.null(tree[["items"]])) {
@@ -65,19 +65,19 @@ lower_items <- function(tree, fn) {
   stored_items(fn, lasting_node(fn, tree), tree$size)
 }
 
-# A node that holds the vector, and can be read many times at no cost.
+# A node that holds the array, and can be read many times at no cost.
 lasting_node <- function(fn, tree) {
-  node <- lower_vector(fn, tree)
+  node <- lower_array(fn, tree)
   if (fn$nodes$at(node)$kind == "variable" || !is.null(tree[["room"]])) node else pin_node(fn, node)
 }
 
-# The node of a C++ value that holds the whole vector.
-lower_vector <- function(fn, tree) {
+# The node of a C++ value that holds the whole array.
+lower_array <- function(fn, tree) {
   fn$has_vectors <- TRUE
   if (!is.null(tree[["stored"]])) {
     return(lower(tree$stored, fn))
   }
-  fill_vector(tree, fn, function(inputs) {
+  fill_array(tree, fn, function(inputs) {
     if (!is.null(tree[["room"]])) {
       format <- sprintf("partly_filled<{T}, %d>()", tree$room)
       return(add_state(fn, format, inputs, widest_type, room = tree$room))
@@ -88,8 +88,8 @@ lower_vector <- function(fn, tree) {
   })
 }
 
-# Stores a vector in the node that `make(inputs)` gives, which has the widest type of those inputs.
-fill_vector <- function(tree, fn, make) {
+# Stores an array in the node that `make(inputs)` gives, which has the widest type of those inputs.
+fill_array <- function(tree, fn, make) {
   fn$has_vectors <- TRUE
   if (is.null(tree[["fill"]])) fill_from_parts(fn, list(tree), make) else tree$fill(fn, make)
 }
@@ -107,7 +107,7 @@ fill_from_parts <- function(fn, parts, make) {
   target
 }
 
-# As fill_vector(), for a vector whose length is not known.
+# As fill_array(), for an array whose length is not known.
 append_items <- function(tree, fn, make) {
   loop <- open_items(tree, fn)
   target <- make(loop$item)
@@ -115,11 +115,11 @@ append_items <- function(tree, fn, make) {
   target
 }
 
-# Lowers the `item` of a loop over a vector, or over one number. What receives it takes its type
+# Lowers the `item` of a loop over an array, or over one number. What receives it takes its type
 # from that node, and so is declared between this and close_items().
 open_items <- function(tree, fn, count = NULL, pin = TRUE) {
   keep <- function(node) if (pin) pin_node(fn, node) else node
-  if (!is_vector_tree(tree)) {
+  if (!is_array_tree(tree)) {
     return(list(item = keep(lower(tree, fn))))
   }
   items <- lower_items(tree, fn)
@@ -147,8 +147,8 @@ close_items <- function(fn, loop, use) {
   }
 }
 
-assign_local_vector <- function(fn, tree) {
-  variable <- fill_vector(tree$operand, fn, function(inputs, start = NULL) {
+assign_local_array <- function(fn, tree) {
+  variable <- fill_array(tree$operand, fn, function(inputs, start = NULL) {
     variable <- variable_node(fn, tree, inputs)
     if (!is.null(start)) add_statement(fn, "carry", target = variable, node = start)
     variable

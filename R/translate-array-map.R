@@ -1,14 +1,14 @@
-# Arithmetic and other functions of numbers, applied to the items of vectors.
+# Arithmetic and other functions of numbers, applied to the items of arrays.
 
 have_one_extent <- function(x, y) !is.null(x$extent) && identical(x$extent, y$extent)
 
-# Applies something to `operands`, numbers or vectors, item by item and with R's recycling.
+# Applies something to `operands`, numbers or arrays, item by item and with R's recycling.
 # `prepare(fn)` gives a function that lowers one result from `read`, where `read(k)` lowers the item
 # of operand k. With `by_first`, the first operand alone decides the length.
 mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = FALSE,
                         is_steady = TRUE) {
   force(prepare)
-  vectors <- which(vapply(operands, is_vector_tree, NA))
+  vectors <- which(vapply(operands, is_array_tree, NA))
   if (length(vectors) == 0L) {
     return(computed_tree(function(fn) {
       nodes <- lower_operands(fn, operands)
@@ -19,7 +19,7 @@ mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = 
   is_aligned <- vapply(operands[vectors], have_one_extent, NA, lead)
   is_aligned[[1L]] <- TRUE
   if (lead$is_filtered && !all(is_aligned)) {
-    lead <- operands[[vectors[[1L]]]] <- stored_vector(lead, expr)
+    lead <- operands[[vectors[[1L]]]] <- stored_array(lead, expr)
     is_aligned[-1L] <- FALSE
   }
   by_first <- by_first || all(is_aligned)
@@ -30,10 +30,10 @@ mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = 
     do.call(derived_length, c(function(...) max(...) * (min(...) > 0), unname(operands[vectors])))
   }
   deciding <- if (by_first) list(lead) else operands[vectors]
-  operands[recycled] <- lapply(operands[recycled], recyclable_vector, length, expr)
+  operands[recycled] <- lapply(operands[recycled], recyclable_array, length, expr)
   any_is <- function(fact) any(vapply(operands[vectors], `[[`, NA, fact))
   draws <- draws || any_is("draws")
-  vector_tree(
+  array_tree(
     length, ...,
     items = function(fn) mapped_items(fn, operands, vectors, recycled, by_first, prepare),
     most = function() known_result(max, deciding, greatest_length),
@@ -42,16 +42,16 @@ mapped_tree <- function(operands, prepare, expr, ..., by_first = FALSE, draws = 
   )
 }
 
-recyclable_vector <- function(tree, length, expr) {
+recyclable_array <- function(tree, length, expr) {
   is_read_once <- function() {
     isTRUE(known_length(tree) >= if (is.function(length)) length() else length)
   }
-  if (tree$draws && is_read_once()) tree else reusable_vector(tree, expr)
+  if (tree$draws && is_read_once()) tree else reusable_array(tree, expr)
 }
 
 mapped_items <- function(fn, operands, vectors, recycled, by_first, prepare) {
   parts <- lapply(operands, function(tree) {
-    if (is_vector_tree(tree)) lower_items(tree, fn) else pin_node(fn, lower(tree, fn))
+    if (is_array_tree(tree)) lower_items(tree, fn) else pin_node(fn, lower(tree, fn))
   })
   sizes <- vapply(parts[vectors], `[[`, 0L, "size")
   longer <- function(x, y) integer_node(fn, "common_length({1}, {2})", x, y)
@@ -79,7 +79,7 @@ applying_row <- function(row, operands, positions = seq_along(operands)) {
 }
 
 first_fact <- function(operands, fact) {
-  Find(Negate(is.null), lapply(Filter(is_vector_tree, operands), `[[`, fact))
+  Find(Negate(is.null), lapply(Filter(is_array_tree, operands), `[[`, fact))
 }
 
 elementwise_builtin <- function(row, operands, arguments, expr) {
@@ -96,11 +96,11 @@ elementwise_builtin <- function(row, operands, arguments, expr) {
 
 common_labels <- function(operands) {
   labels <- first_fact(operands, "labels")
-  fits <- function(tree) !is_vector_tree(tree) || isTRUE(known_length(tree) <= length(labels))
+  fits <- function(tree) !is_array_tree(tree) || isTRUE(known_length(tree) <= length(labels))
   if (!is.null(labels) && all(vapply(operands, fits, NA))) labels
 }
 
-vector_ifelse <- function(test, arms, expr) {
+array_ifelse <- function(test, arms, expr) {
   prepare <- function(fn) {
     function(read) {
       choose_by_test(fn, as_switch(fn, read(1L)), function(arm, fn) {

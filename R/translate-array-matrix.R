@@ -1,4 +1,4 @@
-# Matrices within one element. A matrix is a vector with trees for its `dim`.
+# Matrices within one element. A matrix is an array with trees for its `dim`.
 
 matrix_dim <- function(scope, tree, expr) {
   if (is.null(tree$dim)) refuse_unsettled(scope, expr, "it needs a matrix")
@@ -12,7 +12,7 @@ resolve_dimension <- function(scope, expr, name) {
     asked <- derived_reference(tree$reference, builtin_function(name), tree$reference$expr)
     return(outside_tree(scope, expr, asked))
   }
-  tree <- as_vector_tree(scope, check_numbers(tree, expr), expr)
+  tree <- as_array_tree(scope, check_numbers(tree, expr), expr)
   dim <- matrix_dim(scope, tree, expr)
   switch(name, nrow = dim[[1L]], ncol = dim[[2L]], combined_tree(dim, expr))
 }
@@ -25,15 +25,15 @@ resolve_matrix <- function(scope, expr, name) {
   if (any(lengths(extents) == 0L)) {
     refuse(expr, "its dimensions must be known when the call is made")
   }
-  if (length(extents) < 2L) data <- as_vector_tree(scope, data, expr)
-  local_length(vector_tree(function() prod(unlist(extents), na.rm = TRUE)), expr)
+  if (length(extents) < 2L) data <- as_array_tree(scope, data, expr)
+  local_length(array_tree(function() prod(unlist(extents), na.rm = TRUE)), expr)
   places <- seq_len(local_length(data, expr)) - 1L
   byrow <- resolve_flag(scope, parts$byrow)
   layout <- tryCatch(
     suppressWarnings(do.call(matrix, c(list(places), extents, byrow = byrow))),
     error = function(error) refuse(expr, conditionMessage(error))
   )
-  if (!is_vector_tree(data)) {
+  if (!is_array_tree(data)) {
     data <- repeated_number(data, constant_tree(length(layout)), expr)
   } else if (!identical(c(layout), places)) {
     data <- gathered_tree(data, combined_tree(lapply(layout, constant_tree), expr), expr)
@@ -42,12 +42,12 @@ resolve_matrix <- function(scope, expr, name) {
 }
 
 with_dim <- function(tree, dim) {
-  reworked_vector(
+  reworked_array(
     tree, items = function(fn) lower_items(tree, fn), dim = dim, labels = NULL, margins = NULL
   )
 }
 
-# A matrix of one row or one column becomes a vector.
+# A matrix of one row or one column becomes an array.
 resolve_drop <- function(scope, expr, name) {
   tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_numbers)[[1L]]
   is_flat <- function(extent) isTRUE(known_value(extent) == 1)
@@ -56,10 +56,10 @@ resolve_drop <- function(scope, expr, name) {
 
 resolve_as_vector <- function(scope, expr, name) {
   tree <- resolve_lazy_operands(call_arguments(expr, 1L), scope, resolve_numbers)[[1L]]
-  if (is_vector_tree(tree)) with_dim(tree, NULL) else tree
+  if (is_array_tree(tree)) with_dim(tree, NULL) else tree
 }
 
-# The extents of `x %*% y`: its `rows`, the `terms` of each item, and its `columns`. A vector is a
+# The extents of `x %*% y`: its `rows`, the `terms` of each item, and its `columns`. An array is a
 # row on the left, and a column on the right.
 product_extents <- function(x, y, expr) {
   one <- constant_tree(1L)
@@ -71,7 +71,7 @@ product_extents <- function(x, y, expr) {
 # Each item of the result is a loop.
 resolve_product <- function(scope, expr, name) {
   parts <- lapply(call_arguments(expr, 2L), function(code) {
-    hold_tree(reusable_vector(resolve_vector(code, scope, expr), expr), expr)
+    hold_tree(reusable_array(resolve_array(code, scope, expr), expr), expr)
   })
   x <- parts[[1L]]$held
   y <- parts[[2L]]$held
@@ -86,7 +86,7 @@ resolve_product <- function(scope, expr, name) {
   }
   is_matrix <- !is.null(c(x$dim, y$dim))
   dim <- unname(extents[c("rows", "columns")])
-  cells <- if (is_matrix) counting_vector(builtin_tree(builtins[["*"]], dim), expr)
+  cells <- if (is_matrix) counting_array(builtin_tree(builtins[["*"]], dim), expr)
   after_statements(c(parts[[1L]]$hold, parts[[2L]]$hold), expr = expr, mapped_tree(
     list(if (is_matrix) cells else constant_tree(0L)), prepare, expr,
     dim = if (is_matrix) dim, is_steady = x$is_steady && y$is_steady
@@ -106,6 +106,6 @@ product_item <- function(fn, left, right, sizes, cell, has_columns, expr) {
     builtin_node(fn, builtins[["*"]], c(factor, right$item(place(k, sizes[["terms"]], column))))
   }
   items <- list(size = sizes[["terms"]], item = term)
-  terms <- vector_tree(function() NULL, items = function(fn) items)
+  terms <- array_tree(function() NULL, items = function(fn) items)
   lower(fold_tree("sum", list(terms), expr), fn)
 }

@@ -1,6 +1,6 @@
-# Reading and assigning parts of a vector or a matrix. An index first becomes a tree of positions.
+# Reading and assigning parts of an array or a matrix. An index first becomes a tree of positions.
 
-# The item of a vector at a position that may be outside it.
+# The item of an array at a position that may be outside it.
 item_or_na <- function(fn, items, position) {
   if (isTRUE(items$is_checked)) {
     return(items$item(position))
@@ -15,7 +15,7 @@ item_or_na <- function(fn, items, position) {
 }
 
 gathered_tree <- function(object, positions, expr) {
-  object <- reusable_vector(object, expr)
+  object <- reusable_array(object, expr)
   prepare <- function(fn) {
     items <- lower_items(object, fn)
     function(read) item_or_na(fn, items, read(1L))
@@ -39,13 +39,13 @@ computing_position <- function(format, count, stops = NULL, header = "vectors", 
 }
 
 resolve_index <- function(scope, expr, object) {
-  object <- as_vector_tree(scope, object, expr)
+  object <- as_array_tree(scope, object, expr)
   if (called_name(expr) == "$") refuse(expr, "it needs a list")
   is_first <- length(expr) == 3L && (identical(expr[[3L]], 1) || identical(expr[[3L]], 1L))
   if (object$is_filtered && is_first && called_name(expr) == "[") {
     return(fold_tree("first", list(object), expr))
   }
-  parts <- hold_tree(reusable_vector(object, expr), expr)
+  parts <- hold_tree(reusable_array(object, expr), expr)
   positions <- resolve_positions(scope, expr, parts$held)
   after_statements(parts$hold, gathered_tree(parts$held, positions, expr), expr)
 }
@@ -62,7 +62,7 @@ resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
   if (length(indices) == 2L) {
     dim <- matrix_dim(scope, object, expr)
     axes <- lapply(1:2, function(k) along(k, dim[[k]], object$margins[k][[1L]]))
-    if (all(vapply(axes, is_vector_tree, NA))) refuse(expr, "take one row or one column at a time")
+    if (all(vapply(axes, is_array_tree, NA))) refuse(expr, "take one row or one column at a time")
     stops <- cannot_run(expr, "subscript out of bounds")
     cell <- computing_position("cell({site}, {1}, {2}, {3}, {4})", 4L, stops)
     positions <- mapped_tree(c(axes, dim), cell, expr, labels = first_fact(axes, "labels"))
@@ -86,13 +86,13 @@ resolve_positions <- function(scope, expr, object, is_assigned = FALSE) {
 # `index` is a list of one expression, and `count` the number of positions that it selects among.
 positions_along <- function(scope, expr, index, count, labels, is_assigned) {
   if (is_empty_argument(index)) {
-    every <- counting_vector(c(count, list(extent = list(count[["capture"]]$member))), expr)
-    return(reworked_vector(every, items = every$items, labels = labels))
+    every <- counting_array(c(count, list(extent = list(count[["capture"]]$member))), expr)
+    return(reworked_array(every, items = every$items, labels = labels))
   }
   code <- index[[1L]]
   if (is.call(code) && length(code) == 2L && identical(resolve_callee(scope, code), "-")) {
     dropped <- resolve_lazy_operands(list(code[[2L]]), scope, resolve_numbers)[[1L]]
-    if (is_assigned) dropped <- steady_vector(dropped, expr)
+    if (is_assigned) dropped <- steady_array(dropped, expr)
     return(positions_without(dropped, count, expr))
   }
   tree <- with_value_key(scope, code, resolve_lazy_operands(index, scope, resolve_value)[[1L]])
@@ -104,9 +104,9 @@ positions_along <- function(scope, expr, index, count, labels, is_assigned) {
 
 indexed_positions <- function(tree, count, labels, is_assigned, expr) {
   key <- tree[["key"]]
-  if (is_assigned) tree <- steady_vector(tree, expr)
+  if (is_assigned) tree <- steady_array(tree, expr)
   if (is_logical_tree(tree)) {
-    if (!is_vector_tree(tree)) refuse_one_at_a_time(expr, "this mask is a single value")
+    if (!is_array_tree(tree)) refuse_one_at_a_time(expr, "this mask is a single value")
     return(masked_positions(tree, count, key, expr, keeps_na = !is_assigned))
   }
   if (isTRUE(tree[["number"]] >= 1 & tree[["number"]] < 2^31)) {
@@ -138,16 +138,16 @@ resolve_item_assignment <- function(scope, expr, name) {
   value <- resolve_lazy_operands(list(expr[[3L]]), scope, resolve_numbers)[[1L]]
   read <- function() resolve_name(scope, as.name(name))
   old <- check_numbers(read(), expr[[2L]][[2L]])
-  if (!is_vector_tree(old)) {
+  if (!is_array_tree(old)) {
     refuse_one_at_a_time(expr, "this would assign to part of a single number")
   }
   copy <- if (is.null(old[["stored"]])) list(assignment_tree(scope, name, old, expr[[2L]][[2L]]))
   old <- read()
   positions <- resolve_positions(scope, expr[[2L]], old, is_assigned = TRUE)
-  if (!is_vector_tree(positions)) value <- single_tree(value, expr[[3L]])
-  pairs <- replacement_pairs(positions, steady_vector(value, expr[[3L]]), expr)
+  if (!is_array_tree(positions)) value <- single_tree(value, expr[[3L]])
+  pairs <- replacement_pairs(positions, steady_array(value, expr[[3L]]), expr)
   is_logical <- old$is_logical && is_logical_tree(value)
-  changed <- reworked_vector(old, is_logical = is_logical, fill = function(fn, make) {
+  changed <- reworked_array(old, is_logical = is_logical, fill = function(fn, make) {
     loop <- open_items(pairs, fn, pin = FALSE)
     before <- lower(old, fn)
     target <- make(c(before, loop$item[[2L]]), start = before)
@@ -157,17 +157,17 @@ resolve_item_assignment <- function(scope, expr, name) {
   c(copy, list(assignment_tree(scope, name, changed, NULL)))
 }
 
-# A vector whose every item is two nodes: a position, and the value that goes there.
+# An array whose every item is two nodes: a position, and the value that goes there.
 replacement_pairs <- function(positions, value, expr) {
   both <- function(fn) function(read) c(pin_node(fn, read(1L)), pin_node(fn, read(2L)))
   paired <- function(...) mapped_tree(list(...), both, expr, by_first = TRUE)
   problem <- "the number of items to replace is not a multiple of the number of values"
-  remainder <- if (is_vector_tree(value)) known_length(positions) %% known_length(value) else 0L
+  remainder <- if (is_array_tree(value)) known_length(positions) %% known_length(value) else 0L
   if (length(remainder) == 1L) {
     if (!isTRUE(remainder == 0L)) refuse(expr, problem)
     return(paired(positions, value))
   }
-  parts <- lapply(list(value, positions), function(x) hold_tree(reusable_vector(x, expr), expr))
+  parts <- lapply(list(value, positions), function(x) hold_tree(reusable_array(x, expr), expr))
   check <- effect_tree(function(fn) {
     sizes <- vapply(parts, function(part) lower_items(part$held, fn)$size, 0L)
     condition <- "{2}.value > 0 && ({1}.value == 0 || {2}.value % {1}.value != 0)"

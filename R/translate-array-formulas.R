@@ -1,8 +1,8 @@
-# R's functions of vectors that are translated from a formula in the others.
+# Functions of arrays that are translated from a formula in the others.
 #
 # Each takes the leading arguments of R's own, in R's order, and is written into its caller: see
 # resolve_in_place(). So it only gives names to values, and has no loop but sapply().
-vector_formulas <- list(
+array_formulas <- list(
   head = function(x, n = 6L) x[seq_len(max(min(n + (n < 0) * length(x), length(x)), 0))],
   tail = function(x, n = 6L) {
     count <- ceiling(max(min(n + (n < 0) * length(x), length(x)), 0))
@@ -73,7 +73,7 @@ vector_formulas <- list(
 )
 
 resolve_formula <- function(scope, expr, name) {
-  definition <- `environment<-`(vector_formulas[[name]], asNamespace("stats"))
+  definition <- `environment<-`(array_formulas[[name]], asNamespace("stats"))
   arguments <- match_arguments(expr, definition)
   taken <- setdiff(names(formals(definition)), "...")
   if (is.null(names(arguments)) || !all(names(arguments) %in% taken)) {
@@ -91,7 +91,7 @@ resolve_formula <- function(scope, expr, name) {
       if (!is.null(error$reason)) refuse(expr, error$reason)
     }
   )
-  if (name == "quantile" && is_vector_tree(tree)) tree$labels <- quantile_labels(trees)
+  if (name == "quantile" && is_array_tree(tree)) tree$labels <- quantile_labels(trees)
   tree
 }
 
@@ -101,13 +101,13 @@ is_about_text <- function(trees) {
 
 formula_operand <- function(tree, name, scope, expr) {
   if (!is.null(check_numbers(tree, expr)[["dim"]])) refuse(expr, "give it a vector, not a matrix")
-  if (name == "table") searched_table(as_vector_tree(scope, tree, expr), expr) else tree
+  if (name == "table") searched_table(as_array_tree(scope, tree, expr), expr) else tree
 }
 
 # A search reads all of the table for each item, so a costly one is computed once, if it fits.
 searched_table <- function(tree, expr) {
   is_kept <- isTRUE(tree[["is_costly"]]) && !is.null(storable_bound(tree))
-  if (is_kept) stored_vector(tree, expr) else tree
+  if (is_kept) stored_array(tree, expr) else tree
 }
 
 quantile_labels <- function(trees) {

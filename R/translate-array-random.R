@@ -7,11 +7,11 @@ resolve_draws <- function(scope, expr, row, operands, arguments) {
   scope$unit$draws <- scope$unit$draws + 1L
   parameters <- operands[-1L]
   is_one <- isTRUE(count[["number"]] == 1)
-  if (is_one && !any(vapply(parameters, is_vector_tree, NA))) {
+  if (is_one && !any(vapply(parameters, is_array_tree, NA))) {
     return(builtin_tree(row, parameters))
   }
   tree <- mapped_tree(
-    c(list(counting_vector(count, expr)), parameters),
+    c(list(counting_array(count, expr)), parameters),
     applying_row(row, parameters, seq_along(parameters) + 1L), expr,
     by_first = TRUE, draws = TRUE
   )
@@ -20,8 +20,8 @@ resolve_draws <- function(scope, expr, row, operands, arguments) {
 
 # Draws that cannot be stored are made again wherever they are read. Each position has a stream of
 # its own, under a key that is drawn once, so it gives the same value every time.
-replayed_vector <- function(tree) {
-  reworked_vector(tree, draws = FALSE, items = function(fn) {
+replayed_array <- function(tree) {
+  reworked_array(tree, draws = FALSE, items = function(fn) {
     items <- lower_items(tree, fn)
     fn$draws <- TRUE
     key <- add_state(fn, "replay_key(e.generator)", integer(), "integer", header = "sample")
@@ -46,11 +46,11 @@ resolve_sample <- function(scope, expr, name) {
   if (name == "sample.int" || identical(x[["size"]], 1L)) x <- single_tree(x, source)
   if (name == "sample" && is.null(parts$size)) check_not_meant_whole(x, expr)
   from <- hold_tree(
-    if (is_vector_tree(x)) reusable_vector(x, expr) else population_size(x, expr), expr
+    if (is_array_tree(x)) reusable_array(x, expr) else population_size(x, expr), expr
   )
-  size <- if (is_vector_tree(x)) length_tree(from$held, expr) else from$held
-  positions <- drawn_positions(scope, expr, parts, size, can_be_empty = is_vector_tree(x))
-  if (!is_vector_tree(x)) {
+  size <- if (is_array_tree(x)) length_tree(from$held, expr) else from$held
+  positions <- drawn_positions(scope, expr, parts, size, can_be_empty = is_array_tree(x))
+  if (!is_array_tree(x)) {
     return(after_statements(from$hold, as_indices(positions, expr), expr))
   }
   holds <- c(
@@ -61,7 +61,7 @@ resolve_sample <- function(scope, expr, name) {
 
 # Of a number that differs between elements, sample(x) was surely written to shuffle them all.
 check_not_meant_whole <- function(tree, expr) {
-  if (!is_vector_tree(tree) && is.null(known_value(tree))) {
+  if (!is_array_tree(tree) && is.null(known_value(tree))) {
     refuse_one_at_a_time(expr, "this would draw from 1 to that number, as sample.int() does")
   }
 }
@@ -103,7 +103,7 @@ lone_item_check <- function(tree, expr) {
 resolve_weights <- function(scope, expr) {
   tree <- resolve_lazy_operands(list(expr), scope, resolve_value)[[1L]]
   if (tree$kind != "settled" || !is.null(tree$value)) {
-    as_vector_tree(scope, check_numbers(tree, expr), expr)
+    as_array_tree(scope, check_numbers(tree, expr), expr)
   }
 }
 
@@ -141,12 +141,12 @@ repeated_draws <- function(size, count, weights, expr, is_sure) {
       draw_in_order(fn, integer_node(fn, format, inputs))
     }
   }
-  counter <- counting_vector(count, expr)
+  counter <- counting_array(count, expr)
   draws <- mapped_tree(list(counter), prepare, expr, draws = TRUE)
   if (is_sure || isTRUE(size[["number"]] > 0L)) {
     return(draws)
   }
-  reworked_vector(draws, items = function(fn) {
+  reworked_array(draws, items = function(fn) {
     items <- lower_items(draws, fn)
     stops <- cannot_run(expr, "there is nothing to draw from")
     add_check(fn, "{1}.value == 0 && {2}.value > 0", c(lower(size, fn), items$size), stops)
@@ -155,14 +155,14 @@ repeated_draws <- function(size, count, weights, expr, is_sure) {
 }
 
 distinct_draws <- function(size, count, weights, expr) {
-  length <- local_length(counting_vector(count, expr), expr)
+  length <- local_length(counting_array(count, expr), expr)
   stops <- cannot_run(expr, "it cannot take a sample larger than the population without `replace`")
   if (!is.null(weights)) {
     local_length(weights, expr)
-    weights <- stored_vector(weights, expr)
+    weights <- stored_array(weights, expr)
     stops <- weights_stop(expr)
   }
-  filled_vector(length, function(fn, make) {
+  filled_array(length, function(fn, make) {
     inputs <- c(pin_node(fn, lower(size, fn)), if (!is.null(weights)) lower(weights, fn))
     target <- make(constant_node(fn, 0L))
     format <- sprintf(

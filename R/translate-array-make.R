@@ -1,9 +1,9 @@
-# The functions that make a vector, and those that ask its size.
+# The functions that make an array, and those that ask its size.
 
 combined_tree <- function(parts, expr) {
   force(parts)
   counts <- vapply(parts, local_length, 0L, expr)
-  tree <- filled_vector(
+  tree <- filled_array(
     sum(counts), function(fn, make) fill_from_parts(fn, parts, make),
     labels = combined_labels(parts, counts), constants = written_values(parts),
     contents = function() known_result(c, parts, known_items),
@@ -34,7 +34,7 @@ resolve_c <- function(scope, expr, name) {
   combined_tree(Map(check_numbers, parts[!is_null], arguments[!is_null]), expr)
 }
 
-# With `as_is`, it may be a vector of several counts.
+# With `as_is`, it may be an array of several counts.
 resolve_count <- function(expr, scope, as_is = FALSE) {
   resolver <- function(expr, scope) {
     tree <- resolve_numbers(expr, scope)
@@ -43,12 +43,12 @@ resolve_count <- function(expr, scope, as_is = FALSE) {
   with_value_key(scope, expr, resolve_lazy_operands(list(expr), scope, resolver)[[1L]])
 }
 
-# The positions 0, 1, ... of a vector whose length is the number `count`.
-counting_vector <- function(count, expr) {
+# The positions 0, 1, ... of an array whose length is the number `count`.
+counting_array <- function(count, expr) {
   length <- derived_length(identity, count)
   is_length <- !is.null(count[["extent"]])
   extent <- if (is_length) count$extent[[1L]] else count[["key"]]
-  vector_tree(length, extent = extent, items = function(fn) {
+  array_tree(length, extent = extent, items = function(fn) {
     size <- if (!is.function(length)) {
       constant_node(fn, as.integer(length))
     } else if (is_length) {
@@ -68,7 +68,7 @@ length_node <- function(fn, format, inputs, expr) {
 
 repeated_number <- function(tree, count, expr) {
   mapped_tree(
-    list(counting_vector(count, expr), tree), function(fn) function(read) read(2L), expr,
+    list(counting_array(count, expr), tree), function(fn) function(read) read(2L), expr,
     is_logical = is_logical_tree(tree)
   )
 }
@@ -97,15 +97,15 @@ resolve_rep <- function(scope, expr, name) {
   if (is.null(parts$x)) refuse(expr, "an argument is missing")
   x <- resolve_lazy_operands(parts["x"], scope, resolve_numbers)[[1L]]
   counts <- lapply(parts[names(parts) != "x"], resolve_count, scope, as_is = length(parts) == 2L)
-  if (any(vapply(counts, is_vector_tree, NA))) {
-    return(repeated_items(as_vector_tree(scope, x, expr), counts$times, expr))
+  if (any(vapply(counts, is_array_tree, NA))) {
+    return(repeated_items(as_array_tree(scope, x, expr), counts$times, expr))
   }
-  if (!is_vector_tree(x) && length(counts) == 1L) {
+  if (!is_array_tree(x) && length(counts) == 1L) {
     return(repeated_number(x, counts[[1L]], expr))
   }
-  x <- if (is_vector_tree(x)) reusable_vector(x, expr) else combined_tree(list(x), expr)
+  x <- if (is_array_tree(x)) reusable_array(x, expr) else combined_tree(list(x), expr)
   count_of <- function(part) if (is.null(counts[[part]])) constant_tree(1L) else counts[[part]]
-  repeated_vector(x, count_of("each"), count_of("times"), counts$length.out, expr)
+  repeated_array(x, count_of("each"), count_of("times"), counts$length.out, expr)
 }
 
 # As in `rep(0:1, c(15, 12))`.
@@ -122,16 +122,16 @@ repeated_items <- function(x, times, expr) {
   gathered_tree(x, positions, expr)
 }
 
-repeated_vector <- function(x, each, times, total, expr) {
+repeated_array <- function(x, each, times, total, expr) {
   length <- if (is.null(total)) {
     derived_length(function(x, each, times) x * trunc(each) * trunc(times), x, each, times)
   } else {
     derived_length(identity, total)
   }
-  vector_tree(length, is_logical = x$is_logical, is_steady = x$is_steady, items = function(fn) {
+  array_tree(length, is_logical = x$is_logical, is_steady = x$is_steady, items = function(fn) {
     items <- lower_items(x, fn)
     counts <- vapply(list(each, if (is.null(total)) times else total), function(count) {
-      lower_items(counting_vector(count, expr), fn)$size
+      lower_items(counting_array(count, expr), fn)$size
     }, 0L)
     size <- if (is.null(total)) {
       length_node(fn, "bound({1}) * bound({2}) * bound({3})", c(items$size, counts), expr)
@@ -167,13 +167,13 @@ resolve_length <- function(scope, expr, name) {
     outside = outside_tree(
       scope, expr, derived_reference(tree$reference, length, tree$reference$expr)
     ),
-    length_tree(as_vector_tree(scope, tree, expr), expr)
+    length_tree(as_array_tree(scope, tree, expr), expr)
   )
 }
 
 resolve_rev <- function(scope, expr, name) {
-  x <- reusable_vector(resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr), expr)
-  reworked_vector(x, labels = rev(x$labels), dim = NULL, margins = NULL, items = function(fn) {
+  x <- reusable_array(resolve_array(call_arguments(expr, 1L)[[1L]], scope, expr), expr)
+  reworked_array(x, labels = rev(x$labels), dim = NULL, margins = NULL, items = function(fn) {
     items <- lower_items(x, fn)
     list(size = items$size, item = function(i) {
       items$item(position_node(fn, "integer({2}.value - 1 - {1}.value)", i, items$size))
@@ -182,9 +182,9 @@ resolve_rev <- function(scope, expr, name) {
 }
 
 resolve_diff <- function(scope, expr, name) {
-  x <- reusable_vector(resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr), expr)
+  x <- reusable_array(resolve_array(call_arguments(expr, 1L)[[1L]], scope, expr), expr)
   if (!is.null(x$dim)) refuse(expr, "of a matrix it gives a matrix")
-  vector_tree(
+  array_tree(
     derived_length(function(count) max(count - 1, 0), x),
     labels = x$labels[-1L], is_steady = x$is_steady, most = function() greatest_length(x),
     items = function(fn) {

@@ -1,6 +1,6 @@
-# Writes the operations and loops of translate-lower-vectors.R as C++.
+# Writes the operations and loops of translate-lower-arrays.R as C++.
 
-# The C++ type of a number, or of a local vector with this `size`.
+# The C++ type of a number, or of a local array with this `size`.
 cpp_type <- function(type, size = NULL) {
   if (is.null(size)) type else sprintf("local<%s, %d>", type, size)
 }

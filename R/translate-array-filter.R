@@ -6,7 +6,7 @@ positions_without <- function(dropped, count, expr) {
     "inside({site}, position({site}, {1}), integer(2147483647))", 1L,
     cannot_run(expr, "an index to leave out is not a positive number")
   )
-  if (!is_vector_tree(dropped)) {
+  if (!is_array_tree(dropped)) {
     length <- derived_length(function(i, n) if (isTRUE(i >= 1)) n - (trunc(i) <= n), dropped, count)
     return(positions_round(mapped_tree(list(dropped), place, expr), 1L, count, length))
   }
@@ -34,7 +34,7 @@ known_run <- function(tree) {
 positions_round <- function(first, width, count, length) {
   force(first)
   force(width)
-  vector_tree(length, most = function() known_value(count), items = function(fn) {
+  array_tree(length, most = function() known_value(count), items = function(fn) {
     start <- pin_node(fn, lower(first, fn))
     size <- sprintf("integer({2}.value - %d * is_within({1}, {2}.value))", width)
     skip <- sprintf("skipping({1}, {2}, %d)", width)
@@ -49,8 +49,8 @@ positions_round <- function(first, width, count, length) {
 mask_without <- function(positions, count, expr) {
   has_any <- builtin_tree(builtins$as.logical, list(length_tree(positions, expr)))
   every <- repeated_number(has_any, count, expr)
-  filled_vector(local_length(every, expr), is_logical = TRUE, function(fn, make) {
-    mask <- fill_vector(every, fn, make)
+  filled_array(local_length(every, expr), is_logical = TRUE, function(fn, make) {
+    mask <- fill_array(every, fn, make)
     loop <- open_items(positions, fn)
     close_items(
       fn, loop, function() add_step(fn, "{1}.set({2}, logical(false))", c(mask, loop$item))
@@ -62,8 +62,8 @@ mask_without <- function(positions, count, expr) {
 # The positions at which `mask` is TRUE, and with `keeps_na` an NA for each NA. `count`, if given,
 # is the length that the mask must have.
 masked_positions <- function(mask, count, key, expr, keeps_na) {
-  if (mask$is_filtered) mask <- stored_vector(mask, expr)
-  vector_tree(
+  if (mask$is_filtered) mask <- stored_array(mask, expr)
+  array_tree(
     function() NULL,
     is_filtered = TRUE, draws = mask$draws, is_steady = mask$is_steady,
     most = function() greatest_length(mask), extent = if (!is.null(key)) c(key, keeps_na),
@@ -85,7 +85,7 @@ masked_positions <- function(mask, count, key, expr, keeps_na) {
 
 resolve_which <- function(scope, expr, name) {
   code <- call_arguments(expr, 1L)[[1L]]
-  mask <- with_value_key(scope, code, resolve_vector(code, scope, expr))
+  mask <- with_value_key(scope, code, resolve_array(code, scope, expr))
   as_indices(masked_positions(mask, NULL, mask[["key"]], expr, keeps_na = FALSE), expr)
 }
 

@@ -1,4 +1,4 @@
-# Vectors of evenly spaced numbers.
+# Arrays of evenly spaced numbers.
 
 # `:`, seq(), seq.int() and seq_len(). A `for` loop runs over the `range` directly.
 resolve_range <- function(scope, expr, name) {
@@ -12,17 +12,17 @@ resolve_range <- function(scope, expr, name) {
   }
   operands <- lapply(unname(arguments), resolve_operand, scope)
   if (!is.null(arguments$length.out)) {
-    return(spaced_vector(operands, expr))
+    return(spaced_array(operands, expr))
   }
   method <- c("seq_len", "colon", "seq")[[length(operands)]]
   from <- as.double(operands[[1L]][["number"]])
   if (method == "colon" && isTRUE(from == trunc(from) & abs(from) < 2^31)) {
     operands[[1L]] <- constant_tree(as.integer(from))
   }
-  range_vector(method, operands, expr)
+  range_array(method, operands, expr)
 }
 
-range_vector <- function(method, operands, expr, extent = NULL) {
+range_array <- function(method, operands, expr, extent = NULL) {
   range <- list(method = method, operands = operands)
   # The allowances for rounding are those of <cur/r/sequence.cuh>.
   count <- switch(method,
@@ -37,7 +37,7 @@ range_vector <- function(method, operands, expr, extent = NULL) {
   length <- do.call(derived_length, c(count, ends))
   bounds <- written_values(operands)
   is_short <- method == "colon" && is.numeric(length) && length <= translation_limits[["length"]]
-  vector_tree(
+  array_tree(
     length,
     constants = if (is_short && !is.null(bounds)) bounds[[1L]]:bounds[[2L]],
     range = range, has_items = method != "seq_len", extent = extent,
@@ -72,21 +72,21 @@ relative_ends <- function(operands) {
 }
 
 # seq(from, to, length.out), whose last item is exactly `to`.
-spaced_vector <- function(operands, expr) {
+spaced_array <- function(operands, expr) {
   if (length(operands) != 3L) refuse(expr, "give `by` or `length.out`, and not both")
   count <- builtin_tree(builtins$ceiling, operands[3L])
   parts <- hold_tree(count, expr)
   spaced <- "spaced(bound({2}), bound({3}), bound({4}), {1})"
   after_statements(parts$hold, expr = expr, mapped_tree(
-    c(list(counting_vector(parts$held, expr)), operands[1:2], list(parts$held)),
+    c(list(counting_array(parts$held, expr)), operands[1:2], list(parts$held)),
     function(fn) function(read) add_operation(fn, spaced, vapply(1:4, read, 0L), "real64"), expr
   ))
 }
 
 resolve_seq_along <- function(scope, expr, name) {
-  tree <- resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr)
+  tree <- resolve_array(call_arguments(expr, 1L)[[1L]], scope, expr)
   extent <- if (!tree$is_filtered) tree$extent
-  positions <- range_vector("seq_len", list(length_tree(tree, expr)), expr, extent)
+  positions <- range_array("seq_len", list(length_tree(tree, expr)), expr, extent)
   positions$most <- function() storable_bound(tree)
   positions
 }

@@ -1,22 +1,24 @@
-# Vectors within one element: tables, local vectors, and expressions over them.
+# Arrays: the R vectors and matrices that a translated function uses within one element. They are
+# tables from outside, local variables, and expressions over those. Each belongs to one thread, and
+# none is a device vector. Messages and help pages call a local array a "local vector".
 #
-# A vector is not stored unless it must be. Its tree says how to compute any one item, and whatever
+# An array is not stored unless it must be. Its tree says how to compute any one item, and whatever
 # consumes it writes the loop, so `sum((x - m)^2)` is one loop and no memory. A tree has:
 #   items(fn)       lowers what all items share. Gives the node of its `size`, and `item(position)`,
 #                   which lowers one item. Positions count from 0.
-#   fill(fn, make)  in place of `items`, for one that is built whole: see fill_vector()
+#   fill(fn, make)  in place of `items`, for one that is built whole: see fill_array()
 #   stored          in place of either, the tree of a C++ variable that holds it
 #   measure()       its length if that is known when the call is made; `size`, if it is known anyway
 #   most()          where that is not known, the greatest length that it can have, if there is one
-#   room            with `fill`, how many items fit in a vector whose length is not known
-#   extent          equal for two vectors that are sure to have one length
+#   room            with `fill`, how many items fit in an array whose length is not known
+#   extent          equal for two arrays that are sure to have one length
 #   labels          its names; a matrix has `margins` instead, and trees for its `dim`
 #   constants       its items, if they are written out; `contents()`, if the call settles them
 #   draws           whether computing an item again would give another value
 #   is_costly       whether each item is a call of a function, as from sapply()
 #   is_filtered     whether `item()` skips some positions, as for `x[x > 0]`
-#   is_steady       whether it reads no local vector, and so is the same whatever is assigned later
-vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = FALSE,
+#   is_steady       whether it reads no local array, and so is the same whatever is assigned later
+array_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = FALSE,
                         is_filtered = FALSE, is_steady = TRUE) {
   size <- if (!is.function(length)) as.integer(length)
   new_tree(
@@ -27,8 +29,8 @@ vector_tree <- function(length, ..., extent = NULL, is_logical = FALSE, draws = 
   )
 }
 
-# A vector like `tree`, but computed in the way that `...` gives.
-reworked_vector <- function(tree, ...) {
+# An array like `tree`, but computed in the way that `...` gives.
+reworked_array <- function(tree, ...) {
   changes <- list(...)
   tree[names(changes)] <- NULL
   tree[c("items", "fill", "room", "stored", "table", "reference", "range")] <- NULL
@@ -36,18 +38,18 @@ reworked_vector <- function(tree, ...) {
   c(tree, changes)
 }
 
-known_length <- function(tree) if (is_vector_tree(tree)) tree$measure() else 1L
+known_length <- function(tree) if (is_array_tree(tree)) tree$measure() else 1L
 
 greatest_length <- function(tree) {
   count <- known_length(tree)
   if (is.null(count) && !is.null(tree[["most"]])) tree$most() else count
 }
 
-# For the `length` of vector_tree(): `f` of the lengths or values that `...` know, if they all do.
+# For the `length` of array_tree(): `f` of the lengths or values that `...` know, if they all do.
 derived_length <- function(f, ...) {
   trees <- list(...)
   compute <- function() {
-    values <- lapply(trees, function(x) if (is_vector_tree(x)) x$measure() else known_value(x))
+    values <- lapply(trees, function(x) if (is_array_tree(x)) x$measure() else known_value(x))
     count <- if (all(lengths(values) == 1L)) do.call(f, lapply(unname(values), as.double))
     if (isTRUE(count >= 0)) floor(count)
   }
@@ -57,7 +59,7 @@ derived_length <- function(f, ...) {
 
 is_storable <- function(tree) isTRUE(known_length(tree) <= translation_limits[["length"]])
 
-# The greatest length, if a local vector can have that.
+# The greatest length, if a local array can have that.
 storable_bound <- function(tree) {
   most <- greatest_length(tree)
   if (isTRUE(most <= translation_limits[["length"]])) most
@@ -85,14 +87,14 @@ fitting_length <- function(count, expr) {
   as.integer(count)
 }
 
-# A vector that is built whole, by `fill`.
-filled_vector <- function(length, fill, ...) vector_tree(length, fill = fill, ...)
+# An array that is built whole, by `fill`.
+filled_array <- function(length, fill, ...) array_tree(length, fill = fill, ...)
 
 # One that is built by `fill`, with as many items as `like`. If that number is not known, it gets
 # room for as many as there can be, and `fill` must set them in order.
 filled_like <- function(like, expr, fill, ...) {
   if (!is.null(known_length(like))) {
-    return(filled_vector(local_length(like, expr), fill, ...))
+    return(filled_array(local_length(like, expr), fill, ...))
   }
   room <- fitting_length(c(greatest_length(like), translation_limits[["room"]])[[1L]], expr)
   checked <- function(fn, make) {
@@ -104,11 +106,11 @@ filled_like <- function(like, expr, fill, ...) {
     if (is.null(greatest_length(like))) add_check(fn, "{1}.overflows()", target, stops)
     target
   }
-  filled_vector(function() NULL, checked, room = room, most = function() room, ...)
+  filled_array(function() NULL, checked, room = room, most = function() room, ...)
 }
 
-stored_vector <- function(tree, expr) {
-  fill <- if (is.null(known_length(tree))) append_items else fill_vector
+stored_array <- function(tree, expr) {
+  fill <- if (is.null(known_length(tree))) append_items else fill_array
   filled_like(
     tree, expr, function(fn, make) fill(tree, fn, make),
     labels = tree$labels, dim = tree$dim, is_logical = tree$is_logical
@@ -116,33 +118,33 @@ stored_vector <- function(tree, expr) {
 }
 
 # One whose items can be read in any order, and more than once.
-reusable_vector <- function(tree, expr) {
+reusable_array <- function(tree, expr) {
   if (tree$draws && !tree$is_filtered && !is_storable(tree)) {
-    return(replayed_vector(tree))
+    return(replayed_array(tree))
   }
-  if (tree$draws || tree$is_filtered) stored_vector(tree, expr) else tree
+  if (tree$draws || tree$is_filtered) stored_array(tree, expr) else tree
 }
 
-steady_vector <- function(tree, expr) {
-  if (is_vector_tree(tree) && !tree$is_steady) stored_vector(tree, expr) else tree
+steady_array <- function(tree, expr) {
+  if (is_array_tree(tree) && !tree$is_steady) stored_array(tree, expr) else tree
 }
 
-# An argument that is per element is never taken for a vector of length 1: a function that asks for
+# An argument that is per element is never taken for an array of length 1: a function that asks for
 # its length or its sum was written for the whole of it.
-as_vector_tree <- function(scope, tree, expr) {
-  if (is_vector_tree(tree)) {
+as_array_tree <- function(scope, tree, expr) {
+  if (is_array_tree(tree)) {
     return(tree)
   }
   if (tree$kind == "capture") {
     value <- read_reference(tree$reference, scope$unit$arguments)
     return(table_tree(scope$unit, tree$reference$expr, tree$reference, value))
   }
-  if (!is_shared_tree(tree) && scope$unit$stage != "second") refuse_single_as_vector(expr)
+  if (!is_shared_tree(tree) && scope$unit$stage != "second") refuse_single_as_array(expr)
   combined_tree(list(tree), expr)
 }
 
-resolve_vector <- function(expr, scope, shown = expr) {
-  as_vector_tree(scope, resolve_lazy_operands(list(expr), scope, resolve_numbers)[[1L]], shown)
+resolve_array <- function(expr, scope, shown = expr) {
+  as_array_tree(scope, resolve_lazy_operands(list(expr), scope, resolve_numbers)[[1L]], shown)
 }
 
 # Equal only for code that is sure to give one value: the same, with nothing assigned in between.

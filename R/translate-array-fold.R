@@ -1,4 +1,4 @@
-# Reductions of a vector within one element, running totals, and order.
+# Reductions of an array within one element, running totals, and order.
 
 gives_double <- function(types) "real64"
 
@@ -36,7 +36,7 @@ fold_arguments <- function(expr, name) {
 resolve_fold <- function(scope, expr, mode, name) {
   arguments <- fold_arguments(expr, name)
   trees <- lapply(arguments$values, resolve_numbers, scope)
-  if (!any(vapply(trees, is_vector_tree, NA))) {
+  if (!any(vapply(trees, is_array_tree, NA))) {
     return(resolve_fold_of_numbers(scope, expr, mode, name, trees, arguments$flag))
   }
   if (name == "var" && !is.null(trees[[1L]]$dim)) refuse(expr, "of a matrix it gives a matrix")
@@ -59,7 +59,7 @@ resolve_fold_of_numbers <- function(scope, expr, mode, name, trees, flag) {
   if (is_reduced_over_elements(scope, mode, name, trees[[1L]])) {
     return(resolve_total(scope, expr, mode, name, trees[[1L]], na_rm))
   }
-  fold_tree(name, list(as_vector_tree(scope, trees[[1L]], expr)), expr, na_rm)
+  fold_tree(name, list(as_array_tree(scope, trees[[1L]], expr)), expr, na_rm)
 }
 
 is_reduced_over_elements <- function(scope, mode, name, tree) {
@@ -98,9 +98,9 @@ fold_tree <- function(name, trees, expr, na_rm = FALSE) {
 
 # cumsum(), cumprod(), cummin() and cummax().
 resolve_cumulative <- function(scope, expr, name) {
-  x <- resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr)
+  x <- resolve_array(call_arguments(expr, 1L)[[1L]], scope, expr)
   fold <- sub("cum", "", name, fixed = TRUE)
-  if (x$is_filtered) x <- stored_vector(x, expr)
+  if (x$is_filtered) x <- stored_array(x, expr)
   filled_like(x, expr, labels = x$labels, function(fn, make) {
     loop <- open_items(x, fn)
     state <- fold_state(fn, fold, loop$item)
@@ -114,11 +114,11 @@ resolve_cumulative <- function(scope, expr, name) {
   })
 }
 
-# The vector `x` among the arguments of a call, made fit by `prepare`, and its one flag.
-vector_and_flag <- function(scope, expr, signature, prepare = stored_vector) {
+# The array `x` among the arguments of a call, made fit by `prepare`, and its one flag.
+array_and_flag <- function(scope, expr, signature, prepare = stored_array) {
   parts <- match_arguments(expr, signature)
   if (is.null(parts$x)) refuse(expr, "an argument is missing")
-  x <- resolve_vector(parts$x, scope, expr)
+  x <- resolve_array(parts$x, scope, expr)
   list(x = prepare(x, expr), flag = resolve_flag(scope, parts[names(parts) != "x"][1L][[1L]]))
 }
 
@@ -126,15 +126,15 @@ with_na_rm <- function(x, na.rm) NULL # nolint: object_name_linter.
 
 resolve_extremes <- function(scope, expr, name) {
   if (sum(!is_na_rm(call_arguments(expr))) != 1L) refuse(expr, "give it one value, and `na.rm`")
-  parts <- vector_and_flag(scope, expr, with_na_rm, hold_tree)
+  parts <- array_and_flag(scope, expr, with_na_rm, hold_tree)
   ends <- lapply(c("min", "max"), fold_tree, list(parts$x$held), expr, parts$flag)
   after_statements(parts$x$hold, combined_tree(ends, expr), expr)
 }
 
 resolve_sort <- function(scope, expr, name) {
-  parts <- vector_and_flag(scope, expr, function(x, decreasing) NULL)
+  parts <- array_and_flag(scope, expr, function(x, decreasing) NULL)
   filled_like(parts$x, expr, is_logical = parts$x$is_logical, function(fn, make) {
-    target <- fill_vector(parts$x, fn, make)
+    target <- fill_array(parts$x, fn, make)
     stops <- cannot_run(expr, "a value is missing, and sort() would drop it")
     format <- sprintf("sort_items({site}, {1}, %s)", tolower(parts$flag))
     add_step(fn, format, target, header = "order", stops = stops)
@@ -144,7 +144,7 @@ resolve_sort <- function(scope, expr, name) {
 
 # The median of an odd number of values is one of them, and has their type.
 resolve_median <- function(scope, expr, name) {
-  parts <- vector_and_flag(scope, expr, with_na_rm)
+  parts <- array_and_flag(scope, expr, with_na_rm)
   type <- if (isTRUE(parts$x[["size"]] %% 2L == 1L) && !parts$flag) identity else "real64"
   format <- sprintf("cast<{T}>(median_item({1}, %s))", tolower(parts$flag))
   computed_tree(function(fn) {
@@ -153,7 +153,7 @@ resolve_median <- function(scope, expr, name) {
 }
 
 resolve_any_duplicated <- function(scope, expr, name) {
-  x <- vector_and_flag(scope, expr, function(x) NULL)$x
+  x <- array_and_flag(scope, expr, function(x) NULL)$x
   if (!is.null(x$dim)) refuse(expr, "of a matrix it compares rows")
   computed_tree(function(fn) {
     format <- "first_duplicate({1}, {1}.size())"
@@ -162,6 +162,6 @@ resolve_any_duplicated <- function(scope, expr, name) {
 }
 
 resolve_any_na <- function(scope, expr, name) {
-  x <- resolve_vector(call_arguments(expr, 1L)[[1L]], scope, expr)
+  x <- resolve_array(call_arguments(expr, 1L)[[1L]], scope, expr)
   fold_tree("any", list(elementwise_builtin(builtins$is.na, list(x), list(expr), expr)), expr)
 }

@@ -9,7 +9,7 @@ resolve_sapply <- function(scope, expr, name) {
     refuse(expr, "give it only a vector and a function, such as `function(x) f(x, 2)`")
   }
   x <- resolve_lazy_operands(parts["X"], scope, resolve_numbers)[[1L]]
-  if (x$kind == "capture") x <- as_vector_tree(scope, x, expr)
+  if (x$kind == "capture") x <- as_array_tree(scope, x, expr)
   tree <- applied_tree(scope, expr, x, parts$FUN)
   if (name == "sapply") {
     return(tree)
@@ -34,7 +34,7 @@ resolve_replicate <- function(scope, expr, name) {
   parts <- match_arguments(expr, function(n, expr) NULL)
   if (length(parts) != 2L) refuse(expr, "an argument is missing")
   f <- call("function", as.pairlist(required_parameters(applied_item)), parts$expr)
-  applied_tree(scope, expr, counting_vector(resolve_count(parts$n, scope), expr), f)
+  applied_tree(scope, expr, counting_array(resolve_count(parts$n, scope), expr), f)
 }
 
 # The function that the code `f` gives is resolved once, for an `item` that the loop supplies.
