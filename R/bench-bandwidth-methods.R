@@ -18,7 +18,7 @@ in_reading_order <- function(x) {
 #' @rdname bench_bandwidth
 #' @export
 print.cuda_bench_bandwidth <- function(x, ...) {
-  if (!is_whole(x, bandwidth_columns)) {
+  if (!is_intact_result(x, bandwidth_columns)) {
     return(NextMethod())
   }
   print_by_origin(x, "Bandwidth in GB/s", function(rows) {
@@ -39,7 +39,7 @@ print.cuda_bench_bandwidth <- function(x, ...) {
 #' @rdname bench_bandwidth
 #' @export
 summary.cuda_bench_bandwidth <- function(object, ...) {
-  if (!is_whole(object, bandwidth_columns)) {
+  if (!is_intact_result(object, bandwidth_columns)) {
     return(NextMethod())
   }
   runs <- upgrade_result(object, "cuda_bench_bandwidth")
@@ -65,9 +65,9 @@ rbind.cuda_bench_bandwidth <- function(...) rbind_results(list(...), "cuda_bench
 #' @rdname bench_bandwidth
 #' @export
 plot.cuda_bench_bandwidth <- function(x, ..., main = NULL) {
-  check_whole(x, bandwidth_columns)
+  check_plottable(x, bandwidth_columns)
   rows <- upgrade_result(x[!is.na(x$gb_per_s), ], "cuda_bench_bandwidth")
-  check_whole(rows, bandwidth_columns)
+  check_plottable(rows, bandwidth_columns)
   present <- intersect(names(direction_labels), rows$direction)
   rates <- summary(rows)
 

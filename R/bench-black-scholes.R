@@ -132,7 +132,7 @@ pricing_columns <- c("host", "device", "driver", "n", "precision", pricing_steps
 #' @rdname bench_black_scholes
 #' @export
 print.cuda_bench_black_scholes <- function(x, ...) {
-  if (!is_whole(x, pricing_columns)) {
+  if (!is_intact_result(x, pricing_columns)) {
     return(NextMethod())
   }
   print_by_origin(x, "Black-Scholes", function(rows) {
@@ -150,7 +150,7 @@ print.cuda_bench_black_scholes <- function(x, ...) {
 #' @rdname bench_black_scholes
 #' @export
 summary.cuda_bench_black_scholes <- function(object, ...) {
-  if (!is_whole(object, pricing_columns)) {
+  if (!is_intact_result(object, pricing_columns)) {
     return(NextMethod())
   }
   by_group(object, c(origin_columns, "precision"), function(rows) {
@@ -165,7 +165,7 @@ summary.cuda_bench_black_scholes <- function(object, ...) {
 #' @rdname bench_black_scholes
 #' @export
 plot.cuda_bench_black_scholes <- function(x, ..., main = NULL) {
-  check_whole(x, pricing_columns)
+  check_plottable(x, pricing_columns)
   panels <- split_by(x, "precision")
   limits <- 10^range(-6, ceiling(log10(unlist(as.data.frame(x)[pricing_steps]))))
   layout <- c(1L, length(panels))

@@ -75,7 +75,7 @@ graph_columns <- c(graph_run_columns, "instances", "bytes")
 #' @rdname bench_graph
 #' @export
 summary.cuda_bench_graph <- function(object, ...) {
-  if (!is_whole(object, graph_columns)) {
+  if (!is_intact_result(object, graph_columns)) {
     return(NextMethod())
   }
   by_group(object, graph_run_columns, function(rows) {
@@ -91,7 +91,7 @@ summary.cuda_bench_graph <- function(object, ...) {
 #' @rdname bench_graph
 #' @export
 print.cuda_bench_graph <- function(x, ...) {
-  if (!is_whole(x, graph_columns)) {
+  if (!is_intact_result(x, graph_columns)) {
     return(NextMethod())
   }
   print_by_origin(x, "Graphs", function(rows) {
@@ -114,7 +114,7 @@ print.cuda_bench_graph <- function(x, ...) {
 #' @rdname bench_graph
 #' @export
 plot.cuda_bench_graph <- function(x, ..., main = NULL) {
-  check_whole(x, graph_columns)
+  check_plottable(x, graph_columns)
   total <- summary(x)
   old <- change_par(mfrow = c(1L, 2L), mar = c(4.5, 4.5, 2.5, 1.5), oma = c(0, 0, 2, 0))
   on.exit(graphics::par(old))

@@ -8,7 +8,7 @@ activity_labels <- c(
 #' @rdname cuda_profile
 #' @export
 plot.cuda_profile <- function(x, ..., main = NULL) {
-  check_whole(x, profile_columns)
+  check_plottable(x, profile_columns)
   bars <- rbind(compiling_bars(x), operation_bars(x))
   bars$start <- 1000 * (bars$start_s - min(bars$start_s))
   bars$end <- bars$start + 1000 * bars$duration_s

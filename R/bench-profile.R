@@ -43,7 +43,7 @@ profile_columns <- c("kind", "name", "bytes", "start_s", "duration_s", "device",
 #' @rdname cuda_profile
 #' @export
 print.cuda_profile <- function(x, ...) {
-  if (!is_whole(x, profile_columns)) {
+  if (!is_intact_result(x, profile_columns)) {
     return(NextMethod())
   }
   cat(format_count(nrow(x)), " operations on ", profile_devices(x), "\n", sep = "")
@@ -64,7 +64,7 @@ print.cuda_profile <- function(x, ...) {
 #' @rdname cuda_profile
 #' @export
 summary.cuda_profile <- function(object, ...) {
-  if (!is_whole(object, profile_columns)) {
+  if (!is_intact_result(object, profile_columns)) {
     return(NextMethod())
   }
   by_group(object, c("device", "kind", "name"), function(rows) {

@@ -14,13 +14,14 @@ compile_wanted <- function(program, compile) {
   }
   tryCatch(compile(program), cur_error = function(error) {
     if (!inherits(error, c("cur_compile_error", "cur_unsupported_error"))) stop(error)
-    if (does_cutting_help(program, error)) compile_cut(program, compile) else stop(error)
+    if (may_pruning_help(program, error)) compile_cut(program, compile) else stop(error)
   })
 }
 
-# What a device cannot run may be in another kernel, but a mistake there is still reported. So is
-# text that has no device code at all.
-does_cutting_help <- function(program, error) {
+# Whether a program that failed with `error` is worth compiling again with only the wanted kernels
+# and what they use. That helps if it has host code, or if another kernel is one that the device
+# cannot run. A mistake in another kernel is still reported, as is source with no device code.
+may_pruning_help <- function(program, error) {
   cut <- device_program(program)
   code <- program_code(cut)
   has <- function(words) any(grepl(paste(words, collapse = "|"), code))

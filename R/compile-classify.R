@@ -65,7 +65,7 @@ brace_role <- function(head) {
   before <- c("", head)[length(head)]
   heading <- head[cumsum(head %in% c(":", "{", "->")) == 0L & !head %in% c("const", "noexcept")]
   has_parameters <- identical(heading[length(heading)], "(") & !has("typedef")
-  first_that_holds(
+  first_true_name(
     none = !identical(head[length(head)], "{"),
     scope = has("namespace") | identical(before, '""'),
     other = has("="),
@@ -76,7 +76,7 @@ brace_role <- function(head) {
   )
 }
 
-first_that_holds <- function(...) names(which.max(c(...)))
+first_true_name <- function(...) names(which.max(c(...)))
 
 # The declaration's `kind`, the `names` that it declares, and its `head`, which is the outline.
 # `labels` is what that is made from, and `enumerators` the body of an enum.
@@ -100,7 +100,7 @@ describe_declaration <- function(head, labels, role, enumerators, macros) {
 declaration_kind <- function(head, role, is_function, macros) {
   has <- function(...) any(head %in% c(...))
   device <- if (is_function) "device function" else "device variable"
-  kind <- first_that_holds(
+  kind <- first_true_name(
     kernel = has(macros$kernel),
     device = has(macros$device),
     always = has("static_assert") | all(head == ";"),

@@ -18,7 +18,7 @@ build_within_limits <- function(build, kernels, entries, tokens, program) {
   bytes <- sprintf("1 + cur_cpu::parameter_bytes(&::%s)", expressions)
   ending <- measure(paste0(entries, "_bytes"), bytes)
   bounds <- unlist(Map(kernels, entries, f = function(kernel, entry) {
-    twin <- bounds_twin(kernel, tokens, paste0(entry, "_bound"))
+    twin <- launch_bounds_probe(kernel, tokens, paste0(entry, "_bound"))
     if (!is.null(twin)) c(twin$code, measure(paste0(entry, "_threads"), twin$call))
   }))
   several <- length(kernels) > 1L
@@ -88,13 +88,13 @@ static_shared_bytes <- function(variables, tokens) {
 # The bound may depend on the kernel's namespace and template arguments. So each declaration of
 # the kernel gets a twin with the same of both, a function `name` that returns the bound. Gives
 # their `code` and the `call` for the chosen kernel, or NULL if it has no bounds.
-bounds_twin <- function(kernel, tokens, name) {
+launch_bounds_probe <- function(kernel, tokens, name) {
   if (!"__launch_bounds__" %in% tokens) {
     return(NULL)
   }
   declarations <- kernel_declarations(fold_launch_bounds(tokens))
   declarations <- Filter(function(other) other$name == kernel$name, declarations)
-  twins <- lapply(declarations, function(declaration) read_twin(declaration$tokens))
+  twins <- lapply(declarations, function(declaration) read_bounds_declaration(declaration$tokens))
   field <- function(name) vapply(twins, `[[`, "", name)
   heading <- field("heading")
   bounds <- field("bounds")
@@ -136,7 +136,7 @@ join_tokens <- function(tokens) {
 }
 
 # A declaration's template `heading`, the `arguments` that it specialises, and its `bounds`.
-read_twin <- function(tokens) {
+read_bounds_declaration <- function(tokens) {
   folded <- startsWith(tokens, "@")
   bounds <- c(NA_character_, substring(tokens[folded], 2L))
   tokens <- tokens[!folded]

@@ -128,7 +128,7 @@ choose_kernel <- function(kernels, name, check_source) {
     cur_abort("argument", paste0(...))
   }
   known <- vapply(kernels, `[[`, "", "name")
-  listing <- strtrim_long(paste0('"', known, '"', collapse = ", "))
+  listing <- trim_long_lines(paste0('"', known, '"', collapse = ", "))
   if (length(known) == 0L) {
     refuse("The source has no kernel. Declare one as `__global__ void name(...)`.")
   }

@@ -31,11 +31,11 @@ turns_cublas_off <- function(chosen) {
 cublas_status <- function(target) {
   chosen <- setting("cublas")
   if (turns_cublas_off(chosen)) {
-    return(part_status(FALSE, remedy = "The setting cur.cublas or CUR_CUBLAS turns it off."))
+    return(component_status(FALSE, remedy = "The setting cur.cublas or CUR_CUBLAS turns it off."))
   }
   remedy <- paste(c(
     if (!is.null(chosen)) "Correct the option cur.cublas or CUR_CUBLAS, or set it to FALSE.",
     'Large matrix products are faster with cuBLAS. To get it, run: cur::cuda_install("cublas")'
   ), collapse = " ")
-  do.call(part_status, library_status(find_library(cublas_library, target, chosen), remedy))
+  do.call(component_status, library_status(find_library(cublas_library, target, chosen), remedy))
 }

@@ -21,7 +21,7 @@ bundle_includes <- function(text, folder, search) {
     path <- found$paths[length(headers) + 1L]
     check_source_size(bytes <- bytes + file.size(path))
     headers[[names(path)]] <- list(
-      label = lasting_path(unname(path)),
+      label = path_after_install(unname(path)),
       code = rewrite_includes(read_source(path), dirname(path), search, found)
     )
   }

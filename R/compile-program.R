@@ -27,15 +27,15 @@ kernel_program <- function(source = NULL, file = NULL, name = NULL, options = NU
   }
   bundle <- bundle_includes(text, folder, options$include)
   list(
-    version = program_version, label = lasting_path(label), text = text, code = bundle$code,
+    version = program_version, label = path_after_install(label), text = text, code = bundle$code,
     headers = bundle$headers, name = name, macros = options$macros, options = options$other
   )
 }
 
-# R installs a package in a folder of its own and then moves it, and refuses one whose objects hold
-# the first path. A kernel made at the top level of a package must hold the second. R tells by
-# the folder's name, so the pattern must not spell that out.
-lasting_path <- function(path) sub("/0{2}LOCK[^/]*/0{2}new/", "/", path)
+# R installs a package in a staging folder and then moves it, and refuses one whose objects hold the
+# staging path. So a kernel made at the top level of a package must hold the final path. R finds the
+# staging path by searching for the folder's name, which this pattern therefore must not spell out.
+path_after_install <- function(path) sub("/0{2}LOCK[^/]*/0{2}new/", "/", path)
 
 is_whole_module <- function(program) isTRUE(program$module) && is.null(program$name)
 

@@ -197,7 +197,7 @@ left_out_advice <- function(left_out, log) {
     if (length(named) == 0L && length(left_out$headers) > 0L && lacks_name) {
       paste0(
         "These headers were left out, as they are for host code or were not found: ",
-        strtrim_long(toString(unique(left_out$headers))), ". If one holds device code that the ",
+        trim_long_lines(toString(unique(left_out$headers))), ". If one holds device code that the ",
         "kernel needs, add its folder to `options` with -I."
       )
     }

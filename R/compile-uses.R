@@ -39,7 +39,8 @@ declares_any <- function(declarations, words) {
   seq_along(names) %in% rep(seq_along(names), lengths(names))[unlist(names) %in% words]
 }
 
-# Whether each declaration is to stay. The name of one that a macro names is not known.
+# Whether each declaration is to stay. Device code whose name comes from a macro always does, since
+# its real name is not known.
 are_wanted <- function(declarations, used, macros) {
   kinds <- declaration_field(declarations, "kind", "")
   is_unnamed <- lengths(lapply(declarations, `[[`, "names")) == 0L |

@@ -1,13 +1,13 @@
 # Tables and plots, shared by profiles and benchmarks.
 
-# Subsetting keeps a result's class. Without these columns, or with the blank row that an NA index
-# gives, it is an ordinary data frame.
-is_whole <- function(x, columns) {
+# Whether a result's methods can still show it. Subsetting keeps its class, but without these
+# columns, or with the blank row that an NA index gives, it is shown as an ordinary data frame.
+is_intact_result <- function(x, columns) {
   nrow(x) > 0L && all(columns %in% names(x)) && all(rowSums(!is.na(x[columns])) > 0)
 }
 
-check_whole <- function(x, columns) {
-  if (!is_whole(x, columns)) {
+check_plottable <- function(x, columns) {
+  if (!is_intact_result(x, columns)) {
     cur_abort("argument", paste0(
       "There is nothing to plot. `x` needs at least one row, no row that is all NA, and the ",
       "columns ", toString(columns), "."

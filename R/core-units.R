@@ -28,6 +28,6 @@ format_cuda_version <- function(version) {
   sprintf("CUDA %d.%d", version %/% 1000L, version %% 1000L %/% 10L)
 }
 
-strtrim_long <- function(lines) {
+trim_long_lines <- function(lines) {
   ifelse(nchar(lines) > 500L, paste(substr(lines, 1L, 500L), "..."), lines)
 }

@@ -3,14 +3,14 @@
 # Gives `filled` to the variable that the call in `frame` passed as `dst`, and returns it.
 rebind <- function(dst, filled, place, frame) {
   if (inherits(dst, "float32")) filled <- `attr<-`(dst, "Data", filled)
-  if (is.null(place)) place <- place_of(frame)
+  if (is.null(place)) place <- destination_of(frame)
   assign_to(place$target, place$env, filled)
   filled
 }
 
 # The `target` expression that the call in `frame` has for `dst`, and the `env` where it was
 # written: the caller's, unless it was handed on through `...`. That is NULL if it cannot be found.
-place_of <- function(frame) {
+destination_of <- function(frame) {
   pick <- function(call) call$dst
   repeat {
     env <- do.call(parent.frame, list(), envir = sys.frame(frame))
@@ -21,7 +21,7 @@ place_of <- function(frame) {
     }
     position <- as.integer(substring(target, 3L))
     pick <- function(call) call$...[[position]]
-    owner <- home_of("...", env)
+    owner <- defining_env("...", env)
     frame <- Position(function(other) identical(other, owner), sys.frames())
     if (is.na(frame)) {
       return(list(target = target, env = NULL))
@@ -31,13 +31,13 @@ place_of <- function(frame) {
 
 # For a target such as `l[[next_slot()]]`, which is both read and assigned: its place, with those
 # subscripts evaluated once. Otherwise NULL.
-pinned_place <- function(target, frame) {
+evaluated_destination <- function(target, frame) {
   computes <- function(x) {
-    is_part(x) && (any(vapply(as.list(x)[-(1:2)], is.call, NA)) || computes(x[[2L]]))
+    is_subset_call(x) && (any(vapply(as.list(x)[-(1:2)], is.call, NA)) || computes(x[[2L]]))
   }
-  place <- if (computes(target) && !is.null(root_of(target))) place_of(frame)
+  place <- if (computes(target) && !is.null(root_variable(target))) destination_of(frame)
   pin <- function(x) {
-    if (is_part(x)) {
+    if (is_subset_call(x)) {
       x[[2L]] <- pin(x[[2L]])
       computed <- setdiff(which(vapply(x, is.call, NA)), 1:2)
       x[computed] <- lapply(x[computed], function(index) call("quote", eval(index, place$env)))
@@ -47,29 +47,30 @@ pinned_place <- function(target, frame) {
   if (!is.null(place$env)) list(target = pin(place$target), env = place$env)
 }
 
-home_of <- function(name, env) {
+# The first of `env` and its parents that has a variable `name`, or NULL.
+defining_env <- function(name, env) {
   while (!is.null(env) && !exists(name, env, inherits = FALSE)) {
     env <- if (!identical(env, emptyenv())) parent.env(env)
   }
   env
 }
 
-is_part <- function(x) {
+is_subset_call <- function(x) {
   is.call(x) && is.name(x[[1L]]) && as.character(x[[1L]]) %in% c("$", "[[", "[", "@")
 }
 
 # The variable that `l$a[[2]]` is a part of, or NULL for a value that lives in none.
-root_of <- function(target) {
-  while (is_part(target)) target <- target[[2L]]
+root_variable <- function(target) {
+  while (is_subset_call(target)) target <- target[[2L]]
   if (is.name(target)) as.character(target)
 }
 
 assign_to <- function(target, env, value) {
-  root <- root_of(target)
+  root <- root_variable(target)
   if (is.null(root)) {
     return(invisible())
   }
-  home <- home_of(root, env)
+  home <- defining_env(root, env)
   if (is.null(home)) {
     cur_warn("`dst` could not be traced to a variable. Assign the result of the call instead.")
   } else if (is.name(target) && !bindingIsLocked(root, home)) {

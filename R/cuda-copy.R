@@ -43,7 +43,7 @@
 #' @export
 cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
                        dst_offset = 0, src_offset = 0) {
-  if (missing(dst) || missing(src)) stop_no_ends()
+  if (missing(dst) || missing(src)) refuse_missing_end()
   extent <- if (nargs() > 2L) {
     if (is.null(kind) && is_cuda_kind(size)) {
       list(count, NULL, size, dst_offset, src_offset)
@@ -54,7 +54,7 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
   place <- own <- NULL
   if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
   if (!is.atomic(src)) {
-    if (is.call(substitute(dst))) place <- pinned_place(substitute(dst), sys.nframe())
+    if (is.call(substitute(dst))) place <- evaluated_destination(substitute(dst), sys.nframe())
     if (!is.null(place)) dst <- eval(place$target, place$env)
     # Any subassignment makes R count the operands that byte code holds: `b - cudaMemcpy(b, x)`.
     own[1L] <- NULL
@@ -72,7 +72,7 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
 #' @export
 cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, stream = NULL,
                             dst_offset = 0, src_offset = 0) {
-  if (missing(dst) || missing(src)) stop_no_ends()
+  if (missing(dst) || missing(src)) refuse_missing_end()
   if (is_cuda_kind(size)) {
     stream <- stream %||% kind
     kind <- size
@@ -81,7 +81,7 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
   extent <- list(count, size, kind, dst_offset, src_offset)
   stream <- list(stream)
   if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
-  place <- if (is.call(substitute(dst))) pinned_place(substitute(dst), sys.nframe())
+  place <- if (is.call(substitute(dst))) evaluated_destination(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
   # As in cudaMemcpy().
   own <- NULL
@@ -94,7 +94,7 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
 # C's calls have no `size`, so a ported one has its `kind` in that place.
 is_cuda_kind <- function(size) is.character(size) && isTRUE(startsWith(size, "cudaMemcpy"))
 
-stop_no_ends <- function() cur_abort("argument", "A copy needs both `dst` and `src`.")
+refuse_missing_end <- function() cur_abort("argument", "A copy needs both `dst` and `src`.")
 
 #' @rdname cudaMemcpy
 #' @export

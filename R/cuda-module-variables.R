@@ -78,11 +78,11 @@ cudaMemcpyToSymbol <- function(symbol, src, count = NULL, offset = 0, kind = NUL
 #' @rdname cuda_module
 #' @export
 cudaMemcpyFromSymbol <- function(dst, symbol, count = NULL, offset = 0, kind = NULL) {
-  if (missing(dst)) stop_no_ends()
+  if (missing(dst)) refuse_missing_end()
   extent <- list(count, NULL, kind, 0, check_count(offset, "offset"))
   symbol_shape(given(symbol))
   if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
-  place <- if (is.call(substitute(dst))) pinned_place(substitute(dst), sys.nframe())
+  place <- if (is.call(substitute(dst))) evaluated_destination(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
   filled <- naming_symbol("src", native(C_cudaMemcpy, dst, symbol, extent, NULL, NULL))
   invisible(if (is.null(filled)) dst else rebind(dst, filled, place, sys.nframe()))

@@ -109,7 +109,7 @@ member_name <- function(m, name) {
   if (length(found) != 1L) {
     cur_abort("argument", paste0(
       'The module has no single kernel or variable called "', plain, '". It has ',
-      if (length(m) > 0L) strtrim_long(toString(dQuote(names(m), FALSE))) else "none", "."
+      if (length(m) > 0L) trim_long_lines(toString(dQuote(names(m), FALSE))) else "none", "."
     ))
   }
   paste0(found, substring(name, nchar(plain) + 1L))

@@ -114,7 +114,8 @@ run_function_plan <- function(plan, inputs, n, as_buffers = plan$inputs$resident
   reduced
 }
 
-# R's generators give integers if every count fits. A buffer is not looked at, as that would wait.
+# Counts as R's generators give them: integers if every one fits. This is only for results on the
+# host, since checking a buffer would wait for the device.
 as_r_counts <- function(x) {
   if (max(x, -min(x, 0, na.rm = TRUE), na.rm = TRUE) > .Machine$integer.max) x else as.integer(x)
 }

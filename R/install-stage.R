@@ -138,5 +138,5 @@ abort_install <- function(...) {
 
 log_ending <- function(path) {
   lines <- iconv(readLines(path, warn = FALSE), "UTF-8", "UTF-8", sub = "byte")
-  sprintf("  %s", strtrim_long(utils::tail(lines[nzchar(lines)], 20L)))
+  sprintf("  %s", trim_long_lines(utils::tail(lines[nzchar(lines)], 20L)))
 }

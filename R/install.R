@@ -105,7 +105,7 @@ report_installation <- function(folders, target) {
     }
   }
   if ("nvrtc" %in% names(folders)) target$nvrtc <- NULL
-  status <- after_trial(nvrtc_status(target), compile_for_gpu, target)
+  status <- status_after_trial(nvrtc_status(target), compile_for_gpu, target)
   cur_inform(if (status$found) {
     paste0("NVRTC ", status$version, " compiled a kernel.")
   } else {

@@ -32,7 +32,7 @@ black_scholes_export <- function(arguments) {
   call <- tryCatch(
     as.list(match.call(black_scholes, as.call(c(quote(black_scholes), arguments))))[-1L],
     error = function(mismatch) {
-      cause <- strtrim_long(conditionMessage(mismatch))
+      cause <- trim_long_lines(conditionMessage(mismatch))
       cur_abort("argument", paste0("black_scholes() cannot take this call: ", cause, "."))
     }
   )

@@ -124,7 +124,7 @@ vol_statuses <- c("ok", "below_intrinsic", "above_maximum", "invalid")
 # `type` as integer codes, and for each code whether it means a call: NA if it is missing.
 option_types <- function(type) {
   # A factor's own codes save a pass over it, unless it has levels that it may not be using.
-  is_coded <- is_buffer(type) || is.factor(type) && !anyNA(names_call(levels(type)))
+  is_coded <- is_buffer(type) || is.factor(type) && !anyNA(is_call_option(levels(type)))
   if (is_coded) {
     levels <- if (is_buffer(type)) buffer_attributes(type)[["levels"]] else levels(type)
     codes <- type
@@ -136,7 +136,7 @@ option_types <- function(type) {
   if (!is.character(levels)) {
     cur_abort("argument", '`type` must be "call" or "put", as text or as a factor.')
   }
-  calls <- names_call(levels)
+  calls <- is_call_option(levels)
   unknown <- levels[is.na(calls) & !is.na(levels)]
   if (length(unknown) > 0L) {
     shown <- strtrim(encodeString(unknown[[1L]], quote = '"'), 40L)
@@ -147,8 +147,8 @@ option_types <- function(type) {
 
 is_text <- function(x) is.character(x) || is.factor(x) || is.logical(x) && all(is.na(x))
 
-# NA for what abbreviates neither type.
-names_call <- function(text) {
+# TRUE for "call" and FALSE for "put", abbreviated or not, and NA for any other text.
+is_call_option <- function(text) {
   matches <- function(pattern) grepl(pattern, text, ignore.case = TRUE, useBytes = TRUE)
   c(NA, TRUE, FALSE)[1L + matches("^(c|ca|cal|call)$") + 2L * matches("^(p|pu|put)$")]
 }

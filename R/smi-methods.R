@@ -2,7 +2,7 @@
 
 #' @export
 print.cuda_smi <- function(x, ...) {
-  if (!is_whole(x, names(card_columns))) {
+  if (!is_intact_result(x, names(card_columns))) {
     return(NextMethod())
   }
   cards <- upgrade_result(x, "cuda_smi")
@@ -47,7 +47,7 @@ rbind.cuda_smi <- function(...) rbind_results(list(...), "cuda_smi")
 
 #' @export
 plot.cuda_smi <- function(x, ..., main = NULL) {
-  check_whole(x, names(card_columns))
+  check_plottable(x, names(card_columns))
   cards <- upgrade_result(x, "cuda_smi")
   labels <- trimws(paste(host_labels(cards), card_numbers(cards)))
   trouble <- join_known(cbind(cards$problem, cards$alert), "; ")

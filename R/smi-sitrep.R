@@ -19,7 +19,7 @@ cuda_sitrep <- function() {
   or_else <- function(value, fallback) {
     tryCatch(suppressMessages(value), error = function(error) fallback(conditionMessage(error)))
   }
-  failed_part <- function(message) part_status(FALSE, remedy = message)
+  failed_part <- function(message) component_status(FALSE, remedy = message)
   structure(class = "cuda_sitrep", list(
     version = format(utils::packageVersion("cur")),
     driver = driver_status(),
@@ -37,16 +37,16 @@ driver_status <- function() {
   driver <- native(C_driver_state)
   path <- loaded_library("libcuda")
   status <- switch(driver$state,
-    ready = part_status(
+    ready = component_status(
       TRUE, path, format_cuda_version(driver$version),
       notes = if (length(driver$missing) > 0) {
         paste0("It lacks ", toString(driver$missing), ". Upgrade it to use what needs those.")
       }
     ),
-    absent = part_status(FALSE, path, remedy = paste0(
+    absent = component_status(FALSE, path, remedy = paste0(
       "There is no GPU to use, because ", driver$reason, ". ", absent_driver_remedy(path)
     )),
-    broken = part_status(
+    broken = component_status(
       FALSE, path,
       # That advice has been taken.
       remedy = sub("Run cuda_sitrep.*", unknown_remedy, driver$reason)
@@ -89,14 +89,14 @@ nvml_status <- function() {
   nvml <- native(C_nvml_state)
   sought <- loader_search("libnvidia-ml.so.1")
   if (nvml$state == "ready") {
-    return(part_status(TRUE, loaded_library("libnvidia-ml"), nvml$version, sought))
+    return(component_status(TRUE, loaded_library("libnvidia-ml"), nvml$version, sought))
   }
   cause <- if (nvml$state == "absent") {
     "It is part of NVIDIA's driver, and is not installed."
   } else {
     paste0("It failed to start: ", nvml$reason, ". Reboot, or reinstall the driver.")
   }
-  part_status(FALSE, sought = sought, remedy = paste(
+  component_status(FALSE, sought = sought, remedy = paste(
     cause, "Only smi(), smi_processes() and smi_trace() use it; CUDA works without it."
   ))
 }
@@ -105,7 +105,7 @@ nvml_status <- function() {
 gpu_compiler_status <- function() {
   targets <- card_targets()
   verdicts <- lapply(targets, function(target) {
-    after_trial(nvrtc_status(target), compile_for_gpu, target)
+    status_after_trial(nvrtc_status(target), compile_for_gpu, target)
   })
   status <- verdicts[[1]]
   for (i in seq_along(targets)[-1]) {
@@ -119,7 +119,9 @@ gpu_compiler_status <- function() {
   status
 }
 
-cpu_compiler_status <- function() after_trial(compiler_status(), compile_for_cpu, cpu_target())
+cpu_compiler_status <- function() {
+  status_after_trial(compiler_status(), compile_for_cpu, cpu_target())
+}
 
 loaded_library <- function(name) {
   mappings <- grep(paste0("/", name, ".so"), readLines("/proc/self/maps"), fixed = TRUE,

@@ -59,7 +59,7 @@ split_by_card <- function(trace) {
 
 #' @export
 print.cuda_smi_trace <- function(x, ...) {
-  if (!is_whole(x, trace_columns)) {
+  if (!is_intact_result(x, trace_columns)) {
     return(NextMethod())
   }
   cards <- split_by_card(x)
@@ -86,7 +86,7 @@ print.cuda_smi_trace <- function(x, ...) {
 
 #' @export
 plot.cuda_smi_trace <- function(x, ...) {
-  check_whole(x, trace_columns)
+  check_plottable(x, trace_columns)
   cards <- split_by_card(x)
   panels <- c(utilization = "Load (%)", memory_used = "Memory (MiB)", power = "Power (W)")
   if (all(is.na(x$power))) {

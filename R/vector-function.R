@@ -71,7 +71,7 @@ mask_name <- function(name, mask, copies) {
     return(assign(name, qualified_lookup(name, copies), mask))
   }
   home <- parent.env(mask)
-  owner <- if (!startsWith(name, "..")) home_of(name, home)
+  owner <- if (!startsWith(name, "..")) defining_env(name, home)
   # A variable of an enclosing function may be an argument that must not be evaluated yet.
   is_local <- is_frame(owner)
   callee <- if (!is_local) owner[[name]]

@@ -49,6 +49,7 @@
 #'
 #' # No kernel does this, so it runs in R.
 #' runmed(x, 5)[1:3]
+#' @order 1
 #' @export
 as_cuda <- function(x, type = NULL) {
   x <- given(x)
