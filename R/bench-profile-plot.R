@@ -8,7 +8,7 @@ activity_labels <- c(
 #' @rdname cuda_profile
 #' @export
 plot.cuda_profile <- function(x, ..., main = NULL) {
-  check_whole(x, profile_columns)
+  check_plottable(x, profile_columns)
   bars <- rbind(compiling_bars(x), operation_bars(x))
   bars$start <- 1000 * (bars$start_s - min(bars$start_s))
   bars$end <- bars$start + 1000 * bars$duration_s
@@ -60,8 +60,8 @@ operation_bars <- function(x, most_rows = 40L) {
   bars[order(x$device, sub(" .*", "", x$stream), number), ]
 }
 
-# A profile that cur 0.2.0 saved has none. A subset keeps the whole attribute, so it is cut to the
-# operations that are left.
+# Bars for the time spent compiling, or NULL for a profile that records none. A subset keeps the
+# whole attribute, so it is cut to the operations that are left.
 compiling_bars <- function(x) {
   spells <- attr(x, "compiling")
   from <- if ("1" %in% rownames(x)) 0 else min(x$start_s)

@@ -49,7 +49,7 @@ device_target <- function(device) {
   if (device < 0L) {
     return(cpu_target())
   }
-  properties <- cudaGetDeviceProperties(device)
+  properties <- native(C_cudaGetDeviceProperties, device)
   gpu_target(10L * properties$major + properties$minor, native(C_driver_state)$version %/% 1000L)
 }
 
@@ -72,7 +72,7 @@ abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
   }
   lines <- lines[nzchar(lines) & !startsWith(lines, "nvrtc: warning")]
   if (length(lines) > 30L) lines <- c(lines[1:30], "(The condition's `log` holds the rest.)")
-  message <- c(paste0("Cannot compile ", where, ":"), strtrim_long(lines), advice)
+  message <- c(paste0("Cannot compile ", where, ":"), trim_long_lines(lines), advice)
   if (!is.null(program$left_out)) message <- c(message, left_out_advice(program$left_out, log))
   cur_abort(kind, paste(message, collapse = "\n"), file = file, line = line, log = log)
 }
@@ -97,10 +97,6 @@ abort_bad_output <- function(compiler) {
     "The compiler ", compiler, " reported success, but wrote nothing that cur can use. ",
     "Check that it is a working compiler, and that the disk under ", tempdir(), " is not full."
   ), file = NA_character_, line = NA_integer_, log = "")
-}
-
-strtrim_long <- function(lines) {
-  ifelse(nchar(lines) > 500L, paste(substr(lines, 1L, 500L), "..."), lines)
 }
 
 # Some compilers quote the offending line only if they can read it from a file.

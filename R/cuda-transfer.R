@@ -77,7 +77,7 @@ to_host <- function(x) {
 
 download_buffer <- function(x) {
   values <- .Call(C_download_bare, x)
-  if (is.call(values)) values <- settle(values[[1L]], C_download_bare, x)
+  if (is.call(values)) values <- act_on_report(values[[1L]], C_download_bare, x)
   if (!is.null(values)) {
     return(values)
   }
@@ -86,8 +86,6 @@ download_buffer <- function(x) {
   attributes(values) <- shape$attributes
   wrap_values(values, shape)
 }
-
-layout_attributes <- c("names", "dim", "dimnames")
 
 # What R keeps with a buffer to give `x` back:
 # * attributes: those of the vector that holds the values;

@@ -32,7 +32,7 @@ black_scholes_export <- function(arguments) {
   call <- tryCatch(
     as.list(match.call(black_scholes, as.call(c(quote(black_scholes), arguments))))[-1L],
     error = function(mismatch) {
-      cause <- strtrim_long(conditionMessage(mismatch))
+      cause <- trim_long_lines(conditionMessage(mismatch))
       cur_abort("argument", paste0("black_scholes() cannot take this call: ", cause, "."))
     }
   )
@@ -72,4 +72,17 @@ pricing_export <- function(inputs, prices, precision) {
     ),
     arguments = "pricing", grid = kernel$blocks, block = 256, shared = 0
   )
+}
+
+#' @export
+kernel_source.character <- function(k, # nolint: object_name_linter.
+                                    format = c("cuda", "ptx"), ...) {
+  name <- builtin_name(k)
+  as_source(if (source_format(format) == "ptx") builtin_ptx(name) else builtin_source(name))
+}
+
+#' @export
+describe_export.character <- function(k, arguments) { # nolint: object_name_linter.
+  choose_string(k, "black_scholes", "k")
+  black_scholes_export(arguments)
 }

@@ -19,7 +19,7 @@ cuda_sitrep <- function() {
   or_else <- function(value, fallback) {
     tryCatch(suppressMessages(value), error = function(error) fallback(conditionMessage(error)))
   }
-  failed_part <- function(message) part_status(FALSE, remedy = message)
+  failed_part <- function(message) component_status(FALSE, remedy = message)
   structure(class = "cuda_sitrep", list(
     version = format(utils::packageVersion("cur")),
     driver = driver_status(),
@@ -33,27 +33,20 @@ cuda_sitrep <- function() {
   ))
 }
 
-part_status <- function(found, path = NA_character_, version = NA_character_,
-                        sought = character(), remedy = NA_character_, notes = character()) {
-  list(
-    found = found, path = path, version = version, sought = sought, remedy = remedy, notes = notes
-  )
-}
-
 driver_status <- function() {
   driver <- native(C_driver_state)
   path <- loaded_library("libcuda")
   status <- switch(driver$state,
-    ready = part_status(
-      TRUE, path, cuda_label(driver$version),
+    ready = component_status(
+      TRUE, path, format_cuda_version(driver$version),
       notes = if (length(driver$missing) > 0) {
         paste0("It lacks ", toString(driver$missing), ". Upgrade it to use what needs those.")
       }
     ),
-    absent = part_status(FALSE, path, remedy = paste0(
+    absent = component_status(FALSE, path, remedy = paste0(
       "There is no GPU to use, because ", driver$reason, ". ", absent_driver_remedy(path)
     )),
-    broken = part_status(
+    broken = component_status(
       FALSE, path,
       # That advice has been taken.
       remedy = sub("Run cuda_sitrep.*", unknown_remedy, driver$reason)
@@ -96,14 +89,14 @@ nvml_status <- function() {
   nvml <- native(C_nvml_state)
   sought <- loader_search("libnvidia-ml.so.1")
   if (nvml$state == "ready") {
-    return(part_status(TRUE, loaded_library("libnvidia-ml"), nvml$version, sought))
+    return(component_status(TRUE, loaded_library("libnvidia-ml"), nvml$version, sought))
   }
   cause <- if (nvml$state == "absent") {
     "It is part of NVIDIA's driver, and is not installed."
   } else {
     paste0("It failed to start: ", nvml$reason, ". Reboot, or reinstall the driver.")
   }
-  part_status(FALSE, sought = sought, remedy = paste(
+  component_status(FALSE, sought = sought, remedy = paste(
     cause, "Only smi(), smi_processes() and smi_trace() use it; CUDA works without it."
   ))
 }
@@ -112,7 +105,7 @@ nvml_status <- function() {
 gpu_compiler_status <- function() {
   targets <- card_targets()
   verdicts <- lapply(targets, function(target) {
-    after_trial(nvrtc_status(target), compile_for_gpu, target)
+    status_after_trial(nvrtc_status(target), compile_for_gpu, target)
   })
   status <- verdicts[[1]]
   for (i in seq_along(targets)[-1]) {
@@ -126,29 +119,8 @@ gpu_compiler_status <- function() {
   status
 }
 
-# Each kind of card, starting with the current one. With none to be had, one that is unknown.
-card_targets <- function() {
-  targets <- tryCatch(cur_error = function(error) list(), {
-    devices <- seq_len(cudaGetDeviceCount()) - 1L
-    unique(lapply(devices[order(devices != cudaGetDevice())], device_target))
-  })
-  if (length(targets) == 0) list(gpu_target()) else targets
-}
-
-cpu_compiler_status <- function() after_trial(compiler_status(), compile_for_cpu, cpu_target())
-
-# A compiler that was found may still not work. The trial goes past the cache.
-after_trial <- function(status, compile, target) {
-  status <- do.call(part_status, status)
-  if (status$found) {
-    trial <- kernel_program("__global__ void trial() {}", label = "an empty kernel")
-    outcome <- tryCatch(compile(trial, target), cur_error = identity)
-    if (inherits(outcome, "cur_error")) {
-      status$found <- FALSE
-      status$remedy <- conditionMessage(outcome)
-    }
-  }
-  status
+cpu_compiler_status <- function() {
+  status_after_trial(compiler_status(), compile_for_cpu, cpu_target())
 }
 
 loaded_library <- function(name) {

@@ -49,6 +49,7 @@
 #'
 #' # No kernel does this, so it runs in R.
 #' runmed(x, 5)[1:3]
+#' @order 1
 #' @export
 as_cuda <- function(x, type = NULL) {
   x <- given(x)
@@ -97,10 +98,6 @@ upload_list <- function(x, type) {
   x[] <- lapply(x, upload)
   `oldClass<-`(x, frame_class(class))
 }
-
-#' @rdname as_cuda
-#' @export
-is_cuda <- function(x) is.atomic(x) && .Call(C_has_device_vector, x)
 
 #' @rdname as_cuda
 #' @export

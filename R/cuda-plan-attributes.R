@@ -25,14 +25,6 @@ is_packed <- function(x) inherits(x, c("integer64", "float32"))
 
 upload_packed <- function(inputs) lapply(inputs, function(x) if (is_packed(x)) to_device(x) else x)
 
-value_attributes <- function(x) {
-  if (is_buffer(x)) {
-    buffer_attributes(x)
-  } else {
-    attributes(if (inherits(x, "float32")) attr(x, "Data") else x)
-  }
-}
-
 input_attributes <- function(x, name) {
   attributes <- value_attributes(x)
   class <- setdiff(attributes[["class"]], "integer64")
@@ -59,24 +51,4 @@ restore_attributes <- function(output, inputs, attributes, resident) {
     native(C_buffer_set_shape, output, list(attributes = layout, bits = bits))
   }
   if (resident || any(vapply(inputs, is_buffer, NA))) output else to_host(output)
-}
-
-distinct_dims <- function(attributes) {
-  unique(Filter(Negate(is.null), lapply(attributes, function(one) unname(one[["dim"]]))))
-}
-
-common_layout <- function(attributes) {
-  each <- function(name) Filter(Negate(is.null), lapply(attributes, `[[`, name))
-  dims <- distinct_dims(attributes)
-  if (length(dims) > 1L) {
-    shown <- vapply(dims, paste, "", collapse = " x ")
-    cur_abort("argument", sprintf(
-      "Arrays of %s and %s do not conform. Give them the same dimensions.", shown[[1L]], shown[[2L]]
-    ))
-  }
-  kept <- if (length(dims) == 1L) c("dim", "dimnames") else "names"
-  Filter(Negate(is.null), lapply(stats::setNames(nm = kept), function(name) {
-    values <- each(name)
-    if (length(values) > 0L) values[[1L]]
-  }))
 }
