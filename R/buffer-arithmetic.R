@@ -5,19 +5,19 @@
 #' R would give, with the same dimensions and names. The kernel is compiled on first use, and
 #' follows the rules in [cuda_function()], which also fuses a whole formula into one pass.
 #'
+#' An operator takes buffers, or a buffer and an R vector, of one length or of length 1.
 #' Float buffers give float results, unless a double or int64 buffer takes part. Raw buffers, and
 #' those with a class such as factor or Date, are refused.
 #'
 #' @section Where R does not ask cur:
 #' Before R 4.3, an operator uses neither method when its operands have different ones. A buffer
-#' beside a Date, factor, difftime, data frame or integer64 then gives R's warning "Incompatible
+#' beside a Date, factor, difftime, data frame or integer64 can then give R's warning "Incompatible
 #' methods" and a plain error, in place of a `cur_argument_error` or, for an integer64, the answer.
 #' Upload the integer64 first, as in `x + to_device(y)`.
 #'
 #' The buffer must be the `x` of a Math function, so `log(8, base = x)` is R's own error. So is
 #' `round(digits = 1, x)` in versions of R, such as 4.2, that look only at the first argument.
 #'
-#' @param e1,e2 Buffers, or a buffer and an R vector, of one length or of length 1.
 #' @param x A buffer.
 #' @param ... A buffer, and `digits` for `round()` and `signif()`, or `base` for `log()`.
 #' @return A buffer.

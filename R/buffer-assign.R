@@ -4,17 +4,16 @@
 #' @rdname buffers
 #' @export
 `[<-.cuda_device_memory` <- function(x, ..., value) {
-  positions <- if (...length() == 1L && !missing(..1) && is_mask_for(..1, x)) {
-    through_vector(index_positions, ..1, length(x))
-  }
-  positions <- positions %||% positions_in(x, index_list(...), drop = TRUE, assigning = TRUE)
+  indices <- dots_values()
+  positions <- select_on_device(x, indices) %||% positions_in(x, indices, TRUE, assigning = TRUE)
   write_elements(assignment_target(x, substitute(x), parent.frame(), value), positions, value)
 }
 
 #' @rdname buffers
 #' @export
 `[[<-.cuda_device_memory` <- function(x, ..., value) {
-  position <- one_position(x, index_list(...))
+  indices <- dots_values()
+  position <- one_position(x, indices)
   write_elements(assignment_target(x, substitute(x), parent.frame(), value), position, value)
 }
 
@@ -73,7 +72,7 @@ wider_type <- function(x, value) {
   if (!type %in% c("logical", "int") || !is.null(class_attributes(buffer_attributes(x)))) {
     return(NULL)
   }
-  value <- host_value(value)
+  value <- to_host(value)
   if (!is.numeric(value) || is.object(value)) {
     return(NULL)
   }

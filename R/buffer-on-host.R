@@ -1,53 +1,9 @@
-# Base R's generics on buffers. Their default methods would see one opaque pointer, and many would
-# give a wrong answer in silence, so these download the buffer and leave the rest to R. A long one
-# is sorted on the device first, and only its median or quantiles come to the host.
+# R's functions on the downloaded values of buffers. R/op-buffers.R lists them.
 
-#' @importFrom stats median na.omit quantile
-#' @evalRd paste0("\\section{Functions that download}{These give R's own answer for ",
-#'   "\\code{to_host(x)}: ", toString(sprintf("\\code{%s()}", downloading_generics)), ".}")
-#' @evalNamespace sprintf("S3method(%s, cuda_device_memory, on_host)", host_generics)
-#' @name buffers
-NULL
-
-host_generics <- c(
-  "all.equal", "anyDuplicated", "aperm", "as.array", "as.character", "as.complex", "as.Date",
-  "as.list", "as.matrix", "as.POSIXct", "as.POSIXlt", "as.raw", "c", "cut", "diff", "duplicated",
-  "is.unsorted", "median", "na.omit", "nchar", "quantile", "rep", "rep.int", "rep_len", "rev",
-  "sort", "split", "summary", "t", "unique", "xtfrm", "Arg", "Conj", "Im", "Mod", "Re"
-)
-
-downloading_generics <- c(host_generics, "as.data.frame", "cbind", "rbind")
-
-on_host <- function(...) {
-  ordered <- switch(.Generic,
-    sort = device_sort, median = device_median, quantile = default_quantile
-  )
-  result <- if (!is.null(ordered)) through_vector(ordered, ...)
-  if (!is.null(result)) {
-    return(result)
-  }
-  values <- lapply(list(...), host_value)
-  if (any(vapply(values, inherits, NA, "integer64"))) {
-    # ifelse() puts what rep() gives into a plain vector.
-    caller <- sys.function(sys.parent())
-    if (identical(caller, ifelse) || identical(caller, version_of(ifelse))) {
-      values[[1L]] <- int64_exact_doubles(values[[1L]], "ifelse()")
-    }
-    return(integer64_on_host(.Generic, values))
-  }
-  call_on_host(.Generic, values)
-}
-
-# `f` of a long buffer as a device vector, as plain R. It is NULL if that is not possible, since the
-# host may have the room that the device lacks. `f` must need no compiler.
-through_vector <- function(f, x, ...) {
-  if (is_buffer(x) && is_unclassed_numbers(x) && length(x) > few_elements) {
-    give_up <- function(error) NULL
-    tryCatch(
-      to_host(f(as_cuda(x), ...)),
-      cur_memory_error = give_up, cur_unsupported_error = give_up
-    )
-  }
+buffers_on_host <- function(name, values) {
+  values <- lapply(values, function(x) if (is_buffer(x)) to_host(x) else x)
+  has_integer64 <- any(vapply(values, inherits, NA, "integer64"))
+  if (has_integer64) integer64_on_host(name, values) else call_with(name, values)
 }
 
 # Where bit64 has no method, or R does not look for it, the bits would be taken for doubles.
@@ -59,21 +15,21 @@ integer64_on_host <- function(name, values) {
     if (inherits(x, "integer64")) int64_exact_doubles(x, paste0(name, "()")) else x
   }
   x <- values[[1L]]
-  with_first <- function(first) call_on_host(name, c(list(first), values[-1L]))
+  with_first <- function(first) call_with(name, c(list(first), values[-1L]))
   if (!inherits(x, "integer64")) {
-    return(call_on_host(name, lapply(values, as_doubles)))
+    return(call_with(name, lapply(values, as_doubles)))
   }
   if (name == "c") check_joinable(name, values)
   switch(name,
     as.complex = ,
     as.raw = ,
-    cut = call_on_host(name, lapply(values, as_doubles)),
+    cut = call_with(name, lapply(values, as_doubles)),
     anyDuplicated = ,
     xtfrm = with_first(int64_ranks(x)),
     as.list = lapply(unclass(x), new_integer64),
     as.matrix = new_integer64(with_first(unclass(x))),
     nchar = with_first(as.character(x)),
-    call_on_host(name, values)
+    call_with(name, values)
   )
 }
 
@@ -88,14 +44,6 @@ check_joinable <- function(name, values) {
   }
 }
 
-# The call refers to the values by position, so that an error or a traceback never spells them out.
-call_on_host <- function(name, values) {
-  arguments <- lapply(seq_along(values), function(k) call("[[", quote(values), k))
-  eval(as.call(c(as.name(name), stats::setNames(arguments, names(values)))))
-}
-
-host_value <- function(x) if (is_buffer(x)) to_host(x) else x
-
 #' @export
 as.data.frame.cuda_device_memory <- function(x, ...) {
   values <- to_host(x)
@@ -105,18 +53,6 @@ as.data.frame.cuda_device_memory <- function(x, ...) {
     names(frame) <- deparse1(substitute(x))
   }
   frame
-}
-
-#' @export
-cbind.cuda_device_memory <- function(..., deparse.level = 1) { # nolint: object_name_linter.
-  parts <- labelled_parts(list(...), substitute(list(...)), deparse.level)
-  bind_parts("cbind", parts)
-}
-
-#' @export
-rbind.cuda_device_memory <- function(..., deparse.level = 1) { # nolint: object_name_linter.
-  parts <- labelled_parts(list(...), substitute(list(...)), deparse.level)
-  bind_parts("rbind", parts)
 }
 
 # What testthat's expectations compare.

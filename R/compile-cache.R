@@ -1,11 +1,14 @@
-# Compiled code, kept in memory and on disk. The disk is only ever a short cut: whatever goes
-# wrong with it, the kernel is compiled afresh.
-#
-# A file is a checksum followed by the serialised entry. It appears by a rename, so other
-# processes see all of it or none. The entry holds its whole key, so a name that collides is a miss.
+# Compiled code, kept in memory and on disk. src/rust/ops/disk_cache.rs keeps the files.
 
-cache_format <- 1L
-cache_limits <- list(memory_bytes = 64 * 2^20, disk_bytes = 256 * 2^20, disk_files = 2000L)
+cache_memory_limit <- 64 * 2^20
+
+# A digest of all of cur that shapes a kernel besides its source, taken as the package is built. So a
+# cache outlasts installing the same cur again, but not a change to these files.
+compiling_sources <- c(
+  list.files("inst/include", recursive = TRUE, full.names = TRUE),
+  list.files("R", "^compile", full.names = TRUE)
+)
+compiling_digest <- cli::hash_md5(paste(tools::md5sum(compiling_sources), collapse = ""))
 
 kernel_cache <- new.env(parent = emptyenv())
 
@@ -20,35 +23,32 @@ cached_compilation <- function(key, compile) {
   # `key` is still unevaluated, so this also times the translation that it may need.
   began <- clock()
   on.exit(native(C_profile_compiled, clock() - began))
-  key <- list(cache_format, installation_stamp(), key)
-  # Version 2 writes equal values as equal bytes, however R happens to store them.
-  name <- paste(checksum(serialize(key, NULL, version = 2L)), collapse = "")
+  key <- list(compiling_digest, key)
+  # Version 2 writes equal values as equal bytes, however R happens to store them. The header that
+  # comes first has R's own version.
+  bytes <- serialize(key, NULL, version = 2L)
+  name <- cli::hash_raw_md5(bytes)
   entry <- kernel_cache$entries[[name]]
-  if (identical(entry$key, key)) {
+  if (!is.null(entry)) {
     return(entry$value)
   }
-  path <- file.path(cache_folder(), paste0(name, ".kernel"))
-  entry <- quietly(read_cache_entry(path, key))
-  if (is.null(entry)) {
+  folder <- path_bytes(cache_folder())
+  entry <- quietly(unserialize(native(C_cache_read, folder, bytes)))
+  if (is.null(entry) || !identical(entry$compiler, file_stamp(entry$value$compiler))) {
     value <- compile()
-    entry <- list(key = key, value = value, compiler = file_stamp(value$compiler))
-    quietly(write_cache_entry(path, entry))
+    entry <- list(value = value, compiler = file_stamp(value$compiler))
+    native(C_cache_write, folder, bytes, serialize(entry, NULL))
   }
   remember_entry(name, entry)
   entry$value
 }
 
+# A path as the system takes it, whatever the encoding.
+path_bytes <- function(path) charToRaw(enc2native(path.expand(path)))
+
 file_stamp <- function(paths) {
   info <- file.info(paths, extra_cols = FALSE)
   c(info$size, as.double(info$mtime))
-}
-
-# Changes whenever cur is installed, and with it perhaps the headers or the code around a kernel.
-installation_stamp <- function() {
-  if (is.null(kernel_cache$installation)) {
-    kernel_cache$installation <- file_stamp(package_include("cur", "prelude.h"))
-  }
-  kernel_cache$installation
 }
 
 cache_folder <- function() {
@@ -64,42 +64,7 @@ cache_folder <- function() {
 
 remember_entry <- function(name, entry) {
   bytes <- as.double(utils::object.size(entry))
-  if (kernel_cache$bytes + bytes > cache_limits$memory_bytes) forget_compiled_kernels()
+  if (kernel_cache$bytes + bytes > cache_memory_limit) forget_compiled_kernels()
   kernel_cache$bytes <- kernel_cache$bytes + bytes
   kernel_cache$entries[[name]] <- entry
-}
-
-read_cache_entry <- function(path, key) {
-  size <- file.size(path)
-  if (is.na(size) || size > cache_limits$disk_bytes) {
-    return(NULL)
-  }
-  connection <- file(path, "rb", raw = TRUE)
-  on.exit(close(connection))
-  expected <- readBin(connection, "raw", 8L)
-  payload <- readBin(connection, "raw", size - 8L)
-  entry <- if (identical(checksum(payload), expected)) unserialize(payload)
-  if (identical(entry$key, key) && identical(entry$compiler, file_stamp(entry$value$compiler))) {
-    Sys.setFileTime(path, Sys.time())
-    entry
-  }
-}
-
-write_cache_entry <- function(path, entry) {
-  dir.create(dirname(path), recursive = TRUE, mode = "0700")
-  partial <- tempfile(paste0(basename(path), "-"), dirname(path))
-  on.exit(unlink(partial))
-  payload <- serialize(entry, NULL)
-  writeBin(c(checksum(payload), payload), partial)
-  file.rename(partial, path)
-  trim_cache(dirname(path))
-}
-
-# Removes the entries used longest ago, and nothing that cur did not write.
-trim_cache <- function(folder, limits = cache_limits) {
-  paths <- list.files(folder, "^[0-9a-f]{16}[.]kernel(-[0-9a-f]+)?$", full.names = TRUE)
-  info <- file.info(paths, extra_cols = FALSE)
-  recent <- order(info$mtime, decreasing = TRUE, na.last = NA, method = "shell")
-  excess <- cumsum(info$size[recent]) > limits$disk_bytes | seq_along(recent) > limits$disk_files
-  file.remove(paths[recent[excess]])
 }

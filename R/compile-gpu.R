@@ -62,24 +62,30 @@ waits_for_grid <- function(ptx, entries) {
 
 nvrtc_flags <- function(program, nvrtc, target) {
   given <- function(pattern) any(grepl(pattern, program$options))
-  # A cubin saves the driver a compilation, and loads even where NVRTC is a little newer than it.
-  arch <- if (target$arch %in% nvrtc$archs && nvrtc$has_cubin) {
-    paste0("sm_", target$arch)
-  } else {
-    paste0("compute_", max(min(nvrtc$archs), nvrtc$archs[which(nvrtc$archs <= target$arch)]))
-  }
   c(
-    if (!given("^(-arch|--gpu-architecture)")) paste0("--gpu-architecture=", arch),
+    if (!given("^(-arch|--gpu-architecture)")) architecture_flag(nvrtc, target),
     if (!given("^--?std")) "--std=c++17",
-    "--disable-warnings",
-    # NVRTC's own cache would start CUDA, and so keep this process's forks from using it.
-    if (nvrtc$major * 100L + nvrtc$minor >= 1209L) "--no-cache",
+    quiet_flags(nvrtc),
     # All that is left of a whole program is device code, constexpr functions included.
     if (!is.null(program$left_out) && !given("^--?(default-device|device-as)")) "-default-device",
     if (needs_int128(program) && !given("^--?device-int128")) "--device-int128",
     program$options[!grepl("^(-I.*|-w|--disable-warnings|--no-cache|-O[23])$", program$options)],
     paste0("-I", nvrtc_include_folders(nvrtc, program))
   )
+}
+
+# A cubin saves the driver a compilation, and loads even where NVRTC is a little newer than it.
+architecture_flag <- function(nvrtc, target) {
+  paste0("--gpu-architecture=", if (target$arch %in% nvrtc$archs && nvrtc$has_cubin) {
+    paste0("sm_", target$arch)
+  } else {
+    paste0("compute_", max(min(nvrtc$archs), nvrtc$archs[which(nvrtc$archs <= target$arch)]))
+  })
+}
+
+# NVRTC's own cache would start CUDA, and so keep this process's forks from using it.
+quiet_flags <- function(nvrtc) {
+  c("--disable-warnings", if (nvrtc$major * 100L + nvrtc$minor >= 1209L) "--no-cache")
 }
 
 # Not every NVRTC has the option for it, so it is given only when it is needed.

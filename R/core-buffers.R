@@ -20,4 +20,18 @@ value_type <- function(x) {
 
 #' @rdname as_cuda
 #' @export
-is_cuda <- function(x) is.atomic(x) && .Call(C_has_device_vector, x)
+is_cuda <- function(x) .Call(C_is_cuda, x)
+
+any_cuda <- function(values) native(C_has_device_vector, values)
+
+# A buffer over the memory of a device vector, with its attributes, that must only be read. Anything
+# else comes back as it is, but for the mark.
+lent_buffer <- function(x) {
+  if (!is_cuda(x)) {
+    return(unmarked(x))
+  }
+  buffer <- native(C_vector_lend, x)
+  kept <- own_attributes(x)
+  if (length(kept) > 0L) native(C_buffer_set_shape, buffer, list(attributes = kept))
+  buffer
+}

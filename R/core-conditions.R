@@ -19,16 +19,21 @@ cur_inform <- function(message) {
 
 # The outermost call of one of cur's functions among the callers of this one.
 user_call <- function() {
-  namespace <- environment(user_call)
   parents <- sys.parents()
-  frame <- sys.nframe()
-  call <- NULL
+  frame <- outermost <- sys.nframe()
   while (frame > 0L) {
-    fn <- sys.function(frame)
-    if (identical(environment(fn), namespace) || inherits(fn, c("cuda_kernel", "cuda_function"))) {
-      call <- sys.call(frame)
-    }
+    if (is_part_of_cur(sys.function(frame))) outermost <- frame
     frame <- if (parents[[frame]] < frame) parents[[frame]] else frame - 1L
   }
+  as_written(sys.call(outermost), sys.frame(outermost))
+}
+
+# A call that is running in `frame`, as near as can be to how it was written. R puts the name of a
+# method there, and for sum() and its kin the arguments' values, which it would download to show.
+as_written <- function(call, frame) {
+  generic <- frame[[".Generic"]]
+  if (is.character(generic)) call[[1L]] <- as.name(generic)
+  is_data <- function(part) !is.language(part) && (is.object(part) || is_cuda(part) || length(part) > 1L)
+  call[vapply(as.list(call), is_data, NA)] <- list(quote(...))
   call
 }

@@ -6,7 +6,13 @@ is_part_of_r <- function(callee) {
     (isNamespace(env) && getNamespaceName(env) %in% c("base", "stats", "utils", "methods"))
 }
 
-is_part_of_cur <- function(f) {
-  typeof(f) == "closure" &&
-    (identical(topenv(environment(f)), topenv()) || !is.null(environment(f)[[".cur_version"]]))
+is_part_of_cur <- function(f) typeof(f) == "closure" && identical(topenv(environment(f)), topenv())
+
+# One of the functions of base, stats, utils or graphics, whatever is attached.
+r_function <- function(name) get(name, asNamespace("stats"))
+
+# R's function of which `f` is a device version, or else `f`.
+original_of <- function(f) {
+  version <- if (is_part_of_cur(f)) environment(f)[[".version"]]
+  if (is.null(version)) f else r_function(as.character(version$name))
 }

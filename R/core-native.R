@@ -12,6 +12,7 @@ native <- function(routine, ...) {
 act_on_report <- function(report, routine, ...) {
   # A pending Ctrl-C must not cut off the message about what it leaves running.
   suspendInterrupts(for (text in report$messages) cur_inform(text))
+  for (fallback in report$fallbacks) cur_inform(fallback_text(fallback))
   if (is.null(report$kind)) {
     for (text in report$warnings) cur_warn(text)
     return(report$value)
@@ -19,6 +20,10 @@ act_on_report <- function(report, routine, ...) {
   switch(report$kind,
     collect_minor = collect_and_retry(FALSE, routine, ...),
     collect_full = collect_and_retry(TRUE, routine, ...),
+    memory = {
+      if (!native(C_vector_release_inputs)) raise(report$kind, report$message, report$fields)
+      native(routine, ...)
+    },
     interrupt = {
       .Call(C_check_interrupt)
       # A calling handler resumed, or the wait stopped only to show a message. An interrupted call
@@ -50,6 +55,9 @@ collect_and_retry <- function(full, routine, ...) {
   native(routine, ...)
 }
 
+# Reports whatever happened while C code was reading a device vector, when no R code could run.
+catch_up <- function() native(C_catch_up)
+
 # Seconds since an arbitrary moment.
 clock <- function() native(C_clock)
 
@@ -57,5 +65,3 @@ clock <- function() native(C_clock)
 new_anchor <- function(env) .Call(C_anchor_new, env)
 
 anchored_env <- function(anchor) .Call(C_anchor_env, anchor)
-
-checksum <- function(bytes) native(C_checksum, bytes)

@@ -2,7 +2,7 @@
 
 # The bytes of the address and the stream, and then the length, type, device and writability.
 api_array_of <- function(x) {
-  buffer <- if (is_cuda(x)) lent_buffer(x) else x
+  buffer <- lent_buffer(x)
   info <- buffer_info(buffer)
   type <- match(info$type, rownames(element_types)) - 1
   list(native(C_buffer_lend, buffer), c(info$length, type, info$device, !is_cuda(x)))

@@ -6,7 +6,7 @@ with_input_attributes <- function(inputs, run, resident = FALSE) {
   if (!native(C_inputs_have_attributes, inputs)) {
     return(run(inputs))
   }
-  if (has_vector_input(inputs)) {
+  if (any_cuda(inputs) || any(vapply(inputs, inherits, NA, "cuda_vector"))) {
     return(with_lent_buffers(inputs, function(inputs) with_input_attributes(inputs, run)))
   }
   # Refuses what is neither a buffer nor a vector, before its class is blamed.
@@ -19,9 +19,6 @@ with_input_attributes <- function(inputs, run, resident = FALSE) {
     outputs
   }
 }
-
-# Vectors whose bits are of a type that R lacks.
-is_packed <- function(x) inherits(x, c("integer64", "float32"))
 
 upload_packed <- function(inputs) lapply(inputs, function(x) if (is_packed(x)) to_device(x) else x)
 
@@ -51,4 +48,22 @@ restore_attributes <- function(output, inputs, attributes, resident) {
     native(C_buffer_set_shape, output, list(attributes = layout, bits = bits))
   }
   if (resident || any(vapply(inputs, is_buffer, NA))) output else to_host(output)
+}
+
+# `run(inputs)`, in which device vectors are buffers. Its new buffers become device vectors.
+with_lent_buffers <- function(inputs, run) {
+  result <- run(lapply(inputs, lent_buffer))
+  if (any_cuda(inputs)) as_device_vectors(result) else result
+}
+
+# New buffers, alone or in a list, as device vectors with no copy. Those of int64 stay as they are.
+as_device_vectors <- function(result) {
+  if (typeof(result) == "list" && !is.object(result)) {
+    return(lapply(result, as_device_vectors))
+  }
+  if (!is_buffer(result) || buffer_info(result)$type %in% c("raw", "int64")) {
+    return(result)
+  }
+  kept <- buffer_attributes(result)
+  with_attributes(native(C_vector_adopt, result), kept)
 }

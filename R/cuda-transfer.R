@@ -25,7 +25,7 @@
 #' @export
 to_device <- function(x, type = NULL) {
   if (missing(x)) x <- NULL
-  if (.Call(C_any_special, list(x))) {
+  if (is.object(x) || is_cuda(x)) {
     x <- lent_buffer(x)
     if (is_buffer(x)) {
       return(copy_to_device(x, type))
@@ -72,7 +72,7 @@ copy_into <- function(buffer, x) {
 #' @export
 to_host <- function(x) {
   if (missing(x)) cur_abort("argument", "`x` is missing. Pass a buffer or a device vector.")
-  if (typeof(x) == "externalptr") download_buffer(x) else plain_copy(x) %||% x
+  if (typeof(x) == "externalptr") download_buffer(x) else host_copy(x) %||% x
 }
 
 download_buffer <- function(x) {

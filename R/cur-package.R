@@ -56,14 +56,14 @@
   # These two are called with a Ctrl-C pending. R loads a function at its first use, and if that is
   # interrupted twice, the function is lost for the session.
   force(list(act_on_report, suspendInterrupts))
-  native(C_learn_sequences, list(seq_len(2), as.double(seq_len(2)), 2^31:(2^31 + 1)))
-  wrapped <- function(x) `attributes<-`(x, list(names = NULL, marker = TRUE))
-  examples <- list(logical(64L), integer(64L), double(64L))
-  .Call(C_vector_learn_wrappers, lapply(examples, wrapped))
+  .Call(C_fallback_setup, stack_reader)
+  define_saved_routines(topenv())
   register_knitr_engine()
 }
 
 .onUnload <- function(libpath) {
+  use_cuda(FALSE)
+  leave_session()
   # The library itself stays loaded, since live handles need its finalizers.
   native(C_devices_trim)
 }

@@ -5,7 +5,7 @@ describe_export.cuda_function <- function(k, arguments) { # nolint: object_name_
   session <- session_of(k)
   call <- matched_function_call(k, arguments)
   is_whole <- is_whole_argument(session, call$arguments)
-  given <- lapply(call$arguments, table_values)
+  given <- lapply(call$arguments, lent_buffer)
   Map(input_attributes, given[!is_whole], names(given)[!is_whole])
   prepared <- prepare_call(session, upload_packed(given[!is_whole]), given[is_whole])
   plan <- prepared$plan

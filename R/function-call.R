@@ -53,7 +53,7 @@ is_whole_argument <- function(session, arguments) {
 
 run_session <- function(session, arguments, n) {
   is_whole <- is_whole_argument(session, arguments)
-  whole <- if (any(is_whole)) lapply(arguments[is_whole], table_values)
+  whole <- if (any(is_whole)) lapply(arguments[is_whole], lent_buffer)
   resident <- length(whole_buffers(session, whole)) > 0L
   plan <- totals <- NULL
   outputs <- with_input_attributes(arguments[!is_whole], resident = resident, function(inputs) {
@@ -66,7 +66,7 @@ run_session <- function(session, arguments, n) {
     totals <<- values
     NULL
   })
-  if (resident && native(C_has_device_vector, arguments)) outputs <- adopted(outputs)
+  if (resident && any_cuda(arguments)) outputs <- as_device_vectors(outputs)
   call_result(session, plan, if (plan$kind == "map") outputs else totals, arguments, n)
 }
 

@@ -26,7 +26,7 @@ current_captures <- function(plan, arguments) {
     return(list())
   }
   numbers <- lapply(plan$captures, read_reference, arguments)
-  tables <- lapply(plan$tables, function(table) table_values(read_reference(table, arguments)))
+  tables <- lapply(plan$tables, function(table) lent_buffer(read_reference(table, arguments)))
   holds <- identical(vapply(numbers, type_of_scalar, ""), plan$capture_types) &&
     identical(lapply(tables, table_form), lapply(plan$tables, `[[`, "form"))
   if (holds) c(numbers, tables)

@@ -5,16 +5,21 @@ emit_builtin <- function(out, node, need) {
   use_header(out, row$header)
   if (row$name == "rbinom") out$unit$draws_binomials <- TRUE
   typing <- builtin_typing(node, out$types[node$inputs], need)
-  values <- emit_nodes(node$inputs, out)
-  values <- Map(convert_value, values, typing$operands)
   is_int64 <- typing$operands == "integer64"
   if (any(is_int64) && (!all(is_int64) || row$rule %in% c("power", "rounding"))) {
     use_header(out, "integer64")
   }
+  builtin_value(node, emit_nodes(node$inputs, out), typing, out$unit)
+}
+
+# `node` has the `row`, and says which of the `values` `is_flag`.
+builtin_value <- function(node, values, typing, unit) {
+  row <- node$row
+  values <- Map(convert_value, values, typing$operands)
   if (is.null(row$cpp)) {
     values[[1L]]
   } else if (!is.null(row$operands)) {
-    operator_value(row$cpp, values, typing$result, out$unit)
+    operator_value(row$cpp, values, typing$result, unit)
   } else if (takes_many(row)) {
     pairwise_value(row, values[!node$is_flag], values[node$is_flag], typing$result)
   } else {

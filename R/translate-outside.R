@@ -7,9 +7,6 @@ read_reference <- function(reference, arguments) {
   tryCatch(eval(reference$expr, place, baseenv()), error = identity)
 }
 
-# A table as a kernel takes it: an R vector or a buffer.
-table_values <- function(x) if (inherits(x, "cuda_vector") || is_cuda(x)) lent_buffer(x) else x
-
 # What a kernel is compiled for, or else the reason that `x` cannot be a table.
 table_form <- function(x) {
   if (!is_buffer(x) && !typeof(x) %in% c("logical", "integer", "double")) {

@@ -156,7 +156,7 @@ settled_items <- function(x) {
 
 unit_table <- function(unit, expr, reference, value) {
   if (is.null(unit$table_of[[reference$key]])) {
-    form <- table_form(table_values(value))
+    form <- table_form(lent_buffer(value))
     if (is.character(form) && reference$is_argument) {
       cur_abort("argument", paste0("`", format_code(expr), "` cannot be seen whole: ", form, "."))
     }

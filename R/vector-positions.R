@@ -1,5 +1,5 @@
-# Turning an index into positions on the device. Each function gives NULL to leave the index to R,
-# which then also makes any complaint.
+# Turning an index into positions on the device. Each function gives NULL for an index that it cannot
+# take, or of which R would complain.
 
 # Whether it is numbers, codes or a mask that are on the device, or too many to leave on the host.
 is_device_index <- function(index) {
@@ -9,21 +9,22 @@ is_device_index <- function(index) {
 
 # The positions, from 1, that such an index chooses along an axis. They may be NA, or past its end.
 index_positions <- function(index, extent) {
-  index <- bare(index)
+  index <- as_elements(index)
   if (is.logical(index)) {
-    mask <- if (length(index) < extent) rep_len(index, extent) else index
+    mask <- if (length(index) < extent) recycled(index, extent) else index
     return(native(C_vector_select, NULL, mask, TRUE))
   }
-  index <- cuda_eval(if (is.double(index)) in_double(index) else index)
+  if (is.double(index)) index <- in_double(index)
+  native(C_vector_store, index)
   found <- native(C_vector_reduce, index, "range")
   least <- found$values[[1L]]
   if (least >= 1) {
     index
   } else if (least > -1) {
-    native(C_vector_select, index, apply_fused("is.na(%1$s)|%1$s>=1", list(index)), FALSE)
+    native(C_vector_select, index, fused(is.na(index) | index >= 1), FALSE)
   } else if (is.finite(least) && found$values[[2L]] < 1 && !found$saw_missing) {
-    everywhere <- rep_len(bare(TRUE), extent)
-    is_kept <- native(C_vector_assign, everywhere, as.integer(-index), FALSE)
+    everywhere <- recycled(as_elements(TRUE), extent)
+    is_kept <- native(C_vector_assign, everywhere, as_type(-index, "integer"), FALSE)
     native(C_vector_select, NULL, is_kept, FALSE)
   }
 }
@@ -33,11 +34,11 @@ positions_within <- function(index, extent) {
   is_inside <- if (value_type(index) == "logical") {
     length(index) <= extent
   } else {
-    ends <- native(C_vector_reduce, bare(index), "range")$values
+    ends <- native(C_vector_reduce, as_elements(index), "range")$values
     ends[[1L]] > -extent - 1 && ends[[2L]] < extent + 1
   }
   positions <- if (is_inside) index_positions(index, extent)
-  if (!is.null(positions)) as.integer(positions)
+  if (!is.null(positions)) as_type(positions, "integer")
 }
 
 # For each axis of an array, the positions that its index chooses, on the device or the host.
@@ -46,31 +47,27 @@ positions_along_axes <- function(x, indices) {
     if (is_device_index(index)) {
       return(positions_within(index, extent))
     }
-    tryCatch(axis_positions(index, extent, labels), error = function(error) NULL)
+    column <- list(dim = c(extent, 1L), dimnames = list(labels, NULL))
+    quietly(as.vector(chosen_positions(extent, column, list(to_host(index), 1L))))
   }
   axes <- Map(along, indices, dim(x), dimnames(x) %||% list(NULL))
   if (!any(vapply(axes, is.null, NA))) unname(axes)
 }
 
-# The place in `x` of each combination of those positions. With `in_step`, of their first elements,
-# then their second, and so on.
-array_places <- function(x, axes, in_step = FALSE) {
-  strides <- array_strides(dim(x))
-  if (length(x) <= .Machine$integer.max) strides <- as.integer(strides)
-  places <- bare(axes[[1L]])
-  for (k in seq_along(axes)[-1L]) {
-    along <- if (in_step) axes[[k]] else rep(bare(axes[[k]]), each = length(places))
-    places <- apply_fused("%s+(%s-1L)*%s", list(places, along, strides[[k]]), length(along))
-  }
-  places
+# The place in `x` of each combination of those positions.
+array_places <- function(x, axes) {
+  counts <- operand_lengths(axes)
+  spread <- function(along, each) recycled(as_elements(along), prod(counts), each)
+  combined_codes(Map(spread, axes, array_strides(counts)), dim(x))
 }
 
 # For a matrix with a column for each axis of `x`, whose rows are all cells of it.
 cell_places <- function(x, cells) {
-  column <- function(k) as.integer(view_vector(bare(cells), nrow(cells), 1, (k - 1) * nrow(cells)))
+  values <- as_elements(cells)
+  column <- function(k) as_type(view_vector(values, nrow(cells), 1, (k - 1) * nrow(cells)), "integer")
   axes <- lapply(seq_len(ncol(cells)), column)
   is_inside <- function(along, extent) isTRUE(all(along >= 1L & along <= extent))
-  if (all(mapply(is_inside, axes, dim(x)))) array_places(x, axes, in_step = TRUE)
+  if (all(mapply(is_inside, axes, dim(x)))) combined_codes(axes, dim(x))
 }
 
 is_cell_index <- function(index, x) {
@@ -81,4 +78,10 @@ is_cell_index <- function(index, x) {
 has_device_positions <- function(x, indices) {
   is_long_array <- length(indices) > 1L && length(x) > few_elements
   length(x) > 0L && (is_long_array || any(vapply(indices, is_device_index, NA)))
+}
+
+# R's own reading of the indices, on the host.
+host_positions <- function(x, indices, drop = TRUE) {
+  indices <- fall_back(indices, "R must read this index")
+  chosen_positions(length(x), attributes(x), indices, drop)
 }

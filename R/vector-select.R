@@ -1,9 +1,10 @@
 # Picking elements by positions or by a mask, and assigning to them. These run at once, in built-in
-# kernels. Ranges and blocks are in vector-index.R.
+# kernels. Ranges are views: see src/rust/bridge/vector_range.rs.
 
 gather <- function(x, positions) native(C_vector_gather, x, positions, FALSE)
 
-admitted <- function(x) native(C_vector_admit, x)
+# The elements, stored, for a first look at them. It refuses more than sorting and its kin can take.
+stored_for_sorting <- function(x) native(C_vector_admit, x)
 
 # One element is for R to read, and is a plain number.
 plain_if_single <- function(x) if (length(x) <= 1L) to_host(x) else x
@@ -11,16 +12,17 @@ plain_if_single <- function(x) if (length(x) <= 1L) to_host(x) else x
 # Text stays on the host, so the positions must come there.
 labels_at <- function(labels, positions) if (!is.null(labels)) labels[to_host(positions)]
 
+# NULL for fewer than two elements that an index on the host chooses, which R may as well read.
 select_vector <- function(x, indices, drop) {
   has_usual_dim <- length(dim(x)) != 1L && is.null(names(dim(x)))
   selected <- if (has_usual_dim && has_device_positions(x, indices)) {
-    beside_vectors(list(x), if (length(indices) == 1L) {
+    on_device_of(list(x), if (length(indices) == 1L) {
       select_elements(x, indices[[1L]])
     } else {
       select_cells(x, indices, drop)
     })
   }
-  selected %||% select_from_host(x, chosen_positions(x, indices, drop))
+  selected %||% select_from_host(x, host_positions(x, indices, drop))
 }
 
 # A whole mask, or integers from 1, need no pass to find their positions.
@@ -54,12 +56,11 @@ select_cells <- function(x, indices, drop) {
   counts <- operand_lengths(axes)
   labels <- if (!is.null(dimnames(x))) Map(labels_at, dimnames(x), axes)
   values <- if (all(counts > 0)) gather(x, array_places(x, axes)) else vector(typeof(x))
-  if (length(values) > 1L) {
-    return(with_attributes(values, c(subset_layout(counts, labels, drop), factor_attributes(x))))
-  }
-  few <- array(to_host(values), counts, labels)
-  if (drop) few <- drop(few)
-  `attributes<-`(few, c(attributes(few), factor_attributes(x)))
+  layout <- list(dim = counts, dimnames = labels)
+  part <- if (length(values) > 1L) marked(values, layout) else array(to_host(values), counts, labels)
+  if (drop) part <- drop(part)
+  kept <- c(own_attributes(part), factor_attributes(x))
+  if (is_cuda(part)) marked(part, kept) else `attributes<-`(part, kept)
 }
 
 # `positions` have the names and dimensions of the result.
@@ -69,21 +70,10 @@ select_from_host <- function(x, positions) {
   }
 }
 
-# R's own `[` of an array that holds its positions, and takes no memory. It makes R's complaints,
-# and gives the result its names and dimensions.
-chosen_positions <- function(x, indices, drop = TRUE) {
-  positions <- seq_along(x)
-  attributes(positions) <- layout_of(x)
-  arguments <- lapply(seq_along(indices), function(k) call("[[", quote(indices), k))
-  arguments[vapply(indices, identical, NA, everything)] <- as.list(formals(identity))
-  indices <- lapply(indices, fetched)
-  eval(as.call(c(as.name("["), quote(positions), arguments, drop = drop)))
-}
-
 # `old` has the elements of `x`, in the type of `value`. NULL where R would lengthen it or complain.
 assign_scattered <- function(x, indices, old, value) {
   find <- if (has_device_positions(x, indices)) device_targets else host_targets
-  positions <- beside_vectors(list(x), find(x, indices))
+  positions <- on_device_of(list(x), find(x, indices))
   if (is.null(positions) || length(value) != 1L && anyNA(positions)) {
     return(NULL)
   }
@@ -108,18 +98,7 @@ device_targets <- function(x, indices) {
 }
 
 host_targets <- function(x, indices) {
-  positions <- tryCatch(chosen_positions(x, indices), simpleError = function(error) NA)
+  positions <- tryCatch(host_positions(x, indices), simpleError = function(error) NA)
   is_long_mask <- is.logical(indices[[1L]]) && length(indices[[1L]]) > length(x)
   if (!anyNA(positions) && !anyNA(indices, recursive = TRUE) && !is_long_mask) positions
-}
-
-device_which_true <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_name_linter.
-  if (!is_cuda(x) || !is.logical(x)) {
-    return(NULL)
-  }
-  positions <- native(C_vector_select, NULL, x, FALSE)
-  if (isTRUE(arr.ind) && !is.null(dim(x))) {
-    return(arrayInd(fetched(positions), dim(x), dimnames(x), useNames = useNames))
-  }
-  plain_if_single(with_names(positions, labels_at(names(x), positions)))
 }

@@ -3,18 +3,11 @@
 #include <string.h>
 
 #include "../inst/include/cur.h"
-
-/* `call` is made in cur's namespace. */
-static SEXP call_cur(SEXP call) {
-  PROTECT(call);
-  SEXP value = Rf_eval(call, R_FindNamespace(PROTECT(Rf_mkString("cur"))));
-  UNPROTECT(2);
-  return value;
-}
+#include "glue.h"
 
 static cur_array array_of(SEXP x) {
   SEXP quoted = PROTECT(Rf_lang2(Rf_install("quote"), x));
-  SEXP parts = PROTECT(call_cur(Rf_lang2(Rf_install("api_array_of"), quoted)));
+  SEXP parts = PROTECT(cur_call(Rf_lang2(Rf_install("api_array_of"), quoted)));
   const Rbyte *words = RAW(VECTOR_ELT(parts, 0));
   const double *numbers = REAL(VECTOR_ELT(parts, 1));
   cur_array array = {.length = (R_xlen_t)numbers[0], .type = (cur_type)numbers[1],
@@ -28,14 +21,14 @@ static cur_array array_of(SEXP x) {
 static SEXP new_buffer(cur_type type, R_xlen_t length, int device) {
   SEXP numbers = PROTECT(Rf_allocVector(REALSXP, 3));
   memcpy(REAL(numbers), (double[]){type, (double)length, device}, 3 * sizeof(double));
-  SEXP buffer = call_cur(Rf_lang2(Rf_install("api_new_buffer"), numbers));
+  SEXP buffer = cur_call(Rf_lang2(Rf_install("api_new_buffer"), numbers));
   UNPROTECT(1);
   return buffer;
 }
 
 static const cur_api *get_api(int version) {
   static const cur_api api = {array_of, new_buffer};
-  if (version != CUR_API_VERSION) call_cur(Rf_lang1(Rf_install("api_refuse_version")));
+  if (version != CUR_API_VERSION) cur_call(Rf_lang1(Rf_install("api_refuse_version")));
   return &api;
 }
 

@@ -1,29 +1,59 @@
 /* Registration, and the few uses of R's API that need its macros or may raise an R error. */
 #include <stdint.h>
+#include <string.h>
 
-#include <Rinternals.h>
-#include <Rversion.h>
+#include "glue.h"
 #include <R_ext/Rdynload.h>
 
 #if R_VERSION < R_Version(4, 5, 0)
-#define R_ParentEnv ENCLOS
 /* A function's argument gives its promise, which counts as shared. */
 #define stored_value(name, env) Rf_findVarInFrame(env, name)
 #else
 #define stored_value(name, env) R_getVarEx(name, env, FALSE, R_NilValue)
 #endif
 
+#if R_VERSION < R_Version(4, 6, 0)
+#define R_getAttribCount(x) Rf_length(ATTRIB(x))
+#define R_altrep_class_name(x) CAR(ATTRIB(ALTREP_CLASS(x)))
+#define R_altrep_class_package(x) CADR(ATTRIB(ALTREP_CLASS(x)))
+#endif
+
 void cur_register_routines(DllInfo *dll);
 void cur_register_anchor(DllInfo *dll);
 void cur_register_vectors(DllInfo *dll);
 void cur_register_api(void);
+SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame);
 
 void R_init_cur(DllInfo *dll) {
+  static const R_ExternalMethodDef externals[] = {
+      {"run_version", (DL_FUNC)(void (*)(void))cur_run_version, 1}, {NULL, NULL, 0}};
+  R_registerRoutines(dll, NULL, NULL, NULL, externals);
   cur_register_routines(dll);
   cur_register_anchor(dll);
   cur_register_vectors(dll);
   cur_register_api();
 }
+
+/* Evaluates `call` in cur's namespace. */
+SEXP cur_call(SEXP call) {
+  PROTECT(call);
+  SEXP value = Rf_eval(call, R_FindNamespace(PROTECT(Rf_mkString("cur"))));
+  UNPROTECT(2);
+  return value;
+}
+
+/* Whether an ALTREP object is of one of base R's classes whose names start so. */
+bool cur_is_base_altrep(SEXP x, const char *prefix) {
+  return strcmp(CHAR(PRINTNAME(R_altrep_class_package(x))), "base") == 0 &&
+         strncmp(CHAR(PRINTNAME(R_altrep_class_name(x))), prefix, strlen(prefix)) == 0;
+}
+
+/* Whether it is `a:b`, which R does not store. */
+bool cur_is_sequence(SEXP x) { return ALTREP(x) && cur_is_base_altrep(x, "compact_"); }
+
+bool cur_is_s4(SEXP x) { return Rf_isS4(x); }
+
+int cur_attribute_count(SEXP x) { return R_getAttribCount(x); }
 
 /* If `target` names a variable whose value nothing else refers to, so that writing into it changes
  * that variable alone: the value's address, as a double. The value itself would then count as a

@@ -20,8 +20,10 @@ pub enum Kind {
     CollectMinor,
     /// The same, with a full collection.
     CollectFull,
-    /// The same, but R should compile the program that is in the message.
-    KernelWanted,
+    /// The same, but R should say how to compile for the `device`.
+    ToolchainWanted,
+    /// The same, but R should describe the function that the message names: see `Function`.
+    FunctionWanted,
     /// The same, but R should download the device vectors of this length among the arguments.
     DownloadWanted,
 }
@@ -43,7 +45,8 @@ impl Kind {
             Self::Interrupt => "interrupt",
             Self::CollectMinor => "collect_minor",
             Self::CollectFull => "collect_full",
-            Self::KernelWanted => "kernel_wanted",
+            Self::ToolchainWanted => "toolchain_wanted",
+            Self::FunctionWanted => "function_wanted",
             Self::DownloadWanted => "download_wanted",
         }
     }

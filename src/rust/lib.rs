@@ -19,4 +19,5 @@ mod backend;
 // What every layer needs.
 mod element;
 mod error;
+mod lock;
 mod notice;

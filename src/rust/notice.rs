@@ -1,6 +1,7 @@
 //! Warnings and messages wait here until the native call has returned, since R's handlers may
 //! not run above Rust frames.
 
+use crate::lock::Locked;
 use std::cell::RefCell;
 
 #[derive(Default)]
@@ -9,17 +10,23 @@ pub struct Notices {
     pub warnings: Vec<String>,
 }
 
-thread_local! {
-    static PENDING: RefCell<Option<Notices>> = const { RefCell::new(None) };
-}
+static PENDING: Locked<RefCell<Option<Notices>>> = Locked::new();
 
 pub fn inform(text: impl Into<String>) {
-    PENDING.with_borrow_mut(|pending| pending.get_or_insert_default().messages.push(text.into()));
+    PENDING
+        .borrow_mut()
+        .get_or_insert_default()
+        .messages
+        .push(text.into());
 }
 
 /// The warning is dropped if the call goes on to fail.
 pub fn warn(text: impl Into<String>) {
-    PENDING.with_borrow_mut(|pending| pending.get_or_insert_default().warnings.push(text.into()));
+    PENDING
+        .borrow_mut()
+        .get_or_insert_default()
+        .warnings
+        .push(text.into());
 }
 
 pub fn take() -> Option<Notices> {

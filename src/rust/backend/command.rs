@@ -9,16 +9,15 @@ use std::time::Duration;
 
 const POLL: Duration = Duration::from_millis(1);
 
-/// Runs a line of shell, and says whether it succeeded.
-pub fn run(line: &str) -> Result<bool> {
+/// Says whether it succeeded.
+pub fn run(command: &mut Command) -> Result<bool> {
     let failed = |cause: io::Error| {
         Error::compile(format!(
             "Cannot run the C++ compiler: {cause}. Check the limits on processes and memory."
         ))
     };
     // In a group of its own, it can be stopped along with all that it has started.
-    let mut child = Command::new("/bin/sh")
-        .args(["-c", line])
+    let mut child = command
         .stdin(Stdio::null())
         .process_group(0)
         .spawn()

@@ -3,6 +3,7 @@
 //! Past the first, an allocation fails, and a small one that fails in Rust or in the C library
 //! aborts. Past the second, the process is killed. So cur stops short of both.
 
+use crate::lock::Locked;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,12 +15,10 @@ const RESERVE: usize = 32 << 20;
 /// Asking takes tens of microseconds, so this much may be allocated between two askings.
 const UNCHECKED_BYTES: usize = 2 << 20;
 
-thread_local! {
-    /// What is left of `UNCHECKED_BYTES`.
-    static CREDIT: Cell<usize> = const { Cell::new(0) };
-    /// The size of each block that is promised, by its address.
-    static PROMISED: RefCell<HashMap<usize, usize>> = RefCell::default();
-}
+/// What is left of `UNCHECKED_BYTES`.
+static CREDIT: Locked<Cell<usize>> = Locked::new();
+/// The size of each block that is promised, by its address.
+static PROMISED: Locked<RefCell<HashMap<usize, usize>>> = Locked::new();
 
 pub fn page_size() -> usize {
     // SAFETY: sysconf has no preconditions.
@@ -179,11 +178,11 @@ fn groups() -> &'static [Group] {
 
 /// Counts a block in full from now on. A control group counts only the pages that were touched.
 pub fn promise(start: usize, bytes: usize) {
-    PROMISED.with_borrow_mut(|blocks| blocks.insert(start, bytes));
+    PROMISED.borrow_mut().insert(start, bytes);
 }
 
 pub fn withdraw_promise(start: usize) {
-    PROMISED.with_borrow_mut(|blocks| blocks.remove(&start));
+    PROMISED.borrow_mut().remove(&start);
 }
 
 fn untouched(start: usize, bytes: usize) -> usize {
@@ -227,11 +226,11 @@ fn free_in_heap() -> usize {
 /// bytes of what is mapped are free.
 fn room_given(outstanding: fn(usize, usize) -> usize, reusable: fn() -> usize) -> usize {
     let promised = || -> usize {
-        PROMISED.with_borrow(|all| {
-            all.iter()
-                .map(|(&start, &bytes)| outstanding(start, bytes))
-                .sum()
-        })
+        PROMISED
+            .borrow()
+            .iter()
+            .map(|(&start, &bytes)| outstanding(start, bytes))
+            .sum()
     };
     let in_groups = groups().iter().map(Group::room).min();
     let rooms = [

@@ -68,11 +68,14 @@ fn is_past_deadline() -> bool {
     is_past
 }
 
-pub fn check_interrupt() -> Result<()> {
-    let is_pressed = PENDING
+pub fn is_ctrl_c_pending() -> bool {
+    PENDING
         .get()
-        .is_some_and(|pending| pending.load(Relaxed) != 0);
-    if INTERRUPTIBLE.load(Relaxed) && (is_pressed || is_past_deadline()) {
+        .is_some_and(|pending| pending.load(Relaxed) != 0)
+}
+
+pub fn check_interrupt() -> Result<()> {
+    if INTERRUPTIBLE.load(Relaxed) && (is_ctrl_c_pending() || is_past_deadline()) {
         return Err(Error::new(Kind::Interrupt, "The call was interrupted."));
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use super::{limits, process};
 use crate::error::{Error, Result};
+use crate::lock::Locked;
 use parking_lot::Mutex;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::cell::{Cell, RefCell};
@@ -174,17 +175,14 @@ impl Partition {
         self.outcome()
     }
 
-    /// The same in the pool for copies, which no kernel ever occupies. For R's thread only.
+    /// The same in the pool for copies, which no kernel ever occupies. It is not for workers.
     pub fn run(&self, lane: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
-        thread_local! {
-            // Never dropped: at exit there is nothing to gain, and in a forked child a hang.
-            static COPIERS: &'static Workers = Box::leak(Box::default());
-        }
+        static COPIERS: Locked<Workers> = Locked::new();
         if self.lanes == 1 {
             self.note(lane(0));
             return self.outcome();
         }
-        self.run_in(&*COPIERS.with(|workers| workers.pool())?, lane)
+        self.run_in(&*COPIERS.pool()?, lane)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Routines behind `bench_bandwidth()` and `bench_graph()`.
 
 use super::handle::{self, Object};
+use super::r_vector::{NewVector, bytes_mut};
 use super::respond::respond;
 use super::settings::{self, current_device};
 use super::value::Value;
-use super::vector::{NewVector, bytes_mut};
 use crate::bench::bandwidth::{self, Measurement, Schedule};
 use crate::bench::graph::{self, Trial};
 use crate::bench::pattern::End;

@@ -1,12 +1,17 @@
-//! Routines for compiling kernels: NVRTC, the C++ compiler, and the checksum of the cache.
+//! Routines for compiling kernels: NVRTC, the C++ compiler, and the cache on disk.
 
 use super::respond::respond;
 use super::value::Value;
 use crate::backend::command;
 use crate::backend::cuda::nvrtc::{Nvrtc, Request};
 use crate::error::{Error, Result};
+use crate::ops::disk_cache;
+use crate::ops::vector::toolchain::{self, Toolchain};
 use extendr_api::{Raw, Robj, extendr, extendr_module, list};
-use std::hash::{DefaultHasher, Hasher};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::process::Command;
 
 /// What the library at `path` is, or the `problem` that keeps it from loading.
 #[extendr]
@@ -59,18 +64,58 @@ fn texts(vector: Value) -> Result<Vec<String>> {
         .collect()
 }
 
+/// Runs a line of shell, and says whether it succeeded.
 #[extendr]
 fn run_command(line: Value) -> Robj {
-    respond(|| command::run(line.text("command")?))
+    respond(|| command::run(Command::new("/bin/sh").args(["-c", line.text("command")?])))
 }
 
-/// Eight bytes. Another build of cur may give others, which only makes it miss this one's entries.
+/// As the bytes that R gives the system for it, in any encoding.
+fn path_of(path: Value) -> Result<PathBuf> {
+    Ok(OsStr::from_bytes(bytes_of(path)?).into())
+}
+
+fn bytes_of(raw: Value<'_>) -> Result<&[u8]> {
+    Ok(raw.source("bytes")?.bytes().unwrap_or_default())
+}
+
+/// The bytes that the disk has for `key`, or NULL.
 #[extendr]
-fn checksum(bytes: Value) -> Robj {
+fn cache_read(folder: Value, key: Value) -> Robj {
     respond(|| {
-        let mut hasher = DefaultHasher::new();
-        hasher.write(bytes.source("bytes")?.bytes().unwrap_or_default());
-        Ok(Raw::from_bytes(&hasher.finish().to_le_bytes()))
+        let value = disk_cache::read(&path_of(folder)?, bytes_of(key)?);
+        Ok(value.map_or_else(Robj::default, |value| Raw::from_bytes(&value).into()))
+    })
+}
+
+#[extendr]
+fn cache_write(folder: Value, key: Value, value: Value) -> Robj {
+    respond(|| {
+        disk_cache::write(&path_of(folder)?, bytes_of(key)?, bytes_of(value)?);
+        Ok(())
+    })
+}
+
+/// R's answer to the request for a device's toolchain: a list with the fields of `Toolchain`, or
+/// else the `problem` that keeps it from having one.
+#[extendr]
+fn toolchain_keep(device: Value, found: Value) -> Robj {
+    respond(|| {
+        let read = || {
+            if let Some(problem) = found.field("problem").given() {
+                return Err(Error::compile(problem.text("problem")?));
+            }
+            Ok(Toolchain {
+                compiler: found.field("compiler").text("compiler")?.into(),
+                flags: texts(found.field("flags"))?,
+                includes: texts(found.field("includes"))?,
+                stamp: found.field("stamp").text("stamp")?.into(),
+                cache_folder: path_of(found.field("cache_folder"))?,
+                scratch_folder: path_of(found.field("scratch_folder"))?,
+            })
+        };
+        toolchain::keep(device.number("device")? as i32, read());
+        Ok(())
     })
 }
 
@@ -79,5 +124,7 @@ extendr_module! {
     fn nvrtc_open;
     fn nvrtc_compile;
     fn run_command;
-    fn checksum;
+    fn cache_read;
+    fn cache_write;
+    fn toolchain_keep;
 }

@@ -1,9 +1,9 @@
 //! `cudaMemcpy()`, `cudaMemset()` and their asynchronous forms.
 
+use super::r_vector::{NewVector, bytes_mut};
 use super::respond::respond;
 use super::settings;
 use super::value::Value;
-use super::vector::{NewVector, bytes_mut};
 use super::{device_vector, handle};
 use crate::backend::Activity;
 use crate::backend::host::{Sink, Source};

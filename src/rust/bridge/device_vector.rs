@@ -1,11 +1,12 @@
 //! Between R's device vectors, which are the ALTREP objects of `src/vector.c`, and `Vector`.
 
-use super::handle::{self, Object};
+use super::handle;
+use super::holder::{self, Holder};
 use super::r;
+use super::r_vector::r_type;
 use super::settings::{self, device_of};
 use super::value::Value;
-use super::vector::r_type;
-use super::vector_layout::Layout;
+use super::vector_attributes::mark;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::step;
@@ -15,67 +16,32 @@ use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::operand::{Operand, ShortList};
 use crate::runtime::work::view::to_device;
-use extendr_api::{GetSexp, Robj, SEXP};
+use extendr_api::Robj;
 use std::rc::Rc;
 
-/// A new device vector with no attribute but its class.
+/// A new device vector with no attribute but its mark.
 pub fn to_r(vector: Rc<Vector>) -> Robj {
-    with_layout(vector, Layout::default())
+    with_attributes(vector, |_| {})
 }
 
-/// `layout` is that of a vector of the same length.
-pub fn with_layout(vector: Rc<Vector>, layout: Layout) -> Robj {
+/// The same with the attributes that `set` gives it.
+pub fn with_attributes(vector: Rc<Vector>, set: impl FnOnce(Value)) -> Robj {
     let ty = vector.ty;
-    let kind = r_type(vector.ty.values_as());
     // SAFETY: each new object is protected before the next allocation.
-    unsafe {
-        let handle = r::Rf_protect(handle::new_pointer(Object::Vector(vector)));
-        let object = Robj::from_sexp(r::cur_vector_new(kind, handle));
+    let object = unsafe {
+        let handle = r::Rf_protect(holder::new_handle(vector));
+        let object = Robj::from_sexp(r::cur_vector_new(r_type(ty.values_as()), handle));
         r::Rf_unprotect(1);
-        layout.mark(object.get(), ty);
         object
-    }
+    };
+    set(Value::from(&object));
+    mark(Value::from(&object), ty);
+    object
 }
 
-fn behind(handle: Value) -> Option<Rc<Vector>> {
-    match handle::object(handle) {
-        Some(Object::Vector(vector)) => Some(vector),
-        _ => None,
-    }
-}
-
-/// # Safety
-/// Only for `src/vector.c`, with a vector's handle.
-#[cfg_attr(not(test), unsafe(no_mangle))]
-#[cfg_attr(test, allow(dead_code))]
-pub unsafe extern "C" fn cur_vector_length(handle: SEXP) -> isize {
-    behind(unsafe { Value::from_sexp(handle) }).map_or(0, |vector| vector.len as isize)
-}
-
-/// The value of a device vector or of its handle, and `None` for anything else. If R may have
-/// changed its copy of the elements, that is uploaded first.
+/// The value of a device vector, and `None` for anything else.
 pub fn from_r(x: Value) -> Result<Option<Rc<Vector>>> {
-    let Some(inner) = x.device_vector() else {
-        return Ok(behind(x));
-    };
-    // SAFETY: the vector protects both.
-    let (handle, changes) = unsafe {
-        let handle = Value::from_sexp(r::R_altrep_data1(inner.sexp()));
-        (
-            handle,
-            Value::from_sexp(r::cur_vector_changes(inner.sexp())),
-        )
-    };
-    let vector = behind(handle).ok_or_else(|| Error::internal("a device vector has no value"))?;
-    vector.device.check()?;
-    if changes.is_null() {
-        return Ok(Some(vector));
-    }
-    let vector = eager::from_host(&vector.device, &changes.source("x")?, vector.ty)?;
-    let handle = Robj::from(Object::Vector(vector.clone()));
-    // SAFETY: it is a device vector with a host copy, and the new value is as long.
-    unsafe { r::cur_vector_refresh(inner.sexp(), handle.get()) };
-    Ok(Some(vector))
+    Holder::of(x).map(Holder::value).transpose()
 }
 
 pub fn required(x: Value) -> Result<Rc<Vector>> {

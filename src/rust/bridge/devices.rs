@@ -2,7 +2,7 @@
 
 use super::respond::respond;
 use super::settings::{self, current_device, current_ordinal};
-use super::value::{self, Value};
+use super::value::Value;
 use crate::backend::DETAILS;
 use crate::backend::cuda::driver::{self, State};
 use crate::runtime::core::memory;
@@ -137,15 +137,6 @@ fn devices_trim() -> Robj {
     })
 }
 
-/// Learns from examples how R represents `a:b`. Called once, when cur is loaded.
-#[extendr]
-fn learn_sequences(examples: Value) -> Robj {
-    respond(|| {
-        value::learn_sequences(examples);
-        Ok(())
-    })
-}
-
 extendr_module! {
     mod devices;
     fn cudaGetDeviceCount;
@@ -159,5 +150,4 @@ extendr_module! {
     fn cudaDeviceSynchronize;
     fn cudaDeviceReset;
     fn devices_trim;
-    fn learn_sequences;
 }

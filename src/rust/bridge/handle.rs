@@ -5,7 +5,7 @@ use super::value::Value;
 use crate::bench::graph::Trial;
 use crate::element::Type;
 use crate::error::{Error, Result};
-use crate::ops::vector::node::Vector;
+use crate::lock::{self, Locked};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::event::Event;
@@ -17,7 +17,6 @@ use crate::runtime::work::view;
 use extendr_api::{GetSexp, Robj, SEXP};
 use std::cell::RefCell;
 use std::ffi::CStr;
-use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
@@ -30,7 +29,6 @@ pub enum Object {
     Instance(Rc<Instance>),
     Kernel(Rc<Kernel>),
     Trial(Rc<RefCell<Trial>>),
-    Vector(Rc<Vector>),
     /// By the function of this name.
     Destroyed(&'static str),
 }
@@ -40,29 +38,27 @@ type Class = &'static [&'static str];
 /// Marks a pointer as cur's, and is saved with it. The number is the version of the saved form.
 const TAG: &CStr = c"cur_handle_1";
 
-thread_local! {
-    static TAG_SYMBOL: Value<'static> = Value::symbol(TAG);
-    /// Each class that has been used, as an R vector. Never dropped, since R is gone by then.
-    static CLASS_VECTORS: ManuallyDrop<RefCell<Vec<(Class, Robj)>>> = ManuallyDrop::default();
-}
+static TAG_SYMBOL: Locked<Value<'static>> = Locked::starting_as(|| Value::symbol(TAG));
+/// Each class that has been used, as an R vector.
+static CLASS_VECTORS: Locked<RefCell<Vec<(Class, Robj)>>> = Locked::new();
 
 /// It is protected for good.
 pub fn class_vector(class: Class) -> SEXP {
-    CLASS_VECTORS.with(|known| {
-        let position = known.borrow().iter().position(|(other, _)| *other == class);
-        let position = position.unwrap_or_else(|| {
-            let vector = Robj::from(class.to_vec());
-            known.borrow_mut().push((class, vector));
-            known.borrow().len() - 1
-        });
-        // SAFETY: the list keeps the object.
-        unsafe { known.borrow()[position].1.get() }
-    })
+    let known = &CLASS_VECTORS;
+    let position = known.borrow().iter().position(|(other, _)| *other == class);
+    let position = position.unwrap_or_else(|| {
+        let vector = Robj::from(class.to_vec());
+        known.borrow_mut().push((class, vector));
+        known.borrow().len() - 1
+    });
+    // SAFETY: the list keeps the object.
+    unsafe { known.borrow()[position].1.get() }
 }
 
 /// # Safety
 /// `pointer` is a handle.
 unsafe extern "C" fn finalize(pointer: SEXP) {
+    let _lock = lock::hold();
     // SAFETY: the address is the box made below, and is cleared so that it is dropped once.
     unsafe {
         let address = r::R_ExternalPtrAddr(pointer).cast::<RefCell<Object>>();
@@ -73,9 +69,9 @@ unsafe extern "C" fn finalize(pointer: SEXP) {
     }
 }
 
-/// A handle that has no class, for one that R code never sees. The caller must protect it.
-pub fn new_pointer(object: Object) -> SEXP {
-    let tag = TAG_SYMBOL.with(|tag| tag.sexp());
+/// The caller must protect it.
+fn new_pointer(object: Object) -> SEXP {
+    let tag = TAG_SYMBOL.sexp();
     let address = Box::into_raw(Box::new(RefCell::new(object)));
     // SAFETY: the pointer is protected while its finalizer is allocated.
     unsafe {
@@ -110,14 +106,13 @@ impl Object {
             Self::Graph(_) => &["cuda_graph", "cuda_handle"],
             Self::Instance(_) => &["cuda_graph_exec", "cuda_handle"],
             Self::Kernel(_) => &["cuda_kernel_handle", "cuda_handle"],
-            Self::Trial(_) | Self::Vector(_) | Self::Destroyed(_) => &["cuda_handle"],
+            Self::Trial(_) | Self::Destroyed(_) => &["cuda_handle"],
         }
     }
 
     pub fn device(&self) -> Option<&Rc<Device>> {
         match self {
             Self::Buffer(buffer) => Some(&buffer.device),
-            Self::Vector(vector) => Some(&vector.device),
             Self::Stream(stream) => Some(stream.device()),
             Self::Event(event) => Some(event.device()),
             Self::Graph(graph) => Some(graph.device()),
@@ -129,7 +124,7 @@ impl Object {
 
 pub fn is_handle(x: Value) -> bool {
     // SAFETY: it is an external pointer.
-    x.is_pointer() && TAG_SYMBOL.with(|tag| tag.sexp() == unsafe { r::R_ExternalPtrTag(x.sexp()) })
+    x.is_pointer() && TAG_SYMBOL.sexp() == unsafe { r::R_ExternalPtrTag(x.sexp()) }
 }
 
 fn cell(x: Value<'_>) -> Option<&RefCell<Object>> {

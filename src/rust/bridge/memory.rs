@@ -2,10 +2,10 @@
 
 use super::handle::{self, Object};
 use super::r;
+use super::r_vector::NewVector;
 use super::respond::respond;
 use super::settings::{self, current_device, current_ordinal};
 use super::value::Value;
-use super::vector::NewVector;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::index;

@@ -10,7 +10,9 @@ mod compile;
 mod copy;
 mod device_vector;
 mod devices;
+mod fallback;
 mod handle;
+mod holder;
 mod kernels;
 mod memory;
 mod modules;
@@ -18,6 +20,7 @@ mod monitor;
 mod plans;
 mod pricing;
 mod r;
+mod r_vector;
 mod random;
 mod reductions;
 mod respond;
@@ -25,13 +28,13 @@ mod settings;
 mod streams;
 mod timing;
 mod value;
-mod vector;
-mod vector_block;
+mod vector_attributes;
 mod vector_build;
+mod vector_elementwise;
 mod vector_evaluate;
-mod vector_layout;
 mod vector_order;
 mod vector_product;
+mod vector_range;
 mod vector_select;
 mod views;
 
@@ -45,6 +48,7 @@ extendr_module! {
     use compile;
     use copy;
     use devices;
+    use fallback;
     use kernels;
     use memory;
     use modules;
@@ -55,35 +59,44 @@ extendr_module! {
     use reductions;
     use streams;
     use timing;
-    use vector_block;
     use vector_build;
+    use vector_elementwise;
     use vector_evaluate;
     use vector_order;
     use vector_product;
+    use vector_range;
     use vector_select;
     use views;
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.
-fn raw_routines() -> [(&'static str, *const u8, usize); 11] {
+fn raw_routines() -> [(&'static str, *const u8, usize); 19] {
     [
         // extendr protects each argument, at a cost that shows in these: see bench/kernels.R.
         ("kernel_launch", kernels::kernel_launch as _, 7),
         ("operator_run", plans::operator_run as _, 2),
         ("function_run", plans::function_run as _, 3),
+        (
+            "vector_elementwise",
+            vector_elementwise::vector_elementwise as _,
+            3,
+        ),
+        ("is_plain_vector", vector_attributes::is_plain_vector as _, 1),
+        ("own_class", vector_attributes::own_class as _, 1),
+        ("vector_class", vector_attributes::vector_class as _, 3),
         // These are in C, as they need R's macros or raise R's errors.
         ("unshared_address", r::cur_unshared_address as _, 2),
         ("check_interrupt", r::cur_check_interrupt as _, 0),
         ("quick_inputs", r::cur_quick_inputs as _, 2),
         ("anchor_new", r::cur_anchor_new as _, 1),
-        (
-            "vector_learn_wrappers",
-            r::cur_vector_learn_wrappers as _,
-            1,
-        ),
-        ("vector_host_values", r::cur_vector_host_values as _, 2),
-        ("any_special", r::cur_any_special as _, 1),
         ("anchor_env", r::cur_anchor_env as _, 1),
+        ("is_cuda", r::cur_is_cuda as _, 1),
+        ("vector_fetch", r::cur_vector_fetch as _, 1),
+        ("fallback_setup", r::cur_fallback_setup as _, 1),
+        ("fallback_stack", r::cur_fallback_stack as _, 0),
+        ("has_device_data", r::cur_has_device_data as _, 1),
+        ("dots_values", r::cur_dots_values as _, 2),
+        ("set_attached", r::cur_set_attached as _, 1),
     ]
 }
 

@@ -4,11 +4,11 @@
 //! answers with the number of the device where one is wanted. R compiles it, and calls again.
 
 use super::handle::{Object, operand, shape};
+use super::r_vector::NewVector;
 use super::respond::{respond, respond_raw};
 use super::settings::{self, device_of};
 use super::value::Value;
-use super::vector::NewVector;
-use super::vector_build::quick_operator;
+use super::vector_elementwise;
 use crate::backend::Code;
 use crate::backend::host::Source;
 use crate::element::Type;
@@ -196,7 +196,7 @@ fn read_grid(plan: Value) -> Result<Grid> {
         .choice("kind", &["map", "reduce", "scan"], 0)?])
 }
 
-/// `plan` is as R/plan.R describes it, and `image` its compiled code.
+/// `plan` is as R/cuda-plan.R describes it, and `image` its compiled code.
 #[extendr]
 fn plan_keep(
     name: Value,
@@ -298,7 +298,7 @@ pub unsafe extern "C" fn operator_run(name: SEXP, inputs: SEXP) -> SEXP {
     let (name, inputs) = unsafe { (Value::from_sexp(name), Value::from_sexp(inputs)) };
     respond_raw(|| {
         if inputs.items().any(|input| input.device_vector().is_some()) {
-            return quick_operator(name, inputs);
+            return vector_elementwise::operator(name, inputs);
         }
         run_quickly(name, inputs, Value::null())
     })

@@ -15,6 +15,8 @@ unsafe extern "C" {
     pub fn Rf_inherits(x: SEXP, class: *const c_char) -> c_int;
     pub fn Rf_GetOption1(name: SEXP) -> SEXP;
     pub fn SHALLOW_DUPLICATE_ATTRIB(to: SEXP, from: SEXP);
+    pub fn Rf_ScalarLogical(value: c_int) -> SEXP;
+    pub fn Rf_copyMostAttrib(from: SEXP, to: SEXP);
     pub fn R_tryCatchError(
         body: unsafe extern "C" fn(*mut c_void) -> SEXP,
         data: *mut c_void,
@@ -25,16 +27,24 @@ unsafe extern "C" {
     // In src/entrypoint.c.
     pub fn cur_unshared_address(target: SEXP, env: SEXP) -> SEXP;
     pub fn cur_check_interrupt() -> SEXP;
+    pub fn cur_is_sequence(x: SEXP) -> bool;
+    pub fn cur_is_s4(x: SEXP) -> bool;
+    pub fn cur_attribute_count(x: SEXP) -> c_int;
 
     // In src/vector.c.
     pub fn cur_vector_new(kind: SEXPTYPE, handle: SEXP) -> SEXP;
     pub fn cur_vector_inside(x: SEXP) -> SEXP;
-    pub fn cur_vector_changes(x: SEXP) -> SEXP;
-    pub fn cur_vector_refresh(x: SEXP, handle: SEXP);
-    pub fn cur_vector_learn_wrappers(examples: SEXP) -> SEXP;
-    pub fn cur_vector_host_values(x: SEXP, fetch: SEXP) -> SEXP;
-    pub fn cur_any_special(items: SEXP) -> SEXP;
-    pub fn cur_attribute_count(x: SEXP) -> c_int;
+    pub fn cur_is_cuda(x: SEXP) -> SEXP;
+    pub fn cur_vector_fetch(x: SEXP) -> SEXP;
+
+    // In src/fallback.c.
+    pub fn cur_fallback_setup(reader: SEXP) -> SEXP;
+    pub fn cur_fallback_stack() -> SEXP;
+
+    // In src/call.c.
+    pub fn cur_has_device_data(x: SEXP) -> SEXP;
+    pub fn cur_dots_values(frame: SEXP, absent: SEXP) -> SEXP;
+    pub fn cur_set_attached(place: SEXP) -> SEXP;
 
     // In src/anchor.c.
     pub fn cur_quick_inputs(frame: SEXP, recipe: SEXP) -> SEXP;

@@ -4,10 +4,12 @@
 //! nothing here raises: a failure, or a value with notices, returns as a call object, which no
 //! routine returns otherwise, and R's `native()` acts on it.
 
-use super::r;
+use super::{r, settings};
 use crate::backend::process;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
+use crate::lock::{self, Locked};
 use crate::notice;
+use crate::runtime::core::requests;
 use extendr_api::{GetSexp, List, Robj, SEXP, list};
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
@@ -16,6 +18,23 @@ use std::sync::atomic::Ordering::Relaxed;
 thread_local! {
     static IN_ROUTINE: Cell<bool> = const { Cell::new(false) };
     static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// What went wrong in a read of a device vector, until R is next in a routine.
+static DEFERRED_FAILURE: Locked<RefCell<Option<Error>>> = Locked::new();
+/// The fallbacks that have yet to be reported, each as R's `fallback_text()` takes it.
+static FALLBACKS: Locked<RefCell<Vec<Robj>>> = Locked::new();
+
+pub fn defer_failure(error: Error) {
+    DEFERRED_FAILURE.borrow_mut().get_or_insert(error);
+}
+
+pub fn has_deferred_failure() -> bool {
+    DEFERRED_FAILURE.borrow().is_some()
+}
+
+pub fn defer_fallback(fallback: Robj) {
+    FALLBACKS.borrow_mut().push(fallback);
 }
 
 /// Keeps a routine's panic off the console, and its place for the error message.
@@ -42,32 +61,65 @@ pub fn respond_raw<T: Into<Robj>>(routine: impl FnOnce() -> Result<Option<T>>) -
     unsafe { answer.map_or(r::R_NilValue, |answer| answer.get()) }
 }
 
+/// Runs `work` with a panic as an error.
+fn contained<T>(
+    is_interruptible: bool,
+    may_ask_r: bool,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let was_interruptible = process::set_interruptible(is_interruptible);
+    let (was_forbidden, was_in_routine) = (requests::forbid(!may_ask_r), IN_ROUTINE.replace(true));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    IN_ROUTINE.set(was_in_routine);
+    requests::forbid(was_forbidden);
+    process::set_interruptible(was_interruptible);
+    outcome.unwrap_or_else(|_| Err(Error::internal(LAST_PANIC.take())))
+}
+
+/// The body of a call from the middle of someone else's C code, which holds the lock. It asks R for
+/// nothing, and its notices wait for the next routine. Only R's thread heeds Ctrl-C.
+pub fn beneath_r<T>(is_r_thread: bool, work: impl Fn() -> Result<T>) -> Result<T> {
+    let is_interruptible = is_r_thread && r::R_interrupts_suspended.load(Relaxed) == 0;
+    contained(is_interruptible, false, || {
+        if is_r_thread {
+            settings::refresh()?;
+        }
+        loop {
+            match work() {
+                // The wait stopped only to show a message.
+                Err(error) if error.kind == Kind::Interrupt && !process::is_ctrl_c_pending() => {}
+                outcome => return outcome,
+            }
+        }
+    })
+}
+
 fn guarded(routine: impl FnOnce() -> Result<Option<Robj>>) -> Option<Robj> {
+    let _lock = lock::hold();
     // R would otherwise act on Ctrl-C inside any allocation, and jump over Rust's destructors.
     let suspended = r::R_interrupts_suspended.swap(1, Relaxed);
-    let (was_interruptible, was_in_routine) = (
-        process::set_interruptible(suspended == 0),
-        IN_ROUTINE.replace(true),
-    );
-    let outcome = panic::catch_unwind(AssertUnwindSafe(routine));
-    let outcome = outcome.unwrap_or_else(|_| Err(Error::internal(LAST_PANIC.take())));
+    let outcome = match DEFERRED_FAILURE.take() {
+        Some(failure) => Err(failure),
+        None => contained(suspended == 0, true, routine),
+    };
+    let has_fallbacks = !FALLBACKS.borrow().is_empty();
     let answer = match (outcome, notice::take()) {
-        (Ok(value), None) => value,
+        (Ok(value), None) if !has_fallbacks => value,
         (outcome, notices) => Some(report(outcome, notices.unwrap_or_default())),
     };
-    IN_ROUTINE.set(was_in_routine);
-    process::set_interruptible(was_interruptible);
     r::R_interrupts_suspended.store(suspended, Relaxed);
     answer
 }
 
 #[cold]
 fn report(outcome: Result<Option<Robj>>, notices: notice::Notices) -> Robj {
+    let fallbacks = List::from_values(FALLBACKS.take());
     let report = match outcome {
         Ok(value) => {
             list!(
                 value = value.unwrap_or_default(),
                 messages = notices.messages,
+                fallbacks = fallbacks,
                 warnings = notices.warnings
             )
         }
@@ -86,7 +138,8 @@ fn report(outcome: Result<Option<Robj>>, notices: notice::Notices) -> Robj {
                 kind = kind.name(),
                 message = message.replace('\0', ""),
                 fields = fields,
-                messages = notices.messages
+                messages = notices.messages,
+                fallbacks = fallbacks
             )
         }
     };

@@ -115,6 +115,17 @@ pub fn refresh() -> Result<()> {
     Ok(())
 }
 
+/// What a fallback does, by `cur.fallback`: "allow", "message" or "error".
+pub fn fallback_policy() -> Result<&'static str> {
+    let parse = |text: &str| {
+        let is_meant =
+            |policy: &&str| !text.is_empty() && policy.starts_with(&text.to_ascii_lowercase());
+        ["allow", "message", "error"].into_iter().find(is_meant)
+    };
+    let wanted = "\"allow\", \"message\" or \"error\"";
+    Ok(read(c"cur.fallback", "CUR_FALLBACK", wanted, parse)?.unwrap_or("allow"))
+}
+
 /// The current device's number. The first call chooses it, by `cur.device`.
 pub fn current_ordinal() -> Result<i32> {
     match session::current_ordinal() {

@@ -7,17 +7,11 @@ use crate::backend::host::Source;
 use crate::element::Type;
 use crate::error::{Error, Kind, Result, format_bytes, format_number};
 use extendr_api::{GetSexp, Robj, SEXP};
-use std::cell::RefCell;
 use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 
 /// The longest vector that R allows.
 const MOST_ELEMENTS: f64 = 4_503_599_627_370_496.0;
-
-thread_local! {
-    /// The ALTREP classes of `a:b`.
-    static SEQUENCE_CLASSES: RefCell<Vec<SEXP>> = const { RefCell::new(Vec::new()) };
-}
 
 /// An R object that something else protects for `'a`: an argument, or a part of one. Any object
 /// converts to one, so extendr never has a bad argument to raise an error about.
@@ -56,7 +50,7 @@ impl<'a> Value<'a> {
         unsafe { Self::from_sexp(r::Rf_install(name.as_ptr())) }
     }
 
-    fn kind(self) -> SEXPTYPE {
+    pub fn kind(self) -> SEXPTYPE {
         unsafe { r::TYPEOF(self.0) }
     }
 
@@ -82,11 +76,46 @@ impl<'a> Value<'a> {
     }
 
     pub fn attribute(self, name: &CStr) -> Self {
-        unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, Self::symbol(name).0)) }
+        self.get(Self::symbol(name).0)
+    }
+
+    /// The attribute with this symbol.
+    pub fn get(self, name: SEXP) -> Self {
+        unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, name)) }
+    }
+
+    /// For a new object, and a value that R will not refuse.
+    pub fn set(self, name: SEXP, value: Value) {
+        unsafe { r::Rf_setAttrib(self.0, name, value.0) };
+    }
+
+    /// For a new character vector: copies an element of another, with its encoding.
+    pub fn set_text_from(self, index: usize, source: Value, from: usize) {
+        assert!(self.kind() == STRSXP && source.kind() == STRSXP);
+        assert!(index < self.len() && from < source.len());
+        unsafe {
+            r::SET_STRING_ELT(
+                self.0,
+                index as isize,
+                r::STRING_ELT(source.0, from as isize),
+            )
+        };
+    }
+
+    pub fn class(self) -> Self {
+        self.get(unsafe { r::R_ClassSymbol })
+    }
+
+    pub fn dim(self) -> Self {
+        self.get(unsafe { r::R_DimSymbol })
+    }
+
+    pub fn attribute_count(self) -> usize {
+        unsafe { r::cur_attribute_count(self.0) as usize }
     }
 
     pub fn names(self) -> Self {
-        unsafe { Self::from_sexp(r::Rf_getAttrib(self.0, r::R_NamesSymbol)) }
+        self.get(unsafe { r::R_NamesSymbol })
     }
 
     /// Whether it is a logical, integer or double vector.
@@ -94,9 +123,9 @@ impl<'a> Value<'a> {
         matches!(self.kind(), LGLSXP | INTSXP | REALSXP)
     }
 
-    /// Whether it is one with no attributes.
-    pub fn is_bare_number(self) -> bool {
-        self.is_numbers() && unsafe { r::cur_attribute_count(self.0) } == 0
+    /// Whether it is one that a device vector can hold as it is stored.
+    pub fn is_plain_numbers(self) -> bool {
+        self.is_numbers() && !unsafe { r::cur_is_s4(self.0) } && !self.inherits(c"integer64")
     }
 
     /// The device vector that this is, or that it wraps.
@@ -320,9 +349,7 @@ impl<'a> Value<'a> {
                 if vector.device_vector().is_some() {
                     return Err(Error::new(Kind::DownloadWanted, "").with("length", len as f64));
                 }
-                let is_sequence =
-                    SEQUENCE_CLASSES.with_borrow(|classes| classes.contains(&r::ALTREP_CLASS(x)));
-                if is_sequence && matches!(ty, Type::Int | Type::Double) {
+                if r::cur_is_sequence(x) {
                     let at = |index| {
                         if ty == Type::Int {
                             r::INTEGER_ELT(x, index).into()
@@ -351,16 +378,6 @@ impl<'a> Value<'a> {
 
 pub fn as_count(number: f64) -> Option<usize> {
     (number.fract() == 0.0 && (0.0..=MOST_ELEMENTS).contains(&number)).then_some(number as usize)
-}
-
-/// Learns from examples how R represents `a:b`, which its API does not tell.
-pub fn learn_sequences(examples: Value) {
-    // SAFETY: only an ALTREP object is asked for its class, and R keeps classes for good.
-    let classes = examples
-        .items()
-        .filter(|x| unsafe { r::ALTREP(x.0) } != 0)
-        .map(|x| unsafe { r::ALTREP_CLASS(x.0) });
-    SEQUENCE_CLASSES.set(classes.collect());
 }
 
 /// Runs `body`, which must own nothing. False if it raised an R error.

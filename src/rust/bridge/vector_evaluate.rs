@@ -2,33 +2,38 @@
 
 use super::device_vector::{Operands, required, to_r};
 use super::handle::{self, Object};
+use super::holder::Holder;
+use super::r_vector::NewVector;
 use super::reductions::{describe, is_final, read_statistic};
 use super::respond::respond;
 use super::settings;
 use super::value::Value;
-use super::vector::NewVector;
-use super::vector_layout::Layout;
 use crate::element::Type;
 use crate::error::Result;
 use crate::ops::reduce::Statistic;
 use crate::ops::vector::margins::{self, Margin};
 use crate::ops::vector::node::Vector;
-use crate::ops::vector::{eager, evaluate, moments};
+use crate::ops::vector::{build, download, evaluate, moments, retention};
 use extendr_api::{Robj, extendr, extendr_module, list};
 
-/// The type of its `storage`, its `length`, its `device`, and whether it is `pending`.
+/// The type of its `storage`, its `device`, whether it is `pending`, and whether its elements are
+/// `on_host`. It touches no device.
 #[extendr]
 fn vector_info(x: Value) -> Robj {
     respond(|| {
-        let vector = required(x)?;
-        let (ty, length) = (vector.ty.name(), vector.len as f64);
+        let holder = holder_of(x)?;
+        let vector = holder.last_value();
         Ok(list!(
-            storage = ty,
-            length = length,
+            storage = vector.ty.name(),
             device = vector.device.ordinal,
-            pending = vector.buffer().is_none()
+            pending = vector.buffer().is_none(),
+            on_host = holder.on_host().is_some()
         ))
     })
+}
+
+fn holder_of(x: Value<'_>) -> Result<&Holder> {
+    Holder::of(x).ok_or_else(|| x.refuse("x", "a device vector"))
 }
 
 #[extendr]
@@ -39,20 +44,30 @@ fn vector_store(x: Value) -> Robj {
     })
 }
 
-/// `count` elements, after the first `start`, as a bare R vector.
+/// The elements, as a new R vector with no attributes.
 #[extendr]
-fn vector_download(x: Value, start: Value, count: Value) -> Robj {
+fn vector_download(x: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
-        let (vector, start, count) = (required(x)?, start.count("start")?, count.count("count")?);
-        if count == vector.len {
-            // R may be asked to compile or to collect, and should not allocate for each try.
-            evaluate::store(&vector)?;
+        let holder = holder_of(x)?;
+        let (vector, on_host) = (holder.last_value(), holder.on_host());
+        if on_host.is_none() {
+            // R may be asked to collect, and should not allocate for each try.
+            download::prepare(&vector, vector.len)?;
         }
-        let mut values = NewVector::new(vector.ty.values_as(), count)?;
-        eager::download(&vector, start, &values.sink())?;
-        Ok(values)
+        let mut values = NewVector::new(vector.ty.values_as(), vector.len)?;
+        match on_host {
+            Some(elements) => values.sink().fill(&elements),
+            None => download::read(&vector, 0, values.bytes()),
+        }
+        .map(|()| values)
     })
+}
+
+/// As `retention::release_inputs()`.
+#[extendr]
+fn vector_release_inputs() -> Robj {
+    respond(retention::release_inputs)
 }
 
 /// A buffer over the vector's own memory. R must only read it, and must show it to nobody.
@@ -124,22 +139,14 @@ fn vector_moments(vectors: Value, centres: Value) -> Robj {
     })
 }
 
-/// The weighted mean of device vectors of doubles that have one length and one layout. NULL for
-/// others, or if any term is missing, for which R has rules.
+/// The weighted mean of doubles of one length. NULL if any term is missing, for which R has rules.
 #[extendr]
 fn vector_weighted_mean(x: Value, weights: Value) -> Robj {
     respond(|| {
-        let [a, b] = [x, weights].map(|x| x.device_vector().and(Layout::of(x)));
-        let are_alike = a.zip(b).is_some_and(|(a, b)| a.is_same(b));
-        if !are_alike || x.len() != weights.len() || x.len() == 0 {
-            return Ok(Robj::default());
-        }
         settings::refresh()?;
         let vectors = Operands::read([x, weights].into_iter())?.vectors;
-        if vectors.iter().any(|vector| vector.ty != Type::Double) {
-            return Ok(Robj::default());
-        }
-        Ok(match &moments::weighted(&vectors[0], &vectors[1])?[..] {
+        let [x, weights] = [0, 1].map(|side| build::cast(&vectors[side], Type::Double));
+        Ok(match &moments::weighted(&x?, &weights?)?[..] {
             [products, total] if !products.saw_missing => {
                 (products.values[0] / total.values[0]).into()
             }
@@ -148,8 +155,7 @@ fn vector_weighted_mean(x: Value, weights: Value) -> Robj {
     })
 }
 
-/// A statistic of each of `results` rows, or with `by_column` of as many columns. If `results` is
-/// NULL, it comes from the dimensions of `x`, and the answer is NULL unless that is a plain matrix.
+/// A statistic of each of `results` rows, or with `by_column` of as many columns.
 #[extendr]
 fn vector_margin(
     x: Value,
@@ -161,16 +167,7 @@ fn vector_margin(
     respond(|| {
         settings::refresh()?;
         let is_contiguous = by_column.flag("by_column")?;
-        let results = match (
-            results.given(),
-            Layout::of(x).and_then(Layout::matrix_extents),
-        ) {
-            (Some(results), _) => results.count("results")?,
-            (None, Some(extents)) if x.device_vector().is_some() && x.len() > 0 => {
-                extents[usize::from(is_contiguous)]
-            }
-            _ => return Ok(Robj::default()),
-        };
+        let results = results.count("results")?;
         let matrix = required(x)?;
         let margin = Margin {
             results,
@@ -193,6 +190,7 @@ extendr_module! {
     fn vector_info;
     fn vector_store;
     fn vector_download;
+    fn vector_release_inputs;
     fn vector_lend;
     fn vector_adopt;
     fn vector_reduce;

@@ -5,7 +5,7 @@ use super::device_vector::{Operands, required, to_r};
 use super::respond::respond;
 use super::settings;
 use super::value::Value;
-use super::vector_layout::has_only_mark;
+use super::vector_attributes::has_own_class;
 use crate::backend::cuda::cublas::Cublas;
 use crate::element::Type;
 use crate::error::{Error, Result};
@@ -28,8 +28,7 @@ enum Form {
 impl Form {
     /// `None` unless `x` is logicals, integers or doubles with no class of their own.
     fn of(x: Value, is_transposed: bool) -> Option<Self> {
-        let is_unclassed = x.attribute(c"class").is_null() || has_only_mark(x);
-        (x.is_numbers() && is_unclassed).then(|| match x.attribute(c"dim").source("dim") {
+        (x.is_numbers() && !has_own_class(x)).then(|| match x.dim().source("dim") {
             Ok(dim) if dim.len == 2 => {
                 let extent = |axis: bool| dim.get(usize::from(axis != is_transposed)) as usize;
                 Self::Matrix(extent(false), extent(true))

@@ -1,13 +1,13 @@
-//! The one cache of plans, for built-ins and for the kernels that R compiles.
+//! The one cache of plans, for built-ins, fused kernels and the kernels that R compiles.
 
 use super::inputs::Signature;
 use super::plan::{Builtin, Plan};
 use crate::backend::Code;
 use crate::error::Result;
+use crate::lock::Locked;
 use crate::runtime::core::device::Device;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 /// Past this, the plan that was used longest ago goes. Loading it again needs no compiling.
@@ -19,6 +19,8 @@ pub enum Key {
     Builtin(String),
     /// By R's name for the operation.
     Compiled(String, Signature),
+    /// By the steps of a device vector's pending work, as bytes.
+    Fused(Vec<u8>),
 }
 
 #[derive(Default)]
@@ -28,33 +30,27 @@ struct Cache {
     clock: u64,
 }
 
-thread_local! {
-    /// Never dropped, since at exit the driver may be gone first.
-    static CACHE: ManuallyDrop<RefCell<Cache>> = ManuallyDrop::default();
-}
+static CACHE: Locked<RefCell<Cache>> = Locked::new();
 
 pub fn find(device: &Rc<Device>, key: Key) -> Option<Rc<Plan>> {
-    CACHE.with(|cache| {
-        let Cache { plans, clock } = &mut *cache.borrow_mut();
-        let (plan, last_use) = plans.get_mut(&(device.ordinal, key))?;
-        *clock += 1;
-        *last_use = *clock;
-        // After a reset, the number belongs to a new device.
-        Rc::ptr_eq(plan.device(), device).then(|| plan.clone())
-    })
+    let Cache { plans, clock } = &mut *CACHE.borrow_mut();
+    let (plan, last_use) = plans.get_mut(&(device.ordinal, key))?;
+    *clock += 1;
+    *last_use = *clock;
+    // After a reset, the number belongs to a new device.
+    Rc::ptr_eq(plan.device(), device).then(|| plan.clone())
 }
 
 pub fn keep(key: Key, plan: Plan) -> Rc<Plan> {
     let plan = Rc::new(plan);
-    CACHE.with(|cache| {
-        let Cache { plans, clock } = &mut *cache.borrow_mut();
-        if plans.len() >= MOST_PLANS {
-            let oldest = plans.values().map(|&(_, last_use)| last_use).min();
-            plans.retain(|_, (_, last_use)| Some(*last_use) != oldest);
-        }
-        *clock += 1;
-        plans.insert((plan.device().ordinal, key), (plan.clone(), *clock));
-    });
+
+    let Cache { plans, clock } = &mut *CACHE.borrow_mut();
+    if plans.len() >= MOST_PLANS {
+        let oldest = plans.values().map(|&(_, last_use)| last_use).min();
+        plans.retain(|_, (_, last_use)| Some(*last_use) != oldest);
+    }
+    *clock += 1;
+    plans.insert((plan.device().ordinal, key), (plan.clone(), *clock));
     plan
 }
 

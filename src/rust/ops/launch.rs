@@ -226,11 +226,23 @@ impl<'a> Call<'a> {
         let outputs = self.outputs.iter().zip(&self.heights);
         let outputs =
             outputs.map(|(&ty, &height)| Buffer::pooled(device, ty, len.saturating_mul(height)));
-        let columns = self
-            .columns
-            .iter()
-            .map(|&(values, ty)| on_device(values, device, ty));
-        let mut buffers: ShortList<_> = outputs.chain(columns).collect::<Result<_>>()?;
+        self.enqueue_into(outputs.collect::<Result<_>>()?)
+    }
+
+    /// The same with buffers for the outputs, which may be longer than they need to be.
+    pub fn enqueue_into(
+        &self,
+        mut buffers: ShortList<Rc<Buffer>>,
+    ) -> Result<ShortList<Rc<Buffer>>> {
+        let (device, len) = (self.plan.device(), self.len());
+        let wanted = self.outputs.iter().zip(&self.heights);
+        let fits = |(buffer, (&ty, &height)): (&Rc<Buffer>, (&Type, &usize))| {
+            buffer.ty == ty && buffer.len >= len * height
+        };
+        assert!(buffers.len() == self.outputs.len() && buffers.iter().zip(wanted).all(fits));
+        for &(values, ty) in &self.columns {
+            buffers.push(on_device(values, device, ty)?);
+        }
         if self.plan.blocks(len) > 0 {
             let addresses = buffers.iter().map(|buffer| buffer.address());
             let addresses: ShortList<Address> = addresses.collect::<Result<_>>()?;

@@ -7,6 +7,7 @@
 pub mod assign;
 pub mod cache;
 mod convert;
+pub mod disk_cache;
 pub mod index;
 pub mod inputs;
 pub mod keys;

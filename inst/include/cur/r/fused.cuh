@@ -1,5 +1,6 @@
-// The loops of the kernels that compute device vectors. R/translate-fused.R writes two functions for
-// them: `load(i)` reads all that element i needs, and `compute(loaded)` gives a pack of its results.
+// The loops of the kernels that compute device vectors. Each is given two functions, which
+// src/rust/ops/vector/emit.rs writes: `load(i)` reads all that element i needs, and
+// `compute(loaded)` gives a pack of its results.
 //
 // A GPU thread loads `Width` elements before it computes any, which keeps the memory busy. Past the
 // end it loads the last element again, and drops the result. A CPU block is one thread and one loop.
@@ -31,6 +32,10 @@ template <class T>
 CUR_INLINE T narrowed(double x) {
   return sizeof(T) < sizeof(x) && holds_na(x) ? na_value<T>() : static_cast<T>(x);
 }
+
+// R's ifelse().
+template <class T>
+CUR_INLINE T if_else(logical test, T yes, T no) { return is_true(test) ? yes : is_false(test) ? no : T(); }
 
 // A GPU's float arithmetic forgets which NaNs were NA, so such a result becomes NA if an input was.
 template <class T, class... Inputs>

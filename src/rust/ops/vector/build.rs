@@ -1,11 +1,13 @@
 //! Adding to the graph. Each function checks that no index can leave its vector, and stores whatever
 //! should not be fused into the new work.
 
-use super::evaluate::{settle_precision, store, store_reused};
+use super::evaluate::{agree_on_precision, store, store_reused, stored_run};
 use super::node::{Axis, Backlog, Span, Vector, Work};
 use super::program::Program;
+use super::{function, retention, toolchain};
 use crate::element::Type;
 use crate::error::{Error, Result};
+use crate::lock::Locked;
 use crate::runtime::core::collection;
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -23,19 +25,18 @@ const LEAST_GARBAGE_BYTES: usize = 64 << 20;
 
 pub const MOST_AXES: usize = 8;
 
-thread_local! {
-    static LAST_CUT: Cell<u64> = const { Cell::new(0) };
-    static BYTES_CUT: Cell<usize> = const { Cell::new(0) };
-}
+static LAST_CUT: Locked<Cell<u64>> = Locked::new();
+static BYTES_CUT: Locked<Cell<usize>> = Locked::new();
 
-/// `function` of the operands, which are recycled to `len`. `real` is the type of its doubles.
-pub fn apply(
-    function: Rc<str>,
-    operands: &[Rc<Vector>],
-    ty: Type,
-    real: Type,
-    len: usize,
-) -> Result<Rc<Vector>> {
+/// The function `name` of the operands, which are recycled to `len`. `real` is the type of its
+/// doubles.
+pub fn apply(name: &str, operands: &[Rc<Vector>], real: Type, len: usize) -> Result<Rc<Vector>> {
+    let function = function::find(name, operands.iter().map(|operand| operand.ty))?;
+    let ty = if function.result == Type::Double {
+        real
+    } else {
+        function.result
+    };
     let is_real = |ty| matches!(ty, Type::Float | Type::Double);
     let uses_reals = is_real(ty) || operands.iter().any(|operand| is_real(operand.ty));
     let operands = operands.iter().map(|operand| recycle(operand, len));
@@ -46,6 +47,26 @@ pub fn apply(
         len,
         uses_reals.then_some(real),
     )
+}
+
+/// The elements as another type, by R's rules.
+pub fn cast(source: &Rc<Vector>, ty: Type) -> Result<Rc<Vector>> {
+    let (name, real) = match ty {
+        _ if ty == source.ty => return Ok(source.clone()),
+        Type::Logical => ("as.logical", source.ty),
+        Type::Int => ("as.integer", source.ty),
+        _ => ("as.double", ty),
+    };
+    apply(name, std::slice::from_ref(source), real, source.len)
+}
+
+/// The vectors, each as the widest of their types.
+pub fn unify(vectors: &[Rc<Vector>]) -> Result<Vec<Rc<Vector>>> {
+    let widest = [Type::Double, Type::Float, Type::Int]
+        .into_iter()
+        .find(|&ty| vectors.iter().any(|vector| vector.ty == ty));
+    let widen = |vector| cast(vector, widest.unwrap_or(Type::Logical));
+    vectors.iter().map(widen).collect()
 }
 
 pub fn recycle(source: &Rc<Vector>, len: usize) -> Result<Rc<Vector>> {
@@ -189,8 +210,9 @@ fn add(work: Work, ty: Type, len: usize, precision: Option<Type>) -> Result<Rc<V
         if operand.backlog().computes && len > 2 * operand.len && !operand.is_expanded() {
             store(operand)?;
         }
+        retention::bound(operand)?;
     }
-    let precision = settle_precision(work.operands(), precision)?;
+    let precision = agree_on_precision(work.operands(), precision)?;
     let size = cut_to_size(&work)?;
     let backlogs = || work.operands().map(|operand| operand.backlog());
     let longest_inputs = backlogs().map(|backlog| backlog.longest_input);
@@ -202,8 +224,14 @@ fn add(work: Work, ty: Type, len: usize, precision: Option<Type>) -> Result<Rc<V
             Work::Join(..) => longest_inputs.sum(),
             _ => longest_inputs.max().unwrap_or(0),
         },
+        input_bytes: backlogs().fold(0, |sum, backlog| backlog.input_bytes.saturating_add(sum)),
     };
-    Ok(Vector::new(&device, ty, len, work, backlog))
+    let vector = Vector::new(&device, ty, len, work, backlog);
+    if stored_run(&vector).is_none() {
+        toolchain::prepare(&device)?;
+    }
+    retention::watch(&vector);
+    Ok(vector)
 }
 
 /// Stores operands until the new work is small enough, and gives its size.
@@ -232,7 +260,7 @@ fn cut_to_size(work: &Work) -> Result<usize> {
 }
 
 fn cut(vector: &Rc<Vector>) -> Result<()> {
-    let bytes = vector.len * vector.ty.size();
+    let bytes = vector.bytes();
     if BYTES_CUT.get() > (CUTS_PER_COLLECTION * bytes).max(LEAST_GARBAGE_BYTES) {
         BYTES_CUT.set(0);
         collection::next_request(&vector.device).map_or(Ok(()), Err)?;

@@ -1,9 +1,9 @@
 //! What is done to device vectors at once, with copies and built-in kernels.
 
 use super::build;
-use super::evaluate::{copy_of, forbid_in_capture, store, stored_run};
-use super::node::{Axis, Vector};
-use crate::backend::host::{Sink, Source};
+use super::evaluate::{copy_of, forbid_in_capture, store};
+use super::node::Vector;
+use crate::backend::host::Source;
 use crate::element::Type;
 use crate::error::Result;
 use crate::ops::launch::on_device;
@@ -39,27 +39,6 @@ pub fn from_buffer(buffer: &Rc<Buffer>, ty: Type) -> Result<Rc<Vector>> {
         on_device(&Operand::Buffer(buffer.clone()), device, ty)
     };
     copy.map(Vector::stored)
-}
-
-/// Fills `sink` with the elements from `start` on.
-pub fn download(vector: &Rc<Vector>, start: usize, sink: &Sink) -> Result<()> {
-    let part = || {
-        build::view(
-            vector,
-            start,
-            &[Axis {
-                extent: sink.len,
-                stride: 1,
-            }],
-            sink.len,
-        )
-    };
-    let (buffer, offset) = match stored_run(vector) {
-        Some((buffer, offset)) => (buffer, offset + start),
-        None if vector.is_expanded() => (store(&part()?)?, 0),
-        None => (store(vector)?, start),
-    };
-    View::new("x", &buffer, vector.ty, offset, sink.len)?.download(sink)
 }
 
 /// Vectors of one type, end to end. A fused join looks at every part for each element, so many

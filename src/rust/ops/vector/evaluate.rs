@@ -1,8 +1,9 @@
-//! Running pending work. Any of these may ask R for a kernel or a collection, and be called again:
+//! Running pending work. Any of these may ask R for a toolchain or a collection, and be called again:
 //! all that they change is which vectors are stored.
 
 use super::node::{Vector, Work};
 use super::program::Program;
+use super::steps::Ending;
 use crate::backend::host::Source;
 use crate::element::Type;
 use crate::error::{Kind, Result};
@@ -30,14 +31,9 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
     }
     forbid_in_capture(device)?;
     let work = vector.work().clone();
-    let generated = |first, step| Source::sequence(vector.ty, vector.len, first, step);
-    let buffer = match (&work, stored_run(vector)) {
+    let buffer = match (generated(vector), stored_run(vector)) {
         _ if vector.len == 0 => Buffer::pooled(device, vector.ty, 0)?,
-        // Adding this zero leaves the sign of another as it is.
-        (&Work::Constant(value), _) => to_device(device, &generated(value, -0.0), vector.ty)?,
-        (&Work::Sequence { first, step }, _) => {
-            to_device(device, &generated(first, step), vector.ty)?
-        }
+        (Some(values), _) => to_device(device, &values, vector.ty)?,
         (_, Some((source, offset))) => {
             copy_of(View::new("x", &source, vector.ty, offset, vector.len)?)?
         }
@@ -46,11 +42,22 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
             if !vector.was_computed.get() {
                 store_reused(work.operands())?;
             }
-            run_store_kernel(vector)?
+            run_store_kernel(vector, None)?
         }
     };
     vector.keep(buffer.clone());
     Ok(buffer)
+}
+
+/// The elements of a constant or a sequence, which the host can make with no kernel.
+pub(super) fn generated(vector: &Vector) -> Option<Source<'static>> {
+    let (first, step) = match *vector.work() {
+        // Adding this zero leaves the sign of another as it is.
+        Work::Constant(value) => (value, -0.0),
+        Work::Sequence { first, step } => (first, step),
+        _ => return None,
+    };
+    Some(Source::sequence(vector.ty, vector.len, first, step))
 }
 
 /// The buffer and offset at which the vector's elements lie in order, if there is one.
@@ -75,16 +82,20 @@ pub fn copy_of(source: View) -> Result<Rc<Buffer>> {
     Ok(copy)
 }
 
-fn run_store_kernel(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+/// Computes the vector into `place`, or else into a new buffer.
+pub(super) fn run_store_kernel(
+    vector: &Rc<Vector>,
+    place: Option<&Rc<Buffer>>,
+) -> Result<Rc<Buffer>> {
     let (device, mut program) = (&vector.device, Program::of(std::slice::from_ref(vector)));
     let rows = program.transposed_rows.filter(|_| !device.is_cpu());
     let width = program.width(if rows.is_some() { 8 } else { 4 });
     let plan = program.plan(
         device,
         if rows.is_some() {
-            "store_across"
+            Ending::StoreAcross
         } else {
-            "store"
+            Ending::Store
         },
         width,
     )?;
@@ -95,9 +106,12 @@ fn run_store_kernel(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
     });
     // SAFETY: each index in a graph lies within its vector, and the grid covers the result.
     let call = unsafe { Call::new(&plan, 0..vector.len, &program.arguments)?.with_blocks(blocks) };
-    let buffer = call.enqueue()?.remove(0);
+    let mut outputs = match place {
+        Some(place) => call.enqueue_into([place.clone()].into_iter().collect())?,
+        None => call.enqueue()?,
+    };
     program.note_computed();
-    Ok(buffer)
+    Ok(outputs.remove(0))
 }
 
 /// Stores what an earlier kernel has computed already, so that a value that is used again and again
@@ -125,7 +139,7 @@ pub(super) fn store_reused<'a>(vectors: impl Iterator<Item = &'a Rc<Vector>>) ->
 }
 
 /// Stores those of the vectors whose work is in float, if any is to be met in double.
-pub(super) fn settle_precision<'a>(
+pub(super) fn agree_on_precision<'a>(
     vectors: impl Iterator<Item = &'a Rc<Vector>> + Clone,
     own: Option<Type>,
 ) -> Result<Option<Type>> {
@@ -161,7 +175,7 @@ pub fn reduce(vectors: &[Rc<Vector>], statistic: Statistic) -> Result<Vec<Reduce
     {
         return Ok(vec![reduce::of_buffer(&buffer, statistic)?]);
     }
-    settle_precision(vectors.iter(), None)?;
+    agree_on_precision(vectors.iter(), None)?;
     let mut program = Program::of(vectors);
     if program.size > MOST_SIZE_TOGETHER {
         vectors
@@ -169,8 +183,10 @@ pub fn reduce(vectors: &[Rc<Vector>], statistic: Statistic) -> Result<Vec<Reduce
             .try_for_each(|vector| store(vector).map(drop))?;
         program = Program::of(vectors);
     }
-    let ending = format!("reduce {}", statistic.method_name());
-    let plan = program.plan(&first.device, &ending, program.width(8))?;
+    let ending = Ending::Reduce {
+        method: statistic.method_name(),
+    };
+    let plan = program.plan(&first.device, ending, program.width(8))?;
     // SAFETY: each index in a graph lies within its vector, and the kernel ends in a reduction.
     let reduced = unsafe {
         reduce::run_several(

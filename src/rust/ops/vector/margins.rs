@@ -4,6 +4,7 @@
 use super::evaluate::{forbid_in_capture, store_reused};
 use super::node::Vector;
 use super::program::Program;
+use super::steps::Ending;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::launch::{Argument, Call};
@@ -85,8 +86,8 @@ pub fn reduce(
     forbid_in_capture(device)?;
     store_reused([matrix].into_iter())?;
     let program = Program::of(std::slice::from_ref(matrix));
-    let ending = format!("margin {statistic} {}", ty.name());
-    let plan = program.plan(device, &ending, program.width(8))?;
+    let ending = Ending::Margin { statistic, ty };
+    let plan = program.plan(device, ending, program.width(8))?;
 
     let first = Layout::new(margin, device.is_cpu(), true);
     let partials = (first.splits > 1)

@@ -11,13 +11,7 @@ use std::rc::Rc;
 /// of each one's squared deviations, and for two the sum of the deviations' products.
 pub fn about(vectors: &[(Rc<Vector>, f64)]) -> Result<Vec<Reduced>> {
     let combine = |operator: &str, a: &Rc<Vector>, b: &Rc<Vector>| {
-        build::apply(
-            operator.into(),
-            &[a.clone(), b.clone()],
-            Double,
-            Double,
-            a.len,
-        )
+        build::apply(operator, &[a.clone(), b.clone()], Double, a.len)
     };
     let mut terms = Vec::new();
     for (x, centre) in vectors {
@@ -37,8 +31,10 @@ pub fn about(vectors: &[(Rc<Vector>, f64)]) -> Result<Vec<Reduced>> {
 /// For doubles and their weights: the sum of their products, and that of the weights. As in R, a
 /// value whose weight is zero does not count, even if it is missing.
 pub fn weighted(x: &Rc<Vector>, weights: &Rc<Vector>) -> Result<Vec<Reduced>> {
-    let operands = [x.clone(), weights.clone()];
-    let function = "ifelse(%2$s!=0,%1$s*%2$s,0)".into();
-    let products = build::apply(function, &operands, Double, Double, x.len)?;
+    let apply = |name, operands: &[Rc<Vector>]| build::apply(name, operands, Double, x.len);
+    let zero = Vector::constant(&x.device, Double, x.len, 0.0);
+    let counts = apply("!=", &[weights.clone(), zero.clone()])?;
+    let products = apply("*", &[x.clone(), weights.clone()])?;
+    let products = apply("ifelse", &[counts, products, zero])?;
     evaluate::reduce(&[products, weights.clone()], Statistic::Sum)
 }

@@ -1,5 +1,6 @@
 //! A node of the graph of pending work.
 
+use super::function::Function;
 use crate::element::Type;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
@@ -33,9 +34,9 @@ pub enum Work {
         first: f64,
         step: f64,
     },
-    /// A function that the translator knows, of operands that are as long as the result.
+    /// A function of operands that are as long as the result.
     Apply {
-        function: Rc<str>,
+        function: Rc<Function>,
         operands: Vec<Rc<Vector>>,
     },
     /// Slices, recycling, transposes and the like.
@@ -82,7 +83,7 @@ impl Work {
             Self::Stored(_) => "load",
             Self::Constant(_) => "constant",
             Self::Sequence { .. } => "sequence",
-            Self::Apply { function, .. } => function,
+            Self::Apply { function, .. } => &function.name,
             Self::View { .. } => "view",
             Self::Patch { .. } => "patch",
             Self::Join(..) => "join",
@@ -101,6 +102,8 @@ pub struct Backlog {
     pub computes: bool,
     /// The length of the longest vector that it starts from.
     pub longest_input: usize,
+    /// The memory of the stored vectors that it starts from, or more.
+    pub input_bytes: usize,
 }
 
 pub struct Vector {
@@ -112,15 +115,18 @@ pub struct Vector {
     backlog: Cell<Backlog>,
     /// Whether a kernel has computed it, on the way to something else.
     pub(super) was_computed: Cell<bool>,
+    /// How many of R's objects have it for their value.
+    pub holders: Cell<usize>,
 }
 
 impl Backlog {
-    fn of_input(len: usize) -> Self {
+    fn of_input(len: usize, input_bytes: usize) -> Self {
         Self {
             size: 1,
             precision: None,
             computes: false,
             longest_input: len,
+            input_bytes,
         }
     }
 }
@@ -141,6 +147,7 @@ impl Vector {
             work: RefCell::new(work),
             backlog: Cell::new(backlog),
             was_computed: Cell::new(false),
+            holders: Cell::new(0),
         })
     }
 
@@ -152,12 +159,18 @@ impl Vector {
             ty,
             len,
             Work::Stored(buffer),
-            Backlog::of_input(len),
+            Backlog::of_input(len, len * ty.size()),
         )
     }
 
     pub fn constant(device: &Rc<Device>, ty: Type, len: usize, value: f64) -> Rc<Self> {
-        Self::new(device, ty, len, Work::Constant(value), Backlog::of_input(1))
+        Self::new(
+            device,
+            ty,
+            len,
+            Work::Constant(value),
+            Backlog::of_input(1, 0),
+        )
     }
 
     pub fn sequence(device: &Rc<Device>, ty: Type, len: usize, first: f64, step: f64) -> Rc<Self> {
@@ -166,7 +179,7 @@ impl Vector {
             ty,
             len,
             Work::Sequence { first, step },
-            Backlog::of_input(len),
+            Backlog::of_input(len, 0),
         )
     }
 
@@ -176,6 +189,11 @@ impl Vector {
 
     pub(super) fn backlog(&self) -> Backlog {
         self.backlog.get()
+    }
+
+    /// The memory that it takes once it is stored.
+    pub fn bytes(&self) -> usize {
+        self.len * self.ty.size()
     }
 
     pub fn buffer(&self) -> Option<Rc<Buffer>> {
@@ -193,7 +211,7 @@ impl Vector {
     /// Replaces the pending work, and lets go of all that it needed.
     pub(super) fn keep(&self, buffer: Rc<Buffer>) {
         assert!(buffer.ty == self.ty && buffer.len == self.len);
-        self.backlog.set(Backlog::of_input(self.len));
+        self.backlog.set(Backlog::of_input(self.len, self.bytes()));
         self.work.replace(Work::Stored(buffer));
     }
 }

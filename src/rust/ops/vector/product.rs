@@ -107,7 +107,7 @@ fn weighted(vector: &Vector, height: usize) -> Option<(Rc<Vector>, Rc<Vector>)> 
     let Work::Apply { function, operands } = &*vector.work() else {
         return None;
     };
-    if &**function != "*" || operands.iter().any(|operand| operand.ty != vector.ty) {
+    if function.name != "*" || operands.iter().any(|operand| operand.ty != vector.ty) {
         return None;
     }
     (0..2).find_map(|side| Some((operands[side].clone(), recycled(&operands[1 - side])?)))

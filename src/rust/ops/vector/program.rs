@@ -1,29 +1,22 @@
-//! Flattening a graph into the text of a program, and the arguments of its kernel.
-//!
-//! The text is the key of the kernel's plan, and is all that R needs to write the kernel: see
-//! R/translate-fused.R for its lines. Numbers, lengths and offsets are arguments and never text, so
-//! a loop compiles once.
+//! Flattening a graph into the steps of one kernel, and its arguments.
 
 use super::node::{Axis, Span, Vector, Work};
+use super::steps::{Ending, Kernel, Line, Step};
+use super::{emit, toolchain};
 use crate::element::Type;
-use crate::error::{Error, Kind, Result};
+use crate::error::Result;
 use crate::ops::cache::{self, Key};
-use crate::ops::inputs::Signature;
 use crate::ops::launch::Argument;
-use crate::ops::plan::Plan;
+use crate::ops::plan::{Grid, Plan};
+use crate::ops::reduce;
 use crate::runtime::core::device::Device;
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::rc::Rc;
-
-/// A line's number, from 1. It names the value that the line gives, the index, or both. Index 0 is
-/// that of the result's element.
-type Line = usize;
 
 #[derive(Default)]
 pub struct Program {
-    text: String,
-    lines: Line,
+    steps: Vec<Step>,
+    results: Vec<(Type, Line)>,
     pub arguments: Vec<Argument<'static>>,
     /// The line that gives each vector at each index.
     known: HashMap<(*const Vector, Line), Line>,
@@ -42,15 +35,14 @@ impl Program {
         for result in results {
             let value = program.value(result, 0);
             program.precision = program.precision.or(result.backlog().precision);
-            program.line(format_args!("give {} {value}", result.ty.name()));
+            program.results.push((result.ty, value));
         }
         program
     }
 
-    fn line(&mut self, text: std::fmt::Arguments) -> Line {
-        writeln!(self.text, "{text}").expect("a string takes any text");
-        self.lines += 1;
-        self.lines
+    fn add(&mut self, step: Step) -> Line {
+        self.steps.push(step);
+        self.steps.len()
     }
 
     pub fn pass(&mut self, whole: usize) {
@@ -70,27 +62,30 @@ impl Program {
         if let Some(&line) = self.known.get(&key) {
             return line;
         }
-        let ty = vector.ty.name();
+        let ty = vector.ty;
         let line = match work {
             Work::Stored(buffer) => {
                 self.loads += 1;
                 self.arguments.push(Argument::buffer(buffer));
-                self.line(format_args!("load {ty} {index}"))
+                self.add(Step::Load { ty, index })
             }
             &Work::Constant(value) => {
                 self.arguments.push(Argument::Double(value));
-                self.line(format_args!("constant {ty}"))
+                self.add(Step::Constant(ty))
             }
             &Work::Sequence { first, step } => {
                 self.arguments.extend([first, step].map(Argument::Double));
-                self.line(format_args!("sequence {ty} {index}"))
+                self.add(Step::Sequence { ty, index })
             }
             Work::Apply { function, operands } => {
-                let mut values = String::new();
-                for operand in operands {
-                    write!(values, " {}", self.value(operand, index)).expect("a string");
-                }
-                self.line(format_args!("apply {function}{values}"))
+                let operands = operands
+                    .iter()
+                    .map(|operand| self.value(operand, index))
+                    .collect();
+                self.add(Step::Apply {
+                    function: function.clone(),
+                    operands,
+                })
             }
             Work::View {
                 source,
@@ -101,9 +96,13 @@ impl Program {
                 self.value(source, index)
             }
             Work::Patch { base, patch, block } => {
-                let inside = self.block(index, block);
-                let (patch, base) = (self.value(patch, inside), self.value(base, index));
-                self.line(format_args!("choose {inside} {patch} {base}"))
+                let block = self.block(index, block);
+                let (inside, outside) = (self.value(patch, block), self.value(base, index));
+                self.add(Step::Choose {
+                    block,
+                    inside,
+                    outside,
+                })
             }
             Work::Join(first, second) => {
                 let span = Span {
@@ -111,11 +110,15 @@ impl Program {
                     first: 0,
                     count: first.len,
                 };
-                let inside = self.block(index, &[span]);
+                let block = self.block(index, &[span]);
                 self.pass(first.len);
-                let after = self.line(format_args!("after {index}"));
-                let (first, second) = (self.value(first, inside), self.value(second, after));
-                self.line(format_args!("choose {inside} {first} {second}"))
+                let after = self.add(Step::After { index });
+                let (inside, outside) = (self.value(first, block), self.value(second, after));
+                self.add(Step::Choose {
+                    block,
+                    inside,
+                    outside,
+                })
             }
         };
         if vector.backlog().computes {
@@ -141,7 +144,10 @@ impl Program {
             }
             self.pass(axis.stride as usize);
         }
-        self.line(format_args!("view {index} {}", axes.len()))
+        self.add(Step::View {
+            index,
+            axes: axes.len(),
+        })
     }
 
     fn block(&mut self, index: Line, block: &[Span]) -> Line {
@@ -152,7 +158,10 @@ impl Program {
             self.pass(span.first);
             self.pass(span.count);
         }
-        self.line(format_args!("block {index} {}", block.len()))
+        self.add(Step::Block {
+            index,
+            axes: block.len(),
+        })
     }
 
     /// How many elements a GPU thread loads before it uses any: `most`, or fewer where their
@@ -162,13 +171,26 @@ impl Program {
         1 << affordable.ilog2()
     }
 
-    /// The plan that ends this program with `ending`, or else the request that R compile it.
-    pub fn plan(&self, device: &Rc<Device>, ending: &str, width: usize) -> Result<Rc<Plan>> {
-        let precision = self.precision.unwrap_or(Type::Double).name();
-        let text = || format!("{}end {precision} {width} {ending}", self.text);
-        cache::find(device, Key::Compiled(text(), Signature::new())).ok_or_else(|| {
-            Error::new(Kind::KernelWanted, text()).with("device", device.ordinal.into())
-        })
+    /// The plan that ends this program with `ending`, compiled if need be.
+    pub fn plan(&self, device: &Rc<Device>, ending: Ending, width: usize) -> Result<Rc<Plan>> {
+        let kernel = Kernel {
+            steps: &self.steps,
+            results: &self.results,
+            precision: self.precision.unwrap_or(Type::Double),
+            width,
+            ending,
+        };
+        if let Some(plan) = cache::find(device, Key::Fused(kernel.identity())) {
+            return Ok(plan);
+        }
+        let grid = match ending {
+            Ending::Reduce { .. } => reduce::grid(width),
+            _ => Grid::Covering {
+                per_gpu_thread: width,
+            },
+        };
+        let plan = toolchain::load(device, &emit::source(&kernel), grid)?;
+        Ok(cache::keep(Key::Fused(kernel.identity()), plan))
     }
 
     /// Called once the kernel has been queued.

@@ -5,9 +5,10 @@
 
 use super::device::Device;
 use super::pressure::Room;
-use super::session;
+use super::{requests, session};
 use crate::backend::limits;
 use crate::error::{Error, Kind, Result};
+use crate::lock::Locked;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
@@ -18,10 +19,8 @@ enum Collected {
     Full,
 }
 
-thread_local! {
-    /// What R has done so far for the call that is being retried.
-    static COLLECTED: Cell<Collected> = const { Cell::new(Collected::Nothing) };
-}
+/// What R has done so far for the call that is being retried.
+static COLLECTED: Locked<Cell<Collected>> = Locked::starting_as(|| Cell::new(Collected::Nothing));
 
 pub fn note(full: bool, cost: Duration) {
     COLLECTED.set(if full {
@@ -58,6 +57,7 @@ fn request(device: &Device, collection: Kind) -> Error {
 /// The request for a collection that this call has not tried yet.
 pub fn next_request(device: &Device) -> Option<Error> {
     match COLLECTED.get() {
+        _ if !requests::are_possible() => None,
         Collected::Nothing => Some(request(device, Kind::CollectMinor)),
         Collected::Minor => Some(request(device, Kind::CollectFull)),
         Collected::Full => None,
@@ -78,6 +78,7 @@ pub(super) fn relieve_pressure(device: &Device, capacity: usize) -> Result<()> {
         Room::Card(capacity.max(1 << 30))
     };
     match COLLECTED.get() {
+        _ if !requests::are_possible() => Ok(()),
         Collected::Nothing if pressure.wants_minor(held, room) => {
             Err(request(device, Kind::CollectMinor))
         }

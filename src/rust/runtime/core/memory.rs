@@ -6,6 +6,7 @@ use super::pool::size_class;
 use super::{collection, session};
 use crate::backend::{Address, Backend, MemoryInfo, Resource, Space, limits};
 use crate::error::{Error, Kind, Result, format_bytes};
+use crate::lock::Locked;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -40,9 +41,7 @@ pub(super) struct Allocation {
     origin: Origin,
 }
 
-thread_local! {
-    static LIMIT: Cell<usize> = const { Cell::new(usize::MAX) };
-}
+static LIMIT: Locked<Cell<usize>> = Locked::starting_as(|| Cell::new(usize::MAX));
 
 pub fn set_limit(limit: Option<usize>) {
     LIMIT.set(limit.unwrap_or(usize::MAX));
@@ -56,7 +55,8 @@ pub fn usage(device: &Device) -> Usage {
     }
 }
 
-fn capacity(device: &Device) -> usize {
+/// The most that buffers may hold on the device.
+pub fn capacity(device: &Device) -> usize {
     device.properties.total_memory.min(LIMIT.get())
 }
 

@@ -13,5 +13,6 @@ mod pool;
 mod pressure;
 pub mod queue;
 mod recent;
+pub mod requests;
 pub mod sampler;
 pub mod session;

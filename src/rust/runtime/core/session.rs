@@ -4,9 +4,9 @@ use super::device::Device;
 use crate::backend::cuda::driver::{self, Driver, State};
 use crate::backend::{Backend, CPU, Properties, cpu, cuda};
 use crate::error::{Error, Result};
+use crate::lock::Locked;
 use crate::notice;
 use std::cell::{Cell, RefCell};
-use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 /// The `cur.device` setting.
@@ -17,11 +17,8 @@ pub enum Choice {
     Ordinal(i32),
 }
 
-thread_local! {
-    // Never dropped: at exit the driver may already have shut down.
-    static OPEN: ManuallyDrop<RefCell<Vec<Rc<Device>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
-    static CURRENT: Cell<Option<i32>> = const { Cell::new(None) };
-}
+static OPEN: Locked<RefCell<Vec<Rc<Device>>>> = Locked::new();
+static CURRENT: Locked<Cell<Option<i32>>> = Locked::new();
 
 /// The driver, or why there is no GPU.
 fn gpu_driver() -> Result<std::result::Result<&'static Driver, &'static str>> {
@@ -93,16 +90,14 @@ pub fn choose(choice: Choice) -> Result<i32> {
 }
 
 pub fn find_open(ordinal: i32) -> Option<Rc<Device>> {
-    OPEN.with(|open| {
-        open.borrow()
-            .iter()
-            .find(|device| device.ordinal == ordinal)
-            .cloned()
-    })
+    OPEN.borrow()
+        .iter()
+        .find(|device| device.ordinal == ordinal)
+        .cloned()
 }
 
 pub fn all_open() -> Vec<Rc<Device>> {
-    OPEN.with(|open| open.borrow().clone())
+    OPEN.borrow().clone()
 }
 
 pub fn device(ordinal: i32) -> Result<Rc<Device>> {
@@ -115,7 +110,7 @@ pub fn device(ordinal: i32) -> Result<Rc<Device>> {
         _ => Box::new(cuda::Gpu::open(driver_for(ordinal)?, ordinal, &properties)?),
     };
     let device = Device::new(ordinal, properties, backend)?;
-    OPEN.with(|open| open.borrow_mut().push(device.clone()));
+    OPEN.borrow_mut().push(device.clone());
     Ok(device)
 }
 
@@ -130,6 +125,6 @@ pub fn reset(ordinal: i32) -> Result<()> {
         };
     };
     device.close()?;
-    OPEN.with(|open| open.borrow_mut().retain(|other| other.ordinal != ordinal));
+    OPEN.borrow_mut().retain(|other| other.ordinal != ordinal);
     Ok(())
 }

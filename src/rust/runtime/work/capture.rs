@@ -7,13 +7,13 @@ use super::draws::{self, Issued, Mode};
 use super::label::Label;
 use crate::backend::{Handle, Node, Op};
 use crate::error::{Error, Result};
+use crate::lock::Locked;
 use crate::notice;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::{Device, describe};
 use crate::runtime::core::queue::Queue;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
-use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 /// Recorded work, with everything that it needs kept alive.
@@ -49,18 +49,16 @@ pub struct Mark {
     nodes: BTreeSet<usize>,
 }
 
-thread_local! {
-    static OPEN: ManuallyDrop<RefCell<Option<Capture>>> = const { ManuallyDrop::new(RefCell::new(None)) };
-    static SERIAL: Cell<u64> = const { Cell::new(0) };
-}
+static OPEN: Locked<RefCell<Option<Capture>>> = Locked::new();
+static SERIAL: Locked<Cell<u64>> = Locked::new();
 
 fn with_open<T>(action: impl FnOnce(&mut Capture) -> T) -> Option<T> {
-    OPEN.with(|open| open.borrow_mut().as_mut().map(action))
+    OPEN.borrow_mut().as_mut().map(action)
 }
 
 /// Closes the capture if it is `wanted`. The caller drops it, outside the borrow.
 fn close_if(wanted: impl FnOnce(&mut Capture) -> bool) -> Option<Capture> {
-    OPEN.with(|open| open.borrow_mut().take_if(wanted))
+    OPEN.borrow_mut().take_if(wanted)
 }
 
 impl Capture {
@@ -159,7 +157,7 @@ pub fn begin(queue: Queue, scope: Scope, draws: Mode) -> Result<()> {
             ..Recording::default()
         },
     };
-    OPEN.with(|open| open.replace(Some(capture)));
+    OPEN.replace(Some(capture));
     Ok(())
 }
 

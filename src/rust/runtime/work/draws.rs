@@ -4,15 +4,14 @@
 //! 52 random bits, so a recorded argument that equals one is that key, and can be replaced.
 
 use crate::backend::{Launch, Node, Op};
+use crate::lock::Locked;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 /// How many keys from outside a capture are recognised in one.
 const REMEMBERED_KEYS: usize = 256;
 
-thread_local! {
-    static EARLIER: RefCell<VecDeque<u64>> = const { RefCell::new(VecDeque::new()) };
-}
+static EARLIER: Locked<RefCell<VecDeque<u64>>> = Locked::new();
 
 /// What a graph is to draw at each launch.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -44,10 +43,9 @@ impl Form {
 
 /// Notes a key that was issued while no capture was open.
 pub(super) fn remember(key: u64) {
-    EARLIER.with_borrow_mut(|keys| {
-        keys.truncate(REMEMBERED_KEYS - 1);
-        keys.push_front(key);
-    });
+    let mut keys = EARLIER.borrow_mut();
+    keys.truncate(REMEMBERED_KEYS - 1);
+    keys.push_front(key);
 }
 
 /// The keys that were issued during one capture.
@@ -138,8 +136,7 @@ impl Issued {
     /// After `set.seed()`, an earlier key may have been issued again. It then counts as this capture's.
     fn holds_earlier_key(&self, nodes: &[Node]) -> bool {
         let words = |&key: &u64| Form::ALL.map(|form| form.word(key));
-        let earlier: HashSet<u64> =
-            EARLIER.with_borrow(|keys| keys.iter().flat_map(words).collect());
+        let earlier: HashSet<u64> = EARLIER.borrow().iter().flat_map(words).collect();
         launches(nodes)
             .flat_map(|(_, launch)| launch.params.words())
             .any(|word| earlier.contains(word) && !self.words.contains_key(word))

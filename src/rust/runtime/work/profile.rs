@@ -3,11 +3,11 @@
 use super::label::Label;
 use crate::backend::{Activity, Span};
 use crate::error::{Error, Result};
+use crate::lock::Locked;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::event::DeviceEvent;
 use crate::runtime::core::queue::Queue;
 use std::cell::RefCell;
-use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -44,12 +44,10 @@ struct Profile {
     origins: Vec<(DeviceEvent, Instant)>,
 }
 
-thread_local! {
-    static OPEN: ManuallyDrop<RefCell<Option<Profile>>> = const { ManuallyDrop::new(RefCell::new(None)) };
-}
+static OPEN: Locked<RefCell<Option<Profile>>> = Locked::new();
 
 fn with_open<T>(action: impl FnOnce(&mut Profile) -> T) -> Option<T> {
-    OPEN.with(|open| open.borrow_mut().as_mut().map(action))
+    OPEN.borrow_mut().as_mut().map(action)
 }
 
 pub fn is_open() -> bool {
@@ -71,12 +69,12 @@ pub fn begin() -> Result<()> {
         pending: Vec::new(),
         origins: Vec::new(),
     };
-    OPEN.with(|open| open.replace(Some(profile)));
+    OPEN.replace(Some(profile));
     Ok(())
 }
 
 pub fn abandon() {
-    OPEN.with(|open| open.take());
+    OPEN.take();
 }
 
 /// Waits for the work, and gives the timeline with its rows in order of time.
@@ -95,7 +93,7 @@ pub fn end() -> Result<Timeline> {
         .filter(|device| !device.is_closed())
         .try_for_each(|device| device.finish())?;
     let profile = OPEN
-        .with(|open| open.take())
+        .take()
         .ok_or_else(|| Error::internal("no profile is open"))?;
     let mut timeline = profile.timeline;
     for (row, [before, after]) in profile.pending {

@@ -1,0 +1,68 @@
+# Finding the device vectors and buffers inside any object, and downloading them.
+
+# `x` with every device vector, buffer and mark gone, in lists and attributes too, or NULL if it has
+# none.
+host_copy <- function(x) {
+  if (is_buffer(x)) {
+    return(download_buffer(x))
+  }
+  if (!typeof(x) %in% holding_types) {
+    return(NULL)
+  }
+  items <- if (is.list(x)) lapply(unclass(x), host_copy)
+  attributes <- lapply(attributes(x), host_copy)
+  if (any(is_cuda(x), is_marked(x), is_changed(items), is_changed(attributes))) {
+    rebuilt_on_host(x, items, attributes)
+  }
+}
+
+holding_types <- c("logical", "integer", "double", "complex", "character", "raw", "list", "S4")
+
+is_changed <- function(copies) !vapply(copies, is.null, NA)
+
+# `x` on the host, with those of the `items` and `attributes` that are not NULL.
+rebuilt_on_host <- function(x, items, attributes) {
+  class <- own_class(x)
+  if (is_cuda(x)) {
+    kept <- attributes(x)
+    x <- download_elements(x)
+    attributes(x) <- kept[names(kept) != "class"]
+  } else {
+    x <- unclass(x)
+  }
+  if (any(is_changed(items))) x[is_changed(items)] <- items[is_changed(items)]
+  for (name in names(attributes)[is_changed(attributes)]) attr(x, name) <- attributes[[name]]
+  `oldClass<-`(x, class)
+}
+
+# The device vectors that `x` is or holds in lists.
+vectors_in <- function(x) {
+  if (is_cuda(x)) list(x) else if (typeof(x) == "list") do.call(c, lapply(unname(unclass(x)), vectors_in))
+}
+
+# Reports a fallback for this `reason`, and has each of the device `vectors` keep its elements on the
+# host, where R's C code then finds them.
+fetch_vectors <- function(vectors, reason) {
+  stack <- .Call(C_fallback_stack)
+  bytes <- if (!is.null(stack)) sum(vapply(vectors, fallback_bytes, 0)) else 0
+  if (bytes > 0) report_fallback(list(stack = stack, bytes = bytes, reason = reason))
+  for (x in vectors) .Call(C_vector_fetch, x)
+}
+
+fallback_bytes <- function(x) {
+  count <- length(x)
+  if (count <= few_elements || native(C_vector_info, x)$on_host) 0 else count * (4 + 4 * is.double(x))
+}
+
+# `x` as plain R, in a fallback for this `reason`.
+fall_back <- function(x, reason) {
+  fetch_vectors(vectors_in(x), reason)
+  host_copy(x) %||% x
+}
+
+# A routine wants to read a device vector of a certain length as an R vector.
+#' @export
+grant_request.cur_download_wanted <- function(report, arguments) { # nolint
+  is_wanted <- function(x) length(x) == report$fields$length
+  fetch_vectors(Filter(is_wanted, vectors_in(arguments)), "it reads this argument on the host")
+}

@@ -1,0 +1,91 @@
+# The one table of R's functions that cur implements. Each R/op-*.R file adds the rows of one family,
+# so this file is named to be read before them.
+#
+# R/run-*.R make everything else from it: the S3 methods, the versions that use_cuda() attaches and
+# that as_cuda(f) sees, and the manual's list.
+
+# By the class that R dispatches on, and then by the function's name.
+device_table <- list(
+  cuda_vector = new.env(), cuda_frame = new.env(), cuda_device_memory = new.env()
+)
+
+# Adds a row for each of R's functions in `names`.
+#   implementation  Takes those of R's arguments that it knows, by the same names and in the same
+#                   order. Any other declines the call. It may end in `decline()` or `leave_to_r()`.
+#                   NULL always declines. With `by_name`, it is made by calling this with the name.
+#   family          Where the manual lists the row, with its `note`. NULL leaves it out.
+#   doors           How a call arrives: as a "method" of R's generic, through a "version" that stands
+#                   in for R's function, or both.
+#   class           For a method, the class.
+#   group, since    For a method, the S3 group that R dispatches on, and the first version of R that
+#                   looks for one.
+#   parameters      The arguments that the implementation knows, if not its own.
+#   is_lazy         TRUE if R may leave all but the first argument unevaluated.
+#   takes_mark      TRUE if, after a decline, R's function must get the call as it was written, and
+#                   not plain copies of the arguments.
+#   finish          A function of what R's method gives.
+add_row <- function(names, implementation = NULL, family = NULL, doors = "version", note = NULL,
+                    class = "cuda_vector", by_name = FALSE, group = NULL, since = "0.0",
+                    parameters = NULL, is_lazy = FALSE, takes_mark = FALSE, finish = unmarked) {
+  for (name in names) {
+    run <- if (by_name) do.call(implementation, list(name)) else implementation %||% no_kernel
+    known <- parameters %||% names(formals(run))
+    device_table[[class]][[name]] <- list(
+      implementation = run, known = c("", known), most = if ("..." %in% known) Inf else length(known),
+      name = name, family = family, note = note, doors = doors, group = group, since = since,
+      is_lazy = is_lazy, takes_mark = takes_mark, finish = finish
+    )
+    if (identical(doors, "version") && !is.null(family)) needs_version[[name]] <- TRUE
+  }
+}
+
+no_kernel <- function(...) decline("cur has no kernel for it")
+
+# An implementation for R's functions that need no more than to be run on the vector as it is.
+as_r_does <- function(...) leave_to_r()
+
+call_row <- function(.row, ...) {
+  if (.row$most < Inf && (...length() > .row$most || anyNA(match(...names(), .row$known)))) {
+    check_arguments(.row, ...names(), ...length())
+  }
+  .row$implementation(...)
+}
+
+check_arguments <- function(row, names, count) {
+  unknown <- names[nzchar(names) & is.na(pmatch(names, row$known, duplicates.ok = TRUE))]
+  need(length(unknown) == 0L, sprintf("cur does not know the argument `%s`", unknown[[1L]]))
+  need(count <= row$most, "it has more arguments than cur knows")
+}
+
+# Runs `code`, which must end in return(). If it declines instead, this gives the `reason`, which is
+# NULL after leave_to_r(). `.caller` is the frame of the code that called R's function.
+attempt <- function(code, .caller, .reason = NULL, .end_attempt = return(.reason)) code
+
+# The frame of the innermost attempt().
+current_attempt <- function() {
+  frames <- sys.frames()
+  at <- length(frames)
+  while (!exists(".end_attempt", frames[[at]], inherits = FALSE)) at <- at - 1L
+  frames[[at]]
+}
+
+# Ends the implementation, however deep in it, and falls back: R's function gets plain copies of the
+# arguments. The `reason` completes "... to run in R, because".
+decline <- function(reason) {
+  frame <- current_attempt()
+  frame$.reason <- reason
+  frame$.end_attempt
+}
+
+# Ends it too, but R's function gets the arguments as they are. It reads few of their elements, or
+# is built on other rows.
+leave_to_r <- function() decline(NULL)
+
+# The function that an argument such as `FUN` stands for, where the user's call was made.
+given_function <- function(f) {
+  if (is.function(f)) {
+    return(f)
+  }
+  found <- if (is_string(f)) get0(f, current_attempt()$.caller, mode = "function")
+  found %||% decline("`FUN` is neither a function nor the name of one")
+}

@@ -1,0 +1,35 @@
+# The conditions under which rows most often decline, each with its reason.
+
+need <- function(condition, reason) if (!isTRUE(condition)) decline(reason)
+
+need_flag <- function(x) {
+  if (!is_flag(x)) decline(sprintf("`%s` is not TRUE or FALSE", deparse(substitute(x))))
+}
+
+# A device vector, which may have a class.
+need_device <- function(x) if (!is_cuda(x)) decline("its first argument is not a device vector")
+
+# One that has elements, and no class of its own.
+need_plain_vector <- function(x) {
+  if (!.Call(C_is_plain_vector, x)) {
+    need_device(x)
+    need_numbers(list(x))
+  }
+}
+
+# Numbers that have elements and no class, of which some are on the device.
+need_numbers <- function(values) {
+  for (x in values) {
+    if (.Call(C_is_plain_vector, x)) next
+    need(holds_numbers(x), "an argument is not logicals, integers or doubles")
+    need(is_unclassed_numbers(x), "an argument has a class, and so rules of its own")
+    need(length(x) > 0L, "an argument is empty")
+  }
+  need(any_cuda(values), "no argument is on the device")
+}
+
+# A device vector whose order and equality are those of its numbers.
+need_sortable <- function(x) {
+  need_device(x)
+  need(is_sortable(x), "it is empty, or has a class with an order of its own")
+}

@@ -1,0 +1,67 @@
+# Data frames of device vectors. R's own methods do nearly all, by way of the columns' rows.
+
+# Only rows that an index on the device chooses, or a long one.
+subset_frame <- function(x, i, j, drop) {
+  takes_rows <- !missing(i) && nargs() - (!missing(drop)) > 2L && (missing(drop) || isFALSE(drop))
+  if (!takes_rows || !is_device_index(i) || is.factor(i) || length(dim(i)) > 1L) leave_to_r()
+  rows <- on_device_of(unclass(x), index_positions(i, nrow(x))) %||% leave_to_r()
+  if (!missing(j)) x <- x[, j, drop = FALSE]
+  # Columns of text need the positions on the host, and so do the rows' names.
+  rows_on_host <- made_once(function() to_host(rows))
+  take <- function(column) {
+    at <- if (is_cuda(column)) rows else rows_on_host()
+    if (length(dim(column)) == 2L) column[at, , drop = FALSE] else column[at]
+  }
+  part <- unclass(x)
+  part[] <- lapply(part, take)
+  if (missing(drop) && length(part) == 1L) {
+    return(part[[1L]])
+  }
+  are_distinct <- is.logical(i) || anyDuplicated(rows) == 0L
+  attr(part, "row.names") <- taken_row_names(x, rows_on_host(), are_distinct)
+  `oldClass<-`(part, oldClass(x))
+}
+
+# R names rows that are repeated or missing by rules of its own, which a frame with no columns shows.
+taken_row_names <- function(x, rows, are_distinct) {
+  is_numbered <- .row_names_info(x) < 0L && is.integer(rows) && max(0L, rows, na.rm = TRUE) <= nrow(x)
+  names <- if (is_numbered) rows else attr(x, "row.names")[rows]
+  if (are_distinct && !anyNA(names)) {
+    return(names)
+  }
+  no_columns <- structure(list(), names = character(), row.names = .row_names_info(x, 0L), class = "data.frame")
+  attr(no_columns[rows, , drop = FALSE], "row.names")
+}
+
+# Only one number for the rows that a mask chooses, in columns that exist.
+assign_to_frame <- function(x, i, j, value) {
+  if (nargs() != 4L || missing(i) || missing(j) || !fills_rows(x, i, j, value)) leave_to_r()
+  class <- oldClass(x)
+  x <- unclass(x)
+  x[j] <- lapply(x[j], `[<-`, i, value)
+  `oldClass<-`(x, class)
+}
+
+fills_rows <- function(x, mask, columns, value) {
+  is_fit <- all(
+    is_device_column(mask), is.logical(mask), length(mask) == nrow(x),
+    is_unclassed_numbers(value), length(value) == 1L, has_device_columns(x, columns)
+  )
+  is_fit && !anyNA(mask) && any(mask)
+}
+
+has_device_columns <- function(x, columns) {
+  known <- if (is.character(columns)) names(x) else if (is.numeric(columns)) seq_along(x)
+  length(columns) > 0L && all(columns %in% known) && !anyDuplicated(columns) &&
+    all(vapply(unclass(x)[columns], is_device_column, NA))
+}
+
+is_device_column <- function(x) .Call(C_is_plain_vector, x) && is.null(dim(x))
+
+add_frame_row <- function(...) add_row(..., doors = "method", class = "cuda_frame")
+
+add_frame_row("[", subset_frame)
+add_frame_row("[<-", assign_to_frame)
+
+# R builds the result anew, without the mark.
+add_frame_row("transform", as_r_does, finish = function(x) `oldClass<-`(x, frame_class(own_class(x))))

@@ -1,0 +1,52 @@
+# R's functions that have no kernel, but that would take the mark for a class of the user's.
+
+# Generics whose default methods would.
+add_row(
+  c("as.character", "as.list", "barplot", "diffinv", "format", "str", "xtfrm"),
+  doors = "method"
+)
+add_row("str", doors = "method", class = "cuda_frame")
+
+# These add the numbers to an origin.
+add_row(c("as.Date", "as.POSIXct", "as.POSIXlt"), doors = "method")
+
+# These ask is.vector() about their first argument.
+add_row(c("embed", "mahalanobis", "rle", "toeplitz", "writeBin"))
+
+# These have methods for arrays, and a method goes by the true dimensions: see next_classes().
+add_row(
+  c("as.data.frame", "boxplot", "determinant", "head", "isSymmetric", "subset", "tail"), as_r_does,
+  doors = "method"
+)
+
+# match() calls this for any object, and the default method makes text of it.
+matched_values <- function(x) {
+  x <- fall_back(x, "match() looks for no method")
+  if (is.object(x)) mtfrm(x) else x
+}
+
+add_row("mtfrm", matched_values, doors = "method")
+
+print_vector <- function(x, ...) {
+  print.default(to_host(x), ...)
+  invisible(x)
+}
+
+add_row("print", print_vector, doors = "method")
+
+compare_on_host <- function(name) {
+  function(...) call_with(name, fall_back(list(...), "cur has no kernel for it"), current_attempt()$.caller)
+}
+
+add_row("identical", compare_on_host, by_name = TRUE)
+add_row("all.equal", compare_on_host, doors = c("method", "version"), by_name = TRUE)
+
+class_without_mark <- function(x) if (is_marked(x)) own_class(x) %||% class(empty_like(x)) else class(x)
+
+is_vector_without_mark <- function(x, mode = "any") {
+  if (!is_marked(x)) leave_to_r()
+  all(names(own_attributes(x)) == "names") && is.vector(vector(typeof(x)), mode)
+}
+
+add_row("class", class_without_mark)
+add_row("is.vector", is_vector_without_mark)

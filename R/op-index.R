@@ -1,0 +1,88 @@
+# Indexing and assignment. Ranges are native, and fuse with the work around them. Any other index is
+# for R/vector-select.R.
+
+device_subset <- function(x, ..., drop = TRUE) {
+  indices <- .Call(C_dots_values, environment(), everything)
+  if (length(indices) == 1L) {
+    # R reads one element by itself, and it is a plain number.
+    if (is_count(indices[[1L]], least = 1)) {
+      return(unmarked(.subset(x, indices[[1L]], drop = drop)))
+    }
+    direct <- if (is.object(indices[[1L]])) select_directly(x, indices[[1L]])
+    if (!is.null(direct)) {
+      return(direct)
+    }
+  }
+  if (!is_cuda(x) || !is_flag(drop)) leave_to_r()
+  if (length(indices) == 0L || identical(indices, list(everything))) {
+    return(x)
+  }
+  native(C_vector_range, x, indices, drop) %||%
+    native(C_vector_range, x, names_as_positions(x, indices), drop) %||%
+    select_vector(x, indices, drop) %||% leave_to_r()
+}
+
+# Names that are all found, such as that of a column, may turn out to be a range.
+names_as_positions <- function(x, indices) {
+  labels <- if (length(indices) == 1L) list(if (is.null(dim(x))) names(x)) else dimnames(x)
+  for (k in which(vapply(indices, is.character, NA))) {
+    if (k <= length(labels)) indices[[k]] <- match(indices[[k]], labels[[k]], incomparables = c(NA, ""))
+  }
+  indices
+}
+
+add_row("[", device_subset, "Indexing", "method", note = "by positions, names, masks or a matrix")
+
+# Called as a function, as in lapply(xs, `[<-`, 1, 0), an assignment has its value last in the dots.
+device_assign <- function(name) {
+  function(x, ..., value) {
+    indices <- dots_values()
+    if (missing(value)) {
+      need(length(indices) > 0L, "it has no value")
+      value <- indices[[length(indices)]]
+      indices <- indices[-length(indices)]
+    }
+    if (name == "[[<-") {
+      is_single <- length(value) == 1L && length(indices) > 0L &&
+        all(vapply(indices, is_count, NA, least = 1))
+      need(is_single, "it does not set one element by its position")
+    }
+    assign_vector(x, if (length(indices) == 0L) list(everything) else indices, value)
+  }
+}
+
+assign_vector <- function(x, indices, value) {
+  need(is_cuda(x) && length(x) > 0L, "the vector is empty")
+  need(holds_numbers(value), "the value is not logicals, integers or doubles")
+  if (is_buffer(value)) value <- upload_vector(value)
+  native(C_vector_with_range, x, indices, value) %||%
+    native(C_vector_with_range, x, names_as_positions(x, indices), value) %||%
+    with_attributes(assign_by_positions(x, indices, value), own_attributes(x))
+}
+
+assign_by_positions <- function(x, indices, value) {
+  index <- if (length(indices) == 1L) indices[[1L]]
+  need(length(indices) %in% c(1L, length(dim(x))), "it has the wrong number of indices")
+  need(!is.character(index) || !is.array(x), "R makes a vector of an array that is indexed by name")
+  both <- in_one_type(list(x, value))
+  if (length(value) == 1L && is.logical(index) && length(index) == length(x)) {
+    is_chosen <- on_one_device(list(x, index))[[2L]]
+    return(fused(ifelse(isTRUE(is_chosen), both[[2L]], both[[1L]])))
+  }
+  assign_scattered(x, indices, both[[1L]], both[[2L]]) %||%
+    decline("it lengthens the vector, or R has something to say of the index or the value")
+}
+
+add_row(c("[<-", "[[<-"), device_assign, "Indexing", "method", by_name = TRUE)
+
+device_which <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_name_linter.
+  need(is_cuda(x) && is.logical(x), "its argument is not logical")
+  positions <- native(C_vector_select, NULL, x, FALSE)
+  if (isTRUE(arr.ind) && !is.null(dim(x))) {
+    positions <- fall_back(positions, "cur has no kernel for `arr.ind = TRUE`")
+    return(arrayInd(positions, dim(x), dimnames(x), useNames = useNames))
+  }
+  plain_if_single(with_names(positions, labels_at(names(x), positions)))
+}
+
+add_row("which", device_which, "Indexing")

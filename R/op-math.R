@@ -1,0 +1,96 @@
+# The Math group, the tests and casts, and the other functions in the table of built-ins.
+
+device_math <- function(name) {
+  function(...) {
+    operands <- list(...)
+    if (length(operands) > 1L || !is.null(names(operands))) {
+      operands <- unname(quietly(math_inputs(name, operands)))
+      need(!is.null(operands), "cur does not know one of its arguments")
+    }
+    # R may have put the arguments in order without their names, so only these can be passed on.
+    reason <- attempt(return(note_elementwise(name, operands, "math")))
+    call_with(name, fall_back(operands, reason))
+  }
+}
+
+add_row(
+  c(
+    "abs", "sign", "sqrt", "floor", "ceiling", "trunc", "round", "signif", "exp", "expm1", "log",
+    "log1p", "log2", "log10", "cos", "sin", "tan", "cospi", "sinpi", "tanpi", "acos", "asin",
+    "atan", "cosh", "sinh", "tanh", "acosh", "asinh", "atanh", "gamma", "lgamma", "digamma",
+    "trigamma"
+  ),
+  device_math, "Mathematics", "method",
+  by_name = TRUE, group = "Math"
+)
+
+device_scan <- function(name) {
+  function(x) {
+    need(is_cuda(x) && length(x) > 0L, "it is empty")
+    result <- run_scan(name, native(C_vector_lend, x), storage_of(x))
+    with_names(native(C_vector_adopt, result), names(x))
+  }
+}
+
+add_row(
+  c("cumsum", "cumprod", "cummin", "cummax"), device_scan, "Mathematics", "method",
+  by_name = TRUE, group = "Math"
+)
+
+device_test <- function(name) function(x) note_elementwise(name, list(x), "test")
+
+add_row(
+  c("is.na", "is.nan", "is.finite", "is.infinite"), device_test, "Mathematics", "method",
+  by_name = TRUE
+)
+
+device_as_vector <- function(x, mode = "any") {
+  need_device(x)
+  need(is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`")
+  as_type(x, switch(mode, any = typeof(x), numeric = "double", mode))
+}
+
+device_cast <- function(name) function(x) device_as_vector(x, sub("as.", "", name, fixed = TRUE))
+
+add_row("as.vector", device_as_vector, "Mathematics", "method")
+add_row(
+  c("as.logical", "as.integer", "as.double"), device_cast, "Mathematics", "method",
+  by_name = TRUE
+)
+
+# A closure of elementwise numbers, such as dnorm(). A version names every argument that it passes
+# on. Its flags become part of the kernel.
+device_builtin <- function(builtin) {
+  force(builtin)
+  function(...) {
+    values <- list(...)
+    is_operand <- !names(values) %in% builtin$flags
+    required <- names(passed_parameters(builtin, names(values)))[seq_len(builtin$required)]
+    need(all(required %in% names(values)), "an argument is missing")
+    need(is.null(unfit_arguments(names(values))), "it is given `ncp`, or a parameter in two forms")
+    need(all(vapply(values[!is_operand], is_flag, NA)), "a flag is not TRUE or FALSE")
+    operands <- unname(values[is_operand])
+    need_numbers(operands)
+    words <- replace(rep(".", length(values)), !is_operand, unlist(values[!is_operand]))
+    usage <- paste0(builtin$name, "(", paste0(names(values), "=", words, collapse = ","), ")")
+    if (builtin$rule != "bitwise") {
+      return(note_elementwise(usage, operands, "math"))
+    }
+    # These keep no attributes, and which types they take depends on the version of R.
+    ones <- lapply(values, function(x) as.vector(1, value_type(x)))
+    need(!is.null(quietly(call_with(builtin$name, ones))), "R refuses operands of these types")
+    note_elementwise(usage, on_one_device(operands), "math")
+  }
+}
+
+# R's primitives among the built-ins dispatch by themselves, and are above.
+local(for (builtin in builtins) {
+  is_closure <- !is.primitive(builtin_function(builtin$name))
+  if (is_closure && builtin$rule %in% c("real", "bitwise") && !isTRUE(builtin$draws)) {
+    add_row(
+      builtin$name, device_builtin(builtin),
+      if (builtin$package == "stats") "Distributions" else "Mathematics",
+      parameters = names(formals(builtin$signature))
+    )
+  }
+})

@@ -1,0 +1,130 @@
+# Repeating, differencing and reshaping. rev(), head(), tail() and replace() need no implementation,
+# as R builds them on indexing.
+# nolint start: object_name_linter.
+
+# What is computed from these positions will meet the vector, and would otherwise be on the host.
+device_seq_along <- function(along.with) {
+  if (!is_cuda(along.with) || length(along.with) <= few_elements) leave_to_r()
+  on_device_of(list(along.with), as_elements(seq_along(along.with)))
+}
+
+add_row("seq_along", device_seq_along, "Shapes", note = "of over 10,000")
+
+device_rep <- function(x, times = 1, length.out = NA, each = 1) {
+  need(is_cuda(x) && length(x) > 0L, "it is empty")
+  counts <- fall_back(list(times, length.out, each), "cur has no kernel for a count for each element")
+  in_r <- function(values) rep(values, times = counts[[1L]], length.out = counts[[2L]], each = counts[[3L]])
+  n <- repeated_length(length(x), counts[[1L]], counts[[2L]], counts[[3L]])
+  result <- if (is.null(n)) gather(x, in_r(seq_along(x))) else recycled(x, n, counts[[3L]])
+  names <- if (!is.null(names(x))) list(names = in_r(names(x)))
+  with_attributes(result, c(names, factor_attributes(x)))
+}
+
+# NULL unless every element is repeated alike.
+repeated_length <- function(length, times, length_out, each) {
+  if (!is_count(each, 1)) {
+    NULL
+  } else if (is_count(length_out)) {
+    length_out
+  } else if (is_count(times) && identical(length_out, NA)) {
+    as.double(length) * each * times
+  }
+}
+
+device_rep_len <- function(x, length.out) {
+  need_plain_vector(x)
+  need(is_count(length.out), "`length.out` is not a plain count")
+  recycled(x, length.out)
+}
+
+device_rep_int <- function(x, times) {
+  need_plain_vector(x)
+  need(is.numeric(times), "`times` is not numeric")
+  device_rep(as_elements(x), times)
+}
+
+add_row("rep", device_rep, "Shapes", "method")
+add_row("rep_len", device_rep_len, "Shapes", "method")
+add_row("rep.int", device_rep_int, "Shapes", "method")
+
+device_diff <- function(x, lag = 1L, differences = 1L) {
+  need_plain_vector(x)
+  need(length(dim(x)) %in% c(0L, 2L), "it is neither a vector nor a matrix")
+  is_fit <- are_extents(list(lag, differences)) && lag * differences < NROW(x)
+  need(is_fit, "`lag` and `differences` are not counts that leave any elements")
+  rows <- function(x, i) if (is.matrix(x)) x[i, , drop = FALSE] else x[i]
+  for (k in seq_len(differences)) x <- rows(x, (lag + 1):NROW(x)) - rows(x, seq_len(NROW(x) - lag))
+  x
+}
+
+are_extents <- function(values) length(values) > 0L && all(vapply(values, is_count, NA, least = 1))
+
+add_row("diff", device_diff, "Shapes", "method")
+
+device_t <- function(x) {
+  kept <- attributes(x)
+  need(is_cuda(x) && length(kept[["dim"]]) <= 2L, "it has over two dimensions")
+  labels <- axis_labels(x)
+  kept[c("names", "dimnames")] <- NULL
+  kept[["dim"]] <- extents <- if (length(kept[["dim"]]) == 2L) kept[["dim"]][2:1] else c(1L, length(x))
+  if (!is.null(labels)) kept[["dimnames"]] <- if (length(labels) == 1L) c(list(NULL), labels) else labels[2:1]
+  marked(view_vector(x, extents, c(extents[[2L]], 1)), kept)
+}
+
+device_aperm <- function(a, perm = NULL, resize = TRUE) {
+  order <- to_host(perm) %||% rev(seq_along(dim(a)))
+  need(is_cuda(a) && isTRUE(resize), "`resize` is not TRUE")
+  is_whole <- are_axes(order, dim(a)) && length(order) == length(dim(a))
+  need(is_whole && length(order) <= most_axes, "`perm` does not number its dimensions, of at most 8")
+  view <- view_vector(a, dim(a)[order], array_strides(dim(a))[order])
+  marked(view, list(dim = dim(a)[order], dimnames = dimnames(a)[order]))
+}
+
+add_row("t", device_t, "Shapes", "method")
+add_row("aperm", device_aperm, "Shapes", "method")
+
+# For a vector whose dimensions R has changed, which leaves the implicit class in its mark behind.
+marked_afresh <- function(x) if (is_cuda(x)) marked(x, attributes(x)) else unmarked(x)
+
+add_row("dim<-", as_r_does, "Shapes", "method", finish = marked_afresh)
+add_row("drop", function(x) marked_afresh(drop(x)), "Shapes")
+
+# A frame has no method, since R's own functions go on to read such a matrix a row at a time.
+device_as_matrix <- function(x) {
+  if (inherits(x, "cuda_frame")) {
+    return(frame_as_matrix(x))
+  }
+  if (!is_cuda(x) || !is.null(own_class(x))) leave_to_r()
+  if (is.matrix(x)) {
+    return(x)
+  }
+  device_matrix(x, dimnames = if (!is.null(names(x))) list(names(x), NULL))
+}
+
+device_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL) {
+  need_plain_vector(data)
+  need(are_extents(list(nrow, ncol)), "`nrow` or `ncol` is not a plain count from 1")
+  need_flag(byrow)
+  if (missing(nrow)) {
+    nrow <- ceiling(length(data) / ncol)
+  } else if (missing(ncol)) {
+    ncol <- ceiling(length(data) / nrow)
+  }
+  need((nrow * ncol) %% length(data) == 0, "the data do not fill the matrix evenly")
+  values <- recycled(data, nrow * ncol)
+  if (byrow) values <- view_vector(values, c(nrow, ncol), c(ncol, 1))
+  marked(values, list(dim = unname(c(nrow, ncol)), dimnames = to_host(dimnames)))
+}
+
+device_array <- function(data = NA, dim = length(data), dimnames = NULL) {
+  need_plain_vector(data)
+  extents <- to_host(dim)
+  need(is.numeric(extents) && are_extents(extents), "`dim` is not counts from 1")
+  need(is.list(dimnames %||% list()), "`dimnames` is not a list")
+  marked(recycled(data, prod(extents)), list(dim = extents, dimnames = to_host(dimnames)))
+}
+
+add_row("as.matrix", device_as_matrix, "Shapes", c("method", "version"), note = "of a data frame with its version")
+add_row("matrix", device_matrix, "Shapes")
+add_row("array", device_array, "Shapes")
+# nolint end

@@ -1,0 +1,47 @@
+# The method for R's operators. Buffers and device vectors share it, since before version 4.3 R uses
+# neither operand's method unless both are the same function.
+
+# R looks for an operator's own method before it tries the group's, so the commonest are registered
+# by name too. The classes in front of factors, dates and times have only the comparisons.
+#' @evalNamespace operator_directives()
+operator_directives <- function() {
+  register <- function(generics, classes) {
+    c(outer(generics, classes, sprintf, fmt = 'S3method("%s", %s, operator_method)'))
+  }
+  classes <- c("cuda_vector", "cuda_device_memory")
+  c(
+    register(c("+", "-", "*", "/"), classes), register("Ops", "cuda_device_memory"),
+    register(comparisons, setdiff(front_marks, "cuda_difftime")),
+    sprintf('if (getRversion() >= "4.3") S3method(chooseOpsMethod, %s, prefer_ours)', classes)
+  )
+}
+
+operator_method <- function(e1, e2) {
+  # A small sum costs about as much as a few R calls, so this path makes none that it can avoid.
+  operands <- if (missing(e2)) list(e1) else list(e1, e2)
+  result <- .Call(C_operator_run, .Generic, operands)
+  if (is.object(result)) {
+    return(result)
+  }
+  if (is.call(result)) result <- act_on_report(result[[1L]], C_operator_run, .Generic, operands)
+  if (!is.null(result)) {
+    return(result)
+  }
+  frame <- environment()
+  if (stands_in_for_r(frame$.Method)) {
+    return(run_r_operator(frame, NextMethod()))
+  }
+  if (!any_cuda(operands) && any(vapply(operands, is_buffer, NA))) {
+    return(buffer_operator(.Generic, operands))
+  }
+  row <- device_table$cuda_vector[[.Generic]]
+  reason <- attempt(
+    return(row$implementation(operands, is_passed_on(frame, operands))), parent.frame()
+  )
+  # After another class's group method, NextMethod() would find this one again under its own name.
+  frame$.Class <- character()
+  continue_in_r(row, reason, frame, NULL, operands, NextMethod())
+}
+
+# Beside another class, cur's method explains a buffer's refusal, or makes a vector fall back.
+prefer_ours <- function(x, y, mx, my, cl, reverse) identical(mx, operator_method)

@@ -1,0 +1,153 @@
+/* Looking at the arguments of a call, for R/run-*.R. Each call of a device version or a method comes
+ * through here, where this takes a tenth of the time that it would in R. */
+#include <stdio.h>
+
+#include "glue.h"
+
+/* A longer list is not searched, so that a call costs no more for being given one. */
+enum { MOST_ITEMS = 64 };
+
+static bool is_device_data(SEXP x) {
+  return cur_vector_inside(x) != R_NilValue ||
+         (Rf_isObject(x) && (Rf_inherits(x, "cuda_vector") || Rf_inherits(x, "cuda_frame")));
+}
+
+static bool has_device_data(SEXP x) {
+  if (is_device_data(x)) return true;
+  if (TYPEOF(x) != VECSXP || (XLENGTH(x) > MOST_ITEMS && !Rf_inherits(x, "data.frame"))) return false;
+  for (R_xlen_t k = 0; k < XLENGTH(x); k++)
+    if (is_device_data(VECTOR_ELT(x, k))) return true;
+  return false;
+}
+
+/* Whether `x` is a device vector, has the mark, or is a short list or a data frame of such. */
+SEXP cur_has_device_data(SEXP x) { return Rf_ScalarLogical(has_device_data(x)); }
+
+/* Calls hold these functions themselves, as an argument could have the name of any. */
+static SEXP base_function(const char *name) { return Rf_eval(Rf_install(name), R_BaseEnv); }
+
+static bool is_missing(SEXP name, SEXP frame) {
+  static SEXP missing;
+  if (!missing) missing = base_function("missing");
+  bool result = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(missing, name)), frame));
+  UNPROTECT(1);
+  return result;
+}
+
+static int count_dots(SEXP frame) {
+  static SEXP call;
+  if (!call) R_PreserveObject(call = Rf_lang1(base_function("...length")));
+  return Rf_asInteger(Rf_eval(call, frame));
+}
+
+/* The value of `..k`, or `absent` if that was left empty. */
+static SEXP dots_value(SEXP frame, int k, SEXP absent) {
+  static SEXP known[8];
+  SEXP name = k < 8 ? known[k] : NULL;
+  if (!name) {
+    char text[16];
+    snprintf(text, sizeof text, "..%d", k);
+    name = Rf_install(text);
+    if (k < 8) known[k] = name;
+  }
+  return is_missing(name, frame) ? absent : Rf_eval(name, frame);
+}
+
+/* As list(...) in `frame` with no names, where an argument may be empty, as the first in x[, 1]. */
+SEXP cur_dots_values(SEXP frame, SEXP absent) {
+  SEXP values = PROTECT(Rf_allocVector(VECSXP, count_dots(frame)));
+  for (int k = 0; k < LENGTH(values); k++) SET_VECTOR_ELT(values, k, dots_value(frame, k + 1, absent));
+  UNPROTECT(1);
+  return values;
+}
+
+/* The fields of a version's description: see R/run-versions.R. Saved functions have one too. */
+enum { FORMAT, NAME, PARAMETERS, IS_LAZY, HOME, IS_ATTACHED };
+
+/* The environment that use_cuda() has put on the search path. */
+static SEXP attached;
+
+SEXP cur_set_attached(SEXP place) {
+  if (attached) R_ReleaseObject(attached);
+  R_PreserveObject(attached = place);
+  return R_NilValue;
+}
+
+/* The function that a version stands in for. For one that is attached, that is the next on the
+ * search path. */
+static SEXP hidden_function(SEXP version) {
+  SEXP home = VECTOR_ELT(version, HOME);
+  if (Rf_asLogical(VECTOR_ELT(version, IS_ATTACHED))) {
+    for (home = R_GlobalEnv; home != R_EmptyEnv && home != attached;) home = R_ParentEnv(home);
+    home = home == attached ? R_ParentEnv(home) : VECTOR_ELT(version, HOME);
+  }
+  return Rf_findFun(VECTOR_ELT(version, NAME), home);
+}
+
+typedef struct {
+  bool has_device_data;
+  /* Whether a method, or a function that is given by name, may have to be looked up. */
+  bool needs_caller;
+} findings;
+
+static void look_at(SEXP value, findings *found) {
+  found->has_device_data |= has_device_data(value);
+  found->needs_caller |= Rf_isObject(value) || TYPEOF(value) == STRSXP || TYPEOF(value) == SYMSXP;
+}
+
+static void look_at_argument(SEXP name, SEXP frame, findings *found) {
+  static SEXP all_dots;
+  if (!all_dots) R_PreserveObject(all_dots = Rf_lang2(base_function("list"), R_DotsSymbol));
+  SEXP value = PROTECT(Rf_eval(name == R_DotsSymbol ? all_dots : name, frame));
+  if (name != R_DotsSymbol) look_at(value, found);
+  for (R_xlen_t k = 0; name == R_DotsSymbol && k < XLENGTH(value); k++) look_at(VECTOR_ELT(value, k), found);
+  UNPROTECT(1);
+}
+
+/* The call `f(x = x, ...)` that passes on the arguments which were supplied in `frame`. */
+static SEXP forwarding_call(SEXP version, SEXP frame, findings *found) {
+  SEXP parameters = VECTOR_ELT(version, PARAMETERS);
+  SEXP call = PROTECT(Rf_lang1(VECTOR_ELT(version, NAME))), last = call;
+  bool is_lazy = Rf_asLogical(VECTOR_ELT(version, IS_LAZY));
+  for (R_xlen_t k = 0; k < XLENGTH(parameters); k++) {
+    SEXP name = VECTOR_ELT(parameters, k);
+    if (name == R_DotsSymbol ? count_dots(frame) == 0 : is_missing(name, frame)) continue;
+    last = SETCDR(last, Rf_cons(name, R_NilValue));
+    if (name != R_DotsSymbol) SET_TAG(last, name);
+    if (k == 0 || !is_lazy) look_at_argument(name, frame, found);
+    /* A first argument with several elements may choose among device data in the others. */
+    if (k == 0 && is_lazy) found->has_device_data |= Rf_xlength(Rf_eval(name, frame)) > 1;
+  }
+  UNPROTECT(1);
+  return call;
+}
+
+/* The hidden function is called from `frame`, and must see what it would from the user's call. The
+ * variable tells R/core-fallback.R that the frame is still not the user's. */
+static void look_up_from_caller(SEXP frame) {
+  Rf_defineVar(Rf_install(".is_version_frame"), R_NilValue, frame);
+  SEXP caller = PROTECT(Rf_lang1(base_function("parent.frame")));
+  Rf_eval(PROTECT(Rf_lang3(base_function("parent.env<-"), frame, caller)), frame);
+  UNPROTECT(2);
+}
+
+/* The body of every device version, whose call has the frame `frame`. */
+SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame) {
+  (void)external, (void)op;
+  SEXP version = CADR(arguments);
+  findings found = {false, false};
+  SEXP call = PROTECT(forwarding_call(version, frame, &found));
+  Rf_defineVar(CAR(call), PROTECT(hidden_function(version)), frame);
+  SEXP value = frame;
+  if (found.has_device_data) {
+    SEXP named = PROTECT(Rf_cons(Rf_ScalarString(PRINTNAME(CAR(call))), CDR(call)));
+    value = Rf_eval(PROTECT(Rf_lcons(Rf_install("run_version"), named)), frame);
+    UNPROTECT(2);
+  }
+  if (value == frame) {
+    if (found.needs_caller) look_up_from_caller(frame);
+    value = Rf_eval(call, frame);
+  }
+  UNPROTECT(2);
+  return value;
+}

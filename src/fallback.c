@@ -1,0 +1,52 @@
+/* Reporting a fallback that cur learns of only when C code reads a device vector.
+ *
+ * By default there is nothing to do. If the user has asked for reports, they must name the call, and
+ * R's API has no way to the stack but its own sys.calls() and kin. Unlike other R code those are
+ * safe anywhere, as they look no name up in a hashed environment, and format nothing. The report is
+ * put into words later, by R/core-fallback.R. */
+#include <string.h>
+
+#include "glue.h"
+
+enum policy { ALLOW, MESSAGE, REFUSE };
+
+/* In src/rust/bridge/fallback.rs. */
+int cur_fallback_policy(void);
+void cur_fallback_defer(SEXP fallback);
+
+static SEXP read_stack;
+
+/* `reader` is a function of base R's environment that gives a list, with the calls first. */
+SEXP cur_fallback_setup(SEXP reader) {
+  R_PreserveObject(read_stack = Rf_lang1(reader));
+  return R_NilValue;
+}
+
+static bool is_printing(SEXP calls) {
+  for (; calls != R_NilValue; calls = CDR(calls)) {
+    SEXP callee = CAR(CAR(calls));
+    const char *name = TYPEOF(callee) == SYMSXP ? CHAR(PRINTNAME(callee)) : "";
+    if (strcmp(name, "print") == 0 || strncmp(name, "print.", 6) == 0) return true;
+  }
+  return false;
+}
+
+/* R's stack, or NULL if a fallback is not to be reported here. */
+SEXP cur_fallback_stack(void) {
+  if (cur_fallback_policy() == ALLOW) return R_NilValue;
+  SEXP stack = Rf_eval(read_stack, R_BaseEnv);
+  return is_printing(VECTOR_ELT(stack, 0)) ? R_NilValue : stack;
+}
+
+void cur_note_fallback(double bytes) {
+  SEXP stack = PROTECT(cur_fallback_stack());
+  if (stack != R_NilValue) {
+    SEXP fallback = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"stack", "bytes", ""}));
+    SET_VECTOR_ELT(fallback, 0, stack);
+    SET_VECTOR_ELT(fallback, 1, Rf_ScalarReal(bytes));
+    if (cur_fallback_policy() == MESSAGE) cur_fallback_defer(fallback);
+    else cur_call(Rf_lang2(Rf_install("report_fallback"), fallback));
+    UNPROTECT(1);
+  }
+  UNPROTECT(1);
+}

@@ -1,0 +1,249 @@
+//! What stands behind one of R's device vectors: its value, and its elements once they are on the
+//! host. `src/vector.c` calls the `extern` functions from the middle of any C code, on any thread.
+//! They evaluate no R code, and on another thread they do not touch R at all.
+
+use super::r;
+use super::respond::{beneath_r, defer_failure, has_deferred_failure};
+use super::value::{Value, no_host_memory};
+use crate::backend::host::{self, Source};
+use crate::element::NA_DOUBLE;
+use crate::error::Result;
+use crate::lock;
+use crate::ops::vector::node::Vector;
+use crate::ops::vector::{download, eager};
+use extendr_api::SEXP;
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicI32, AtomicPtr};
+
+/// Reading this many elements one by one is no fallback. They come a `WINDOW` at a time.
+const FEW_ELEMENTS: usize = 10_000;
+const WINDOW: usize = 512;
+
+/// The values of `enum trust` in `src/vector.c`, which explains them.
+const SAME_AS_DEVICE: i32 = 0;
+const UPLOAD_ONCE: i32 = 1;
+
+/// C reads the first three fields, with no lock. The others need it.
+#[repr(C)]
+pub struct Holder {
+    len: usize,
+    /// Null until they are downloaded, and then never changed.
+    elements: AtomicPtr<u8>,
+    trust: AtomicI32,
+    value: RefCell<Rc<Vector>>,
+    /// The memory of `elements`, unless that is an R vector.
+    own_memory: RefCell<Vec<u64>>,
+    /// Its first element, and its bytes.
+    window: RefCell<Option<(usize, Vec<u8>)>>,
+    single_reads: Cell<usize>,
+}
+
+impl Drop for Holder {
+    fn drop(&mut self) {
+        self.value.borrow().holders.update(|count| count - 1);
+    }
+}
+
+/// An external pointer to a new holder. The caller must protect it.
+pub fn new_handle(value: Rc<Vector>) -> SEXP {
+    unsafe extern "C" fn finalize(pointer: SEXP) {
+        let _lock = lock::hold();
+        // SAFETY: the address is the box made below, and R finalizes a pointer once.
+        let holder = unsafe { Box::from_raw(r::R_ExternalPtrAddr(pointer).cast::<Holder>()) };
+        _ = catch_unwind(AssertUnwindSafe(|| drop(holder)));
+    }
+    value.holders.update(|count| count + 1);
+    let holder = Box::new(Holder {
+        len: value.len,
+        elements: AtomicPtr::default(),
+        trust: AtomicI32::new(SAME_AS_DEVICE),
+        value: RefCell::new(value),
+        own_memory: RefCell::default(),
+        window: RefCell::default(),
+        single_reads: Cell::new(0),
+    });
+    // SAFETY: the pointer is protected while its finalizer is allocated.
+    unsafe {
+        let address = Box::into_raw(holder).cast();
+        let pointer = r::Rf_protect(r::R_MakeExternalPtr(address, r::R_NilValue, r::R_NilValue));
+        r::R_RegisterCFinalizerEx(pointer, Some(finalize), r::Rboolean::FALSE);
+        r::Rf_unprotect(1);
+        pointer
+    }
+}
+
+impl Holder {
+    /// That of a device vector, or of the one that `x` wraps.
+    pub fn of(x: Value<'_>) -> Option<&Self> {
+        // SAFETY: a device vector keeps its handle, and the handle its holder.
+        x.device_vector()
+            .map(|x| unsafe { &*r::R_ExternalPtrAddr(r::R_altrep_data1(x.sexp())).cast() })
+    }
+
+    /// The value as it last was on the device.
+    pub fn last_value(&self) -> Rc<Vector> {
+        self.value.borrow().clone()
+    }
+
+    /// The elements, if they are on the host.
+    pub fn on_host(&self) -> Option<Source<'_>> {
+        let (ty, elements) = (
+            self.last_value().ty.values_as(),
+            self.elements.load(Acquire),
+        );
+        // SAFETY: they are this many, and last as long as the R object does.
+        (!elements.is_null()).then(|| {
+            Source::new(ty, unsafe {
+                std::slice::from_raw_parts(elements, self.len * ty.size())
+            })
+        })
+    }
+
+    /// The value. If C code may have changed the elements on the host, they are uploaded first.
+    pub fn value(&self) -> Result<Rc<Vector>> {
+        let last = self.last_value();
+        last.device.check()?;
+        if self.trust.load(Relaxed) == SAME_AS_DEVICE {
+            return Ok(last);
+        }
+        let changed = self
+            .on_host()
+            .expect("only elements on the host can change");
+        let value = eager::from_host(&last.device, &changed, last.ty)?;
+        last.holders.update(|count| count - 1);
+        value.holders.update(|count| count + 1);
+        self.value.replace(value.clone());
+        _ = self
+            .trust
+            .compare_exchange(UPLOAD_ONCE, SAME_AS_DEVICE, Relaxed, Relaxed);
+        Ok(value)
+    }
+
+    fn bytes(&self) -> usize {
+        self.len * self.last_value().ty.values_as().size()
+    }
+
+    /// Room for the elements that is not R's. It never moves, and is never null.
+    fn own_room(&self) -> Result<*mut u8> {
+        let (mut memory, words) = (self.own_memory.borrow_mut(), self.bytes() / 8 + 1);
+        if memory.is_empty() {
+            memory
+                .try_reserve_exact(words)
+                .map_err(|_| no_host_memory(self.bytes()))?;
+            memory.resize(words, 0);
+        }
+        Ok(memory.as_mut_ptr().cast())
+    }
+
+    /// # Safety
+    /// `room` is null, or has room for the elements for as long as the R object lasts.
+    unsafe fn download(&self, room: *mut u8) -> Result<()> {
+        if self.on_host().is_some() {
+            return Ok(());
+        }
+        let (value, room) = (
+            self.last_value(),
+            if room.is_null() {
+                self.own_room()?
+            } else {
+                room
+            },
+        );
+        download::prepare(&value, self.len)?;
+        host::prefer_huge_pages(room, self.bytes());
+        download::read(&value, 0, unsafe {
+            std::slice::from_raw_parts_mut(room, self.bytes())
+        })?;
+        self.elements.store(room, Release);
+        Ok(())
+    }
+
+    /// Copies one element to `out`. False once so many have been read that all should come.
+    unsafe fn read_one(&self, index: usize, out: *mut u8) -> Result<bool> {
+        if self.len <= FEW_ELEMENTS || self.single_reads.get() >= FEW_ELEMENTS {
+            return Ok(false);
+        }
+        let (value, start) = (self.last_value(), index - index % WINDOW);
+        let (size, mut window) = (value.ty.values_as().size(), self.window.borrow_mut());
+        if window
+            .as_ref()
+            .is_none_or(|(its_start, _)| *its_start != start)
+        {
+            let count = WINDOW.min(self.len - start);
+            let mut bytes = vec![0; count * size];
+            download::prepare(&value, count)?;
+            download::read(&value, start, &mut bytes)?;
+            *window = Some((start, bytes));
+        }
+        let element = &window.as_ref().expect("just read").1[(index - start) * size..][..size];
+        unsafe { out.copy_from_nonoverlapping(element.as_ptr(), size) };
+        self.single_reads.update(|count| count + 1);
+        Ok(true)
+    }
+}
+
+/// A new handle with the same value.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub extern "C" fn cur_holder_share(holder: &Holder) -> SEXP {
+    let _lock = lock::hold();
+    new_handle(holder.last_value())
+}
+
+/// Sets the holder's `elements`: to `room`, if that is given and no other thread came first. After a
+/// failure they stay null, and the next routine returns the error.
+///
+/// # Safety
+/// As for `Holder::download`.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub unsafe extern "C" fn cur_holder_download(holder: &Holder, room: *mut u8, is_r_thread: bool) {
+    let _lock = lock::hold();
+    // Another thread cannot be stopped by an error, and would try again for each element.
+    if is_r_thread || !has_deferred_failure() {
+        beneath_r(is_r_thread, || unsafe { holder.download(room) }).unwrap_or_else(defer_failure);
+    }
+}
+
+/// 1 if the element at `index` is now in `out`, 0 if all should be downloaded, and -1 for a failure.
+///
+/// # Safety
+/// `out` has room for an element.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub unsafe extern "C" fn cur_holder_read_one(
+    holder: &Holder,
+    index: usize,
+    out: *mut u8,
+    is_r_thread: bool,
+) -> i32 {
+    let _lock = lock::hold();
+    if !is_r_thread && has_deferred_failure() {
+        return -1;
+    }
+    let outcome = beneath_r(is_r_thread, || unsafe { holder.read_one(index, out) });
+    outcome.map_err(defer_failure).map_or(-1, i32::from)
+}
+
+/// As many NAs as there are elements, for a thread whose read has failed. Null if there is no room.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub extern "C" fn cur_holder_missing_values(holder: &Holder) -> *mut u8 {
+    let _lock = lock::hold();
+    if holder.on_host().is_some() {
+        return holder.elements.load(Acquire);
+    }
+    holder.own_room().map_or(std::ptr::null_mut(), |room| {
+        // SAFETY: the room is this long, and holds no elements yet.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(room, holder.bytes()) };
+        holder
+            .last_value()
+            .ty
+            .values_as()
+            .generate(bytes, |_| NA_DOUBLE);
+        room
+    })
+}

@@ -1,0 +1,187 @@
+//! The attributes of device vectors: cur's mark, and what R's elementwise functions keep.
+//!
+//! R finds a method by the class attribute alone, so a device vector has a mark there:
+//! "cuda_vector", after any class of its own, or else before its implicit class. R copies attributes
+//! to results on the host, so the mark proves nothing.
+//!
+//! SAFETY, throughout: a `Value` protects its attributes, and a result is protected by its `Robj`.
+
+use super::handle::class_vector;
+use super::r::{self, SEXPTYPE};
+use super::respond::respond_raw;
+use super::value::Value;
+use crate::element::Type;
+use extendr_api::{Robj, SEXP};
+
+const MARK: &str = "cuda_vector";
+const FRAME_MARK: &str = "cuda_frame";
+const IMPLICIT_CLASSES: [&str; 6] = ["matrix", "array", "logical", "integer", "double", "numeric"];
+
+/// R's classes that get a class of cur's in front as well. R's comparisons of them would never ask
+/// cur, and vctrs goes by the first class alone. R/op-vctrs.R has the same list.
+const FRONT_MARKS: [(&str, &[&str]); 5] = [
+    ("cuda_factor", &["factor"]),
+    ("cuda_ordered", &["ordered", "factor"]),
+    ("cuda_date", &["Date"]),
+    ("cuda_time", &["POSIXct", "POSIXt"]),
+    ("cuda_difftime", &["difftime"]),
+];
+
+/// The positions of the classes that cur did not add.
+fn own_positions(class: Value<'_>) -> impl Iterator<Item = usize> {
+    let mut is_after_mark = false;
+    (0..class.len()).filter(move |&place| {
+        let name = class.text_at(place).unwrap_or_default();
+        is_after_mark |= name == MARK;
+        let is_front_mark = FRONT_MARKS.iter().any(|&(mark, _)| mark == name);
+        !(name == MARK || name == FRAME_MARK || is_front_mark || is_after_mark && IMPLICIT_CLASSES.contains(&name))
+    })
+}
+
+pub fn has_own_class(x: Value) -> bool {
+    own_positions(x.class()).next().is_some()
+}
+
+/// Those classes between the ones to go `before` and `after` them, or `None` if there are none.
+fn own_classes(class: Value, before: Option<&str>, after: Option<&str>) -> Option<Robj> {
+    let count = own_positions(class).count();
+    (count > 0).then(|| {
+        let names = before.into_iter().chain(std::iter::repeat_n("", count)).chain(after);
+        let classes = Robj::from(Vec::from_iter(names));
+        for (place, from) in (before.iter().len()..).zip(own_positions(class)) {
+            Value::from(&classes).set_text_from(place, class, from);
+        }
+        classes
+    })
+}
+
+fn front_mark(class: Value) -> Option<&'static str> {
+    let own = || own_positions(class).filter_map(|place| class.text_at(place));
+    let found = FRONT_MARKS.iter().find(|(_, classes)| own().eq(classes.iter().copied()));
+    found.map(|&(mark, _)| mark)
+}
+
+/// The class attribute of a device vector that has `rank` dimensions, and the own classes of `class`.
+/// It must be stored before anything else is allocated.
+fn marked_class(class: Value, ty: Type, rank: usize) -> SEXP {
+    macro_rules! implicit {
+        ($($shape:literal),*) => {
+            class_vector(match ty {
+                Type::Logical => &["cuda_vector", $($shape,)* "logical"],
+                Type::Int => &["cuda_vector", $($shape,)* "integer", "numeric"],
+                _ => &["cuda_vector", $($shape,)* "double", "numeric"],
+            })
+        };
+    }
+    match (own_classes(class, front_mark(class), Some(MARK)), rank) {
+        (Some(own), _) => Value::from(&own).sexp(),
+        (None, 0) => implicit!(),
+        (None, 2) => implicit!("matrix", "array"),
+        (None, _) => implicit!("array"),
+    }
+}
+
+/// Marks a new device vector, once it has all its other attributes.
+pub fn mark(vector: Value, ty: Type) {
+    unsafe {
+        let class = r::Rf_protect(marked_class(vector.class(), ty, vector.dim().len()));
+        r::Rf_setAttrib(vector.sexp(), r::R_ClassSymbol, class);
+        r::Rf_unprotect(1);
+    }
+}
+
+/// Whether `x` is a device vector that has elements, and no class of its own.
+///
+/// # Safety
+/// Only for R to call.
+pub unsafe extern "C" fn is_plain_vector(x: SEXP) -> SEXP {
+    let x = unsafe { Value::from_sexp(x) };
+    unsafe { r::Rf_ScalarLogical((x.device_vector().is_some() && x.len() > 0 && !has_own_class(x)).into()) }
+}
+
+/// The class attribute of `x` without the mark.
+///
+/// # Safety
+/// Only for R to call.
+pub unsafe extern "C" fn own_class(x: SEXP) -> SEXP {
+    respond_raw(|| Ok(own_classes(unsafe { Value::from_sexp(x) }.class(), None, None)))
+}
+
+/// The class attribute for the device vector `x`, were it to have this `class` and `dim`.
+///
+/// # Safety
+/// Only for R to call.
+pub unsafe extern "C" fn vector_class(x: SEXP, class: SEXP, dim: SEXP) -> SEXP {
+    let [x, class, dim] = [x, class, dim].map(|x| unsafe { Value::from_sexp(x) });
+    let ty = match x.kind() {
+        SEXPTYPE::LGLSXP => Type::Logical,
+        SEXPTYPE::INTSXP => Type::Int,
+        _ => Type::Double,
+    };
+    respond_raw(|| {
+        Ok(Some(unsafe {
+            Robj::from_sexp(marked_class(class, ty, dim.len()))
+        }))
+    })
+}
+
+/// Which attributes the result of an elementwise function has. It takes them only from operands
+/// that are as long as itself, and the first of those prevails.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keeps {
+    Nothing,
+    /// Dimensions with their names, or else names, as a comparison has.
+    Layout,
+    /// That, and all the others, as arithmetic has.
+    LayoutAndOthers,
+    /// All those of one operand, as a mathematical function has.
+    AllOfLongest,
+    /// All those of the first operand, or none if that is short.
+    AllOfFirst,
+}
+
+impl Keeps {
+    /// Gives the new `result` its attributes from the `operands`.
+    pub fn apply(self, result: Value, operands: &[Value]) {
+        let full = || {
+            operands
+                .iter()
+                .copied()
+                .filter(|operand| operand.len() == result.len())
+        };
+        let copy_all =
+            |from: Value| unsafe { r::SHALLOW_DUPLICATE_ATTRIB(result.sexp(), from.sexp()) };
+        match self {
+            Self::Nothing => {}
+            Self::AllOfLongest => full().take(1).for_each(copy_all),
+            Self::AllOfFirst if operands[0].len() == result.len() => copy_all(operands[0]),
+            Self::AllOfFirst => {}
+            Self::Layout | Self::LayoutAndOthers => {
+                if self == Self::LayoutAndOthers {
+                    full().rev().for_each(|from| unsafe {
+                        r::Rf_copyMostAttrib(from.sexp(), result.sexp())
+                    });
+                }
+                let copy = |name: SEXP| {
+                    let found = full().find_map(|operand| operand.get(name).given());
+                    found.inspect(|value| result.set(name, *value)).is_some()
+                };
+                unsafe {
+                    copy(if copy(r::R_DimSymbol) {
+                        r::R_DimNamesSymbol
+                    } else {
+                        r::R_NamesSymbol
+                    })
+                };
+            }
+        }
+    }
+}
+
+/// The extents of an array. There are none for a vector.
+pub fn extents(x: Value) -> Vec<usize> {
+    let dim = x.dim().given().and_then(|dim| dim.source("dim").ok());
+    dim.map_or_else(Vec::new, |dim| {
+        (0..dim.len).map(|axis| dim.get(axis) as usize).collect()
+    })
+}

@@ -1,0 +1,298 @@
+//! Writing a fused kernel as CUDA C++.
+//!
+//! The kernel has two functions: `load` finds the indices and reads all that an element needs, and
+//! `compute` gives its results. The loops that call them are in `<cur/r/fused.cuh>`. Step k gives
+//! the value `vk`, the index `ik`, or both.
+
+use super::steps::{Ending, Kernel, Line, Step};
+use crate::element::Type;
+use crate::ops::plan::Role;
+use std::collections::BTreeSet;
+
+pub struct Source {
+    /// The kernel's name.
+    pub entry: &'static str,
+    pub code: String,
+    /// For each parameter. They are in the order of `Program::arguments`, and then the ending's.
+    pub roles: Vec<Role>,
+}
+
+/// The C++ type of an element in memory.
+fn stored(ty: Type) -> &'static str {
+    match ty {
+        Type::Logical | Type::Int => "int",
+        Type::Int64 => "long long",
+        _ => ty.name(),
+    }
+}
+
+/// The type in `<cur/r/types.cuh>` that computes with it.
+fn computed(ty: Type) -> &'static str {
+    match ty {
+        Type::Logical => "logical",
+        Type::Int => "integer",
+        _ => "real",
+    }
+}
+
+#[derive(Default)]
+struct Writer<'a> {
+    headers: BTreeSet<&'a str>,
+    parameters: Vec<(Role, String)>,
+    /// What `load` reads, as the members of its result `x`.
+    inputs: Vec<(Type, Line)>,
+    load: Vec<String>,
+    compute: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    fn parameter(&mut self, role: Role, name: &str) {
+        let ty = match role {
+            Role::Table(ty) => format!("const {}* __restrict__", stored(ty)),
+            Role::Output(ty) => format!("{}* __restrict__", stored(ty)),
+            Role::Scalar(ty) => stored(ty).into(),
+            Role::Scratch => "cur::summary*".into(),
+            _ => "long long".into(),
+        };
+        self.parameters.push((role, format!("{ty} {name}")));
+    }
+
+    fn whole_number(&mut self, name: &str) {
+        self.parameter(Role::Scalar(Type::Int64), name);
+    }
+
+    fn input(&mut self, k: Line, ty: Type, value: &str) {
+        let computed = computed(ty);
+        self.inputs.push((ty, k));
+        self.load.push(format!("x.v{k} = {value};"));
+        self.compute.push(format!(
+            "const {computed} v{k} = element::read<{computed}>(x.v{k});"
+        ));
+    }
+
+    fn index(&mut self, k: Line, value: &str) {
+        self.load.push(format!("const long long i{k} = {value};"));
+    }
+
+    /// Splits an index into a place `at` along each axis, and gives the axes' suffixes. Every axis
+    /// has the parameters `stems`, and all but the last have an extent before those.
+    fn split(&mut self, k: Line, index: Line, axes: usize, stems: &[&str]) -> Vec<String> {
+        let suffixes: Vec<_> = (1..=axes).map(|axis| format!("{k}_{axis}")).collect();
+        let last = &suffixes[axes - 1];
+        self.load.push(format!("long long at{last} = i{index};"));
+        for axis in &suffixes {
+            if axis != last {
+                self.whole_number(&format!("extent{axis}"));
+                self.whole_number(&format!("reciprocal{axis}"));
+                self.load.push(format!(
+                    "const long long at{axis} = split(at{last}, extent{axis}, reciprocal{axis});"
+                ));
+            }
+            for stem in stems {
+                self.whole_number(&format!("{stem}{axis}"));
+            }
+        }
+        suffixes
+    }
+
+    fn block(&mut self, k: Line, index: Line, axes: usize) {
+        let axes = self.split(k, index, axes, &["first", "count"]);
+        let is_inside = |a| format!("at{a} >= first{a} && at{a} - first{a} < count{a}");
+        self.input(
+            k,
+            Type::Logical,
+            &joined(axes.iter().map(is_inside), " && "),
+        );
+        let within = |rest, a| format!("at{a} - first{a} + count{a} * ({rest})");
+        let place = axes.iter().rfold("0".into(), within);
+        self.index(k, &format!("x.v{k} ? {place} : 0"));
+    }
+
+    fn step(&mut self, k: Line, step: &'a Step) {
+        let number = Role::Scalar(Type::Double);
+        match *step {
+            Step::Load { ty, index } => {
+                self.parameter(Role::Table(ty), &format!("p{k}"));
+                self.input(k, ty, &format!("p{k}[i{index}]"));
+            }
+            Step::Constant(ty) => {
+                self.parameter(number, &format!("p{k}"));
+                self.input(k, ty, &format!("narrowed<{}>(p{k})", stored(ty)));
+            }
+            Step::Sequence { ty, index } => {
+                self.parameter(number, &format!("first{k}"));
+                self.parameter(number, &format!("step{k}"));
+                self.input(k, ty, &format!("first{k} + step{k} * i{index}"));
+            }
+            Step::View { index, axes } => {
+                self.whole_number(&format!("offset{k}"));
+                let axes = self.split(k, index, axes, &["stride"]);
+                let moves = axes.iter().map(|axis| format!("at{axis} * stride{axis}"));
+                self.index(k, &format!("offset{k} + {}", joined(moves, " + ")));
+            }
+            Step::Block { index, axes } => self.block(k, index, axes),
+            Step::After { index } => {
+                self.whole_number(&format!("p{k}"));
+                self.index(k, &format!("i{index} < p{k} ? 0 : i{index} - p{k}"));
+            }
+            Step::Choose {
+                block,
+                inside,
+                outside,
+            } => {
+                self.compute.push(format!(
+                    "const auto v{k} = x.v{block} ? v{inside} : v{outside};"
+                ));
+            }
+            Step::Apply {
+                ref function,
+                ref operands,
+            } => {
+                let fill = |code: String, (place, line)| {
+                    code.replace(&format!("{{{place}}}"), &format!("v{line}"))
+                };
+                let value = operands
+                    .iter()
+                    .enumerate()
+                    .fold(function.code.clone(), fill);
+                self.headers.insert(&function.header);
+                self.compute.push(format!(
+                    "const {} v{k} = {value};",
+                    computed(function.result)
+                ));
+            }
+        }
+    }
+
+    /// Adds the kernel's last parameters. Gives its name, and the call of its loop.
+    fn ending(&mut self, kernel: &Kernel) -> (&'static str, String) {
+        let (width, results) = (kernel.width, kernel.results.len());
+        let output = Role::Output(kernel.results[0].0);
+        match kernel.ending {
+            Ending::Store => {
+                self.parameter(output, "out");
+                (
+                    "r_fused_store",
+                    format!("store<{width}>(n, load, compute, out)"),
+                )
+            }
+            Ending::StoreAcross => {
+                self.whole_number("rows");
+                self.whole_number("reciprocal");
+                self.parameter(output, "out");
+                let call =
+                    format!("store_across<{width}>(n, load, compute, rows, reciprocal, out)");
+                ("r_fused_store_across", call)
+            }
+            Ending::Reduce { method } => {
+                self.parameter(Role::Scratch, "summaries");
+                let call = format!(
+                    "reduce<{width}, cur::{method}, {results}>(n, load, compute, summaries)"
+                );
+                ("r_fused_reduce", call)
+            }
+            Ending::Margin { statistic, ty } => {
+                let layout =
+                    "length, is_contiguous, results_per_block, splits, is_merging, elements, na_rm";
+                layout.split(", ").for_each(|name| self.whole_number(name));
+                self.parameter(Role::Scratch, "partials");
+                self.parameter(Role::Output(ty), "out");
+                self.headers.insert("margins");
+                let arguments = format!("{{n, {layout}}}, load, compute, partials, out");
+                (
+                    "r_fused_margin",
+                    format!("reduce_margin<{width}, statistic::{statistic}>({arguments})"),
+                )
+            }
+        }
+    }
+
+    /// What `compute` returns. A reduction takes doubles.
+    fn results(&self, results: &[(Type, Line)], is_reduced: bool) -> String {
+        let inputs = joined(self.inputs.iter().map(|(_, k)| format!("x.v{k}")), ", ");
+        let values = results.iter().map(|(_, k)| {
+            let value = format!("keeping_na(v{k}.value, {inputs})");
+            if is_reduced {
+                format!("element::read<floating<double>>({value}).value")
+            } else {
+                value
+            }
+        });
+        let ty = if is_reduced {
+            "double"
+        } else {
+            stored(results[0].0)
+        };
+        format!(
+            "cur::pack<{ty}, {}>{{{{{}}}}}",
+            results.len(),
+            joined(values, ", ")
+        )
+    }
+}
+
+fn joined(parts: impl Iterator<Item = String>, separator: &str) -> String {
+    Vec::from_iter(parts).join(separator)
+}
+
+pub fn source(kernel: &Kernel) -> Source {
+    let mut writer = Writer::default();
+    writer.parameter(Role::Length, "n");
+    for (k, step) in (1..).zip(kernel.steps) {
+        writer.step(k, step);
+    }
+    let (entry, run) = writer.ending(kernel);
+    let is_reduced = matches!(kernel.ending, Ending::Reduce { .. } | Ending::Margin { .. });
+    // Floats that are only moved have no arithmetic to decide their precision.
+    let stores_floats = !is_reduced && kernel.results[0].0 == Type::Float;
+    let precision = if stores_floats {
+        Type::Float
+    } else {
+        kernel.precision
+    }
+    .name();
+    let results = writer.results(kernel.results, is_reduced);
+    let headers = joined(
+        writer
+            .headers
+            .iter()
+            .map(|name| format!("#include <cur/r/{name}.cuh>")),
+        "\n",
+    );
+    let members = joined(
+        writer
+            .inputs
+            .iter()
+            .map(|&(ty, k)| format!("{} v{k};", stored(ty))),
+        " ",
+    );
+    let (roles, parameters): (_, Vec<_>) = writer.parameters.into_iter().unzip();
+    let parameters = parameters.join(", ");
+    let [load, compute] = [writer.load, writer.compute].map(|lines| lines.join("\n    "));
+    let code = format!(
+        r#"#include <cur/prelude.h>
+#define CUR_REAL {precision}
+#include <cur/r/fused.cuh>
+{headers}
+
+namespace cur {{
+namespace r {{
+extern "C" __global__ void {entry}({parameters}) {{
+  struct loaded {{ {members} }};
+  const auto load = [=](long long i0) {{
+    loaded x;
+    {load}
+    return x;
+  }};
+  const auto compute = [](const loaded& x) {{
+    {compute}
+    return {results};
+  }};
+  {run};
+}}
+}}  // namespace r
+}}  // namespace cur
+"#
+    );
+    Source { entry, code, roles }
+}

@@ -1,0 +1,95 @@
+//! All that decides the code of a fused kernel. Numbers, lengths and offsets are not here: they are
+//! its arguments, so a loop compiles once.
+
+use super::function::Function;
+use crate::element::Type;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+/// A step's number, from 1. It names the value that the step gives, the index, or both. Index 0 is
+/// that of the result's element.
+pub type Line = usize;
+
+#[derive(Hash)]
+pub enum Step {
+    /// An element of a stored vector.
+    Load {
+        ty: Type,
+        index: Line,
+    },
+    Constant(Type),
+    Sequence {
+        ty: Type,
+        index: Line,
+    },
+    /// The index in a view's source.
+    View {
+        index: Line,
+        axes: usize,
+    },
+    /// Whether the index is inside a block, and its index there, or else 0.
+    Block {
+        index: Line,
+        axes: usize,
+    },
+    /// The index in the second of two joined vectors, or else 0.
+    After {
+        index: Line,
+    },
+    /// One value inside a block, and another outside it.
+    Choose {
+        block: Line,
+        inside: Line,
+        outside: Line,
+    },
+    Apply {
+        function: Rc<Function>,
+        operands: Vec<Line>,
+    },
+}
+
+/// What becomes of the results.
+#[derive(Clone, Copy, Hash)]
+pub enum Ending<'a> {
+    Store,
+    /// For a matrix whose source is read across, as in a transpose.
+    StoreAcross,
+    /// By the struct of this name in `<cur/summary.cuh>`.
+    Reduce {
+        method: &'a str,
+    },
+    /// A statistic of `<cur/r/margins.cuh>` for each row or column, as elements of `ty`.
+    Margin {
+        statistic: &'a str,
+        ty: Type,
+    },
+}
+
+#[derive(Hash)]
+pub struct Kernel<'a> {
+    pub steps: &'a [Step],
+    pub results: &'a [(Type, Line)],
+    /// `Float` or `Double`.
+    pub precision: Type,
+    /// How many elements a GPU thread takes at a time.
+    pub width: usize,
+    pub ending: Ending<'a>,
+}
+
+impl Kernel<'_> {
+    /// Bytes that differ for any two kernels. They are far quicker to make than its source.
+    pub fn identity(&self) -> Vec<u8> {
+        struct Recorder(Vec<u8>);
+        impl Hasher for Recorder {
+            fn write(&mut self, bytes: &[u8]) {
+                self.0.extend(bytes);
+            }
+            fn finish(&self) -> u64 {
+                unreachable!("the bytes themselves are the identity")
+            }
+        }
+        let mut recorder = Recorder(Vec::with_capacity(64 * self.steps.len()));
+        self.hash(&mut recorder);
+        recorder.0
+    }
+}
