@@ -90,16 +90,24 @@ always_moved <- "x"
 often_moved <- c("y", "z", "mask", "value", "by_row", "by_column")
 seldom_moved <- c("index", "i", "j", "n", "m")
 
-# As `difference_from_r()`, for one random case of `form`. The operands' `types` are drawn from.
-try_form <- function(form, ranks, types, tolerance) {
+# The variables of one random case of `form`. The operands' `types` are drawn from.
+draw_values <- function(form, ranks, types) {
   extents <- draw_extents(any_item(ranks))
   names <- intersect(names(case_variables), all.vars(form))
-  values <- lapply(case_variables[names], function(draw) draw(extents, function() any_item(types)))
+  lapply(case_variables[names], function(draw) draw(extents, function() any_item(types)))
+}
+
+# As `difference_from_r()`, for one random case, which R may refuse.
+try_form <- function(form, ranks, types, tolerance) {
+  values <- draw_values(form, ranks, types)
+  names <- as.character(names(values))
   odds <- 0.85 * names %in% always_moved + 0.6 * names %in% often_moved +
     0.15 * names %in% seldom_moved
   is_number <- vapply(values, function(x) is.numeric(x) || is.logical(x), NA)
   moved <- names[is_number & runif(length(names)) < odds]
-  if (!meets_known_difference(form, values)) difference_from_r(form, values, moved, tolerance)
+  if (!meets_known_difference(form, values)) {
+    difference_from_r(call("may_fail", form), values, moved, tolerance)
+  }
 }
 
 # The known differences of ifelse() on a device vector: it evaluates a branch that is never taken,
@@ -171,13 +179,13 @@ form_families <- list(
     is_exact = FALSE
   ),
   indexing = form_family(
-    x[index], x[index, drop = flag], x[], x[[index]], rev(x), head(x, n), tail(x, -n)
+    x[index], x[index, drop = flag], x[], x[[index]], rev(x), head(x, n), tail(x, -n), x[[n]]
   ),
   "indexing of matrices" = form_family(x[i, j], x[i, , drop = flag], x[, j], ranks = 2),
   "indexing of arrays" = form_family(x[i, , k], x[, j, , drop = flag], ranks = 3),
   assignment = form_family(
     list(`[<-`(x + 0L, index, value = value), x), replace(x, mask, value), replace(x, TRUE, y),
-    `[[<-`(x[], index, value = value)
+    `[[<-`(x[], index, value = value), `[[<-`(x[], n, value = value)
   ),
   "assignment to matrices" = form_family(
     `[<-`(x[], i, j, value = value), `[<-`(x[], i, , value = value),

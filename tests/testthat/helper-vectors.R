@@ -13,6 +13,7 @@ value_warnings <- paste0(
 )
 
 # The `value` of `code` as plain R, or else its `error`, and any other `warning` than those.
+# `gave_up` marks an error that is about cur, and not about the code.
 outcome_of <- function(code) {
   outcome <- list()
   note <- function(warning) {
@@ -22,7 +23,12 @@ outcome_of <- function(code) {
   }
   withCallingHandlers(warning = note, tryCatch(
     outcome["value"] <- list(to_host(code)),
-    error = function(error) outcome$error <<- conditionMessage(error)
+    error = function(error) {
+      outcome$error <<- conditionMessage(error)
+      if (inherits(error, c("cur_unsupported_error", "cur_internal_error"))) {
+        outcome$gave_up <<- TRUE
+      }
+    }
   ))
   outcome
 }
@@ -61,23 +67,43 @@ function_with_body <- function(code, names) {
   as.function(c(parameters, code), globalenv())
 }
 
+outcome_on <- function(f, values) {
+  outcome_of(eval(as.call(c(f, lapply(names(values), as.name))), values))
+}
+
+# NULL, or why R's own outcome shows a mistake in the test, given the `mark` round its code.
+mistake_in_test <- function(error, mark) {
+  if (is.null(error)) {
+    if (mark == "fails") "R does not fail"
+  } else if (grepl("object .* not found|could not find function|unused argument", error)) {
+    "the test has a wrong name"
+  } else if (mark == "none") {
+    "R fails, and the test does not say fails() or may_fail()"
+  }
+}
+
 # NULL, or a description of how `code` goes wrong when the `values` named in `moved` are on the
-# device. Where R refuses or warns, so must cur, in any words.
+# device. R must succeed, unless `code` is inside `fails()`, or inside `may_fail()` where that
+# depends on the values or the version of R. Where R refuses or warns, so must cur, in any words.
 difference_from_r <- function(code, values, moved, tolerance = 0) {
-  f <- function_with_body(code, names(values))
-  run <- function(f, values) outcome_of(eval(as.call(c(f, lapply(names(values), as.name))), values))
-  expected <- run(f, values)
-  actual <- run(as_cuda(f), replace(values, moved, lapply(values[moved], resident)))
+  is_marked <- is.call(code) && deparse1(code[[1L]]) %in% c("fails", "may_fail")
+  f <- function_with_body(if (is_marked) code[[2L]] else code, names(values))
+  expected <- outcome_on(f, values)
+  # A fallback's error would hide whether cur goes on to fail as R does.
+  if (!is.null(expected$error)) withr::local_options(cur.fallback = "allow")
+  actual <- outcome_on(as_cuda(f), replace(values, moved, lapply(values[moved], resident)))
   is_same <- if (is.null(expected$error)) {
     setequal(names(actual), names(expected)) && same_value(actual$value, expected$value, tolerance)
   } else {
-    !is.null(actual$error)
+    !is.null(actual$error) && is.null(actual$gave_up)
   }
-  if (!is_same) {
+  problem <- mistake_in_test(expected$error, if (is_marked) deparse1(code[[1L]]) else "none") %||%
+    if (!is_same) "cur differs from R"
+  if (!is.null(problem)) {
     shown <- function(x) strtrim(deparse1(x), 600L)
     sprintf(
-      "%s, with %s on the device\n  given %s\n  R     %s\n  cur   %s",
-      shown(code), toString(moved), shown(values), shown(expected), shown(actual)
+      "%s, with %s on the device: %s\n  given %s\n  R     %s\n  cur   %s",
+      shown(code), toString(moved), problem, shown(values), shown(expected), shown(actual)
     )
   }
 }
@@ -92,7 +118,7 @@ expect_each_r_answer <- function(codes, data, tolerance) {
 }
 
 # Each expression gives R's answer when the variables in `data` are device vectors, apart from those
-# whose names start with "host_".
+# whose names start with "host_". One that R refuses goes inside `fails()`.
 expect_r_answer <- function(data, ..., tolerance = 0) {
   expect_each_r_answer(eval(substitute(alist(...))), data, tolerance)
 }

@@ -48,7 +48,8 @@ test_that("arguments that no kernel takes are left to R, or refused", {
   data <- withr::with_seed(1, list(u = runif(long_length)))
   expect_r_answer(data,
     pt(u, 3, 1), dchisq(u, 2, ncp = 1), pbeta(u, 2, 3, ncp = 0.5), dgamma(u, 2, 2, 0.5),
-    dgamma(u, 2, rate = 2, scale = 2), pnbinom(3, 2, u, u), dnbinom(1, u), dpois(u)
+    fails(dgamma(u, 2, rate = 2, scale = 2)), fails(pnbinom(3, 2, u, u)), fails(dnbinom(1, u)),
+    fails(dpois(u))
   )
   refused <- function(f, reason) expect_cur_error(cuda_function(f), "unsupported", reason)
   refused(function(x) pt(x, 3, 1), "non-central")

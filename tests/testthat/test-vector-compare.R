@@ -35,9 +35,10 @@ test_that("dates and times compare on the device, from either side", {
 })
 
 odd_comparisons <- alist(
-  f < "low", f == factor(f, rev(levels(f))), f == factor("other"), f == 1, f == k, k == f,
-  o < ordered(o, rev(levels(o))), o == f, o < f, addNA(f) == "low", f == character(), f == NULL,
-  day == "never", day < k, k < day, day == c(NA, 1), day == as.character(day), day[0] < day[0],
+  f < "low", f == factor(f, rev(levels(f))), fails(f == factor("other")), f == 1, f == k, k == f,
+  fails(o < ordered(o, rev(levels(o)))), may_fail(o == f), may_fail(o < f), addNA(f) == "low",
+  f == character(), f == NULL, fails(day == "never"), day < k, k < day, day == c(NA, 1),
+  day == as.character(day), day[0] < day[0],
   time == structure(time, tzone = "Asia/Tokyo"), as.POSIXlt(time) < time, day == f,
   day < time, I(f) == "low", f == I("low"), f == list("low"), structure(f, names = k) == "low"
 )
@@ -50,6 +51,7 @@ test_that("plain factors and dates compare as they did before any was on a devic
   outcomes <- in_new_session(odd_comparisons, classed_vectors(6L), fn = function(codes, data) {
     # A warning of incompatible methods names them, and cur's are named after the operator.
     text <- function(condition) sub("methods [(].*[)]", "methods", conditionMessage(condition))
+    data$fails <- data$may_fail <- identity
     outcome <- function(code) tryCatch(eval(code, data, globalenv()), condition = text)
     before <- lapply(codes, outcome)
     as_cuda(data)
@@ -66,12 +68,16 @@ test_that("other work on vectors with a class gives R's answer", {
   ))
   forms <- alist(
     v[2:3], v[2], v[c(3, 1, 1)], rev(v), rep(v, 2), rep_len(v, 8), rep.int(v, 2), c(v, v), t(v),
-    replace(v, 1:2, v[3:4]), v - v, v + 1, -v, abs(v), cumsum(v), is.na(v), diff(v), as.vector(v),
-    as.double(v), range(v, na.rm = TRUE), sum(v), mean(v), which.max(v), var(v), pmax(v, rev(v)),
-    ifelse(is.na(v), 0, v), v %in% v[1:2], cbind(v, v), as.matrix(v), matrix(v, 2), outer(v, 1:2)
+    replace(v, 1:2, v[3:4]), v - v, v + 1, is.na(v), diff(v), as.vector(v), as.double(v), mean(v),
+    which.max(v), pmax(v, rev(v)), ifelse(is.na(v), 0, v), v %in% v[1:2], cbind(v, v), as.matrix(v),
+    matrix(v, 2)
   )
+  arithmetic <- alist(-v, abs(v), cumsum(v), range(v, na.rm = TRUE), sum(v), var(v), outer(v, 1:2))
   for (name in c("f", "o", "day", "time", "span", "series", "counts", "kept", "own")) {
-    expect_each_r_answer(forms, list(v = values[[name]]), last_digits)
+    is_number <- name %in% c("series", "counts", "kept", "own")
+    # R has no such arithmetic for some classes.
+    marked <- lapply(arithmetic, function(form) if (is_number) form else call("may_fail", form))
+    expect_each_r_answer(c(forms, marked), list(v = values[[name]]), last_digits)
   }
 })
 

@@ -19,7 +19,7 @@ test_that("missing values follow `use`", {
     )
   }
   expect_on_device(data, var(gappy, na.rm = TRUE), cor(m, use = "all.obs"), tolerance = last_digits)
-  expect_r_answer(data, cor(gappy, use = "all.obs"))
+  expect_r_answer(data, fails(cor(gappy, use = "all.obs")))
 })
 
 test_that("a column with NaN gives NA, and one with an infinity NaN", {
@@ -34,7 +34,8 @@ test_that("pairs with few rows, or far from their columns' means, give R's answe
   values <- list(x = sparse, y = sparse[, 1:3])
   expect_r_answer(values,
     cov(x, use = "pairwise"), cor(x, use = "pairwise"), cor(y, use = "pairwise"),
-    cov(x, use = "complete"), cov(x, use = "na.or.complete"), cov(y[, 1:2], use = "complete"),
+    fails(cov(x, use = "complete")), cov(x, use = "na.or.complete"),
+    cov(y[, 1:2], use = "complete"),
     tolerance = last_digits
   )
 })

@@ -27,6 +27,18 @@ for (name in names(form_families)) {
   })
 }
 
+test_that("R accepts some cases of every form", {
+  local_case_seed()
+  for (family in form_families) {
+    for (form in family$forms) {
+      is_accepted <- function(try) {
+        is.null(outcome_of(eval(form, draw_values(form, family$ranks, "double")))$error)
+      }
+      expect_false(is.null(Find(is_accepted, 1:500)), label = paste("R refuses", deparse1(form)))
+    }
+  }
+})
+
 test_that("random programs of all types give R's answer", {
   local_case_seed()
   count <- if (is.na(search_seed)) 15L else 300L
@@ -43,6 +55,22 @@ test_that("the comparison tells apart what R does", {
   }
   expect_false(same_value(NaN, NA_real_))
   expect_match(difference_from_r(quote(cur::is_cuda(x)), list(x = 1:3), "x"), "on the device")
+})
+
+test_that("an error passes the comparison only where the test expects R's", {
+  difference <- function(code) difference_from_r(code, list(x = 1:3), "x")
+  expect_null(difference(quote(fails(x[[4]]))))
+  expect_null(difference(quote(may_fail(x[[4]]))))
+  expect_null(difference(quote(may_fail(x[[3]]))))
+  expect_match(difference(quote(x[[4]])), "R fails")
+  expect_match(difference(quote(fails(x[[3]]))), "R does not fail")
+  expect_match(difference(quote(fails(x + misspelt))), "wrong name")
+  expect_match(difference(quote(may_fail(misspelt(x)))), "wrong name")
+  expect_match(difference(quote(fails(stopifnot(cur::is_cuda(x))))), "cur differs")
+  for (class in c("cur_unsupported_error", "cur_internal_error")) {
+    code <- bquote(fails(stop(errorCondition("no", class = if (cur::is_cuda(x)) .(class)))))
+    expect_match(difference(code), "cur differs")
+  }
 })
 
 test_that("frequent garbage collections change no answer", {

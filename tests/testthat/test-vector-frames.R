@@ -43,8 +43,8 @@ test_that("a frame is summed, scaled and filled on the device", {
   )
   expect_r_answer(
     long, `[<-`(frame, frame$u > 9, "k", 0.5), `[<-`(frame, frame$u > 0, "new", 1),
-    `[<-`(frame, frame$u > NA, "k", 1), `[<-`(frame, "k", value = 1), `[<-`(frame, , 1, 2),
-    frame[1] / rowSums(frame[1]), rowSums(cbind(frame, text = "a")),
+    fails(`[<-`(frame, frame$u > NA, "k", 1)), `[<-`(frame, "k", value = 1), `[<-`(frame, , 1, 2),
+    frame[1] / rowSums(frame[1]), fails(rowSums(cbind(frame, text = "a"))),
     lapply(frame, `[<-`, 2, 0), lapply(frame, `[[<-`, 2, 0), `[<-`(as.matrix(frame), , 1, 0)
   )
 })

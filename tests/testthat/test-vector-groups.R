@@ -14,7 +14,7 @@ test_that("tabulate() and table() count as R does", {
     table(f), table(f, flag), table(a = gaps, host_text, useNA = "always"), table(f, exclude = "a"),
     table(data.frame(g, flag)), table(cut(x, -1:1))
   )
-  expect_r_answer(data, tabulate(flag), tabulate(k, NA), table(k, x[-1]))
+  expect_r_answer(data, fails(tabulate(flag)), fails(tabulate(k, NA)), fails(table(k, x[-1])))
 })
 
 test_that("groups of any size are summed, at every size", {
@@ -24,7 +24,8 @@ test_that("groups of any size are summed, at every size", {
     kinds = c("sorted", "holes"), tolerance = last_digits,
     others = function(n) {
       list(
-        one = rep(7L, n), few = sample(3L, n, TRUE), skewed = skewed(n), each = sample(n) %% 9000
+        one = rep(7L, n), few = sample(3L, n, TRUE), skewed = skewed(n),
+        each = sample.int(n) %% 9000
       )
     }
   )
@@ -47,7 +48,9 @@ test_that("rowsum() takes matrices, data frames and any kind of group", {
     rowsum(array(x, length(x), list(seq_along(host_x))), g),
     tolerance = last_digits
   )
-  expect_r_answer(data, rowsum(flag, g), rowsum(x, g[-1]), rowsum(g * 10000000L, flag))
+  expect_r_answer(data,
+    fails(rowsum(flag, g)), fails(rowsum(x, g[-1])), rowsum(g * 10000000L, flag)
+  )
 })
 
 test_that("tapply() and ave() take several factors, empty cells and missing groups", {
@@ -59,7 +62,8 @@ test_that("tapply() and ave() take several factors, empty cells and missing grou
     tolerance = last_digits
   )
   expect_r_answer(data,
-    tapply(x, g, median), tapply(x, g), tapply(x, g, sum, simplify = FALSE), tapply(x, g[-1], sum),
+    tapply(x, g, median), tapply(x, g), tapply(x, g, sum, simplify = FALSE),
+    fails(tapply(x, g[-1], sum)),
     tapply(x * NA, g, min, na.rm = TRUE), ave(x), ave(k, f, FUN = max), ave(x, g, FUN = cumsum),
     ave(x, ifelse(flag, 1, 1.1), ifelse(k > 0, 1, 1.1)),
     tolerance = last_digits

@@ -33,7 +33,7 @@ test_that("assignment changes one variable, and no pending work", {
 test_that("assignment that lengthens a vector, or makes text of it, is R's", {
   expect_r_answer(list(x = c(a = 1, b = 2), empty = numeric()),
     replace(x, 5, 0), replace(x, "z", 0), replace(x, 1, "text"), replace(x, 1, list(1)),
-    replace(empty, empty > 0, 1), `[[<-`(x[], value = 0)
+    replace(empty, empty > 0, 1), fails(`[[<-`(x[], value = 0))
   )
 })
 

@@ -11,8 +11,8 @@ test_that("a block of a matrix is taken and replaced as in R, whatever its indic
     `[<-`(s, 1:4, 1:2, value = x[1:4])
   )
   expect_r_answer(values,
-    s[120:121, ], s[, c(1, NA)], s[NA, 1:2], `[<-`(s, 120:121, 1:2, value = x[1:4]),
-    `[<-`(s, 1:2, 1:2, value = x[1:3]), `dim<-`(s, cross)[1:2, 1:2], cube[1:2, 1:2]
+    fails(s[120:121, ]), s[, c(1, NA)], s[NA, 1:2], fails(`[<-`(s, 120:121, 1:2, value = x[1:4])),
+    fails(`[<-`(s, 1:2, 1:2, value = x[1:3])), `dim<-`(s, cross)[1:2, 1:2], fails(cube[1:2, 1:2])
   )
 })
 

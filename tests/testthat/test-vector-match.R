@@ -38,21 +38,32 @@ test_that("findInterval() and cut() follow each rule for the ends", {
   expect_on_awkward_inputs(
     findInterval(x, c(-1.5, 0, 0, 2)), findInterval(x, c(-1.5, 0, 2), TRUE),
     findInterval(x, c(-1.5, 0, 2), TRUE, left.open = TRUE), findInterval(x, 0:1, all.inside = TRUE),
-    findInterval(x, 2, TRUE), cut(x, c(2, -1.5, 0), include.lowest = TRUE),
-    cut(x, c(-Inf, 0, 2, Inf), FALSE, TRUE, right = FALSE),
+    findInterval(x, 2, TRUE),
     sizes = few_sizes
+  )
+  expect_on_awkward_inputs(
+    cut(x, c(2, -1.5, 0), include.lowest = TRUE),
+    cut(x, c(-Inf, 0, 2, Inf), FALSE, TRUE, right = FALSE),
+    sizes = few_sizes, kinds = setdiff(names(awkward_inputs), "flags")
+  )
+  expect_on_awkward_inputs(
+    fails(cut(x, c(2, -1.5, 0), include.lowest = TRUE)),
+    fails(cut(x, c(-Inf, 0, 2, Inf), FALSE, TRUE, right = FALSE)),
+    sizes = few_sizes, kinds = "flags"
   )
   expect_on_device(data,
     cut(x, 7), cut(k, quantile(k), c("a", "b", "a", "c"), ordered_result = TRUE), cut(m, -1:1),
     findInterval(x, sort(y)), findInterval(1:3, sort(y)), findInterval(day, .Date(c(9, 50)))
   )
-  expect_r_answer(data, findInterval(x, y), findInterval(x, numeric()), cut(x, c(1, 1)), cut(f, 2))
+  expect_r_answer(data,
+    fails(findInterval(x, y)), findInterval(x, numeric()), fails(cut(x, c(1, 1))), fails(cut(f, 2))
+  )
 })
 
 test_that("hist() counts on the device", {
   expect_on_device(data,
     hist(x, plot = FALSE), hist(holes * 2, 50, plot = FALSE), hist(k, "FD", plot = FALSE),
-    hist(k, c(-50, 0, 10, 50), right = FALSE, plot = FALSE), hist(x, 0:1, plot = FALSE)
+    hist(k, c(-50, 0, 10, 50), right = FALSE, plot = FALSE), fails(hist(x, 0:1, plot = FALSE))
   )
   withr::local_pdf(NULL)
   expect_invisible(hist(resident(data$x)))

@@ -50,7 +50,7 @@ test_that("every pair of small shapes gives R's dimensions, names or error", {
 test_that("arguments that do not conform get R's error, with no download", {
   withr::local_options(cur.fallback = "error")
   expect_error(as_cuda(function(m) m %*% m)(resident(data$m)), "non-conformable")
-  expect_r_answer(data, m %*% c("a", "b", "c"), m %*% factor(1:3))
+  expect_r_answer(data, fails(m %*% c("a", "b", "c")), fails(m %*% factor(1:3)))
 })
 
 test_that("other arguments are left to R", {

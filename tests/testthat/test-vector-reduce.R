@@ -69,7 +69,7 @@ test_that("missing values follow `use`", {
     cor(x, y, use = "all.obs"), cor(cbind(holes, x), use = "pairwise.complete.obs"),
     tolerance = last_digits
   )
-  expect_r_answer(data, cor(holes, x, use = "all.obs"), var(replace(x, 1, Inf)))
+  expect_r_answer(data, fails(cor(holes, x, use = "all.obs")), var(replace(x, 1, Inf)))
 })
 
 check_no_leaks()

@@ -18,7 +18,7 @@ test_that("zero, NA, fractions and places past the end choose as in R", {
     x[odd], k[i + 5L], x[-i], x[-i - 5], x[-i * flag], x[i * 0L], x[x > 99], x[x == max(x)],
     x[c(flag, TRUE)], x[flag[1:7]], x[f], x[host_i], x[i[1:2]], m[flag], m[i]
   )
-  expect_r_answer(data, x[k], x[-gaps], x[-odd * Inf], x[flag[0]])
+  expect_r_answer(data, fails(x[k]), fails(x[-gaps]), x[-odd * Inf], x[flag[0]])
 })
 
 test_that("names, levels and classes come along", {
@@ -36,8 +36,8 @@ test_that("rows, columns and cells of arrays stay on the device", {
     cube[rows %% 30L, 2, -1], s[cbind(rows, rev(rows))], m[cbind(i, 2)], t(m)[, flag]
   )
   expect_r_answer(data,
-    s[i, ], s[-i, ], s[flag, ], m[i, 4], m[i, , 1], s[cbind(rows, 0)], s[cbind(rows, 999)],
-    s[cbind(rows, NA)], m[i, "z"]
+    fails(s[i, ]), s[-i, ], fails(s[flag, ]), fails(m[i, 4]), fails(m[i, , 1]), s[cbind(rows, 0)],
+    fails(s[cbind(rows, 999)]), s[cbind(rows, NA)], fails(m[i, "z"])
   )
 })
 
@@ -53,9 +53,10 @@ test_that("assignment by positions or a mask stays on the device, and the last o
 
 test_that("assignment that R refuses, warns of or lengthens is left to it", {
   expect_r_answer(data,
-    replace(x, gaps, y), replace(x, unsure, y), replace(x, i, 1:7), replace(x, i + 1L, y),
-    replace(x, k, 0), replace(x, i, numeric()), replace(x, c(flag, TRUE), 0),
-    `[<-`(s[], i, , value = 0), `[<-`(m[], unsure, , value = 1:3)
+    fails(replace(x, gaps, y)), fails(replace(x, unsure, y)), replace(x, i, 1:7),
+    replace(x, i + 1L, y), fails(replace(x, k, 0)), fails(replace(x, i, numeric())),
+    replace(x, c(flag, TRUE), 0),
+    fails(`[<-`(s[], i, , value = 0)), fails(`[<-`(m[], unsure, , value = 1:3))
   )
 })
 

@@ -40,9 +40,10 @@ test_that("outer(), sweep() and scale() stay on the device", {
 
 test_that("odd arguments give R's answer, warning or error", {
   expect_r_answer(list(x = c(a = 1, b = NA, c = 3, d = 4), m = diag(2), two = 2),
-    rep(x, each = NA), rep(x, times = c(1, 2)), rep(x, each = two), rep_len(x, two), rep(x, 0),
-    matrix(x, 3), matrix(x, c(rows = 2)), array(x, list(2, 2)), aperm(m, c(1, 1)), aperm(x),
-    sweep(m, integer(), 1), max.col(m, c("first", "last")), c(x, "text"), cbind(m, 1:3)
+    rep(x, each = NA), fails(rep(x, times = c(1, 2))), rep(x, each = two), rep_len(x, two),
+    rep(x, 0), matrix(x, 3), matrix(x, c(rows = 2)), array(x, list(2, 2)), fails(aperm(m, c(1, 1))),
+    fails(aperm(x)), fails(sweep(m, integer(), 1)), fails(max.col(m, c("first", "last"))),
+    c(x, "text"), cbind(m, 1:3)
   )
 })
 

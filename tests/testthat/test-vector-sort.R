@@ -21,7 +21,9 @@ test_that("order() takes several keys, from the device or the host", {
     order(gaps, holes, decreasing = c(TRUE, FALSE), method = "radix"), order(m),
     order(gaps, holes, na.last = NA), order(k * 0L, k * 0)
   )
-  expect_r_answer(data, order(k, x[-1]), order(k, as.character(f)), order(x, method = "none"))
+  expect_r_answer(data,
+    fails(order(k, x[-1])), order(k, as.character(f)), fails(order(x, method = "none"))
+  )
 })
 
 test_that("sort() keeps names, levels and classes", {
@@ -29,7 +31,7 @@ test_that("sort() keeps names, levels and classes", {
     sort(named), sort(round(named), decreasing = TRUE), sort(f), sort(f, na.last = TRUE), sort(day),
     sort(m), sort(x, method = "quick"), rev(sort(flag))
   )
-  expect_r_answer(data, sort(x, partial = 9), sort(k, index.return = TRUE), sort(x, NA))
+  expect_r_answer(data, sort(x, partial = 9), sort(k, index.return = TRUE), fails(sort(x, NA)))
 })
 
 test_that("floats are sorted as they are stored", {
@@ -45,7 +47,7 @@ test_that("rank() follows each rule for ties and for missing values", {
     sizes = few_sizes
   )
   expect_on_device(data, rank(round(named)), rank(f), rank(day[1:99]), rank(m))
-  expect_r_answer(data, sort(rank(k, ties.method = "random")), rank(k, ties.method = "m"))
+  expect_r_answer(data, sort(rank(k, ties.method = "random")), fails(rank(k, ties.method = "m")))
 })
 
 test_that("Spearman's coefficient ranks on the device", {
@@ -75,10 +77,10 @@ test_that("every type of quantile stays on the device, as do IQR() and mad()", {
   expect_on_device(data,
     lapply(1:9, function(type) quantile(x, c(0, 0.1, 0.5, 1), type = type)), quantile(named),
     quantile(gaps, 0.3, TRUE, FALSE, 1), quantile(x, 1:99 / 100, digits = 2), quantile(m, 1L),
-    quantile(x, c(NA, 0.5)), quantile(x, numeric()), quantile(holes), quantile(x, 2), IQR(k),
-    IQR(holes, TRUE, 6), mad(x), mad(holes, na.rm = TRUE), mad(x, low = TRUE), median(named)
+    quantile(x, c(NA, 0.5)), quantile(x, numeric()), fails(quantile(holes)), fails(quantile(x, 2)),
+    IQR(k), IQR(holes, TRUE, 6), mad(x), mad(holes, na.rm = TRUE), mad(x, low = TRUE), median(named)
   )
-  expect_r_answer(data, median(day, na.rm = TRUE), median(f), quantile(ordered(k), type = 1))
+  expect_r_answer(data, median(day, na.rm = TRUE), fails(median(f)), quantile(ordered(k), type = 1))
 })
 
 test_that("summary() and a trimmed mean stay on the device", {
@@ -87,7 +89,9 @@ test_that("summary() and a trimmed mean stay on the device", {
     mean(x, trim = 0.1), mean(holes, 0.25, TRUE), mean(k, 0.49999), mean(m, trim = 1e-9),
     tolerance = last_digits
   )
-  expect_r_answer(data, mean(holes, 0.1), mean(k, 0.5), mean(x, c(0.1, 0.2)), summary(x * NA))
+  expect_r_answer(data,
+    mean(holes, 0.1), mean(k, 0.5), fails(mean(x, c(0.1, 0.2))), summary(x * NA)
+  )
 })
 
 test_that("a long buffer is sorted, masked and ranked on the device", {
