@@ -1,5 +1,6 @@
-# Tests leave the user's cache alone. Their subprocesses inherit this one.
-Sys.setenv(CUR_CACHE_DIR = file.path(tempdir(), "kernel-cache"))
+# Tests leave the user's cache alone. Their subprocesses inherit this one, and tools/test.R names
+# one for all its processes.
+Sys.setenv(CUR_CACHE_DIR = Sys.getenv("CUR_TEST_CACHE_DIR", file.path(tempdir(), "kernel-cache")))
 
 # The text of a kernel whose body runs once for each `i` below `n`.
 elementwise <- function(name, parameters, body) {
