@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v4
       - name: Trust the checkout, which belongs to the runner's user
         run: git config --global --add safe.directory '*'
-      # tools/test-newest-r gets its R with it. .ci/run installs all else that it needs.
+      # tools/with-newest-r gets its R with it. .ci/run installs all else that it needs.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
