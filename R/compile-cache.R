@@ -24,9 +24,9 @@ cached_compilation <- function(key, compile) {
   began <- clock()
   on.exit(native(C_profile_compiled, clock() - began))
   key <- list(compiling_digest, key)
-  # Version 2 writes equal values as equal bytes, however R happens to store them. The header that
-  # comes first has R's own version.
-  bytes <- serialize(key, NULL, version = 2L)
+  # Version 2 writes equal values as equal bytes, however R happens to store them. The header, which
+  # has R's own version, is left out.
+  bytes <- serialize(key, NULL, version = 2L)[-(1:14)]
   name <- cli::hash_raw_md5(bytes)
   entry <- kernel_cache$entries[[name]]
   if (!is.null(entry)) {

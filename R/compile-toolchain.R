@@ -22,7 +22,7 @@ find_toolchain <- function(target) {
   list(
     compiler = compiler$path, flags = flags, includes = paste0("-I", own_include_folders()),
     stamp = paste(
-      compiling_digest, R.version$platform, compiler$path,
+      compiling_digest, R.version$arch, compiler$path,
       toString(sprintf("%.0f", file_stamp(compiler$path)))
     ),
     cache_folder = path_bytes(cache_folder()), scratch_folder = path_bytes(tempdir())

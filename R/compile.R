@@ -34,7 +34,7 @@ check_source_nesting <- function(code) {
   }
 }
 
-cpu_target <- function() list(platform = R.version$platform)
+cpu_target <- function() list(platform = R.version$arch)
 
 # `arch` is the compute capability times ten, and `driver` the major CUDA version that the driver
 # supports. With `arch = NA` the result is PTX for the oldest card that NVRTC knows.

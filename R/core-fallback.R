@@ -63,14 +63,23 @@ culprit <- function(stack) {
   # The last frame is the reader's.
   at <- length(frames) - 1L
   is_cause <- at > 0L && is_packaged(frames[[at]])
-  while (is_cause && stack$parents[[at]] %in% seq_len(at - 1L)) {
-    if (!is_packaged(frames[[stack$parents[[at]]]])) break
-    at <- stack$parents[[at]]
+  while (is_cause) {
+    caller <- caller_of(at, stack)
+    if (!caller %in% seq_len(at - 1L) || !is_packaged(frames[[caller]])) break
+    at <- caller
   }
   call <- if (at > 0L) as_written(stack$calls[[at]], frames[[at]])
   if (!is_cause && identical(call[[1L]], quote(eval))) call <- NULL
   is_version <- is_cause && is_version_frame(frames[[at]])
   list(call = call, is_cause = is_cause, is_version = is_version)
+}
+
+# The frame that made the call in frame `at`. lm() and its like make theirs through eval(), in the
+# user's frame. eval() takes two frames.
+caller_of <- function(at, stack) {
+  below <- if (at > 3L) as.list(stack$calls[[at - 1L]])
+  is_passed_on <- identical(unname(below[c(1L, 3L)]), alist(eval, parent.frame()))
+  stack$parents[[if (is_passed_on) at - 2L else at]]
 }
 
 is_version_frame <- function(frame) {

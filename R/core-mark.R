@@ -1,6 +1,12 @@
 # The attributes of device vectors. src/rust/bridge/vector_attributes.rs explains the mark that they
 # have in their class, and has its rules.
 
+# The classes that cur puts in front of some of R's.
+front_marks <- c(
+  factor = "cuda_factor", ordered = "cuda_ordered", Date = "cuda_date", POSIXct = "cuda_time",
+  difftime = "cuda_difftime"
+)
+
 is_marked <- function(x) inherits(x, c("cuda_vector", "cuda_frame"))
 
 # The class attribute without the mark.

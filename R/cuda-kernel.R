@@ -95,7 +95,7 @@ kernel_function <- function(kernel) {
 # R's JIT passes over so small a body, though byte code takes a sixth off the cost of a launch.
 # Making it is slower than loading a kernel from disk, so it is cached too.
 byte_code <- function(body) {
-  cached_compilation(body, function() {
+  cached_compilation(list(body, R.version.string), function() {
     list(code = compiler::compile(body, topenv()), compiler = system.file(package = "compiler"))
   })$code
 }

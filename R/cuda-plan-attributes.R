@@ -6,7 +6,7 @@ with_input_attributes <- function(inputs, run, resident = FALSE) {
   if (!native(C_inputs_have_attributes, inputs)) {
     return(run(inputs))
   }
-  if (any_cuda(inputs) || any(vapply(inputs, inherits, NA, "cuda_vector"))) {
+  if (has_vector_input(inputs)) {
     return(with_lent_buffers(inputs, function(inputs) with_input_attributes(inputs, run)))
   }
   # Refuses what is neither a buffer nor a vector, before its class is blamed.
@@ -48,6 +48,10 @@ restore_attributes <- function(output, inputs, attributes, resident) {
     native(C_buffer_set_shape, output, list(attributes = layout, bits = bits))
   }
   if (resident || any(vapply(inputs, is_buffer, NA))) output else to_host(output)
+}
+
+has_vector_input <- function(inputs) {
+  any_cuda(inputs) || any(vapply(inputs, inherits, NA, "cuda_vector"))
 }
 
 # `run(inputs)`, in which device vectors are buffers. Its new buffers become device vectors.

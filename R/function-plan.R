@@ -60,7 +60,7 @@ translate_session <- function(session, names = setdiff(session$names, whole),
   call <- list(whole = whole, arguments = arguments, stage = session$stage)
   plan <- translate_plan(session$definition, session$label, names, signature, session$saved, call)
   plan$signature <- signature
-  plan$cache_name <- paste(checksum(charToRaw(plan$source)), collapse = "")
+  plan$cache_name <- cli::hash_raw_md5(charToRaw(plan$source))
   if (!is.null(plan$second_stage)) {
     label <- paste(session$label, "totals")
     plan$second <- new_session(plan$second_stage, label, session$whole, session$saved, "second")

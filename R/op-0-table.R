@@ -5,7 +5,7 @@
 # that as_cuda(f) sees, and the manual's list.
 
 # By the class that R dispatches on, and then by the function's name.
-device_table <- list(
+row_tables <- list(
   cuda_vector = new.env(), cuda_frame = new.env(), cuda_device_memory = new.env()
 )
 
@@ -23,17 +23,19 @@ device_table <- list(
 #   is_lazy         TRUE if R may leave all but the first argument unevaluated.
 #   takes_mark      TRUE if, after a decline, R's function must get the call as it was written, and
 #                   not plain copies of the arguments.
+#   comes_first     TRUE if the method must come before those of factors, dates and times too.
 #   finish          A function of what R's method gives.
 add_row <- function(names, implementation = NULL, family = NULL, doors = "version", note = NULL,
                     class = "cuda_vector", by_name = FALSE, group = NULL, since = "0.0",
-                    parameters = NULL, is_lazy = FALSE, takes_mark = FALSE, finish = unmarked) {
+                    parameters = NULL, is_lazy = FALSE, takes_mark = FALSE, comes_first = FALSE,
+                    finish = unmarked) {
   for (name in names) {
     run <- if (by_name) do.call(implementation, list(name)) else implementation %||% no_kernel
     known <- parameters %||% names(formals(run))
-    device_table[[class]][[name]] <- list(
+    row_tables[[class]][[name]] <- list(
       implementation = run, known = c("", known), most = if ("..." %in% known) Inf else length(known),
       name = name, family = family, note = note, doors = doors, group = group, since = since,
-      is_lazy = is_lazy, takes_mark = takes_mark, finish = finish
+      is_lazy = is_lazy, takes_mark = takes_mark, comes_first = comes_first, finish = finish
     )
     if (identical(doors, "version") && !is.null(family)) needs_version[[name]] <- TRUE
   }

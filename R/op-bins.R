@@ -39,8 +39,12 @@ device_cut <- function(x, breaks, labels = NULL, include.lowest = FALSE, right =
   breaks <- if (length(breaks) == 1L) even_breaks(x, breaks) else sort(as.double(breaks))
   need(length(breaks) > 1L, "there are too few `breaks`")
   empty <- cut(numeric(), breaks, to_host(labels), include.lowest, right, dig.lab, ordered_result)
-  need(!is.factor(empty) || nlevels(empty) == length(breaks) - 1L, "two intervals have one label")
-  with_attributes(bin_codes(x, breaks, right, include.lowest), attributes(empty))
+  codes <- bin_codes(x, breaks, right, include.lowest)
+  if (is.factor(empty) && nlevels(empty) < length(breaks) - 1L) {
+    need(is.character(labels), "two intervals have one label")
+    codes <- recode(codes, match(labels, levels(empty)))
+  }
+  with_attributes(codes, attributes(empty))
 }
 
 # The ends are moved out by a thousandth of the range, as ?cut says.

@@ -7,7 +7,7 @@
 NULL
 
 downloading_generics <- function() {
-  names <- c(names(device_table$cuda_device_memory), "as.data.frame")
+  names <- c(names(row_tables$cuda_device_memory), "as.data.frame")
   names[order(tolower(names), method = "radix")]
 }
 
@@ -25,7 +25,7 @@ add_buffer_row(c(
 as_device_vector_does <- function(name) {
   function(x, ...) {
     need(is_buffer(x) && is_unclassed_numbers(x) && length(x) > few_elements, "it is short")
-    row <- device_table$cuda_vector[[name]]
+    row <- row_tables$cuda_vector[[name]]
     if_device_can(to_host(call_row(row, upload_vector(x), ...))) %||% decline("the device is full")
   }
 }

@@ -2,6 +2,9 @@
 
 comparisons <- c("==", "!=", "<", "<=", ">", ">=")
 
+# R's method for time differences comes to cur's by itself.
+compared_marks <- front_marks[c("factor", "ordered", "Date", "POSIXct")]
+
 are_comparable <- function(classes) {
   known <- c("ordered", "factor", "Date", "POSIXct", "POSIXlt", "POSIXt")
   length(classes) > 0L && all(classes %in% known)

@@ -1,14 +1,14 @@
 # R's functions that have no kernel, but that would take the mark for a class of the user's.
 
 # Generics whose default methods would.
-add_row(
-  c("as.character", "as.list", "barplot", "diffinv", "format", "str", "xtfrm"),
-  doors = "method"
-)
+add_row(c("as.character", "as.list", "barplot", "diffinv", "format", "xtfrm"), doors = "method")
+add_row("str", doors = "method", comes_first = TRUE)
 add_row("str", doors = "method", class = "cuda_frame")
 
-# These add the numbers to an origin.
-add_row(c("as.Date", "as.POSIXct", "as.POSIXlt"), doors = "method")
+# These add plain numbers to an origin, and leave a date or a time as it is.
+as_time <- function(x, ...) if (is.null(own_class(x))) no_kernel() else leave_to_r()
+
+add_row(c("as.Date", "as.POSIXct", "as.POSIXlt"), as_time, doors = "method")
 
 # These ask is.vector() about their first argument.
 add_row(c("embed", "mahalanobis", "rle", "toeplitz", "writeBin"))
@@ -39,7 +39,7 @@ compare_on_host <- function(name) {
 }
 
 add_row("identical", compare_on_host, by_name = TRUE)
-add_row("all.equal", compare_on_host, doors = c("method", "version"), by_name = TRUE)
+add_row("all.equal", compare_on_host, doors = c("method", "version"), by_name = TRUE, comes_first = TRUE)
 
 class_without_mark <- function(x) if (is_marked(x)) own_class(x) %||% class(empty_like(x)) else class(x)
 

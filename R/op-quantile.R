@@ -47,22 +47,29 @@ device_quartiles <- function(object, ...) {
   to_host(summary.default(as_elements(object), ...))
 }
 
-add_row("summary", device_quartiles, "Order", "method")
+add_row("summary", device_quartiles, "Order", "method", comes_first = TRUE)
 
 device_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, type = 7, digits) {
   need_plain_vector(x)
   need_flag(na.rm)
   probs <- fall_back(probs, "cur has no kernel for so many `probs`")
-  is_usual <- is.numeric(probs) && length(probs) > 0L && isTRUE(all(probs >= 0, probs <= 1))
+  is_usual <- is.numeric(probs) && all(probs >= 0, probs <= 1, na.rm = TRUE)
   need(is_usual, "`probs` are not all from 0 to 1")
   need(is_count(type, 1) && type <= 9, "`type` is not from 1 to 9")
-  rank <- quantile_ranks(as.vector(probs), count_ranked(x, na.rm), type)
+  n <- count_ranked(x, na.rm)
+  naming <- c(list(probs = probs, names = names), if (!missing(digits)) list(digits = digits))
+  if (length(probs) == 0L || anyNA(probs)) {
+    is_given <- !is.na(probs)
+    quantiles <- call_with("quantile", c(vector(typeof(x), 1L), naming, type = type))
+    if (any(is_given)) quantiles[is_given] <- device_quantile(x, probs[is_given], na.rm, FALSE, type)
+    return(quantiles)
+  }
+  rank <- quantile_ranks(as.vector(probs), n, type)
   ends <- matrix(native(C_vector_ranked, x, c(floor(rank), ceiling(rank))), ncol = 2L)
   weight <- rank - floor(rank)
   is_between <- ends[, 1L] != ends[, 2L]
   quantiles <- ifelse(is_between, (1 - weight) * ends[, 1L] + weight * ends[, 2L], ends[, 1L])
   if (type != 7 && !any(is_between)) quantiles <- as.vector(quantiles, typeof(x))
-  naming <- c(list(probs = probs, names = names), if (!missing(digits)) list(digits = digits))
   `names<-`(quantiles, if (!isFALSE(names)) quantile_names(naming))
 }
 

@@ -1,8 +1,7 @@
 # table(). The device counts, and R's table() of each argument's distinct values gives the labels.
 # nolint start: object_name_linter.
 
-device_table_of <- function(..., useNA = "no", dnn = NULL, deparse.level = 1) {
-  need(!"exclude" %in% ...names(), "it has `exclude`")
+device_cross_table <- function(..., exclude, useNA, dnn = NULL, deparse.level = 1) {
   parts <- list(...)
   if (length(parts) == 1L && is.list(..1)) {
     parts <- as.list(..1)
@@ -13,7 +12,8 @@ device_table_of <- function(..., useNA = "no", dnn = NULL, deparse.level = 1) {
   is_fit <- any_cuda(parts) && all(vapply(parts, can_group, NA, length(parts[[1L]])))
   need(is_fit && length(parts[[1L]]) > 0L, "its arguments are empty, or are not vectors of one length")
   found <- on_device_of(parts, lapply(parts, categories))
-  margins <- lapply(found, function(part) table_margin(part$values, useNA))
+  rules <- c(if (!missing(exclude)) list(exclude = to_host(exclude)), if (!missing(useNA)) list(useNA = useNA))
+  margins <- lapply(found, function(part) table_margin(part$values, rules))
   labels <- lapply(margins, `[[`, "labels")
   names(labels) <- dnn %||% names(parts) %||% character(length(parts))
   extents <- lengths(labels, use.names = FALSE)
@@ -24,11 +24,13 @@ device_table_of <- function(..., useNA = "no", dnn = NULL, deparse.level = 1) {
 }
 
 # The `labels` that R gives an axis with these distinct values, and their `codes` among those.
-table_margin <- function(values, use_na) {
-  need(!anyNA(levels(values)), "NA is one of a factor's levels")
-  labels <- dimnames(table(values, useNA = use_na))[[1L]]
-  list(labels = labels, codes = match(as.character(values), labels))
+table_margin <- function(values, rules) {
+  counts <- call_with("table", c(list(values), rules))
+  labels <- dimnames(counts)[[1L]]
+  codes <- match(as.character(values), labels)
+  need(all(tabulate(codes, length(labels)) == counts), "R has special rules for its missing values")
+  list(labels = labels, codes = codes)
 }
 
-add_row("table", device_table_of, "Groups", takes_mark = TRUE)
+add_row("table", device_cross_table, "Groups", takes_mark = TRUE)
 # nolint end

@@ -1,12 +1,6 @@
 # The methods by which other packages take device vectors. Their generics are not R's, so they are
 # not rows of the table.
 
-# The classes that cur puts in front of some of R's, as in src/rust/bridge/vector_attributes.rs.
-front_marks <- c(
-  factor = "cuda_factor", ordered = "cuda_ordered", Date = "cuda_date", POSIXct = "cuda_time",
-  difftime = "cuda_difftime"
-)
-
 # To vctrs, and so to dplyr and ggplot2, a device vector is the plain vector.
 #' @evalNamespace vctrs_directives()
 vctrs_directives <- function() {

@@ -230,6 +230,6 @@ with_option_inputs <- function(inputs, run, ...) {
   if (typeof(result) != "list" || !is_cuda(result[[1L]])) {
     return(result)
   }
-  flat <- lapply(result, function(x) with_attributes(bare(x), factor_attributes(x)))
+  flat <- lapply(result, function(x) with_attributes(as_elements(x), factor_attributes(x)))
   as_cuda(option_table(flat, names(result), list()))
 }

@@ -16,9 +16,9 @@
 #' [saveRDS()] and the trip to a worker keep the values, as a vector that any R can read.
 #'
 #' @section What stays on the device:
-#' A function with a star needs its device version. `rev()`, `head()`, `replace()`, `IQR()` and
-#' others that R builds on these stay there too. `vignette("vectors", "cur")` has each difference from
-#' R. Chiefly, a device vector has a mark in its class attribute.
+#' The functions below, and those that R builds on them, such as `rev()`, `head()`, `replace()` and
+#' `IQR()`. `vignette("vectors", "cur")` has each difference from R.
+#' Chiefly, a device vector has a mark in its class attribute.
 #'
 #' `r paste(table_listing(), collapse = "\n")`
 #'

@@ -1,18 +1,22 @@
-# The manual's list of what stays on the device, as the lines of a Markdown table.
+# The manual's list of what stays on the device, as lines of Markdown.
 
 table_listing <- function() {
   families <- c(
     "Operators", "Mathematics", "Distributions", "Choosing", "Indexing", "Order", "Matching",
     "Groups", "Shapes", "Reductions", "Margins", "Matrices"
   )
-  rows <- Filter(function(row) !is.null(row$family), as.list(device_table$cuda_vector))
+  rows <- as.list(row_tables$cuda_vector)
   rows <- rows[order(tolower(names(rows)), method = "radix")]
-  entries <- vapply(rows, FUN.VALUE = "", function(row) {
-    # A bar would end the table's cell.
-    name <- if (row$name == "|") "or" else paste0("`", row$name, "`")
-    needs_version <- !"method" %in% row$doors || row$since != "0.0"
-    paste0(name, if (needs_version) "\\*", if (!is.null(row$note)) paste0(" (", row$note, ")"))
+  entry <- function(row) paste0("`", row$name, "`", if (!is.null(row$note)) sprintf(" (%s)", row$note))
+  sentence <- function(start, rows) {
+    if (length(rows) > 0L) paste0(start, toString(vapply(rows, entry, "")), ".")
+  }
+  has_method <- function(row) "method" %in% row$doors && row$since == "0.0"
+  vapply(families, FUN.VALUE = "", USE.NAMES = FALSE, function(family) {
+    members <- Filter(function(row) identical(row$family, family), rows)
+    paste(c(
+      sprintf("* **%s.**", family), sentence("", Filter(has_method, members)),
+      sentence("Through device versions: ", Filter(Negate(has_method), members))
+    ), collapse = " ")
   })
-  listed <- split(entries, factor(vapply(rows, `[[`, "", "family"), families))
-  c("| Family | Functions |", "|---|---|", sprintf("| %s | %s |", families, vapply(listed, toString, "")))
 }

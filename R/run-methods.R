@@ -6,39 +6,45 @@ method_directives <- function() {
     generic <- row$group %||% row$name
     method <- if (identical(generic, "Ops")) {
       "operator_method"
+    } else if (generic %in% c("cbind", "rbind")) {
+      paste0(generic, "_method")
     } else {
       paste0(class, if (endsWith(generic, "<-")) "_replacement" else "_method")
     }
-    line <- sprintf('S3method("%s", %s, %s)', generic, class, method)
+    line <- sprintf('S3method("%s", %s, %s)', generic, c(class, if (row$comes_first) front_marks), method)
     package <- environmentName(environment(r_function(row$name)) %||% baseenv())
     c(
       if (row$since == "0.0") line else sprintf('if (getRversion() >= "%s") %s', row$since, line),
       if (package != "base") sprintf("importFrom(%s,%s)", package, generic)
     )
   }
-  unique(unlist(lapply(names(device_table), function(class) {
-    lapply(Filter(has_door("method"), as.list(device_table[[class]])), directives, class)
+  unique(unlist(lapply(names(row_tables), function(class) {
+    lapply(Filter(has_door("method"), as.list(row_tables[[class]])), directives, class)
   }), use.names = FALSE))
 }
 
 has_door <- function(door) function(row) door %in% row$doors
 
+# The methods belong to the namespace itself, or R would report a reload as overwriting them.
 method_for <- function(class) {
-  rows <- device_table[[class]]
-  function(...) {
-    reason <- attempt(return(call_row(rows[[.Generic]], ...)), parent.frame())
-    continue_in_r(rows[[.Generic]], reason, environment(), ..1, all_values(...), NextMethod())
-  }
+  eval(envir = topenv(), bquote(function(...) {
+    row <- row_tables[[.(class)]][[.Generic]]
+    reason <- attempt(return(call_row(row, ...)), parent.frame())
+    continue_in_r(row, reason, environment(), ..1, all_values(...), NextMethod())
+  }))
 }
 
 # R CMD check wants these to end in `value`. It is missing in a call such as `[<-`(x, 1, 0).
 replacement_for <- function(class) {
-  rows <- device_table[[class]]
-  function(..., value) {
-    reason <- attempt(return(call_row(rows[[.Generic]], ..., value = value)), parent.frame())
+  eval(envir = topenv(), bquote(function(..., value) {
+    row <- row_tables[[.(class)]][[.Generic]]
+    reason <- attempt(
+      return(if (missing(value)) call_row(row, ...) else call_row(row, ..., value = value)),
+      parent.frame()
+    )
     values <- if (!is.null(reason)) c(all_values(...), if (!missing(value)) list(value = value))
-    continue_in_r(rows[[.Generic]], reason, environment(), ..1, values, NextMethod())
-  }
+    continue_in_r(row, reason, environment(), ..1, values, NextMethod())
+  }))
 }
 
 cuda_vector_method <- method_for("cuda_vector")
@@ -48,9 +54,13 @@ cuda_frame_replacement <- replacement_for("cuda_frame")
 
 # A buffer is never left to R's methods, and downloading one is no fallback.
 cuda_device_memory_method <- function(...) {
-  attempt(return(call_row(device_table$cuda_device_memory[[.Generic]], ...)), parent.frame())
+  attempt(return(call_row(row_tables$cuda_device_memory[[.Generic]], ...)), parent.frame())
   buffers_on_host(.Generic, list(...))
 }
+
+# R does not tell these which generic has called them. Their rows fall back by themselves.
+cbind_method <- function(...) row_tables$cuda_vector$cbind$implementation(...)
+rbind_method <- function(...) row_tables$cuda_vector$rbind$implementation(...)
 
 # As list(...), where an argument may be empty.
 all_values <- function(...) `names<-`(dots_values(), ...names())

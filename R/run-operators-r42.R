@@ -25,18 +25,31 @@ restore_operators <- function() {
   rm(list = names(r_operators), envir = r_operators)
 }
 
-# `methods` is `.Method`: the name under which each operand's method was found, or "".
-stands_in_for_r <- function(methods) all(methods %in% c("", names(r_operators)))
-
-# Has `next_method`, in the `frame` of cur's method, find the one that this stands in for.
-run_r_operator <- function(frame, next_method) {
-  methods <- frame$.Method
-  names <- methods[nzchar(methods)]
-  if (names[[1L]] != names[[length(names)]]) {
-    return(unmarked(call_with(frame$.Generic, frame$operands, r_operators)))
+# Whether R would have used one of those methods, and never one of cur's. `method` is the name under
+# which it found this one.
+is_for_r_operator <- function(name, method, operands) {
+  is_ours <- function(x) {
+    if (!inherits(x, "cuda_vector")) {
+      return(is_buffer(x))
+    }
+    !inherits(x, classes_with_operators) || name %in% comparisons && inherits(x, compared_marks)
   }
-  frame$.GenericCallEnv <- r_operators
-  frame$.Class <- c(substring(names[[1L]], regexpr(".", names[[1L]], fixed = TRUE) + 1L), frame$.Class)
-  frame$.Method[nzchar(methods)] <- "?"
-  next_method
+  !is.null(r_operators[[method]]) && !is_ours(operands[[1L]]) && !is_ours(operands[[length(operands)]])
+}
+
+# Applies the operator where R finds its own methods. Those of subclasses must not run again if they
+# have passed the call on.
+run_r_operator <- function(name, operands, is_passed_on) {
+  scope <- r_operators
+  if (is_passed_on) {
+    before_known <- function(x) oldClass(x)[cumsum(oldClass(x) %in% classes_with_operators) == 0L]
+    scope <- new.env(parent = scope)
+    for (class in unlist(lapply(operands, before_known))) {
+      scope[[paste0(name, ".", class)]] <- function(e1, e2) NextMethod()
+    }
+  }
+  if (length(operands) == 1L) {
+    return(eval(call(name, quote(e1)), list(e1 = operands[[1L]]), scope))
+  }
+  eval(call(name, quote(e1), quote(e2)), list(e1 = operands[[1L]], e2 = operands[[2L]]), scope)
 }

@@ -11,7 +11,7 @@ operator_directives <- function() {
   classes <- c("cuda_vector", "cuda_device_memory")
   c(
     register(c("+", "-", "*", "/"), classes), register("Ops", "cuda_device_memory"),
-    register(comparisons, setdiff(front_marks, "cuda_difftime")),
+    register(comparisons, compared_marks),
     sprintf('if (getRversion() >= "4.3") S3method(chooseOpsMethod, %s, prefer_ours)', classes)
   )
 }
@@ -28,13 +28,13 @@ operator_method <- function(e1, e2) {
     return(result)
   }
   frame <- environment()
-  if (stands_in_for_r(frame$.Method)) {
-    return(run_r_operator(frame, NextMethod()))
+  if (is_for_r_operator(.Generic, frame$.Method[[1L + !nzchar(frame$.Method[[1L]])]], operands)) {
+    return(run_r_operator(.Generic, operands, identical(sys.call(-1L)[[1L]], quote(NextMethod))))
   }
   if (!any_cuda(operands) && any(vapply(operands, is_buffer, NA))) {
     return(buffer_operator(.Generic, operands))
   }
-  row <- device_table$cuda_vector[[.Generic]]
+  row <- row_tables$cuda_vector[[.Generic]]
   reason <- attempt(
     return(row$implementation(operands, is_passed_on(frame, operands))), parent.frame()
   )

@@ -31,7 +31,7 @@ use_cuda <- function(on = TRUE) {
 
 versions_place <- "cur:versions"
 
-version_rows <- function() Filter(has_door("version"), as.list(device_table$cuda_vector))
+version_rows <- function() Filter(has_door("version"), as.list(row_tables$cuda_vector))
 
 # Whether R's function is a primitive that finds the row's method by itself.
 dispatches <- function(row) {
@@ -54,7 +54,7 @@ new_version <- function(row, is_attached = FALSE) {
 
 # It is called from the version's frame. By giving that frame, it has the hidden function called.
 run_version <- function(.name, ...) {
-  row <- device_table$cuda_vector[[.name]]
+  row <- row_tables$cuda_vector[[.name]]
   frame <- parent.frame()
   reason <- attempt(
     {

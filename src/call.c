@@ -104,22 +104,40 @@ static void look_at_argument(SEXP name, SEXP frame, findings *found) {
   UNPROTECT(1);
 }
 
-/* The call `f(x = x, ...)` that passes on the arguments which were supplied in `frame`. */
-static SEXP forwarding_call(SEXP version, SEXP frame, findings *found) {
+/* Whether the call gives the parameter `name` an argument, though one that is itself missing. */
+static bool is_named_in_call(SEXP name, SEXP frame) {
+  SEXP call = Rf_eval(PROTECT(Rf_lang1(base_function("match.call"))), frame);
+  UNPROTECT(1);
+  while (call != R_NilValue && TAG(call) != name) call = CDR(call);
+  return call != R_NilValue;
+}
+
+static int count_arguments(SEXP frame) {
+  static SEXP call;
+  if (!call) R_PreserveObject(call = Rf_lang1(base_function("nargs")));
+  return Rf_asInteger(Rf_eval(call, frame));
+}
+
+/* The call `f(x = x, ...)` that passes on the arguments which were supplied in `frame`. Those that
+ * are missing further up are rare, and slow to tell from those left out, so only `is_thorough` does. */
+static SEXP forwarding_call(SEXP version, SEXP frame, findings *found, bool is_thorough) {
   SEXP parameters = VECTOR_ELT(version, PARAMETERS);
   SEXP call = PROTECT(Rf_lang1(VECTOR_ELT(version, NAME))), last = call;
   bool is_lazy = Rf_asLogical(VECTOR_ELT(version, IS_LAZY));
-  for (R_xlen_t k = 0; k < XLENGTH(parameters); k++) {
+  int left = count_arguments(frame);
+  for (R_xlen_t k = 0; left > 0 && k < XLENGTH(parameters); k++) {
     SEXP name = VECTOR_ELT(parameters, k);
-    if (name == R_DotsSymbol ? count_dots(frame) == 0 : is_missing(name, frame)) continue;
+    int count = name == R_DotsSymbol ? count_dots(frame) : !is_missing(name, frame);
+    if (count == 0 && !(is_thorough && is_named_in_call(name, frame))) continue;
+    left -= count;
     last = SETCDR(last, Rf_cons(name, R_NilValue));
     if (name != R_DotsSymbol) SET_TAG(last, name);
-    if (k == 0 || !is_lazy) look_at_argument(name, frame, found);
+    if (count > 0 && (k == 0 || !is_lazy)) look_at_argument(name, frame, found);
     /* A first argument with several elements may choose among device data in the others. */
-    if (k == 0 && is_lazy) found->has_device_data |= Rf_xlength(Rf_eval(name, frame)) > 1;
+    if (count > 0 && k == 0 && is_lazy) found->has_device_data |= Rf_xlength(Rf_eval(name, frame)) > 1;
   }
   UNPROTECT(1);
-  return call;
+  return left > 0 && !is_thorough ? forwarding_call(version, frame, found, true) : call;
 }
 
 /* The hidden function is called from `frame`, and must see what it would from the user's call. The
@@ -136,7 +154,7 @@ SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame) {
   (void)external, (void)op;
   SEXP version = CADR(arguments);
   findings found = {false, false};
-  SEXP call = PROTECT(forwarding_call(version, frame, &found));
+  SEXP call = PROTECT(forwarding_call(version, frame, &found, false));
   Rf_defineVar(CAR(call), PROTECT(hidden_function(version)), frame);
   SEXP value = frame;
   if (found.has_device_data) {

@@ -63,26 +63,25 @@ test_that("a changed compiler compiles afresh", {
   expect_true(compiles("a", compiler))
 })
 
-test_that("the cache drops what was used longest ago, and only its own files", {
-  folder <- local_empty_cache()
-  for (key in c("a", "b", "c")) compiles(key)
-  entries <- list.files(folder, full.names = TRUE)
-  writeLines("mine", file.path(folder, "notes.txt"))
-  Sys.setFileTime(list.files(folder, full.names = TRUE), Sys.time() - 100)
-  forget_compiled_kernels()
-  compiles("a")
-  trim_cache(folder, list(disk_bytes = Inf, disk_files = 2))
-  expect_equal(sum(file.exists(entries)), 2)
-  trim_cache(folder, list(disk_bytes = 1.5 * max(file.size(entries), na.rm = TRUE), disk_files = 9))
-  expect_equal(sum(file.exists(entries)), 1)
-  forget_compiled_kernels()
-  expect_false(compiles("a"))
-  expect_true(file.exists(file.path(folder, "notes.txt")))
+test_that("the key depends on the contents of cur's headers, and not on when it was installed", {
+  expect_true(all(c("inst/include/cur/r/fused.cuh", "R/compile-gpu.R") %in% compiling_sources))
+  folder <- withr::local_tempdir()
+  work <- function() cur::to_host(cur::as_cuda(c(1, 2)) * 3)
+  entries <- function(library) {
+    settings <- c(callr::rcmd_safe_env(), CUR_CACHE_DIR = folder)
+    expect_identical(callr::r(work, libpath = c(library, .libPaths()), env = settings), c(3, 6))
+    list.files(folder)
+  }
+  first <- entries(NULL)
+  expect_length(first, 1)
+  elsewhere <- withr::local_tempdir()
+  file.copy(find.package("cur"), elsewhere, recursive = TRUE)
+  expect_identical(entries(elsewhere), first)
 })
 
 test_that("the cache in memory is bounded", {
   local_empty_cache()
-  for (i in 1:5) remember_entry(letters[[i]], raw(cache_limits$memory_bytes / 3))
+  for (i in 1:5) remember_entry(letters[[i]], raw(cache_memory_limit / 3))
   expect_lt(length(kernel_cache$entries), 3)
   forget_compiled_kernels()
 })

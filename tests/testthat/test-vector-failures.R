@@ -23,36 +23,53 @@ in_failing_session <- function(code, ...) {
 
 all_give <- function(outcome) rep(outcome, length(readers))
 
-test_that("with no memory for a result, it is an error, and is right once there is room", {
+test_that("with no memory for a result, it can still be read, but not stored", {
   seen <- in_failing_session({
     a <- as_cuda(rep(1, 2^17))
     x <- a + a
     options(cur.memory_limit = 1.5 * 2^20)
     full <- read_each(function() a + a)
-    failed <- class(tryCatch(fft(x), error = identity))[[1]]
     options(cur.memory_limit = NULL)
-    list(full = full, failed = failed, later = read_each(function() x))
+    list(full = full, later = read_each(function() x))
   })
-  expect_setequal(seen$full, c("2", "cur_memory_error"))
-  expect_identical(seen$full[1:2], c("cur_memory_error", "2"))
-  expect_identical(seen$failed, "cur_memory_error")
+  is_stored <- grepl("cuda_eval|to_device", as.character(readers))
+  expect_identical(seen$full, ifelse(is_stored, "cur_memory_error", "2"))
   expect_identical(seen$later, all_give("2"))
 })
 
-test_that("dropped vectors make room, or the error says to collect them", {
+test_that("dropped vectors make room, and a fallback needs none", {
   seen <- in_failing_session({
-    a <- as_cuda(rep(1, 2^17))
-    options(cur.memory_limit = 2.5 * 2^20)
-    values <- replicate(5, to_host(a + a)[[1]])
+    a <- as_cuda(as.double(rev(seq_len(2^21 + 5))) + 0.5)
+    options(cur.memory_limit = 2.5 * 2^24)
+    stored <- replicate(5, to_host(cuda_eval(a + a))[[1]])
     kept <- cuda_eval(a + a)
-    x <- a + a
-    told <- tryCatch(fft(x), cur_memory_error = conditionMessage)
-    rm(kept)
-    gc()
-    list(c(values, Re(fft(x))[[1]] / 2^17), told)
+    list(stored, runmed(a * 2, 1)[c(1, 2^20, 2^20 + 1, 2^21 + 5)], is_cuda(kept))
   })
-  expect_identical(seen[[1]], rep(2, 6))
-  expect_match(seen[[2]], "gc() or cuda_eval() first", fixed = TRUE)
+  expect_identical(seen, list(rep(2^22 + 11, 5), 2^22 + 13 - 2 * c(1, 2^20, 2^20 + 1, 2^21 + 5), TRUE))
+})
+
+test_that("pending work holds no more of its inputs than the device has room for", {
+  seen <- in_failing_session({
+    options(cur.memory_limit = 2^23)
+    term <- function(k) rep(as.double(k), 2^17)
+    total <- as_cuda(term(0))
+    for (k in 1:40) total <- if (k %% 2 == 0) total + term(k) else total + as_cuda(term(k))
+    heads <- lapply(1:40, function(k) as_cuda(term(k))[1:3] * 2)
+    list(range(total), vapply(heads, sum, 0))
+  })
+  expect_identical(seen, list(c(820, 820), 6 * as.double(1:40)))
+})
+
+test_that("with no compiler, pending work is an error that says what to install", {
+  seen <- in_failing_session(env = c(CUR_CACHE_DIR = withr::local_tempdir()), {
+    options(cur.nvrtc = tempfile())
+    utils::assignInNamespace("find_compiler", function() list(path = NA, sought = "none"), "cur")
+    a <- as_cuda(rep(1, 20000))
+    list(read_each(function() a + a), tryCatch(fft(a + a), error = conditionMessage), sum(a))
+  })
+  expect_identical(seen[[1]], all_give("cur_compile_error"))
+  expect_match(seen[[2]], "cuda_install|g\\+\\+")
+  expect_identical(seen[[3]], 20000)
 })
 
 test_that("after a reset, old vectors are errors, and new ones work", {

@@ -135,9 +135,14 @@ test_that("a fallback is silent, a message or an error, which name the call and 
 
   withr::local_options(cur.fallback = "message")
   x <- long()
-  expect_message(runmed(x, 5), "`runmed\\(x, 5\\)`.* 240,000 bytes", class = "cur_message")
+  expect_message(rank(x, ties.method = "random"), "`rank\\(x, .* 240,000 bytes", class = "cur_message")
+  # What C code downloads is told at cur's next call.
   x <- long()
-  expect_message(text <- sprintf("<%s|%.0f>", "a", x), "sprintf")
+  expect_silent(runmed(x, 5))
+  expect_message(sum(x), "`runmed\\(x, 5\\)`.* 240,000 bytes", class = "cur_message")
+  x <- long()
+  text <- sprintf("<%s|%.0f>", "a", x)
+  expect_message(to_host(x), "sprintf")
   expect_identical(text[1:2], c("<a|1>", "<a|5>"))
 
   withr::local_options(cur.fallback = "error")
@@ -147,6 +152,38 @@ test_that("a fallback is silent, a message or an error, which name the call and 
   expect_cur_error(format(x), "unsupported", "`format\\(x\\)`")
   expect_cur_error(for (v in x) NULL, "unsupported", "240,000 bytes")
   expect_identical(sum(x), 90000)
+})
+
+test_that("a message that is still waiting comes at the prompt", {
+  run <- run_script(quote({
+    options(cur.fallback = "message")
+    fft(as_cuda(numeric(20000)))
+  }))
+  expect_match(run$stderr, "`fft(as_cuda(numeric(20000)))` downloads 160,000 bytes", fixed = TRUE)
+})
+
+test_that("a fallback names the user's call, the reason and a remedy, and nothing of cur's", {
+  withr::local_options(cur.fallback = "error")
+  said <- function(code, wrap = as_cuda) {
+    f <- wrap(function_with_body(substitute(code), "x"))
+    conditionMessage(expect_cur_error(f(long()), "unsupported"))
+  }
+  texts <- c(
+    "`rank(x, ties.method = \"random\")` downloads 240,000 bytes to run in R, because it breaks ties" =
+      said(rank(x, ties.method = "random")),
+    "`x + 1:7` downloads 240,000 bytes to run in R, because the longer length" = said(x + 1:7),
+    "`sort(x, partial = 2)` downloads 240,000 bytes to run in R, because cur does not know the argument `partial`" =
+      said(sort(x, partial = 2)),
+    "`max(..., \"a\"" = said(max(x, "a"), identity),
+    "An assignment with `[<-` downloads 240,000 bytes to run in R, because it lengthens" =
+      said(x[30001] <- 1),
+    "`apply(matrix(x, 3), 1, rev)` downloads" = said(apply(matrix(x, 3), 1, rev)),
+    "`lm(x ~ 1)` downloads" = said(lm(x ~ 1)),
+    "because it looks for no method. For its device version, call use_cuda()" = said(dnorm(x), identity)
+  )
+  for (start in names(texts)) expect_match(texts[[start]], start, fixed = TRUE)
+  expect_match(texts, "to_host\\(\\)|use_cuda\\(\\)")
+  expect_no_match(texts, "cuda_vector|_method|NextMethod|call_with|values|xtfrm")
 })
 
 test_that("to_host(), printing and reading a few elements are not fallbacks", {

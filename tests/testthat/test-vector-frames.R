@@ -13,16 +13,17 @@ test_that("a data frame of device columns works as R's does", {
   )
 })
 
-test_that("rows that are taken are numbered afresh, unless they have names", {
-  afresh <- function(frame) `row.names<-`(frame, NULL)
-  plain <- data$frame
-  frame <- as_cuda(plain)
-  expect_true(is_cuda(frame$u) && is_cuda(frame$kind) && is.character(frame$text))
-  expect_identical(to_host(frame[c(7, 3, 3), ]), afresh(plain[c(7, 3, 3), ]))
-  expect_identical(to_host(frame[frame$ok, 1:2]), afresh(plain[plain$ok, 1:2]))
-  expect_identical(to_host(subset(frame, ok)), afresh(subset(plain, ok)))
-  expect_identical(to_host(frame[order(frame$u), ]), afresh(plain[order(plain$u), ]))
-  expect_identical(to_host(as_cuda(mtcars)[3:5, ]), mtcars[3:5, ])
+test_that("rows that are taken keep R's row names", {
+  frames <- list(d = data$frame, cars = mtcars, part = data$frame[c(9, 2, 30, 4, 4), ])
+  expect_r_answer(
+    frames,
+    d[c(7, 3, 3), ], d[d$ok, 1:2], subset(d, ok), d[order(d$u), ], d[d$w, ], d[d$w * 20L, ],
+    tail(d, 3), head(d, -35), unique(d[c("w", "ok")]), split(d, d$w), unsplit(split(d, d$w), d$w),
+    na.omit(transform(d, u = ifelse(ok, NA, u))), d[-as.integer(rownames(d[d$ok, ])), ],
+    `[<-`(d, rownames(d[d$ok, ]), "u", 0), cars[3:5, ], cars[order(cars$mpg), ],
+    cars[cars$cyl, ], cars[ifelse(cars$am == 1, NA, cars$cyl > 4), ], part[order(part$u), ],
+    d[d$ok, ][order(d$u[d$ok]), ], d[d$u > -9, ], as.matrix(d[d$ok, 1:2]), rowSums(d[d$ok, 1:2])
+  )
 })
 
 test_that("transform() sees the caller's variables, and its rows are taken on the device", {
@@ -30,7 +31,7 @@ test_that("transform() sees the caller's variables, and its rows are taken on th
   shift <- 0.25
   taken <- function(frame) subset(transform(frame, z = u - shift), z > 0)
   withr::local_options(cur.fallback = "error")
-  expect_identical(to_host(taken(as_cuda(plain))), `row.names<-`(taken(plain), NULL))
+  expect_identical(to_host(taken(as_cuda(plain))), taken(plain))
 })
 
 test_that("a frame is summed, scaled and filled on the device", {

@@ -60,7 +60,7 @@ test_that("assignment that R refuses, warns of or lengthens is left to it", {
   )
 })
 
-test_that("rows of a data frame are taken on the device, and numbered afresh", {
+test_that("rows of a data frame are taken on the device", {
   frame <- with(data, data.frame(x, k, f, day, text = as.character(f)))
   frame$m <- data$m
   withr::local_options(cur.fallback = "error")
@@ -71,7 +71,6 @@ test_that("rows of a data frame are taken on the device, and numbered afresh", {
   )) {
     take <- function_with_body(code, "d")
     expected <- take(frame)
-    if (is.data.frame(expected)) row.names(expected) <- NULL
     expect_identical(to_host(as_cuda(take)(as_cuda(frame))), expected, label = deparse1(code))
   }
 })

@@ -111,7 +111,9 @@ test_that("a long buffer is sorted, masked and ranked on the device", {
 
 test_that("none of that needs a compiler, nor does a sample", {
   found <- in_new_session(function() {
-    utils::assignInNamespace("compile_program", function(...) stop("compiling"), "cur")
+    for (name in c("compile_program", "find_toolchain")) {
+      utils::assignInNamespace(name, function(...) stop("compiling"), "cur")
+    }
     x <- cuda_sample(3e5)
     mask <- to_device(seq_len(3e5) <= 7)
     x[mask] <- x[mask]

@@ -81,7 +81,11 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 19] {
             vector_elementwise::vector_elementwise as _,
             3,
         ),
-        ("is_plain_vector", vector_attributes::is_plain_vector as _, 1),
+        (
+            "is_plain_vector",
+            vector_attributes::is_plain_vector as _,
+            1,
+        ),
         ("own_class", vector_attributes::own_class as _, 1),
         ("vector_class", vector_attributes::vector_class as _, 3),
         // These are in C, as they need R's macros or raise R's errors.

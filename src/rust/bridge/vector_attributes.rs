@@ -18,7 +18,7 @@ const FRAME_MARK: &str = "cuda_frame";
 const IMPLICIT_CLASSES: [&str; 6] = ["matrix", "array", "logical", "integer", "double", "numeric"];
 
 /// R's classes that get a class of cur's in front as well. R's comparisons of them would never ask
-/// cur, and vctrs goes by the first class alone. R/op-vctrs.R has the same list.
+/// cur, and vctrs goes by the first class alone. R/core-mark.R has the same list.
 const FRONT_MARKS: [(&str, &[&str]); 5] = [
     ("cuda_factor", &["factor"]),
     ("cuda_ordered", &["ordered", "factor"]),
@@ -34,7 +34,10 @@ fn own_positions(class: Value<'_>) -> impl Iterator<Item = usize> {
         let name = class.text_at(place).unwrap_or_default();
         is_after_mark |= name == MARK;
         let is_front_mark = FRONT_MARKS.iter().any(|&(mark, _)| mark == name);
-        !(name == MARK || name == FRAME_MARK || is_front_mark || is_after_mark && IMPLICIT_CLASSES.contains(&name))
+        !(name == MARK
+            || name == FRAME_MARK
+            || is_front_mark
+            || is_after_mark && IMPLICIT_CLASSES.contains(&name))
     })
 }
 
@@ -46,7 +49,10 @@ pub fn has_own_class(x: Value) -> bool {
 fn own_classes(class: Value, before: Option<&str>, after: Option<&str>) -> Option<Robj> {
     let count = own_positions(class).count();
     (count > 0).then(|| {
-        let names = before.into_iter().chain(std::iter::repeat_n("", count)).chain(after);
+        let names = before
+            .into_iter()
+            .chain(std::iter::repeat_n("", count))
+            .chain(after);
         let classes = Robj::from(Vec::from_iter(names));
         for (place, from) in (before.iter().len()..).zip(own_positions(class)) {
             Value::from(&classes).set_text_from(place, class, from);
@@ -57,7 +63,9 @@ fn own_classes(class: Value, before: Option<&str>, after: Option<&str>) -> Optio
 
 fn front_mark(class: Value) -> Option<&'static str> {
     let own = || own_positions(class).filter_map(|place| class.text_at(place));
-    let found = FRONT_MARKS.iter().find(|(_, classes)| own().eq(classes.iter().copied()));
+    let found = FRONT_MARKS
+        .iter()
+        .find(|(_, classes)| own().eq(classes.iter().copied()));
     found.map(|&(mark, _)| mark)
 }
 
@@ -96,7 +104,11 @@ pub fn mark(vector: Value, ty: Type) {
 /// Only for R to call.
 pub unsafe extern "C" fn is_plain_vector(x: SEXP) -> SEXP {
     let x = unsafe { Value::from_sexp(x) };
-    unsafe { r::Rf_ScalarLogical((x.device_vector().is_some() && x.len() > 0 && !has_own_class(x)).into()) }
+    unsafe {
+        r::Rf_ScalarLogical(
+            (x.device_vector().is_some() && x.len() > 0 && !has_own_class(x)).into(),
+        )
+    }
 }
 
 /// The class attribute of `x` without the mark.
@@ -104,7 +116,13 @@ pub unsafe extern "C" fn is_plain_vector(x: SEXP) -> SEXP {
 /// # Safety
 /// Only for R to call.
 pub unsafe extern "C" fn own_class(x: SEXP) -> SEXP {
-    respond_raw(|| Ok(own_classes(unsafe { Value::from_sexp(x) }.class(), None, None)))
+    respond_raw(|| {
+        Ok(own_classes(
+            unsafe { Value::from_sexp(x) }.class(),
+            None,
+            None,
+        ))
+    })
 }
 
 /// The class attribute for the device vector `x`, were it to have this `class` and `dim`.

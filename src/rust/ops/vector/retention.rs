@@ -3,11 +3,13 @@
 //! Pending work keeps its inputs alive, however long ago R dropped them. A running total would hold
 //! every term, and a few elements the whole vector that they were taken from.
 
-use super::evaluate::store;
+use super::evaluate::{copy_of, forbid_in_capture, run_store_kernel, store};
 use super::node::Vector;
 use crate::error::{Kind, Result};
 use crate::lock::Locked;
-use crate::runtime::core::memory;
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::core::memory::{self, Origin};
+use crate::runtime::work::view::View;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::{Rc, Weak};
@@ -41,6 +43,21 @@ fn store_if_room(vector: &Rc<Vector>) -> Result<bool> {
         Err(error) if matches!(error.kind, Kind::Memory | Kind::Capture) => Ok(false),
         outcome => outcome.map(|_| true),
     }
+}
+
+/// For a device with no room until the inputs are gone. Kernels can use pinned memory, so the vector
+/// is sound even if it has to stay there.
+fn store_through_host(vector: &Rc<Vector>) -> Result<bool> {
+    if forbid_in_capture(&vector.device).is_err() {
+        return Ok(false);
+    }
+    let pinned = Buffer::new(&vector.device, vector.ty, vector.len, Origin::Pinned)?;
+    run_store_kernel(vector, Some(&pinned))?;
+    vector.keep(pinned.clone());
+    if let Ok(copy) = copy_of(View::whole(&pinned)?) {
+        vector.keep(copy);
+    }
+    Ok(true)
 }
 
 /// Stores a vector that more work is being added to, if it holds too much.
@@ -86,7 +103,7 @@ pub fn release_inputs() -> Result<bool> {
     let mut has_released = false;
     for vector in &pending {
         if input_bytes(vector, |input| input.holders.get() == 0) > vector.bytes() {
-            has_released |= store_if_room(vector)?;
+            has_released |= store_if_room(vector)? || store_through_host(vector)?;
         }
     }
     Ok(has_released)
