@@ -29,8 +29,8 @@
   x[one_position(x, indices)][[1L]]
 }
 
-# For a long mask that is on the device: the elements of `values` that it chooses, or if that is NULL
-# their positions. NULL for any other index, or if the device lacks the room.
+# For a long mask that is on the device: the elements of `values` that it chooses, or if that is
+# NULL their positions. NULL for any other index, or if the device lacks the room.
 select_on_device <- function(x, indices, values = NULL) {
   mask <- if (length(indices) == 1L) indices[[1L]]
   is_mask <- (is_buffer(mask) || is_cuda(mask)) && value_type(mask) == "logical"
@@ -92,7 +92,7 @@ positions_in <- function(x, indices, drop, assigning = FALSE) {
       cur_abort("argument", sprintf("The index does not fit the buffer: %s.", conditionMessage(e)))
     }
   )
-  grows <- assigning && reaches_past_end(indices, positions, size)
+  grows <- assigning && reaches_past_end(indices, positions, size, length(dim(x)))
   if (grows) rep(size + 1, max(1, length(positions))) else positions
 }
 

@@ -2,8 +2,8 @@
 
 cache_memory_limit <- 64 * 2^20
 
-# A digest of all of cur that shapes a kernel besides its source, taken as the package is built. So a
-# cache outlasts installing the same cur again, but not a change to these files.
+# A digest of all of cur that shapes a kernel besides its source, taken as the package is built. So
+# a cache outlasts installing the same cur again, but not a change to these files.
 compiling_sources <- c(
   list.files("inst/include", recursive = TRUE, full.names = TRUE),
   list.files("R", "^compile", full.names = TRUE)

@@ -33,7 +33,9 @@ user_call <- function() {
 as_written <- function(call, frame) {
   generic <- frame[[".Generic"]]
   if (is.character(generic)) call[[1L]] <- as.name(generic)
-  is_data <- function(part) !is.language(part) && (is.object(part) || is_cuda(part) || length(part) > 1L)
+  is_data <- function(part) {
+    !is.language(part) && (is.object(part) || is_cuda(part) || length(part) > 1L)
+  }
   call[vapply(as.list(call), is_data, NA)] <- list(quote(...))
   call
 }

@@ -33,10 +33,11 @@ fallback_text <- function(fallback) {
   name <- if (found$is_cause) deparse(found$call[[1L]], nlines = 1L) else "?"
   lacks_version <- is.null(fallback$reason) && !found$is_version &&
     !is.null(needs_version[[sub("^.*::", "", name)]])
+  unstated <- if (lacks_version) "it looks for no method" else "cur has no kernel for it"
   sprintf(
     "%s downloads %s bytes to run in R, because %s. %s",
     describe_culprit(found), format_count(fallback$bytes),
-    fallback$reason %||% if (lacks_version) "it looks for no method" else "cur has no kernel for it",
+    fallback$reason %||% unstated,
     if (lacks_version) {
       "For its device version, call use_cuda() or as_cuda(f), and leave out any `package::`."
     } else {
@@ -75,8 +76,10 @@ culprit <- function(stack) {
 }
 
 # The frame that made the call in frame `at`. lm() and its like make theirs through eval(), in the
-# user's frame. eval() takes two frames.
+# user's frame. eval() takes two frames, and a method has its generic's below it.
 caller_of <- function(at, stack) {
+  is_method <- at > 1L && !is.null(stack$frames[[at]][[".Generic"]])
+  if (is_method && stack$parents[[at - 1L]] == stack$parents[[at]]) at <- at - 1L
   below <- if (at > 3L) as.list(stack$calls[[at - 1L]])
   is_passed_on <- identical(unname(below[c(1L, 3L)]), alist(eval, parent.frame()))
   stack$parents[[if (is_passed_on) at - 2L else at]]
@@ -88,5 +91,6 @@ is_version_frame <- function(frame) {
 
 is_packaged <- function(frame) {
   top <- topenv(frame, NULL)
-  is_version_frame(frame) || isNamespace(top) && identical(top, .getNamespace(getNamespaceName(top)))
+  is_version_frame(frame) ||
+    isNamespace(top) && identical(top, .getNamespace(getNamespaceName(top)))
 }

@@ -19,7 +19,9 @@ own_attributes <- function(x) {
 }
 
 # For what has the mark, but is on the host.
-unmarked <- function(x) if (inherits(x, "cuda_vector") && !is_cuda(x)) `oldClass<-`(x, own_class(x)) else x
+unmarked <- function(x) {
+  if (inherits(x, "cuda_vector") && !is_cuda(x)) `oldClass<-`(x, own_class(x)) else x
+}
 
 # The device vector `x` with exactly these attributes, and the mark.
 marked <- function(x, attributes = NULL) {

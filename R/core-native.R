@@ -12,7 +12,7 @@ native <- function(routine, ...) {
 act_on_report <- function(report, routine, ...) {
   # A pending Ctrl-C must not cut off the message about what it leaves running.
   suspendInterrupts(for (text in report$messages) cur_inform(text))
-  for (fallback in report$fallbacks) cur_inform(fallback_text(fallback))
+  for (fallback in report$fallbacks) report_fallback(fallback)
   if (is.null(report$kind)) {
     for (text in report$warnings) cur_warn(text)
     return(report$value)

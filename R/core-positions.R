@@ -10,11 +10,12 @@ chosen_positions <- function(size, attributes, indices, drop = TRUE) {
 }
 
 # Whether an assignment to those positions would lengthen the vector. A missing number chooses none.
-reaches_past_end <- function(indices, positions, size) {
+reaches_past_end <- function(indices, positions, size, rank) {
   index <- if (length(indices) == 1L) indices[[1L]]
   if (is.logical(index)) {
     return(length(index) > size)
   }
+  are_names <- is.character(index) && !(is.matrix(index) && ncol(index) == rank)
   anyNA(positions) && !is.null(index) && !is.list(index) &&
-    (is.character(index) && !is.matrix(index) || sum(is.na(positions)) > sum(is.na(index)))
+    (are_names || sum(is.na(positions)) > sum(is.na(index)))
 }

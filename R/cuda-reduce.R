@@ -1,5 +1,5 @@
-# R's rules for sum(), max() and their kin, on what a native reduction gives. Buffers, device vectors
-# and cuda_function() all come through here.
+# R's rules for sum(), max() and their kin, on what a native reduction gives. Buffers, device
+# vectors and cuda_function() all come through here.
 
 # One of `summary_statistics` of a buffer or a device vector. With `part`, other values follow, so
 # having no minimum or maximum is no cause for a warning.
@@ -14,8 +14,8 @@ reduce_values <- function(x, name, na_rm, as_integer64 = is_integer64(x), part =
   reduced_value(reduced, name, na_rm, as_integer64, part)
 }
 
-# The same of several values, of which some may be R's vectors. Each of the others is replaced by its
-# own result, if it has one. A NaN or NA that a sum came to is not a missing value to remove.
+# The same of several values, of which some may be R's vectors. Each of the others is replaced by
+# its own result, if it has one. A NaN or NA that a sum came to is not a missing value to remove.
 reduce_together <- function(name, values, na_rm) {
   any_integer64 <- any(vapply(values, is_integer64, NA))
   parts <- lapply(unname(values), function(x) {

@@ -37,11 +37,15 @@ rebuilt_on_host <- function(x, items, attributes) {
 
 # The device vectors that `x` is or holds in lists.
 vectors_in <- function(x) {
-  if (is_cuda(x)) list(x) else if (typeof(x) == "list") do.call(c, lapply(unname(unclass(x)), vectors_in))
+  if (is_cuda(x)) {
+    list(x)
+  } else if (typeof(x) == "list") {
+    do.call(c, lapply(unname(unclass(x)), vectors_in))
+  }
 }
 
-# Reports a fallback for this `reason`, and has each of the device `vectors` keep its elements on the
-# host, where R's C code then finds them.
+# Reports a fallback for this `reason`, and has each of the device `vectors` keep its elements on
+# the host, where R's C code then finds them.
 fetch_vectors <- function(vectors, reason) {
   stack <- .Call(C_fallback_stack)
   bytes <- if (!is.null(stack)) sum(vapply(vectors, fallback_bytes, 0)) else 0
@@ -51,7 +55,11 @@ fetch_vectors <- function(vectors, reason) {
 
 fallback_bytes <- function(x) {
   count <- length(x)
-  if (count <= few_elements || native(C_vector_info, x)$on_host) 0 else count * (4 + 4 * is.double(x))
+  if (count <= few_elements || native(C_vector_info, x)$on_host) {
+    0
+  } else {
+    count * (4 + 4 * is.double(x))
+  }
 }
 
 # `x` as plain R, in a fallback for this `reason`.

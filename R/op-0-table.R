@@ -1,5 +1,5 @@
-# The one table of R's functions that cur implements. Each R/op-*.R file adds the rows of one family,
-# so this file is named to be read before them.
+# The one table of R's functions that cur implements. Each R/op-*.R file adds the rows of one
+# family, so this file is named to be read before them.
 #
 # R/run-*.R make everything else from it: the S3 methods, the versions that use_cuda() attaches and
 # that as_cuda(f) sees, and the manual's list.
@@ -14,8 +14,8 @@ row_tables <- list(
 #                   order. Any other declines the call. It may end in `decline()` or `leave_to_r()`.
 #                   NULL always declines. With `by_name`, it is made by calling this with the name.
 #   family          Where the manual lists the row, with its `note`. NULL leaves it out.
-#   doors           How a call arrives: as a "method" of R's generic, through a "version" that stands
-#                   in for R's function, or both.
+#   doors           How a call arrives: as a "method" of R's generic, through a "version" that
+#                   stands in for R's function, or both.
 #   class           For a method, the class.
 #   group, since    For a method, the S3 group that R dispatches on, and the first version of R that
 #                   looks for one.
@@ -33,7 +33,8 @@ add_row <- function(names, implementation = NULL, family = NULL, doors = "versio
     run <- if (by_name) do.call(implementation, list(name)) else implementation %||% no_kernel
     known <- parameters %||% names(formals(run))
     row_tables[[class]][[name]] <- list(
-      implementation = run, known = c("", known), most = if ("..." %in% known) Inf else length(known),
+      implementation = run, known = c("", known),
+      most = if ("..." %in% known) Inf else length(known),
       name = name, family = family, note = note, doors = doors, group = group, since = since,
       is_lazy = is_lazy, takes_mark = takes_mark, comes_first = comes_first, finish = finish
     )

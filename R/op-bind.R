@@ -25,7 +25,9 @@ device_bind <- function(name) {
       plain <- if (name == "rbind") fall_back(parts, "the rows are bound by another class's method")
       return(if (name == "cbind") method(...) else do.call(method, plain, quote = TRUE))
     }
-    labels <- argument_labels(substitute(list(...)), names(parts), deparse.level %||% binding_level())
+    labels <- argument_labels(
+      substitute(list(...)), names(parts), deparse.level %||% binding_level()
+    )
     is_matrix <- lengths(lapply(parts, dim)) == 2L
     names(parts) <- replace(labels, is_matrix, "")
     reason <- attempt(return(if (name == "cbind") bind_columns(parts) else bind_rows(parts)))
@@ -49,7 +51,10 @@ other_bind_method <- function(name, parts) {
 
 # Some versions of R keep `deparse.level` from methods, in the frame of the generic.
 binding_level <- function() {
-  generic <- Find(function(frame) identical(parent.env(frame), .BaseNamespaceEnv) && exists("deparse.level", frame, inherits = FALSE), sys.frames(), right = TRUE)
+  is_generic <- function(frame) {
+    identical(parent.env(frame), .BaseNamespaceEnv) && "deparse.level" %in% names(frame)
+  }
+  generic <- Find(is_generic, sys.frames(), right = TRUE)
   generic$deparse.level %||% 1
 }
 

@@ -53,14 +53,20 @@ even_breaks <- function(x, count) {
   ends <- as.double(native(C_vector_reduce, x, "range")$values)
   width <- ends[[2L]] - ends[[1L]]
   need(is.finite(width) && width > 0, "its values have no spread, or an infinite one")
-  replace(seq.int(ends[[1L]], ends[[2L]], length.out = count + 1), c(1, count + 1), ends + c(-1, 1) * width / 1000)
+  replace(
+    seq.int(ends[[1L]], ends[[2L]], length.out = count + 1), c(1, count + 1),
+    ends + c(-1, 1) * width / 1000
+  )
 }
 
 add_row("cut", device_cut, "Matching", "method")
 
-device_tabulate <- function(bin, nbins = max(1, native(C_vector_reduce, bin, "range")$values[[2L]])) {
+device_tabulate <- function(bin,
+                            nbins = max(1, native(C_vector_reduce, bin, "range")$values[[2L]])) {
   need_device(bin)
-  need(is.factor(bin) || is.numeric(bin) && is.null(own_class(bin)), "it is not numbers or a factor")
+  need(
+    is.factor(bin) || is.numeric(bin) && is.null(own_class(bin)), "it is not numbers or a factor"
+  )
   bin <- stored_for_sorting(as_type(bin, "integer"))
   need(is_count(nbins) && nbins <= .Machine$integer.max, "`nbins` is not a count")
   counts <- native(C_vector_tabulate, bin, nbins)
@@ -76,7 +82,10 @@ device_hist <- function(x, breaks = "Sturges", freq = NULL, probability = NULL,
   need_plain_vector(x)
   need(all(vapply(list(include.lowest, right, plot), is_flag, NA)), "a flag is not TRUE or FALSE")
   looks <- c(list(...), freq = freq, freq = if (is_flag(probability)) !probability else probability)
-  is_known <- all(names(looks) %in% histogram_looks, !anyDuplicated(names(looks)), ...length() == length(...names()))
+  is_known <- all(
+    names(looks) %in% histogram_looks, !anyDuplicated(names(looks)),
+    ...length() == length(...names())
+  )
   need(is_known && (plot || length(looks) == 0L), "cur does not know one of its arguments")
   x <- as_elements(x)
   if (!all(is.finite(x))) x <- x[is.finite(x)]
@@ -97,8 +106,8 @@ device_hist <- function(x, breaks = "Sturges", freq = NULL, probability = NULL,
 }
 
 histogram_looks <- c(
-  "freq", "density", "angle", "col", "border", "main", "sub", "xlim", "ylim", "xlab", "ylab", "axes",
-  "labels", "add", "las", "lty", "xaxt", "yaxt", "cex.main", "cex.lab", "cex.axis"
+  "freq", "density", "angle", "col", "border", "main", "sub", "xlim", "ylim", "xlab", "ylab",
+  "axes", "labels", "add", "las", "lty", "xaxt", "yaxt", "cex.main", "cex.lab", "cex.axis"
 )
 
 histogram_breaks <- function(x, ends, breaks) {

@@ -4,7 +4,9 @@ device_ifelse <- function(test, yes, no) {
   if (!is_cuda(test)) {
     if (!is.logical(test) || is.object(test)) leave_to_r()
     # R evaluates only the branches that it takes.
-    branches <- list(if (any(test, na.rm = TRUE)) yes else NA, if (all(test, na.rm = TRUE)) NA else no)
+    branches <- list(
+      if (any(test, na.rm = TRUE)) yes else NA, if (all(test, na.rm = TRUE)) NA else no
+    )
     if (!any_cuda(branches)) leave_to_r()
   } else {
     need_plain_vector(test)

@@ -85,7 +85,9 @@ sums_of_pairs <- function(matrices, placed) {
   list(n = n, products = products - sums[[1L]] * sums[[2L]] / n, squares = squares)
 }
 
-centred_columns <- function(x, na_rm = FALSE) x - along_margin(x, 2L, margin_totals(x, 2L, "mean", na_rm))
+centred_columns <- function(x, na_rm = FALSE) {
+  x - along_margin(x, 2L, margin_totals(x, 2L, "mean", na_rm))
+}
 
 # Each gap becomes 0, and so adds nothing to a sum.
 centred_with_gaps <- function(x) replace(centred_columns(x, TRUE), is.na(x), 0)

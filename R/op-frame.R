@@ -22,14 +22,18 @@ subset_frame <- function(x, i, j, drop) {
   `oldClass<-`(part, oldClass(x))
 }
 
-# R names rows that are repeated or missing by rules of its own, which a frame with no columns shows.
+# R names rows that are repeated or missing by rules of its own, which a frame with no columns
+# shows.
 taken_row_names <- function(x, rows, are_distinct) {
-  is_numbered <- .row_names_info(x) < 0L && is.integer(rows) && max(0L, rows, na.rm = TRUE) <= nrow(x)
+  is_numbered <- .row_names_info(x) < 0L && is.integer(rows) &&
+    max(0L, rows, na.rm = TRUE) <= nrow(x)
   names <- if (is_numbered) rows else attr(x, "row.names")[rows]
   if (are_distinct && !anyNA(names)) {
     return(names)
   }
-  no_columns <- structure(list(), names = character(), row.names = .row_names_info(x, 0L), class = "data.frame")
+  no_columns <- structure(
+    list(), names = character(), row.names = .row_names_info(x, 0L), class = "data.frame"
+  )
   attr(no_columns[rows, , drop = FALSE], "row.names")
 }
 
@@ -64,4 +68,6 @@ add_frame_row("[", subset_frame)
 add_frame_row("[<-", assign_to_frame)
 
 # R builds the result anew, without the mark.
-add_frame_row("transform", as_r_does, finish = function(x) `oldClass<-`(x, frame_class(own_class(x))))
+add_frame_row(
+  "transform", as_r_does, finish = function(x) `oldClass<-`(x, frame_class(own_class(x)))
+)

@@ -67,7 +67,9 @@ with_cell_values <- function(cells, x, name, na_rm) {
 }
 
 cells_of <- function(factors) {
-  factors <- lapply(factors, function(x) if (is_cuda(x)) device_as_factor(x) else as.factor(unmarked(x)))
+  factors <- lapply(
+    factors, function(x) if (is_cuda(x)) device_as_factor(x) else as.factor(unmarked(x))
+  )
   levels <- lapply(factors, levels)
   count <- prod(lengths(levels))
   need(count > 0 && count <= .Machine$integer.max, "there are no groups, or too many")

@@ -35,13 +35,19 @@ print_vector <- function(x, ...) {
 add_row("print", print_vector, doors = "method")
 
 compare_on_host <- function(name) {
-  function(...) call_with(name, fall_back(list(...), "cur has no kernel for it"), current_attempt()$.caller)
+  function(...) {
+    call_with(name, fall_back(list(...), "cur has no kernel for it"), current_attempt()$.caller)
+  }
 }
 
 add_row("identical", compare_on_host, by_name = TRUE)
-add_row("all.equal", compare_on_host, doors = c("method", "version"), by_name = TRUE, comes_first = TRUE)
+add_row(
+  "all.equal", compare_on_host, doors = c("method", "version"), by_name = TRUE, comes_first = TRUE
+)
 
-class_without_mark <- function(x) if (is_marked(x)) own_class(x) %||% class(empty_like(x)) else class(x)
+class_without_mark <- function(x) {
+  if (is_marked(x)) own_class(x) %||% class(empty_like(x)) else class(x)
+}
 
 is_vector_without_mark <- function(x, mode = "any") {
   if (!is_marked(x)) leave_to_r()

@@ -26,7 +26,9 @@ device_subset <- function(x, ..., drop = TRUE) {
 names_as_positions <- function(x, indices) {
   labels <- if (length(indices) == 1L) list(if (is.null(dim(x))) names(x)) else dimnames(x)
   for (k in which(vapply(indices, is.character, NA))) {
-    if (k <= length(labels)) indices[[k]] <- match(indices[[k]], labels[[k]], incomparables = c(NA, ""))
+    if (k <= length(labels)) {
+      indices[[k]] <- match(indices[[k]], labels[[k]], incomparables = c(NA, ""))
+    }
   }
   indices
 }

@@ -4,7 +4,11 @@
 # A statistic over all the axes of an array but those `kept`, which are its first or its last.
 margin_totals <- function(x, kept, statistic, na_rm = FALSE) {
   result <- native(C_vector_margin, x, prod(dim(x)[kept]), kept[[1L]] > 1L, statistic, na_rm)
-  if (length(kept) == 1L && is.null(dimnames(x))) result else with_attributes(result, margin_layout(x, kept))
+  if (length(kept) == 1L && is.null(dimnames(x))) {
+    result
+  } else {
+    with_attributes(result, margin_layout(x, kept))
+  }
 }
 
 device_margin_sums <- function(name) {
@@ -15,7 +19,9 @@ device_margin_sums <- function(name) {
     need_plain_vector(x)
     if (!missing(na.rm)) need_flag(na.rm)
     rank <- length(dim(x))
-    if (!(missing(dims) || is_count(dims, 1)) || dims >= rank) decline("`dims` does not fit its dimensions")
+    if (!(missing(dims) || is_count(dims, 1)) || dims >= rank) {
+      decline("`dims` does not fit its dimensions")
+    }
     margin_totals(x, if (by_column) (dims + 1L):rank else seq_len(dims), statistic, na.rm)
   }
 }
@@ -51,7 +57,9 @@ add_row("max.col", device_max_col, "Margins", note = 'with "first" or "last"')
 device_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
   if (is.data.frame(X)) X <- frame_as_matrix(X)
   need_plain_vector(X)
-  need(is.matrix(X) && is_count(MARGIN, 1) && MARGIN <= 2, "it is not over a matrix's rows or columns")
+  need(
+    is.matrix(X) && is_count(MARGIN, 1) && MARGIN <= 2, "it is not over a matrix's rows or columns"
+  )
   need(isTRUE(simplify), "`simplify` is not TRUE")
   name <- reduction_name(given_function(FUN), list(...))
   with_attributes(apply_margin(X, MARGIN, name, list(...)), margin_layout(X, MARGIN))
@@ -86,11 +94,13 @@ apply_margin <- function(x, margin, name, extras) {
 
 # The name of the reduction that `f` is, with these `extras` as its other arguments.
 reduction_name <- function(f, extras,
-                           names = c("sum", "mean", "prod", "min", "max", "any", "all", "var", "sd", "which.max", "which.min")) {
+                           names = c("sum", "mean", "prod", "min", "max", "any", "all", "var",
+                                      "sd", "which.max", "which.min")) {
   name <- Find(function(name) identical(original_of(f), r_function(name)), names)
   need(!is.null(name), "cur has no kernel for that `FUN`")
   takes_na_rm <- !name %in% c("which.max", "which.min", "length")
-  is_known <- length(extras) == 0L || takes_na_rm && identical(names(extras), "na.rm") && is_flag(extras$na.rm)
+  is_known <- length(extras) == 0L || takes_na_rm && identical(names(extras), "na.rm") &&
+    is_flag(extras$na.rm)
   need(is_known, "`FUN` is given an argument other than `na.rm`")
   name
 }

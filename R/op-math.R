@@ -46,7 +46,9 @@ add_row(
 
 device_as_vector <- function(x, mode = "any") {
   need_device(x)
-  need(is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`")
+  need(
+    is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`"
+  )
   as_type(x, switch(mode, any = typeof(x), numeric = "double", mode))
 }
 

@@ -1,7 +1,8 @@
 # var(), sd(), cov() and cor(), always in double.
 # nolint start: object_name_linter.
 
-device_var <- function(x, y = NULL, na.rm = FALSE, use = if (na.rm) "na.or.complete" else "everything") {
+device_var <- function(x, y = NULL, na.rm = FALSE,
+                       use = if (na.rm) "na.or.complete" else "everything") {
   if (!missing(na.rm)) need_flag(na.rm)
   # The commonest call needs few of the checks, which take as long as its kernel.
   is_sample <- missing(use) && is.null(y) && is_device_column(x) && length(x) > 1L
@@ -25,7 +26,9 @@ device_covariance <- function(name) {
 
 add_row("var", device_var, "Reductions")
 add_row("sd", device_sd, "Reductions")
-add_row(c("cov", "cor"), device_covariance, "Reductions", note = "Pearson's or Spearman's", by_name = TRUE)
+add_row(
+  c("cov", "cor"), device_covariance, "Reductions", note = "Pearson's or Spearman's", by_name = TRUE
+)
 
 covary <- function(x, y, use, is_scaled, by_rank = FALSE) {
   as_columns <- function(x) if (is.data.frame(x) && any_cuda(x)) frame_as_matrix(x) else x

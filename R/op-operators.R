@@ -13,7 +13,8 @@ note_elementwise <- function(name, operands, family) {
   note_elementwise(name, without_buffers(operands), family)
 }
 
-# `is_passed_on` is TRUE where the method of an operand's own class has run, and called NextMethod().
+# `is_passed_on` is TRUE where the method of an operand's own class has run, and called
+# NextMethod().
 device_operator <- function(name) {
   function(operands, is_passed_on) {
     operands <- without_buffers(operands)

@@ -48,12 +48,16 @@ device_scale <- function(x, center = TRUE, scale = TRUE) {
   need_plain_vector(x)
   is_usable <- function(by) is_flag(by) || is.numeric(by) && length(by) == NCOL(x)
   need(length(dim(x)) <= 2L, "it has over two dimensions")
-  need(is_usable(center) && is_usable(scale), "`center` or `scale` does not have one value a column")
+  need(
+    is_usable(center) && is_usable(scale), "`center` or `scale` does not have one value a column"
+  )
   x <- as.matrix(x)
   of_columns <- function(x, statistic) to_host(margin_totals(x, 2L, statistic, TRUE))
   if (isTRUE(center)) center <- of_columns(x, "mean")
   if (is.numeric(center)) x <- x - along_margin(x, 2L, center)
-  if (isTRUE(scale)) scale <- sqrt(of_columns(x^2, "sum") / pmax(of_columns(!is.na(x), "sum") - 1, 1))
+  if (isTRUE(scale)) {
+    scale <- sqrt(of_columns(x^2, "sum") / pmax(of_columns(!is.na(x), "sum") - 1, 1))
+  }
   if (is.numeric(scale)) x <- x / along_margin(x, 2L, scale)
   if (is.numeric(center)) attr(x, "scaled:center") <- center # nolint: object_name_linter.
   if (is.numeric(scale)) attr(x, "scaled:scale") <- scale # nolint: object_name_linter.

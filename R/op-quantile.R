@@ -61,7 +61,9 @@ device_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, typ
   if (length(probs) == 0L || anyNA(probs)) {
     is_given <- !is.na(probs)
     quantiles <- call_with("quantile", c(vector(typeof(x), 1L), naming, type = type))
-    if (any(is_given)) quantiles[is_given] <- device_quantile(x, probs[is_given], na.rm, FALSE, type)
+    if (any(is_given)) {
+      quantiles[is_given] <- device_quantile(x, probs[is_given], na.rm, FALSE, type)
+    }
     return(quantiles)
   }
   rank <- quantile_ranks(as.vector(probs), n, type)

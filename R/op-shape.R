@@ -12,8 +12,12 @@ add_row("seq_along", device_seq_along, "Shapes", note = "of over 10,000")
 
 device_rep <- function(x, times = 1, length.out = NA, each = 1) {
   need(is_cuda(x) && length(x) > 0L, "it is empty")
-  counts <- fall_back(list(times, length.out, each), "cur has no kernel for a count for each element")
-  in_r <- function(values) rep(values, times = counts[[1L]], length.out = counts[[2L]], each = counts[[3L]])
+  counts <- fall_back(
+    list(times, length.out, each), "cur has no kernel for a count for each element"
+  )
+  in_r <- function(values) {
+    rep(values, times = counts[[1L]], length.out = counts[[2L]], each = counts[[3L]])
+  }
   n <- repeated_length(length(x), counts[[1L]], counts[[2L]], counts[[3L]])
   result <- if (is.null(n)) gather(x, in_r(seq_along(x))) else recycled(x, n, counts[[3L]])
   names <- if (!is.null(names(x))) list(names = in_r(names(x)))
@@ -66,8 +70,11 @@ device_t <- function(x) {
   need(is_cuda(x) && length(kept[["dim"]]) <= 2L, "it has over two dimensions")
   labels <- axis_labels(x)
   kept[c("names", "dimnames")] <- NULL
-  kept[["dim"]] <- extents <- if (length(kept[["dim"]]) == 2L) kept[["dim"]][2:1] else c(1L, length(x))
-  if (!is.null(labels)) kept[["dimnames"]] <- if (length(labels) == 1L) c(list(NULL), labels) else labels[2:1]
+  extents <- if (length(kept[["dim"]]) == 2L) kept[["dim"]][2:1] else c(1L, length(x))
+  kept[["dim"]] <- extents
+  if (!is.null(labels)) {
+    kept[["dimnames"]] <- if (length(labels) == 1L) c(list(NULL), labels) else labels[2:1]
+  }
   marked(view_vector(x, extents, c(extents[[2L]], 1)), kept)
 }
 
@@ -75,7 +82,9 @@ device_aperm <- function(a, perm = NULL, resize = TRUE) {
   order <- to_host(perm) %||% rev(seq_along(dim(a)))
   need(is_cuda(a) && isTRUE(resize), "`resize` is not TRUE")
   is_whole <- are_axes(order, dim(a)) && length(order) == length(dim(a))
-  need(is_whole && length(order) <= most_axes, "`perm` does not number its dimensions, of at most 8")
+  need(
+    is_whole && length(order) <= most_axes, "`perm` does not number its dimensions, of at most 8"
+  )
   view <- view_vector(a, dim(a)[order], array_strides(dim(a))[order])
   marked(view, list(dim = dim(a)[order], dimnames = dimnames(a)[order]))
 }
@@ -124,7 +133,10 @@ device_array <- function(data = NA, dim = length(data), dimnames = NULL) {
   marked(recycled(data, prod(extents)), list(dim = extents, dimnames = to_host(dimnames)))
 }
 
-add_row("as.matrix", device_as_matrix, "Shapes", c("method", "version"), note = "of a data frame with its version")
+add_row(
+  "as.matrix", device_as_matrix, "Shapes", c("method", "version"),
+  note = "of a data frame with its version"
+)
 add_row("matrix", device_matrix, "Shapes")
 add_row("array", device_array, "Shapes")
 # nolint end

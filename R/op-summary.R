@@ -23,7 +23,9 @@ device_summary <- function(name) {
 finite_range <- function(values, finite, na_rm) {
   need_numbers(values)
   need_flag(finite)
-  if (finite) values <- lapply(on_one_device(values), function(x) fused(ifelse(is.finite(x), x, NA)))
+  if (finite) {
+    values <- lapply(on_one_device(values), function(x) fused(ifelse(is.finite(x), x, NA)))
+  }
   reduce_together("range", values, na_rm || finite)
 }
 

@@ -5,14 +5,20 @@ device_cross_table <- function(..., exclude, useNA, dnn = NULL, deparse.level = 
   parts <- list(...)
   if (length(parts) == 1L && is.list(..1)) {
     parts <- as.list(..1)
+    need(!is.null(dnn %||% names(parts)), "its list has no names")
   } else if (is.null(dnn)) {
     need(is_count(deparse.level) && deparse.level <= 1, "`deparse.level` is not 0 or 1")
     names(parts) <- argument_labels(substitute(list(...)), names(parts), deparse.level)
   }
   is_fit <- any_cuda(parts) && all(vapply(parts, can_group, NA, length(parts[[1L]])))
-  need(is_fit && length(parts[[1L]]) > 0L, "its arguments are empty, or are not vectors of one length")
+  need(
+    is_fit && length(parts[[1L]]) > 0L, "its arguments are empty, or are not vectors of one length"
+  )
   found <- on_device_of(parts, lapply(parts, categories))
-  rules <- c(if (!missing(exclude)) list(exclude = to_host(exclude)), if (!missing(useNA)) list(useNA = useNA))
+  rules <- c(
+    if (!missing(exclude)) list(exclude = to_host(exclude)),
+    if (!missing(useNA)) list(useNA = useNA)
+  )
   margins <- lapply(found, function(part) table_margin(part$values, rules))
   labels <- lapply(margins, `[[`, "labels")
   names(labels) <- dnn %||% names(parts) %||% character(length(parts))

@@ -123,7 +123,9 @@ mask_methods <- function(callee, mask, copies) {
   if (!is.function(callee) || is_part_of_r(callee)) {
     return()
   }
-  classes <- c("default", "data.frame", "matrix", "array", "logical", "integer", "double", "numeric")
+  classes <- c(
+    "default", "data.frame", "matrix", "array", "logical", "integer", "double", "numeric"
+  )
   registered <- topenv(environment(callee))[[".__S3MethodsTable__."]]
   for (name in setdiff(sprintf("%s.%s", generic_name(callee), classes), names(mask))) {
     home <- if (exists(name, parent.env(mask))) parent.env(mask) else registered %||% emptyenv()

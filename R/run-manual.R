@@ -7,7 +7,9 @@ table_listing <- function() {
   )
   rows <- as.list(row_tables$cuda_vector)
   rows <- rows[order(tolower(names(rows)), method = "radix")]
-  entry <- function(row) paste0("`", row$name, "`", if (!is.null(row$note)) sprintf(" (%s)", row$note))
+  entry <- function(row) {
+    paste0("`", row$name, "`", if (!is.null(row$note)) sprintf(" (%s)", row$note))
+  }
   sentence <- function(start, rows) {
     if (length(rows) > 0L) paste0(start, toString(vapply(rows, entry, "")), ".")
   }

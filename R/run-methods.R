@@ -11,7 +11,9 @@ method_directives <- function() {
     } else {
       paste0(class, if (endsWith(generic, "<-")) "_replacement" else "_method")
     }
-    line <- sprintf('S3method("%s", %s, %s)', generic, c(class, if (row$comes_first) front_marks), method)
+    line <- sprintf(
+      'S3method("%s", %s, %s)', generic, c(class, if (row$comes_first) front_marks), method
+    )
     package <- environmentName(environment(r_function(row$name)) %||% baseenv())
     c(
       if (row$since == "0.0") line else sprintf('if (getRversion() >= "%s") %s', row$since, line),

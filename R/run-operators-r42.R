@@ -34,7 +34,8 @@ is_for_r_operator <- function(name, method, operands) {
     }
     !inherits(x, classes_with_operators) || name %in% comparisons && inherits(x, compared_marks)
   }
-  !is.null(r_operators[[method]]) && !is_ours(operands[[1L]]) && !is_ours(operands[[length(operands)]])
+  !is.null(r_operators[[method]]) && !is_ours(operands[[1L]]) &&
+    !is_ours(operands[[length(operands)]])
 }
 
 # Applies the operator where R finds its own methods. Those of subclasses must not run again if they

@@ -2,8 +2,9 @@
 #'
 #' Many of R's functions, such as `ifelse()`, `pmax()`, `dnorm()`, `var()` and `rowSums()`, look for
 #' no method, and so would download a [device vector][as_cuda]. `use_cuda()` puts versions of them
-#' on the search path, which stay on the device. When no argument is a device vector, a version calls
-#' the function that it hides, be that R's or another package's. `library(cur)` alone masks nothing.
+#' on the search path, which stay on the device. When no argument is a device vector, a version
+#' calls the function that it hides, be that R's or another package's. `library(cur)` alone masks
+#' nothing.
 #'
 #' Primitives that look for a method, such as `c()` and `max()`, are not masked. They stay on the
 #' device if their first argument is a device vector.

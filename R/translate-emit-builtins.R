@@ -9,7 +9,9 @@ emit_builtin <- function(out, node, need) {
   if (any(is_int64) && (!all(is_int64) || row$rule %in% c("power", "rounding"))) {
     use_header(out, "integer64")
   }
-  builtin_value(node, emit_nodes(node$inputs, out), typing, out$unit)
+  # Left for R to evaluate later, these would take more of the stack at every level.
+  values <- emit_nodes(node$inputs, out)
+  builtin_value(node, values, typing, out$unit)
 }
 
 # `node` has the `row`, and says which of the `values` `is_flag`.

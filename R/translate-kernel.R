@@ -20,7 +20,9 @@ translate_kernel <- function(definition, label, inputs, saved = NULL, call = lis
       translate(if (is.null(call$stage)) "only" else call$stage),
       cur_stages_wanted = function(condition) translate("first")
     ),
-    stackOverflowError = function(error) refuse_past_limit("nesting")
+    stackOverflowError = function(error) refuse_past_limit("nesting"),
+    # Where it was raised, the stack may have no room left for the user's handlers.
+    cur_error = stop
   )
   describe_kernel(translated$unit, translated$result, paste0("r_", name_stem(label)), inputs)
 }

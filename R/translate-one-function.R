@@ -7,7 +7,9 @@ grant_request.cur_function_wanted <- function(report, arguments) { # nolint
   types <- lines[-1L]
   operands <- Map(code_value, sprintf("{%d}", seq_along(types) - 1L), translated_type(types))
   value <- if (lines[[1L]] == "ifelse") ifelse_value(operands) else row_value(lines[[1L]], operands)
-  description <- list(code = value$code, header = value$header, type = stored_as(value$type, "double"))
+  description <- list(
+    code = value$code, header = value$header, type = stored_as(value$type, "double")
+  )
   native(C_function_keep, lines[[1L]], as.list(types), description)
 }
 
@@ -20,7 +22,11 @@ ifelse_value <- function(operands) {
 # `usage` is a function's name, or a call with a dot for each of the `operands`.
 row_value <- function(usage, operands) {
   is_call <- endsWith(usage, ")")
-  call <- if (is_call) str2lang(usage) else as.call(lapply(c(usage, rep(".", length(operands))), as.name))
+  call <- if (is_call) {
+    str2lang(usage)
+  } else {
+    as.call(lapply(c(usage, rep(".", length(operands))), as.name))
+  }
   call[vapply(as.list(call), identical, NA, quote(.))] <- lapply(names(operands), as.name)
   row <- builtins[[as.character(call[[1L]])]]
   arguments <- builtin_arguments(call, row)

@@ -46,7 +46,8 @@ recode <- function(codes, new_codes) {
   if (identical(as.integer(new_codes), seq_along(new_codes))) codes else gather(new_codes, codes)
 }
 
-# One code for each combination of several, whose ranges are the `extents`. The first varies fastest.
+# One code for each combination of several, whose ranges are the `extents`. The first varies
+# fastest.
 combined_codes <- function(codes, extents) {
   strides <- array_strides(extents)
   if (prod(extents) <= .Machine$integer.max) strides <- as.integer(strides)

@@ -1,5 +1,5 @@
-# Turning an index into positions on the device. Each function gives NULL for an index that it cannot
-# take, or of which R would complain.
+# Turning an index into positions on the device. Each function gives NULL for an index that it
+# cannot take, or of which R would complain.
 
 # Whether it is numbers, codes or a mask that are on the device, or too many to leave on the host.
 is_device_index <- function(index) {
@@ -64,7 +64,9 @@ array_places <- function(x, axes) {
 # For a matrix with a column for each axis of `x`, whose rows are all cells of it.
 cell_places <- function(x, cells) {
   values <- as_elements(cells)
-  column <- function(k) as_type(view_vector(values, nrow(cells), 1, (k - 1) * nrow(cells)), "integer")
+  column <- function(k) {
+    as_type(view_vector(values, nrow(cells), 1, (k - 1) * nrow(cells)), "integer")
+  }
   axes <- lapply(seq_len(ncol(cells)), column)
   is_inside <- function(along, extent) isTRUE(all(along >= 1L & along <= extent))
   if (all(mapply(is_inside, axes, dim(x)))) combined_codes(axes, dim(x))

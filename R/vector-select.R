@@ -57,7 +57,11 @@ select_cells <- function(x, indices, drop) {
   labels <- if (!is.null(dimnames(x))) Map(labels_at, dimnames(x), axes)
   values <- if (all(counts > 0)) gather(x, array_places(x, axes)) else vector(typeof(x))
   layout <- list(dim = counts, dimnames = labels)
-  part <- if (length(values) > 1L) marked(values, layout) else array(to_host(values), counts, labels)
+  part <- if (length(values) > 1L) {
+    marked(values, layout)
+  } else {
+    array(to_host(values), counts, labels)
+  }
   if (drop) part <- drop(part)
   kept <- c(own_attributes(part), factor_attributes(x))
   if (is_cuda(part)) marked(part, kept) else `attributes<-`(part, kept)

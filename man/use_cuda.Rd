@@ -15,8 +15,9 @@ Whether they were attached before, invisibly.
 \description{
 Many of R's functions, such as \code{ifelse()}, \code{pmax()}, \code{dnorm()}, \code{var()} and \code{rowSums()}, look for
 no method, and so would download a \link[=as_cuda]{device vector}. \code{use_cuda()} puts versions of them
-on the search path, which stay on the device. When no argument is a device vector, a version calls
-the function that it hides, be that R's or another package's. \code{library(cur)} alone masks nothing.
+on the search path, which stay on the device. When no argument is a device vector, a version
+calls the function that it hides, be that R's or another package's. \code{library(cur)} alone masks
+nothing.
 }
 \details{
 Primitives that look for a method, such as \code{c()} and \code{max()}, are not masked. They stay on the

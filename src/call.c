@@ -1,5 +1,5 @@
-/* Looking at the arguments of a call, for R/run-*.R. Each call of a device version or a method comes
- * through here, where this takes a tenth of the time that it would in R. */
+/* Looking at the arguments of a call, for R/run-*.R. Each call of a device version or a method
+ * comes through here, where this takes a tenth of the time that it would in R. */
 #include <stdio.h>
 
 #include "glue.h"
@@ -14,7 +14,8 @@ static bool is_device_data(SEXP x) {
 
 static bool has_device_data(SEXP x) {
   if (is_device_data(x)) return true;
-  if (TYPEOF(x) != VECSXP || (XLENGTH(x) > MOST_ITEMS && !Rf_inherits(x, "data.frame"))) return false;
+  if (TYPEOF(x) != VECSXP || (XLENGTH(x) > MOST_ITEMS && !Rf_inherits(x, "data.frame")))
+    return false;
   for (R_xlen_t k = 0; k < XLENGTH(x); k++)
     if (is_device_data(VECTOR_ELT(x, k))) return true;
   return false;
@@ -56,7 +57,8 @@ static SEXP dots_value(SEXP frame, int k, SEXP absent) {
 /* As list(...) in `frame` with no names, where an argument may be empty, as the first in x[, 1]. */
 SEXP cur_dots_values(SEXP frame, SEXP absent) {
   SEXP values = PROTECT(Rf_allocVector(VECSXP, count_dots(frame)));
-  for (int k = 0; k < LENGTH(values); k++) SET_VECTOR_ELT(values, k, dots_value(frame, k + 1, absent));
+  for (int k = 0; k < LENGTH(values); k++)
+    SET_VECTOR_ELT(values, k, dots_value(frame, k + 1, absent));
   UNPROTECT(1);
   return values;
 }
@@ -100,7 +102,8 @@ static void look_at_argument(SEXP name, SEXP frame, findings *found) {
   if (!all_dots) R_PreserveObject(all_dots = Rf_lang2(base_function("list"), R_DotsSymbol));
   SEXP value = PROTECT(Rf_eval(name == R_DotsSymbol ? all_dots : name, frame));
   if (name != R_DotsSymbol) look_at(value, found);
-  for (R_xlen_t k = 0; name == R_DotsSymbol && k < XLENGTH(value); k++) look_at(VECTOR_ELT(value, k), found);
+  for (R_xlen_t k = 0; name == R_DotsSymbol && k < XLENGTH(value); k++)
+    look_at(VECTOR_ELT(value, k), found);
   UNPROTECT(1);
 }
 
@@ -119,7 +122,8 @@ static int count_arguments(SEXP frame) {
 }
 
 /* The call `f(x = x, ...)` that passes on the arguments which were supplied in `frame`. Those that
- * are missing further up are rare, and slow to tell from those left out, so only `is_thorough` does. */
+ * are missing further up are rare, and slow to tell from those left out, so only `is_thorough`
+ * does. */
 static SEXP forwarding_call(SEXP version, SEXP frame, findings *found, bool is_thorough) {
   SEXP parameters = VECTOR_ELT(version, PARAMETERS);
   SEXP call = PROTECT(Rf_lang1(VECTOR_ELT(version, NAME))), last = call;
@@ -134,7 +138,8 @@ static SEXP forwarding_call(SEXP version, SEXP frame, findings *found, bool is_t
     if (name != R_DotsSymbol) SET_TAG(last, name);
     if (count > 0 && (k == 0 || !is_lazy)) look_at_argument(name, frame, found);
     /* A first argument with several elements may choose among device data in the others. */
-    if (count > 0 && k == 0 && is_lazy) found->has_device_data |= Rf_xlength(Rf_eval(name, frame)) > 1;
+    if (count > 0 && k == 0 && is_lazy)
+      found->has_device_data |= Rf_xlength(Rf_eval(name, frame)) > 1;
   }
   UNPROTECT(1);
   return left > 0 && !is_thorough ? forwarding_call(version, frame, found, true) : call;

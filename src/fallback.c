@@ -1,9 +1,9 @@
 /* Reporting a fallback that cur learns of only when C code reads a device vector.
  *
- * By default there is nothing to do. If the user has asked for reports, they must name the call, and
- * R's API has no way to the stack but its own sys.calls() and kin. Unlike other R code those are
- * safe anywhere, as they look no name up in a hashed environment, and format nothing. The report is
- * put into words later, by R/core-fallback.R. */
+ * By default there is nothing to do. If the user has asked for reports, they must name the call,
+ * and R's API has no way to the stack but its own sys.calls() and kin. Unlike other R code those
+ * are safe anywhere, as they look no name up in a hashed environment, and format nothing. The
+ * report is put into words later, by R/core-fallback.R. */
 #include <string.h>
 
 #include "glue.h"
@@ -19,13 +19,29 @@ static SEXP read_stack;
 /* `reader` is a function of base R's environment that gives a list, with the calls first. */
 SEXP cur_fallback_setup(SEXP reader) {
   R_PreserveObject(read_stack = Rf_lang1(reader));
+  /* R loads its own functions at their first use, which does look names up. */
+  Rf_eval(read_stack, R_BaseEnv);
   return R_NilValue;
+}
+
+static const char *callee_of(SEXP call) {
+  return TYPEOF(CAR(call)) == SYMSXP ? CHAR(PRINTNAME(CAR(call))) : "";
+}
+
+/* These sorts, R's and data.table's, borrow the hashes of R's symbols, and an error would keep them
+ * from giving those back. The last of the `calls` is the reader's. */
+static bool must_finish(SEXP calls) {
+  static const char *const sorts[] = {"order", "sort.list", "grouping", "forderv", "rbindlist"};
+  int count = Rf_length(calls);
+  const char *name = count > 1 ? callee_of(CAR(Rf_nthcdr(calls, count - 2))) : "";
+  for (size_t k = 0; k < sizeof sorts / sizeof *sorts; k++)
+    if (strcmp(name, sorts[k]) == 0) return true;
+  return false;
 }
 
 static bool is_printing(SEXP calls) {
   for (; calls != R_NilValue; calls = CDR(calls)) {
-    SEXP callee = CAR(CAR(calls));
-    const char *name = TYPEOF(callee) == SYMSXP ? CHAR(PRINTNAME(callee)) : "";
+    const char *name = callee_of(CAR(calls));
     if (strcmp(name, "print") == 0 || strncmp(name, "print.", 6) == 0) return true;
   }
   return false;
@@ -44,7 +60,8 @@ void cur_note_fallback(double bytes) {
     SEXP fallback = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"stack", "bytes", ""}));
     SET_VECTOR_ELT(fallback, 0, stack);
     SET_VECTOR_ELT(fallback, 1, Rf_ScalarReal(bytes));
-    if (cur_fallback_policy() == MESSAGE) cur_fallback_defer(fallback);
+    if (cur_fallback_policy() == MESSAGE || must_finish(VECTOR_ELT(stack, 0)))
+      cur_fallback_defer(fallback);
     else cur_call(Rf_lang2(Rf_install("report_fallback"), fallback));
     UNPROTECT(1);
   }

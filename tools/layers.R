@@ -25,7 +25,9 @@ labels <- paste(rep(basename(paths), lengths(files)), names(code), sep = "\t")
 # The later of two definitions would replace the earlier in silence.
 defined <- unlist(lapply(files, function(file) setdiff(names(file), "")))
 twice <- defined[duplicated(defined)]
-if (length(twice) > 0) stop("These are defined in two files of R/: ", toString(twice), call. = FALSE)
+if (length(twice) > 0) {
+  stop("These are defined in two files of R/: ", toString(twice), call. = FALSE)
+}
 
 for (i in seq_along(code)) {
   used <- which(names(code) %in% free_names(code[[i]]))

@@ -8,8 +8,8 @@
 
 # These start first, so that no core is left waiting at the end.
 slowest <- c(
-  "vector-differential", "hostile", "model", "docs", "whole-programs", "distributions",
-  "distributions-calls", "vector-sort", "vector-frames"
+  "transfer", "vector-differential", "distributions-calls", "drivers", "function-formulas",
+  "arithmetic", "translate-generators", "function-values", "translate-programs", "vector-sort"
 )
 
 # These time the machine, or read how busy it is, so nothing else may run beside them.

@@ -51,3 +51,5 @@ run_main <- function(script, ...) {
     main(...)
   })
 }
+
+host_value <- function(x) if (inherits(x, "cuda_device_memory")) to_host(x) else x

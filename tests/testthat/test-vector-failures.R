@@ -45,7 +45,9 @@ test_that("dropped vectors make room, and a fallback needs none", {
     kept <- cuda_eval(a + a)
     list(stored, runmed(a * 2, 1)[c(1, 2^20, 2^20 + 1, 2^21 + 5)], is_cuda(kept))
   })
-  expect_identical(seen, list(rep(2^22 + 11, 5), 2^22 + 13 - 2 * c(1, 2^20, 2^20 + 1, 2^21 + 5), TRUE))
+  expect_identical(
+    seen, list(rep(2^22 + 11, 5), 2^22 + 13 - 2 * c(1, 2^20, 2^20 + 1, 2^21 + 5), TRUE)
+  )
 })
 
 test_that("pending work holds no more of its inputs than the device has room for", {

@@ -40,6 +40,17 @@ test_that("a radix sort of text beside a pending key leaves R's symbols as they 
   }
 })
 
+test_that("a refused fallback lets such a sort finish, and is raised at cur's next call", {
+  seen <- in_cold_session(policy = "error", function() {
+    words <- rep_len(c("sys.calls", "list", "range", "native", "x", "result"), 20000)
+    x <- 7
+    key <- unclass(as_cuda(20000:1) * 2)
+    first <- order(words, key, method = "radix")[[1]]
+    list(first, x, tryCatch(as_cuda(1), error = function(error) class(error)[[1]]))
+  })
+  expect_identical(seen, list(20000L, 7, "cur_unsupported_error"))
+})
+
 test_that("data.table groups by text and pending columns, and reads them on its threads", {
   skip_if_not_installed("data.table")
   seen <- in_cold_session(function() {
@@ -63,7 +74,9 @@ test_that("threads of any C code read pending vectors side by side", {
     list(sums = sums, later = sum(x))
   })
   total <- sum(as.double(1:30000))
-  expect_identical(seen, list(sums = rep(c(total + 30000, 2 * total, total, 1225), 2), later = total))
+  expect_identical(
+    seen, list(sums = rep(c(total + 30000, 2 * total, total, 1225), 2), later = total)
+  )
 })
 
 test_that("a read that fails on another thread gives NA, and cur's next call gives the error", {

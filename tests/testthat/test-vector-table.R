@@ -40,7 +40,9 @@ test_that("every row is a function of R's, and every method is registered", {
       if (!"method" %in% row$doors || getRversion() < row$since) next
       generic <- row$group %||% row$name
       home <- topenv(environment(r_function(row$name)) %||% baseenv())
-      expect_true(is_part_of_cur(home$.__S3MethodsTable__.[[paste0(generic, ".", class)]]), label = row$name)
+      expect_true(
+        is_part_of_cur(home$.__S3MethodsTable__.[[paste0(generic, ".", class)]]), label = row$name
+      )
     }
   }
 })
@@ -55,7 +57,9 @@ test_that("an argument that a row does not know goes to R", {
     unique(k, nonsense = TRUE), as.double(k, units = "secs"), cut(x, 3, other = 1),
     tolerance = last_digits
   )
-  expect_on_device(data, quantile(x, p = 0.3), mean(holes, na = TRUE), rep(x, len = 5), tolerance = last_digits)
+  expect_on_device(
+    data, quantile(x, p = 0.3), mean(holes, na = TRUE), rep(x, len = 5), tolerance = last_digits
+  )
 })
 
 test_that("no version holds the code of R's function", {
@@ -69,14 +73,24 @@ test_that("quantiles of each type are R's, also where a rank is a rounding error
   values$host_p <- c(0, 1e-5, 0.07, 0.1, 0.25, 1 / 3, 0.5, 0.57, 0.7, 0.9, 1)
   for (type in 1:9) {
     codes <- lapply(c("x", "k", "few", "one"), function(name) {
-      bquote(c(list(quantile(.(as.name(name)), host_p, type = .(type))), lapply(host_p, quantile, x = .(as.name(name)), type = .(type))))
+      bquote(
+        c(
+          list(quantile(.(as.name(name)), host_p, type = .(type))),
+          lapply(host_p, quantile, x = .(as.name(name)), type = .(type))
+        )
+      )
     })
-    withr::with_options(list(cur.fallback = "error"), expect_each_r_answer(codes, values, last_digits))
+    withr::with_options(
+      list(cur.fallback = "error"), expect_each_r_answer(codes, values, last_digits)
+    )
   }
 })
 
 test_that("hist(), cut(), table() and mad() follow R's rules at the edges", {
-  data <- c(long_vectors(), list(tenths = rep(0:30, 400) * 0.1, day = as.Date("2020-01-01") + rep(1:3, 4000)))
+  data <- c(
+    long_vectors(),
+    list(tenths = rep(0:30, 400) * 0.1, day = as.Date("2020-01-01") + rep(1:3, 4000))
+  )
   expect_on_device(
     data,
     hist(tenths, 0:30 / 10, plot = FALSE), hist(tenths, 0:30 / 10, right = FALSE, plot = FALSE),
@@ -86,7 +100,7 @@ test_that("hist(), cut(), table() and mad() follow R's rules at the edges", {
     cut(tenths, 3), cut(holes, 5, FALSE), cut(k, c(50, 0, NA, -50), dig.lab = 1),
     table(gaps, useNA = "ifany"), table(k > 0, useNA = "always"), table(gaps, exclude = 3),
     table(round(holes)), table(round(holes), useNA = "ifany"), table(day, b = flag),
-    table(list(gaps, flag)), table(data.frame(gaps, flag)), table(gaps, dnn = "g"),
+    table(list(a = gaps, b = flag)), table(data.frame(gaps, flag)), table(gaps, dnn = "g"),
     table(gaps, deparse.level = 0), table(tenths), table(host_flag, gaps),
     mad(x, low = TRUE), mad(x[-1], high = TRUE), mad(holes, na.rm = TRUE, high = TRUE),
     mad(k, 1L, low = TRUE),
@@ -102,7 +116,8 @@ test_that("a histogram is drawn as R draws it", {
   }
   x <- long_vectors()$x
   withr::local_options(cur.fallback = "error")
-  for (draw in c(function(x) hist(x), function(x) hist(x, 30, prob = TRUE, col = NULL, main = "m"))) {
+  styled <- function(x) hist(x, 30, prob = TRUE, col = NULL, main = "m")
+  for (draw in c(function(x) hist(x), styled)) {
     expect_identical(drawn(as_cuda(x), draw), drawn(x, draw))
   }
 })
