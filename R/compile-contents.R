@@ -47,6 +47,7 @@ find_variables <- function(tokens, expression = NULL) {
     name = paste0(each(function(one) paste(c(one$namespace, ""), collapse = "::"), ""), names),
     constant = each(function(one) "__constant__" %in% one$head, NA),
     is_blank = each(function(one) !any(c("=", "{") %in% one$head), NA),
+    has_star = each(function(one) "*" %in% one$head, NA),
     managed = each(function(one) "__managed__" %in% one$head, NA)
   )
   used <- names

@@ -17,7 +17,7 @@ needs_version <- new.env(parent = emptyenv())
 
 # Follows the setting `cur.fallback`.
 report_fallback <- function(fallback) {
-  if (native(C_fallback_policy) == "message") {
+  if (native(C_fallback_policy) != "error") {
     return(cur_inform(fallback_text(fallback)))
   }
   text <- paste(fallback_text(fallback), 'Or set `options(cur.fallback = "allow")`.')

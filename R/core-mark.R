@@ -7,6 +7,23 @@ front_marks <- c(
   difftime = "cuda_difftime"
 )
 
+# The first class of a vector that has none of its own, and what S4 is to take it for.
+plain_marks <- c(
+  cuda_logical = "logical", cuda_integer = "integer", cuda_vector = "numeric",
+  cuda_logical_matrix = "matrix", cuda_integer_matrix = "matrix", cuda_double_matrix = "matrix",
+  cuda_logical_array = "array", cuda_integer_array = "array", cuda_double_array = "array"
+)
+
+#' @importFrom methods setOldClass
+declare_marks <- function(namespace) {
+  meanings <- c(plain_marks, cuda_frame = "data.frame")
+  meanings[front_marks] <- names(front_marks)
+  for (mark in names(meanings)) setOldClass(c(mark, meanings[[mark]]), where = namespace)
+}
+
+# roxygen2 reads these files into an environment that can hold no class.
+if (environmentName(topenv()) == "cur") declare_marks(topenv())
+
 is_marked <- function(x) inherits(x, c("cuda_vector", "cuda_frame"))
 
 # The class attribute without the mark.

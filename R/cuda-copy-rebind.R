@@ -72,7 +72,7 @@ assign_to <- function(target, env, value) {
   }
   home <- defining_env(root, env)
   if (is.null(home)) {
-    cur_warn("`dst` could not be traced to a variable. Assign the result of the call instead.")
+    cur_abort("argument", "`dst` could not be traced to a variable. Use `to_host()` instead.")
   } else if (is.name(target) && !bindingIsLocked(root, home)) {
     assign(root, value, envir = home)
   } else {

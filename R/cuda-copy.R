@@ -9,7 +9,7 @@
 #'
 #' Values from an R vector are converted to the buffer's type, and refused if one would change
 #' (2.5 as an `"int"`); only rounding to `"float"` is allowed. A `size` other than the buffer's own
-#' moves bytes as C would, with a warning.
+#' is an error, unless one of the two is `"raw"`: then bytes move as they would in C.
 #'
 #' The asynchronous forms return once the work is queued in `stream`. A copy to or from an R
 #' vector, or between two devices, is always complete on return. To overlap copies with other work
@@ -24,7 +24,7 @@
 #'   Pinned memory counts as the host.
 #' @param dst_offset,src_offset Elements to skip at the start of each.
 #' @param dev_ptr A buffer.
-#' @param value A byte, from 0 to 255. Of a larger integer the lowest byte is used, with a warning.
+#' @param value A byte, from 0 to 255.
 #' @param stream A [stream][streams], or `NULL` or 0 for the current one.
 #' @return The copies return the filled `dst`, and the others `NULL`, invisibly.
 #' @examples
@@ -52,7 +52,7 @@ cudaMemcpy <- function(dst, src, count = NULL, size = NULL, kind = NULL,
     }
   }
   place <- own <- NULL
-  if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
+  if (is.call(substitute(dst))) refuse_pointer_arithmetic(substitute(dst), "dst")
   if (!is.atomic(src)) {
     if (is.call(substitute(dst))) place <- evaluated_destination(substitute(dst), sys.nframe())
     if (!is.null(place)) dst <- eval(place$target, place$env)
@@ -80,7 +80,7 @@ cudaMemcpyAsync <- function(dst, src, count = NULL, size = NULL, kind = NULL, st
   }
   extent <- list(count, size, kind, dst_offset, src_offset)
   stream <- list(stream)
-  if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
+  if (is.call(substitute(dst))) refuse_pointer_arithmetic(substitute(dst), "dst")
   place <- if (is.call(substitute(dst))) evaluated_destination(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
   # As in cudaMemcpy().
@@ -99,13 +99,13 @@ refuse_missing_end <- function() cur_abort("argument", "A copy needs both `dst` 
 #' @rdname cudaMemcpy
 #' @export
 cudaMemset <- function(dev_ptr, value, count = NULL, size = NULL) {
-  if (is.call(substitute(dev_ptr))) warn_of_pointer_arithmetic(substitute(dev_ptr), "dev_ptr")
+  if (is.call(substitute(dev_ptr))) refuse_pointer_arithmetic(substitute(dev_ptr), "dev_ptr")
   invisible(native(C_cudaMemset, given(dev_ptr), given(value), count, size, NULL))
 }
 
 #' @rdname cudaMemcpy
 #' @export
 cudaMemsetAsync <- function(dev_ptr, value, count = NULL, size = NULL, stream = NULL) {
-  if (is.call(substitute(dev_ptr))) warn_of_pointer_arithmetic(substitute(dev_ptr), "dev_ptr")
+  if (is.call(substitute(dev_ptr))) refuse_pointer_arithmetic(substitute(dev_ptr), "dev_ptr")
   invisible(native(C_cudaMemset, given(dev_ptr), given(value), count, size, stream))
 }

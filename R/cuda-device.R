@@ -4,9 +4,10 @@
 #' go on the current device and stay there. Work runs where its buffers are.
 #'
 #' `cudaDeviceReset()` gives back everything that cur holds on the current device, after which its
-#' old buffers, streams, events and graphs are errors to use. Other packages that share the card's
-#' context are not disturbed. On a GPU it waits for running kernels; on the CPU device it stops
-#' them.
+#' old buffers, streams, events and graphs are errors to use. [Device vectors][as_cuda] keep their
+#' values: they are downloaded first, and go back at their next use. Other packages that share the
+#' card's context are not disturbed. On a GPU it waits for running kernels. On the CPU device it
+#' stops one that Ctrl-C left running, and the vectors that were still on the device are then lost.
 #'
 #' @param device A GPU's number, or -1 or `"cpu"` for the CPU device.
 #' @return
@@ -53,7 +54,11 @@ cudaDeviceSynchronize <- function() invisible(native(C_cudaDeviceSynchronize))
 
 #' @rdname devices
 #' @export
-cudaDeviceReset <- function() invisible(native(C_cudaDeviceReset))
+cudaDeviceReset <- function() {
+  # Vectors that R has dropped need not be downloaded.
+  gc()
+  invisible(native(C_cudaDeviceReset))
+}
 
 #' @rdname devices
 #' @export

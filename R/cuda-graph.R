@@ -23,10 +23,9 @@
 #' draws, and a kernel that is passed `cuda_seed()` as it is. A number that is computed from a key,
 #' or drawn by R itself, is fixed like any other scalar.
 #'
-#' With `draws = "same"`, every launch draws the same numbers. So it does if `draws` is left out,
-#' but then a capture that holds draws warns. A `"fresh"` capture warns of a key that reached no
-#' kernel unchanged, or was issued shortly before the capture. These stay warnings under
-#' `options(warn = 2)`, since an error would lose the graph.
+#' With `draws = "same"`, every launch draws the same numbers. A `"fresh"` capture is an error if a
+#' key reached no kernel unchanged, or was issued shortly before the capture, since those draws
+#' would repeat.
 #'
 #' @param expr Code whose device work is to be recorded.
 #' @param draws `"same"` or `"fresh"`, in any case, and abbreviated if you like: what random numbers
@@ -43,7 +42,7 @@
 #' cudaGraphLaunch(clear)
 #' to_host(x)
 #'
-#' roll <- cuda_capture(u <- cuda_runif(3), draws = "fresh")
+#' roll <- cuda_capture(u <- cuda_runif(3))
 #' for (i in 1:2) {
 #'   cudaGraphLaunch(roll)
 #'   print(to_host(u))
@@ -63,35 +62,25 @@ NULL
 
 #' @rdname graphs
 #' @export
-cuda_capture <- function(expr, draws) {
+cuda_capture <- function(expr, draws = "fresh") {
   if (missing(expr)) cur_abort("argument", "`expr` is missing. Pass the code to record.")
-  native(C_cudaStreamBeginCapture, NULL, TRUE, given(draws))
+  native(C_cudaStreamBeginCapture, NULL, TRUE, draws)
   on.exit(native(C_capture_abandon))
   expr
-  graph <- end_capture(NULL, TRUE)
+  graph <- native(C_cudaStreamEndCapture, NULL, TRUE)
   on.exit(cudaGraphDestroy(graph))
   cudaGraphInstantiate(graph)
 }
 
 #' @rdname graphs
 #' @export
-cudaStreamBeginCapture <- function(stream = NULL, draws) {
-  invisible(native(C_cudaStreamBeginCapture, stream, FALSE, given(draws)))
+cudaStreamBeginCapture <- function(stream = NULL, draws = "fresh") {
+  invisible(native(C_cudaStreamBeginCapture, stream, FALSE, draws))
 }
 
 #' @rdname graphs
 #' @export
-cudaStreamEndCapture <- function(stream = NULL) end_capture(stream, FALSE)
-
-# A warning about the graph's draws must not become an error, which would lose the graph.
-end_capture <- function(stream, everything) {
-  force(stream)
-  if (getOption("warn") > 1L) {
-    kept <- options(warn = 1L)
-    on.exit(options(kept))
-  }
-  native(C_cudaStreamEndCapture, stream, everything)
-}
+cudaStreamEndCapture <- function(stream = NULL) native(C_cudaStreamEndCapture, stream, FALSE)
 
 #' @rdname graphs
 #' @export

@@ -37,6 +37,7 @@ check_for_gpu_only <- function(kernel, error) {
 # `device` is what a launch answered: where the kernel is wanted, or NA if its handle is dead.
 load_kernel <- function(kernel, device = NA) {
   if (is.na(device)) device <- cudaGetDevice()
+  saved <- restored_variables(kernel)
   compiled <- compile_kernel(kernel, device_target(device))
   take_signature(kernel, compiled)
   module <- kernel$module
@@ -47,6 +48,7 @@ load_kernel <- function(kernel, device = NA) {
   } else {
     load_compiled(compiled, load)
   }
+  if (length(saved) > 0L) set_variables(kernel, device, saved)
   kernel$resources <- c(native(C_cudaFuncGetAttributes, kernel$handle, device), device = device)
   kernel
 }
@@ -89,10 +91,11 @@ take_signature <- function(kernel, compiled) {
   kernel
 }
 
-# A launch answers with a single integer when the kernel has to be loaded before it can go on.
+# A launch answers with a single integer when the kernel has to be loaded before it can go on, and
+# with TRUE the first time that it is to write to a new result.
 launch_kernel <- function(kernel, ...) {
-  while (is.integer(answer <- native(C_kernel_launch, kernel$handle, ...))) {
-    load_kernel(kernel, answer)
+  while (!is.null(answer <- native(C_kernel_launch, kernel$handle, ...))) {
+    if (is.integer(answer)) load_kernel(kernel, answer)
   }
 }
 

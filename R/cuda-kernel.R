@@ -12,8 +12,7 @@
 #' A number is converted to its parameter's type, or refused if the type cannot hold it. A pointer
 #' takes a buffer of its type; a pointer to `const` also takes an R vector, which is uploaded.
 #' `NULL` is a null pointer, and [cuda_view()] stands for `x + offset`.
-#' A pointer to `float2`, `short`, `__half` or the like warns unless it is given raw bytes or the
-#' type of its parts.
+#' A pointer to `float2`, `short`, `__half` or the like takes raw bytes, or the type of its parts.
 #' The call queues the launch and returns `NULL` invisibly. Five more arguments shape the launch:
 #' \describe{
 #'   \item{`.n`}{Threads wanted, in one to three dimensions. The block is picked by occupancy and
@@ -40,7 +39,7 @@
 #' cannot all be resident: see [cudaOccupancyMaxActiveBlocksPerMultiprocessor()].
 #'
 #' Each kernel has its own copy of the source's `__device__` and `__constant__` variables. To set
-#' them or share them, use [cuda_module()]. A `__constant__` that would stay zero gets a warning.
+#' them or share them, use [cuda_module()]. A `__constant__` that would stay zero is an error.
 #'
 #' A source that does not compile is a `cur_compile_error` with the fields `file`, `line` and `log`.
 #'
@@ -67,8 +66,8 @@
 cuda_kernel <- function(source = NULL, file = NULL, name = NULL, options = NULL) {
   kernel <- new_kernel(kernel_program(source, file, name, options))
   if (length(kernel$unset) > 0L) {
-    cur_warn(paste0(
-      "The kernel reads the __constant__ `", kernel$unset[[1L]], "`, which has no value and will ",
+    cur_abort("argument", paste0(
+      "The kernel reads the __constant__ `", kernel$unset[[1L]], "`, which has no value and would ",
       "stay zero. To set it, load the source with cuda_module()."
     ))
   }
@@ -123,17 +122,18 @@ arguments_call <- function(kernel) {
   ), parameter = name)
 }
 
-# For a launch that failed, has something to say, needs the kernel loaded, or wrote to a new result.
+# For a launch that failed or has something to say. One that needs the kernel loaded, or is to write
+# to a new result, has yet to be made.
 .finish_launch <- function(answer, kernel, arguments, ...) {
   check_no_extras(kernel, arguments)
+  parameters <- kernel$parameters
+  for (name in parameters$name[parameters$pointer & !parameters$const]) {
+    refuse_pointer_arithmetic(do.call(substitute, list(as.name(name), parent.frame())), name)
+  }
   if (is.call(answer)) {
     answer <- act_on_report(answer[[1L]], C_kernel_launch, kernel$handle, arguments, ...)
   }
-  if (is.integer(answer)) launch_kernel(load_kernel(kernel, answer), arguments, ...)
-  parameters <- kernel$parameters
-  for (name in parameters$name[parameters$pointer & !parameters$const]) {
-    warn_of_pointer_arithmetic(do.call(substitute, list(as.name(name), parent.frame())), name)
-  }
+  if (!is.null(answer)) launch_kernel(kernel, arguments, ...)
   invisible()
 }
 

@@ -81,7 +81,7 @@ cudaMemcpyFromSymbol <- function(dst, symbol, count = NULL, offset = 0, kind = N
   if (missing(dst)) refuse_missing_end()
   extent <- list(count, NULL, kind, 0, check_count(offset, "offset"))
   symbol_shape(given(symbol))
-  if (is.call(substitute(dst))) warn_of_pointer_arithmetic(substitute(dst), "dst")
+  if (is.call(substitute(dst))) refuse_pointer_arithmetic(substitute(dst), "dst")
   place <- if (is.call(substitute(dst))) evaluated_destination(substitute(dst), sys.nframe())
   if (!is.null(place)) dst <- eval(place$target, place$env)
   filled <- naming_symbol("src", native(C_cudaMemcpy, dst, symbol, extent, NULL, NULL))

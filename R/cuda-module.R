@@ -15,8 +15,10 @@
 #' `m$name <- value` write to it. A variable that is `const` gives a copy, and cannot be written.
 #'
 #' Each device has its own values, and `m$name` is on the current one. They start afresh after
-#' [cudaDeviceReset()], and when the module is restored by [readRDS()] or sent to a worker. A
-#' kernel that travels without its module gets variables of its own, which R cannot set.
+#' [cudaDeviceReset()]. A module that is restored by [readRDS()] or sent to a worker starts with
+#' those that it had on the current device, or else on the one that it last ran on. So does a kernel
+#' that travels without its module, though R cannot reach them. If they could not be read, or one is
+#' a pointer that was set, it refuses to run.
 #'
 #' A template's instance is compiled when it is first asked for, apart from the module. Each launch
 #' of it copies the variables that it uses in and out, so the address of one lasts only for that
@@ -50,15 +52,17 @@
 cuda_module <- function(source = NULL, file = NULL, options = NULL) {
   state <- new_kernel(c(kernel_program(source, file, options = options), module = TRUE))
   state$kernels <- state$buffers <- list()
+  state$saving <- saving_of_variables(state)
   structure(list(version = module_version, state = state), class = "cuda_module")
 }
 
 # A module is saved as its `version` and its `state`: a kernel that does nothing, whose code holds
 # the others. That also keeps the `kernels`, and the variables' `buffers`, once asked for.
-module_version <- 1L
+# Version 1 has no `saving`, which holds the variables' values.
+module_version <- 2L
 
 module_state <- function(m) {
-  if (!is.list(m) || !identical(.subset2(m, "version"), module_version)) {
+  if (!is.list(m) || !isTRUE(.subset2(m, "version") %in% seq_len(module_version))) {
     cur_abort("unsupported", paste(
       "This module was saved by a later version of cur.",
       "Update cur, or call cuda_module() on its source again."

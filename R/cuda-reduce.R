@@ -104,13 +104,19 @@ summary_value <- function(reduced, name, na_rm) {
   if (name %in% c("mean", "prod")) {
     return(value)
   }
-  if (reduced$type_name == "int64") warn_past_doubles(value, reduced$exact[summary_positions(name)])
+  if (reduced$type_name == "int64") check_past_doubles(value, reduced, name)
   as_input_type(value, reduced$type_name)
 }
 
-warn_past_doubles <- function(value, exact) {
+# A sum may lose its last digits, as R's sum of integers does. An extreme must be one of the values.
+check_past_doubles <- function(value, reduced, name) {
+  exact <- reduced$exact[summary_positions(name)]
   if (any(is.finite(value) & (abs(value) > 2^53 | abs(value) == 2^53 & int64_is_rounded(exact)))) {
-    cur_warn("The result is past 2^53, where a double cannot hold every whole number.")
+    text <- "The result is past 2^53, where a double cannot hold every whole number."
+    if (name == "sum") {
+      return(cur_warn(text))
+    }
+    cur_abort("argument", paste(text, "Make the buffer from a bit64::integer64 vector."))
   }
 }
 

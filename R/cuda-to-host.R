@@ -3,16 +3,23 @@
 # `x` with every device vector, buffer and mark gone, in lists and attributes too, or NULL if it has
 # none.
 host_copy <- function(x) {
-  if (is_buffer(x)) {
-    return(download_buffer(x))
-  }
-  if (!typeof(x) %in% holding_types) {
+  plain_copy_of(x, function(part) if (is_buffer(part)) download_buffer(part), download_elements)
+}
+
+# The same, where `replace_other()` gives NULL or a replacement for what is not a vector or a list,
+# and `elements()` gives those of a device vector.
+plain_copy_of <- function(x, replace_other, elements) {
+  if (!.Call(C_may_hold_ours, x)) {
     return(NULL)
   }
-  items <- if (is.list(x)) lapply(unclass(x), host_copy)
-  attributes <- lapply(attributes(x), host_copy)
+  if (!typeof(x) %in% holding_types) {
+    return(replace_other(x))
+  }
+  items <- if (is.list(x)) lapply(unclass(x), plain_copy_of, replace_other, elements)
+  attributes <- lapply(attributes(x), plain_copy_of, replace_other, elements)
   if (any(is_cuda(x), is_marked(x), is_changed(items), is_changed(attributes))) {
-    rebuilt_on_host(x, items, attributes)
+    copy <- rebuilt_on_host(x, items, attributes, elements)
+    if (inherits(x, "data.table")) own_table(copy, vapply(unclass(x), is_cuda, NA)) else copy
   }
 }
 
@@ -21,11 +28,11 @@ holding_types <- c("logical", "integer", "double", "complex", "character", "raw"
 is_changed <- function(copies) !vapply(copies, is.null, NA)
 
 # `x` on the host, with those of the `items` and `attributes` that are not NULL.
-rebuilt_on_host <- function(x, items, attributes) {
+rebuilt_on_host <- function(x, items, attributes, elements) {
   class <- own_class(x)
   if (is_cuda(x)) {
     kept <- attributes(x)
-    x <- download_elements(x)
+    x <- elements(x)
     attributes(x) <- kept[names(kept) != "class"]
   } else {
     x <- unclass(x)
@@ -33,6 +40,27 @@ rebuilt_on_host <- function(x, items, attributes) {
   if (any(is_changed(items))) x[is_changed(items)] <- items[is_changed(items)]
   for (name in names(attributes)[is_changed(attributes)]) attr(x, name) <- attributes[[name]]
   `oldClass<-`(x, class)
+}
+
+# data.table changes a table in place, so a new one must share nothing with the old, and must have
+# room for more columns. Those that are new already are kept from its copy(), which would download
+# a device vector.
+own_table <- function(x, is_new) {
+  if (!requireNamespace("data.table", quietly = TRUE)) {
+    return(x)
+  }
+  columns <- unclass(x)
+  table <- data.table::copy(`oldClass<-`(replace(columns, is_new, list(logical())), oldClass(x)))
+  .Call(C_set_items, table, replace(columns, !is_new, list(NULL)))
+  table
+}
+
+# Called by src/lost.c.
+refuse_lost_vector <- function() {
+  cur_abort("handle", paste(
+    "This device vector had been destroyed when it was saved, so it has no values.",
+    "Compute it again."
+  ))
 }
 
 # The device vectors that `x` is or holds in lists.

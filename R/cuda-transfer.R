@@ -5,7 +5,7 @@
 #'
 #' Values are converted to `type`, and refused if one would change; only rounding to `"float"` is
 #' allowed. `NA` stays apart from `NaN` in every type. A `"float"` or `"int64"` buffer comes back
-#' as doubles, the latter with a warning past 2^53, unless it was made from a `float::float32` or
+#' as doubles, the latter only up to 2^53, unless it was made from a `float::float32` or
 #' `bit64::integer64` object, whose bits are kept.
 #'
 #' Given a buffer, on any device, `to_device()` makes a new one on the current device. A change of

@@ -2,7 +2,7 @@
 #'
 #' `cuda_view(x, offset)` is C's `x + offset`: the same memory, from a later element on. Nothing is
 #' copied, and a write through either buffer shows in both. In R, `x + offset` adds to each element
-#' and gives a new buffer, so a kernel or a copy warns if it is given that to write to.
+#' and gives a new buffer, so a kernel or a copy refuses to write to that.
 #'
 #' A view is a plain vector of the type of `x`. It keeps the memory alive. It cannot be freed
 #' itself, and after `cudaFree(x)` it is a `cur_handle_error` to use.
@@ -28,14 +28,14 @@ cuda_view <- function(x, offset = 0, count = NULL) {
 }
 
 # `expression` is what the caller wrote for the argument `name`, which is written to.
-warn_of_pointer_arithmetic <- function(expression, name) {
+refuse_pointer_arithmetic <- function(expression, name) {
   operator <- if (is.call(expression) && is.name(expression[[1L]])) as.character(expression[[1L]])
   if (identical(operator, "(")) {
-    warn_of_pointer_arithmetic(expression[[2L]], name)
+    refuse_pointer_arithmetic(expression[[2L]], name)
   } else if (any(operator == c("+", "-")) && length(expression) == 3L) {
-    cur_warn(paste0(
+    cur_abort("argument", paste0(
       "`", name, "` is given the result of `", operator, "`, a new buffer, so what is written to ",
-      "it is lost. For C's pointer arithmetic, use cuda_view(x, offset)."
+      "it would be lost. For C's pointer arithmetic, use cuda_view(x, offset)."
     ))
   }
 }

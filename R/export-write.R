@@ -2,12 +2,15 @@
 
 export_marker <- "// Written by cur::cuda_export()."
 
+# It has the checksum of each file as cur wrote it, as md5sum prints them.
+export_checksums <- ".checksums"
+
 check_export_folder <- function(dir) {
   if (!is_string(dir) || !nzchar(dir) || nchar(dir, "bytes") > 900L) {
     cur_abort("argument", "`dir` must be the path of a folder to write.")
   }
   in_use <- is_file(dir) || length(list.files(dir, all.files = TRUE, no.. = TRUE)) > 0L
-  if (in_use && is.null(earlier_export(dir))) {
+  if (in_use && is.null(earlier_export(dir)) && !is_file(file.path(dir, export_checksums))) {
     cur_abort("argument", paste0(
       encodeString(dir, quote = '"'), " already holds something other than an export. ",
       "Give `dir` a new or empty folder."
@@ -19,11 +22,26 @@ check_export_folder <- function(dir) {
 earlier_export <- function(dir) {
   lines <- quietly(readLines(file.path(dir, "main.cu")))
   if (identical(lines[1L], export_marker)) {
-    file.path(dir, regmatches(lines, regexpr("(input|expected)/\\w+[.]bin", lines)))
+    regmatches(lines, regexpr("(input|expected)/\\w+[.]bin", lines))
   }
 }
 
-write_export <- function(export, dir) {
+checksum_lines <- function(dir, names) {
+  sprintf("%s  %s", tools::md5sum(file.path(dir, names)), names)
+}
+
+check_unchanged <- function(dir, names) {
+  names <- names[file.exists(file.path(dir, names))]
+  written <- quietly(readLines(file.path(dir, export_checksums)))
+  for (name in names[!checksum_lines(dir, names) %in% written]) {
+    cur_abort("argument", paste0(
+      encodeString(file.path(dir, name), quote = '"'), " may have changed since cur wrote it. ",
+      "Give `dir` another folder, or replace it with `.overwrite = TRUE`."
+    ))
+  }
+}
+
+write_export <- function(export, dir, overwrite) {
   program <- export$program
   if (program$label != generated_label) program <- without_host_code(program, export$without)
   files <- c(
@@ -31,10 +49,9 @@ write_export <- function(export, dir) {
     rerun.cuh = read_source(system.file("export", "rerun.cuh", package = "cur")),
     vapply(program$headers, `[[`, "", "code")
   )
-  failure <- tryCatch(
-    write_export_files(files, export$buffers, dir),
-    warning = identity, error = identity
-  )
+  data <- data_files(export$buffers)
+  if (!overwrite) check_unchanged(dir, c(names(files), names(data), earlier_export(dir)))
+  failure <- tryCatch(write_export_files(files, data, dir), warning = identity, error = identity)
   if (inherits(failure, "condition")) {
     cur_abort("argument", paste0(
       "Cannot write the export: ", conditionMessage(failure), ". Check `dir` and its free space."
@@ -43,17 +60,22 @@ write_export <- function(export, dir) {
   normalizePath(dir)
 }
 
-write_export_files <- function(files, buffers, dir) {
-  file.remove(Filter(is_file, as.character(earlier_export(dir))))
-  if (!dir.exists(dir)) dir.create(dir, recursive = TRUE)
-  for (name in names(files)) write_text(files[[name]], file.path(dir, name))
-  for (part in c("input", "expected")) {
-    dir.create(file.path(dir, part), showWarnings = FALSE)
-    for (name in names(buffers)) {
-      bytes <- buffers[[name]][[part]]
-      if (!is.null(bytes)) write_bytes(bytes, file.path(dir, part, paste0(name, ".bin")))
-    }
+# The contents of the files that hold the `buffers`, by name.
+data_files <- function(buffers) {
+  of_part <- function(part) {
+    stats::setNames(lapply(buffers, `[[`, part), sprintf("%s/%s.bin", part, names(buffers)))
   }
+  Filter(Negate(is.null), c(of_part("input"), of_part("expected")))
+}
+
+write_export_files <- function(files, data, dir) {
+  file.remove(Filter(is_file, file.path(dir, earlier_export(dir))))
+  for (folder in file.path(dir, c("input", "expected"))) {
+    if (!dir.exists(folder)) dir.create(folder, recursive = TRUE)
+  }
+  for (name in names(files)) write_text(files[[name]], file.path(dir, name))
+  for (name in names(data)) write_bytes(data[[name]], file.path(dir, name))
+  writeLines(checksum_lines(dir, c(names(files), names(data))), file.path(dir, export_checksums))
 }
 
 export_main <- function(export) {

@@ -14,6 +14,8 @@
 #' @param dir A folder that is new, empty, or holds an earlier export, which is replaced.
 #' @param ... The arguments of the call. Give `k` and `dir` first and unnamed, and the kernel's
 #'   parameters may then have any names, `k` and `d` included.
+#' @param .overwrite Whether to replace a file of an earlier export that has changed since cur wrote
+#'   it. If `FALSE`, that is an error, and nothing is written.
 #' @return The folder's path, invisibly.
 #' @seealso [kernel_source()], [cuda_profile()]
 #' @examples
@@ -25,15 +27,18 @@
 #' folder <- cuda_export(scale, tempfile(), to_device(1:100, "float"), a = 2, n = 100, .n = 100)
 #' list.files(folder, recursive = TRUE)
 #' @export
-cuda_export <- function(k, dir, ...) {
+cuda_export <- function(k, dir, ..., .overwrite = FALSE) {
+  if (!is_flag(.overwrite)) cur_abort("argument", "`.overwrite` must be TRUE or FALSE.")
   # R would take a kernel's `k = ` or `d = ` for this function's own, so the call is matched anew.
   supplied <- sys.call()
   supplied[[1L]] <- list
-  call <- split_export_call(eval(supplied, parent.frame()))
+  values <- eval(supplied, parent.frame())
+  values[[".overwrite"]] <- NULL
+  call <- split_export_call(values)
   check_export_folder(call$dir)
   # Refuses inside a capture, before anything is recorded into it.
   cudaDeviceSynchronize()
-  invisible(write_export(describe_export(call$k, call$arguments), call$dir))
+  invisible(write_export(describe_export(call$k, call$arguments), call$dir, .overwrite))
 }
 
 split_export_call <- function(values) {

@@ -57,7 +57,7 @@ kernel_arguments <- function(plan, inputs) {
 translate_session <- function(session, names = setdiff(session$names, whole),
                               signature = toString(rep("double vector", length(names))),
                               whole = session$whole, arguments = NULL) {
-  call <- list(whole = whole, arguments = arguments, stage = session$stage)
+  call <- list(whole = whole, arguments = arguments, stage = session$stage, reduce = session$reduce)
   plan <- translate_plan(session$definition, session$label, names, signature, session$saved, call)
   plan$signature <- signature
   plan$cache_name <- cli::hash_raw_md5(charToRaw(plan$source))

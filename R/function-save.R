@@ -1,29 +1,30 @@
 # What a cuda_function keeps, and how it survives saveRDS().
 #
 # Its environment holds one `.record`, which is the saved form:
-#   version     1, or 2 if it has `whole`, which an older cur would ignore
+#   version     3. Versions 1 and 2 have no `reduce`, and 1 has no `whole`.
 #   definition  the R function, and `label`, its name
 #   whole       the names of the arguments that every element sees whole
+#   reduce      as given to cuda_function()
 #   anchor      holds this session's translations, none of which is saved (src/anchor.c)
 #   saved       copies of the global functions and data that the definition uses
 # R saves a function's environments, but not the global one. So the anchor, which is written before
 # `saved`, brings those copies up to date as it is written.
 
-function_version <- function(whole) if (is.null(whole)) 1L else 2L
+function_version <- 3L
 
-new_function_home <- function(definition, label, whole) {
+new_function_home <- function(definition, label, whole, reduce) {
   home <- new.env(parent = topenv())
   saved <- list("function" = new.env(parent = baseenv()), any = new.env(parent = baseenv()))
   home$.record <- list(
-    version = function_version(whole), definition = definition, label = label, whole = whole,
-    anchor = raw(), saved = saved
+    version = function_version, definition = definition, label = label, whole = whole,
+    reduce = reduce, anchor = raw(), saved = saved
   )
   start_session(home, restored = FALSE)
   home
 }
 
 function_session <- function(home) {
-  if (!identical(home$.record$version, function_version(home$.record$whole))) {
+  if (!isTRUE(home$.record$version %in% seq_len(function_version))) {
     cur_abort("unsupported", paste(
       "This function was saved by a later version of cur.",
       "Update cur, or call cuda_function() on its definition again."
@@ -47,6 +48,7 @@ new_session <- function(definition, label, whole, saved, stage = "only") {
 start_session <- function(home, restored) {
   record <- home$.record
   session <- new_session(record$definition, record$label, record$whole, if (restored) record$saved)
+  session$reduce <- if (record$version < 3L) TRUE else record$reduce
   session$on_save <- function() if (!restored) refresh_globals(session, record$saved)
   home$.record$anchor <- new_anchor(session)
   session

@@ -86,6 +86,9 @@
 #' @param f An R function of one element.
 #' @param whole The names of the arguments that every element sees whole: vectors, matrices, or
 #'   lists of them.
+#' @param reduce What `sum()` and its kin do with one number. `TRUE`: they reduce over all elements.
+#'   `FALSE`: they never do. `NULL` is as `TRUE`, but refuses a function whose meaning would change
+#'   if a single number from outside it were a longer vector.
 #' @return A function of class `cuda_function`, with the arguments of `f` and `.n`.
 #' @seealso [kernel_source()], [cuda_export()], and [buffer_arithmetic] for operators on buffers.
 #' @examples
@@ -99,22 +102,28 @@
 #' in_circle <- cuda_function(function() mean(runif(1)^2 + runif(1)^2 < 1))
 #' 4 * in_circle(.n = 1e5)
 #' @export
-cuda_function <- function(f, whole = NULL) {
+cuda_function <- function(f, whole = NULL, reduce = NULL) {
   label <- if (is.symbol(substitute(f))) symbol_text(substitute(f)) else "function"
   if (missing(f) || !is.function(f)) {
     cur_abort("argument", "`f` must be an R function, such as `function(x) sqrt(x)`.")
   }
   check_not_rs_own(original_of(f), called_name(as.call(list(substitute(f)))))
   if (inherits(f, "cuda_function")) {
-    if (is.null(whole)) {
+    if (is.null(whole) && is.null(reduce)) {
       return(f)
     }
+    whole <- whole %||% session_of(f)$whole
+    reduce <- reduce %||% session_of(f)$reduce
     f <- session_of(f)$definition
+  }
+  if (!is.null(reduce) && !is_flag(reduce)) {
+    cur_abort("argument", "`reduce` must be TRUE, FALSE or NULL.")
   }
   if (any(c("...", ".n") %in% names(formals(f)))) {
     cur_abort("argument", "`f` cannot take `...` or `.n`. Give each argument a name of its own.")
   }
-  home <- new_function_home(f, label, check_whole_names(whole, as.character(names(formals(f)))))
+  whole <- check_whole_names(whole, as.character(names(formals(f))))
+  home <- new_function_home(f, label, whole, reduce)
   # Refuses what cannot be translated now, and not at the first call.
   keep_globals(home$.record$saved, translation_bindings(early_translation(function_session(home))))
   extras <- formals(function(..., .n = NULL) NULL)

@@ -24,11 +24,13 @@ row_tables <- list(
 #   takes_mark      TRUE if, after a decline, R's function must get the call as it was written, and
 #                   not plain copies of the arguments.
 #   comes_first     TRUE if the method must come before those of factors, dates and times too.
+#   rewrites        TRUE for a version that sees every call, and whose implementation gives the list
+#                   of arguments for the function that it hides.
 #   finish          A function of what R's method gives.
 add_row <- function(names, implementation = NULL, family = NULL, doors = "version", note = NULL,
                     class = "cuda_vector", by_name = FALSE, group = NULL, since = "0.0",
                     parameters = NULL, is_lazy = FALSE, takes_mark = FALSE, comes_first = FALSE,
-                    finish = unmarked) {
+                    rewrites = FALSE, finish = unmarked) {
   for (name in names) {
     run <- if (by_name) do.call(implementation, list(name)) else implementation %||% no_kernel
     known <- parameters %||% names(formals(run))
@@ -36,7 +38,8 @@ add_row <- function(names, implementation = NULL, family = NULL, doors = "versio
       implementation = run, known = c("", known),
       most = if ("..." %in% known) Inf else length(known),
       name = name, family = family, note = note, doors = doors, group = group, since = since,
-      is_lazy = is_lazy, takes_mark = takes_mark, comes_first = comes_first, finish = finish
+      is_lazy = is_lazy, takes_mark = takes_mark, comes_first = comes_first, rewrites = rewrites,
+      finish = finish
     )
     if (identical(doors, "version") && !is.null(family)) needs_version[[name]] <- TRUE
   }
@@ -61,8 +64,9 @@ check_arguments <- function(row, names, count) {
 }
 
 # Runs `code`, which must end in return(). If it declines instead, this gives the `reason`, which is
-# NULL after leave_to_r(). `.caller` is the frame of the code that called R's function.
-attempt <- function(code, .caller, .reason = NULL, .end_attempt = return(.reason)) code
+# NULL after leave_to_r(). `.caller` is the frame of the code that called R's function, and
+# `.frame` that of a version.
+attempt <- function(code, .caller, .frame, .reason = NULL, .end_attempt = return(.reason)) code
 
 # The frame of the innermost attempt().
 current_attempt <- function() {

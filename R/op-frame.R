@@ -5,6 +5,7 @@ subset_frame <- function(x, i, j, drop) {
   takes_rows <- !missing(i) && nargs() - (!missing(drop)) > 2L && (missing(drop) || isFALSE(drop))
   if (!takes_rows || !is_device_index(i) || is.factor(i) || length(dim(i)) > 1L) leave_to_r()
   rows <- on_device_of(unclass(x), index_positions(i, nrow(x))) %||% leave_to_r()
+  if (!missing(j) && is.character(j) && !all(j %in% names(x))) leave_to_r()
   if (!missing(j)) x <- x[, j, drop = FALSE]
   # Columns of text need the positions on the host, and so do the rows' names.
   rows_on_host <- made_once(function() to_host(rows))

@@ -1,9 +1,19 @@
 # R's functions that have no kernel, but that would take the mark for a class of the user's.
 
 # Generics whose default methods would.
-add_row(c("as.character", "as.list", "barplot", "diffinv", "format", "xtfrm"), doors = "method")
+add_row(c("as.list", "barplot", "diffinv", "format", "xtfrm"), doors = "method")
 add_row("str", doors = "method", comes_first = TRUE)
 add_row("str", doors = "method", class = "cuda_frame")
+
+# write.table() makes text of each column that has a class, and so would not format it as numbers.
+as_text <- function(x, ...) {
+  home <- parent.env(current_attempt()$.caller)
+  at <- Position(function(frame) identical(frame, home), sys.frames())
+  is_written <- !is.na(at) && identical(sys.function(at), utils::write.table)
+  if (is_written && is.null(own_class(x))) fall_back(x, "it is written to a file") else no_kernel()
+}
+
+add_row("as.character", as_text, doors = "method")
 
 # These add plain numbers to an origin, and leave a date or a time as it is.
 as_time <- function(x, ...) if (is.null(own_class(x))) no_kernel() else leave_to_r()
@@ -21,7 +31,7 @@ add_row(
 
 # match() calls this for any object, and the default method makes text of it.
 matched_values <- function(x) {
-  x <- fall_back(x, "match() looks for no method")
+  x <- fall_back(x, "cur has no kernel for it")
   if (is.object(x)) mtfrm(x) else x
 }
 

@@ -28,7 +28,14 @@ device_scan <- function(name) {
   function(x) {
     need(is_cuda(x) && length(x) > 0L, "it is empty")
     result <- run_scan(name, native(C_vector_lend, x), storage_of(x))
-    with_names(native(C_vector_adopt, result), names(x))
+    result <- native(C_vector_adopt, result)
+    if (name == "cumsum" && is.integer(x)) {
+      # R warns of an overflow, which is an NA that comes before any in `x`.
+      first_na <- function(values) native(C_vector_which_max, fused(is.na(values)))
+      is_sound <- !is.na(result[[length(x)]]) || anyNA(x) && first_na(result) == first_na(x)
+      need(is_sound, "the integers overflow")
+    }
+    with_names(result, names(x))
   }
 }
 
@@ -49,7 +56,8 @@ device_as_vector <- function(x, mode = "any") {
   need(
     is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`"
   )
-  as_type(x, switch(mode, any = typeof(x), numeric = "double", mode))
+  type <- switch(mode, any = typeof(x), numeric = "double", mode)
+  if (type == typeof(x)) as_elements(x) else with_warnings(as_type(x, type))
 }
 
 device_cast <- function(name) function(x) device_as_vector(x, sub("as.", "", name, fixed = TRUE))

@@ -6,7 +6,7 @@ operator_names <- names(operator_labels)
 note_elementwise <- function(name, operands, family) {
   result <- native(C_vector_elementwise, name, operands, family)
   if (!is.character(result)) {
-    return(result)
+    return(with_warnings(result))
   }
   is_convertible <- function(x) is_buffer(x) && holds_numbers(x)
   need(any_cuda(operands) && any(vapply(operands, is_convertible, NA)), result)

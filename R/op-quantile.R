@@ -36,7 +36,7 @@ device_mad <- function(x, center = median(x), constant = 1.4826, na.rm = FALSE, 
   deviations <- abs(x - center)
   need_plain_vector(deviations)
   rank <- (count_ranked(deviations, FALSE) + 1 + high) %/% 2
-  constant * native(C_vector_ranked, deviations, rank)
+  constant * as.vector(native(C_vector_ranked, deviations, rank), typeof(deviations))
 }
 
 add_row("mad", device_mad, "Order", note = "needs its version only for `low` and `high`")

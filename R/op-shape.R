@@ -10,11 +10,14 @@ device_seq_along <- function(along.with) {
 
 add_row("seq_along", device_seq_along, "Shapes", note = "of over 10,000")
 
-device_rep <- function(x, times = 1, length.out = NA, each = 1) {
+device_rep <- function(x, times, length.out, each) {
   need(is_cuda(x) && length(x) > 0L, "it is empty")
-  counts <- fall_back(
-    list(times, length.out, each), "cur has no kernel for a count for each element"
+  # A count that is missing further up has its default too.
+  counts <- list(
+    if (missing(times)) 1 else times, if (missing(length.out)) NA else length.out,
+    if (missing(each)) 1 else each
   )
+  counts <- fall_back(counts, "cur has no kernel for a count for each element")
   in_r <- function(values) {
     rep(values, times = counts[[1L]], length.out = counts[[2L]], each = counts[[3L]])
   }

@@ -52,6 +52,10 @@ add_row("mean", device_mean, "Reductions", "method")
 
 device_any_na <- function(x, recursive = FALSE) {
   need_device(x)
+  is_own_test <- function(class) !is.null(utils::getS3method("is.na", class, optional = TRUE))
+  if (any(vapply(own_class(x), is_own_test, NA))) {
+    return(any(is.na(x)))
+  }
   native(C_vector_reduce, x, "count")$saw_missing
 }
 

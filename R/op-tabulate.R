@@ -3,6 +3,7 @@
 
 device_cross_table <- function(..., exclude, useNA, dnn = NULL, deparse.level = 1) {
   parts <- list(...)
+  need(missing(dnn) || !is.null(dnn), "`dnn` is NULL")
   if (length(parts) == 1L && is.list(..1)) {
     parts <- as.list(..1)
     need(!is.null(dnn %||% names(parts)), "its list has no names")

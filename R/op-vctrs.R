@@ -10,12 +10,12 @@ vctrs_directives <- function() {
     c(join(ours, c(ours, theirs)), join(theirs, ours))
   }
   pairs <- c(
-    pairs("cuda_vector", c("logical", "integer", "double", "complex")),
+    pairs(names(plain_marks), c("logical", "integer", "double", "complex")),
     pairs(front_marks[c("factor", "ordered")], c("factor", "ordered", "character")),
     pairs(front_marks[c("Date", "POSIXct")], c("Date", "POSIXct", "POSIXlt")),
     pairs(front_marks[["difftime"]], "difftime")
   )
-  classes <- c("cuda_vector", front_marks)
+  classes <- c(names(plain_marks), front_marks)
   register <- function(generic, classes, method) {
     sprintf("S3method(vctrs::%s, %s, %s)", generic, classes, method)
   }
@@ -37,7 +37,19 @@ vctrs_abbreviation <- function(x, ...) vctrs::vec_ptype_abbr(vctrs_type(x), suff
 
 vctrs_common_type <- function(x, y, ...) vctrs::vec_ptype2(vctrs_type(x), vctrs_type(y), ...)
 
-vctrs_cast <- function(x, to, ...) vctrs::vec_cast(vctrs_values(x), vctrs_type(to), ...)
+vctrs_cast <- function(x, to, ...) {
+  values <- vctrs_values(x)
+  if (is.logical(to) && is_vctrs_index(x)) values else vctrs::vec_cast(values, vctrs_type(to), ...)
+}
+
+# vctrs casts an index that has a class to logical if it can, and so would take positions for a
+# mask.
+is_vctrs_index <- function(x) {
+  has_index <- function(frame) {
+    identical(parent.env(frame), asNamespace("vctrs")) && exists("i", frame, inherits = FALSE)
+  }
+  identical(Find(has_index, sys.frames(), right = TRUE)$i, x)
+}
 
 # What testthat's expectations compare.
 #' @rawNamespace S3method(waldo::compare_proxy, cuda_vector, compared_vector)

@@ -25,32 +25,22 @@ restore_operators <- function() {
   rm(list = names(r_operators), envir = r_operators)
 }
 
-# Whether R would have used one of those methods, and never one of cur's. `method` is the name under
-# which it found this one.
-is_for_r_operator <- function(name, method, operands) {
+# Whether R would have used one of cur's methods for an operand, and not the one that it stands in
+# for.
+has_our_operator <- function(name, operands) {
   is_ours <- function(x) {
     if (!inherits(x, "cuda_vector")) {
       return(is_buffer(x))
     }
     !inherits(x, classes_with_operators) || name %in% comparisons && inherits(x, compared_marks)
   }
-  !is.null(r_operators[[method]]) && !is_ours(operands[[1L]]) &&
-    !is_ours(operands[[length(operands)]])
+  any(vapply(operands, is_ours, NA))
 }
 
-# Applies the operator where R finds its own methods. Those of subclasses must not run again if they
-# have passed the call on.
-run_r_operator <- function(name, operands, is_passed_on) {
-  scope <- r_operators
-  if (is_passed_on) {
-    before_known <- function(x) oldClass(x)[cumsum(oldClass(x) %in% classes_with_operators) == 0L]
-    scope <- new.env(parent = scope)
-    for (class in unlist(lapply(operands, before_known))) {
-      scope[[paste0(name, ".", class)]] <- function(e1, e2) NextMethod()
-    }
-  }
-  if (length(operands) == 1L) {
-    return(eval(call(name, quote(e1)), list(e1 = operands[[1L]]), scope))
-  }
-  eval(call(name, quote(e1), quote(e2)), list(e1 = operands[[1L]], e2 = operands[[2L]]), scope)
+# Has the next NextMethod() in `frame` go to R's `method`, since those of subclasses have run.
+put_r_operator_next <- function(frame, method) {
+  original <- list(r_operators[[method]])
+  names(original) <- paste0(sub("[.].*", "", method), ".cur_original")
+  frame$.GenericCallEnv <- list2env(original, parent = frame$.GenericCallEnv)
+  frame$.Class <- c("cur_original", frame$.Class)
 }

@@ -10,7 +10,8 @@ operator_directives <- function() {
   }
   classes <- c("cuda_vector", "cuda_device_memory")
   c(
-    register(c("+", "-", "*", "/"), classes), register("Ops", "cuda_device_memory"),
+    register(c("+", "-", "*", "/"), c(classes, "cuda_double_matrix")),
+    register("Ops", "cuda_device_memory"),
     register(comparisons, compared_marks),
     sprintf('if (getRversion() >= "4.3") S3method(chooseOpsMethod, %s, prefer_ours)', classes)
   )
@@ -21,15 +22,23 @@ operator_method <- function(e1, e2) {
   operands <- if (missing(e2)) list(e1) else list(e1, e2)
   result <- .Call(C_operator_run, .Generic, operands)
   if (is.object(result)) {
-    return(result)
+    return(if (is.integer(result)) with_warnings(result) else result)
   }
   if (is.call(result)) result <- act_on_report(result[[1L]], C_operator_run, .Generic, operands)
   if (!is.null(result)) {
-    return(result)
+    return(with_warnings(result))
   }
   frame <- environment()
-  if (is_for_r_operator(.Generic, frame$.Method[[1L + !nzchar(frame$.Method[[1L]])]], operands)) {
-    return(run_r_operator(.Generic, operands, identical(sys.call(-1L)[[1L]], quote(NextMethod))))
+  # The name under which R has found this method. NextMethod() leaves `.Method` as it was.
+  method <- as.character(sys.call()[[1L]])[[1L]]
+  is_for_r <- !is.null(r_operators[[method]]) &&
+    !(.Call(C_may_hold_ours, operands) && has_our_operator(.Generic, operands))
+  if (is_for_r) {
+    if (is.null(attr(frame$.Class, "previous"))) {
+      return(.Call(C_apply_operator, .Generic, operands, substitute(c(e1, e2)), r_operators))
+    }
+    put_r_operator_next(frame, method)
+    return(NextMethod())
   }
   if (!any_cuda(operands) && any(vapply(operands, is_buffer, NA))) {
     return(buffer_operator(.Generic, operands))

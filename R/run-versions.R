@@ -47,7 +47,8 @@ new_version <- function(row, is_attached = FALSE) {
   parameters <- formals(if (is.primitive(original)) function(...) NULL else original)
   description <- list(
     format = 2L, name = as.name(row$name), parameters = lapply(names(parameters), as.name),
-    is_lazy = row$is_lazy, home = asNamespace("stats"), is_attached = is_attached
+    is_lazy = row$is_lazy, home = asNamespace("stats"), is_attached = is_attached,
+    rewrites = row$rewrites
   )
   scope <- list2env(list(.version = description), parent = topenv())
   as.function(c(parameters, quote(.External2(C_run_version, .version))), scope)
@@ -57,12 +58,20 @@ new_version <- function(row, is_attached = FALSE) {
 run_version <- function(.name, ...) {
   row <- row_tables$cuda_vector[[.name]]
   frame <- parent.frame()
+  caller <- parent.frame(2L)
+  call_hidden <- function(values) {
+    call_with(.name, values, list2env(mget(.name, frame), parent = caller))
+  }
+  if (row$rewrites) {
+    return(call_hidden(attempt(row$implementation(...), caller, frame)))
+  }
   reason <- attempt(
     {
+      # These would look for a method of the first argument's own class.
       if (!is.null(row$group) || .name == "c") if (!is.null(own_class(..1))) leave_to_r()
       return(call_row(row, ...))
     },
-    parent.frame(2L)
+    caller, frame
   )
   if (is.null(reason)) {
     return(frame)
@@ -71,8 +80,7 @@ run_version <- function(.name, ...) {
     fetch_vectors(vectors_in(if (row$is_lazy) ..1 else list(...)), reason)
     return(frame)
   }
-  hidden <- list2env(mget(.name, frame), parent = parent.frame(2L))
-  call_with(.name, plain_arguments(list(...), reason), hidden)
+  call_hidden(plain_arguments(list(...), reason))
 }
 
 # The versions that as_cuda(f) sees, by R's functions. They hold the running R's parameters, so they

@@ -63,7 +63,7 @@ resolve_fold_of_numbers <- function(scope, expr, mode, name, trees, flag) {
 }
 
 is_reduced_over_elements <- function(scope, mode, name, tree) {
-  name %in% total_reductions && scope$unit$stage != "second" &&
+  name %in% total_reductions && scope$unit$stage != "second" && !isFALSE(scope$unit$reduce) &&
     (!is_shared_tree(tree) || (mode == "result" && scope$outermost))
 }
 

@@ -130,7 +130,7 @@ steady_array <- function(tree, expr) {
 }
 
 # An argument that is per element is never taken for an array of length 1: a function that asks for
-# its length or its sum was written for the whole of it.
+# its length or its sum was written for the whole of it, unless `reduce` is FALSE.
 as_array_tree <- function(scope, tree, expr) {
   if (is_array_tree(tree)) {
     return(tree)
@@ -139,7 +139,8 @@ as_array_tree <- function(scope, tree, expr) {
     value <- read_reference(tree$reference, scope$unit$arguments)
     return(table_tree(scope$unit, tree$reference$expr, tree$reference, value))
   }
-  if (!is_shared_tree(tree) && scope$unit$stage != "second") refuse_single_as_array(expr)
+  is_meant <- scope$unit$stage == "second" || isFALSE(scope$unit$reduce)
+  if (!is_shared_tree(tree) && !is_meant) refuse_single_as_array(expr)
   combined_tree(list(tree), expr)
 }
 

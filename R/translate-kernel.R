@@ -4,10 +4,13 @@
 # Translates `definition` for the arguments that `inputs` describes: their `names`, buffer `types`,
 # and `shapes`, each "vector", "scalar" (passed as a double) or "single" (a buffer of length one).
 # `call` has the names of the other arguments, which are `whole`; the `arguments` themselves, unless
-# there has been no call; and perhaps a `stage`.
+# there has been no call; and perhaps a `stage`, and `reduce` as for cuda_function().
 translate_kernel <- function(definition, label, inputs, saved = NULL, call = list()) {
-  translate <- function(stage) {
+  # `lengthened` is the key of a number from outside that is to be taken for an array.
+  in_stage <- function(stage, lengthened) {
     unit <- new_unit(inputs$precision, call$arguments, stage)
+    unit$reduce <- call$reduce
+    unit$lengthened <- lengthened
     result <- withCallingHandlers(
       translate_function(unit, definition, label, inputs, saved, call$whole),
       # Before any call, `kernel(x)` finds stats' function. An argument may yet take its place.
@@ -15,15 +18,19 @@ translate_kernel <- function(definition, label, inputs, saved = NULL, call = lis
     )
     list(unit = unit, result = result)
   }
-  translated <- tryCatch(
+  translate <- function(lengthened = NULL) {
     tryCatch(
-      translate(if (is.null(call$stage)) "only" else call$stage),
-      cur_stages_wanted = function(condition) translate("first")
-    ),
-    stackOverflowError = function(error) refuse_past_limit("nesting"),
-    # Where it was raised, the stack may have no room left for the user's handlers.
-    cur_error = stop
-  )
+      tryCatch(
+        in_stage(call$stage %||% "only", lengthened),
+        cur_stages_wanted = function(condition) in_stage("first", lengthened)
+      ),
+      stackOverflowError = function(error) refuse_past_limit("nesting"),
+      # Where it was raised, the stack may have no room left for the user's handlers.
+      cur_error = stop
+    )
+  }
+  translated <- translate()
+  if (is.null(call$reduce)) check_one_meaning(translated, translate)
   describe_kernel(translated$unit, translated$result, paste0("r_", name_stem(label)), inputs)
 }
 

@@ -8,7 +8,8 @@ grant_request.cur_function_wanted <- function(report, arguments) { # nolint
   operands <- Map(code_value, sprintf("{%d}", seq_along(types) - 1L), translated_type(types))
   value <- if (lines[[1L]] == "ifelse") ifelse_value(operands) else row_value(lines[[1L]], operands)
   description <- list(
-    code = value$code, header = value$header, type = stored_as(value$type, "double")
+    code = value$code, header = value$header, type = stored_as(value$type, "double"),
+    warning = if (is.null(value$row)) "" else value_warning(value$row, value$type, types)
   )
   native(C_function_keep, lines[[1L]], as.list(types), description)
 }
@@ -41,5 +42,20 @@ row_value <- function(usage, operands) {
   # R itself says what type the result has.
   ones <- lapply(operands, function(value) switch(value$type, logical = TRUE, integer = 1L, 1))
   type <- type_of_scalar(suppressWarnings(eval(call, ones, asNamespace("stats"))))
-  c(convert_value(value, type), header = row$header)
+  c(convert_value(value, type), list(header = row$header, row = row))
+}
+
+# What R says if this row of the built-ins gives a missing value, of this `type`, from operands of
+# these `types` of which none is missing.
+value_warning <- function(row, type, types) {
+  gives_no_nan <- c("exp", "expm1", "atan", "atan2", "sinh", "cosh", "tanh", "asinh")
+  if (row$name %in% c("+", "-", "*") && type == "integer" && length(types) == 2L) {
+    "NAs produced by integer overflow"
+  } else if (row$name == "as.integer" && types == "double") {
+    "NAs introduced by coercion to integer range"
+  } else if (row$rule == "real" && row$header != "types" && !row$name %in% gives_no_nan) {
+    "NaNs produced"
+  } else {
+    ""
+  }
 }

@@ -86,6 +86,7 @@ outside_tree <- function(scope, expr, reference, is_table = FALSE) {
   if (is.list(value) || is.environment(value)) {
     return(new_tree("outside", reference = reference, argument = argument))
   }
+  if (identical(reference$key, unit$lengthened)) value <- rep(value, 2L)
   if (any(is_table, is.na(type_of_scalar(value)), !is.null(argument))) {
     return(table_tree(unit, expr, reference, value))
   }

@@ -6,6 +6,22 @@
 
 total_reductions <- c("sum", "mean", "min", "max", "prod", "any", "all")
 
+# Refuses a function that reduces over the elements only because a value from outside happens to be
+# a single number. `translate(key)` translates it as if that were longer.
+check_one_meaning <- function(translated, translate) {
+  count <- function(translation) length(translation$result$reductions)
+  for (capture in if (count(translated) > 0L) translated$unit$captures$above()) {
+    other <- tryCatch(translate(capture$key), cur_error = function(error) translated)
+    if (count(other) != count(translated)) {
+      cur_abort("unsupported", sprintf(paste(
+        "`%s` is a single number, so the function would reduce over all elements. With a longer",
+        "one it would reduce within each. Give cuda_function() `reduce = TRUE` for the first, or",
+        "`reduce = FALSE` for the second."
+      ), format_code(capture$expr)), expression = format_code(capture$expr))
+    }
+  }
+}
+
 start_again_in_stages <- function(scope) {
   if (scope$outermost && scope$unit$stage == "only") {
     signalCondition(structure(class = c("cur_stages_wanted", "condition"), list()))
@@ -28,7 +44,7 @@ resolve_total <- function(scope, expr, mode, name, tree, na_rm) {
 # found, 1 stands in. Without any, that is the answer only in a check such as
 # `stopifnot(length(n) == 1)`, from which no result is computed.
 takes_length_as_one <- function(scope, expr, tree) {
-  if (is_shared_tree(tree)) {
+  if (is_shared_tree(tree) || isFALSE(scope$unit$reduce)) {
     return(FALSE)
   }
   may_count <- scope$outermost && scope$unit$stage == "only"

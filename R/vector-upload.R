@@ -26,7 +26,8 @@ upload_list <- function(x, type) {
   class <- own_class(x)
   x <- unclass(x)
   x[] <- lapply(x, upload)
-  `oldClass<-`(x, frame_class(class))
+  oldClass(x) <- frame_class(class)
+  if (inherits(x, "data.table")) own_table(x, vapply(unclass(x), is_cuda, NA)) else x
 }
 
 # Only a plain data frame gets the mark.

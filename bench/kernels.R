@@ -43,9 +43,9 @@ cache_seconds <- function() {
 # not bound by it. Both of these return at once, as their argument is no device vector.
 binding_seconds <- function(calls = 200000L) {
   bound <- cur:::C_has_device_vector
-  raw <- cur:::C_vector_host_values
+  raw <- cur:::C_is_plain_vector
   with_binding <- median_seconds(function() for (i in seq_len(calls)) .Call(bound, i))
-  without <- median_seconds(function() for (i in seq_len(calls)) .Call(raw, i, i))
+  without <- median_seconds(function() for (i in seq_len(calls)) .Call(raw, i))
   (with_binding - without) / calls
 }
 

@@ -50,7 +50,7 @@ Pinned memory counts as the host.}
 
 \item{dev_ptr}{A buffer.}
 
-\item{value}{A byte, from 0 to 255. Of a larger integer the lowest byte is used, with a warning.}
+\item{value}{A byte, from 0 to 255.}
 }
 \value{
 The copies return the filled \code{dst}, and the others \code{NULL}, invisibly.
@@ -66,7 +66,7 @@ may be a variable or a part of one, such as \code{l$a}.
 
 Values from an R vector are converted to the buffer's type, and refused if one would change
 (2.5 as an \code{"int"}); only rounding to \code{"float"} is allowed. A \code{size} other than the buffer's own
-moves bytes as C would, with a warning.
+is an error, unless one of the two is \code{"raw"}: then bytes move as they would in C.
 
 The asynchronous forms return once the work is queued in \code{stream}. A copy to or from an R
 vector, or between two devices, is always complete on return. To overlap copies with other work

@@ -4,7 +4,7 @@
 \alias{cuda_export}
 \title{Export a call as a stand-alone CUDA program}
 \usage{
-cuda_export(k, dir, ...)
+cuda_export(k, dir, ..., .overwrite = FALSE)
 }
 \arguments{
 \item{k}{A kernel from \code{\link[=cuda_kernel]{cuda_kernel()}}, a function from \code{cuda_function()}, or
@@ -14,6 +14,9 @@ cuda_export(k, dir, ...)
 
 \item{...}{The arguments of the call. Give \code{k} and \code{dir} first and unnamed, and the kernel's
 parameters may then have any names, \code{k} and \code{d} included.}
+
+\item{.overwrite}{Whether to replace a file of an earlier export that has changed since cur wrote
+it. If \code{FALSE}, that is an error, and nothing is written.}
 }
 \value{
 The folder's path, invisibly.

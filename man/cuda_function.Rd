@@ -4,13 +4,17 @@
 \alias{cuda_function}
 \title{Run an R function on every element, in one kernel}
 \usage{
-cuda_function(f, whole = NULL)
+cuda_function(f, whole = NULL, reduce = NULL)
 }
 \arguments{
 \item{f}{An R function of one element.}
 
 \item{whole}{The names of the arguments that every element sees whole: vectors, matrices, or
 lists of them.}
+
+\item{reduce}{What \code{sum()} and its kin do with one number. \code{TRUE}: they reduce over all elements.
+\code{FALSE}: they never do. \code{NULL} is as \code{TRUE}, but refuses a function whose meaning would change
+if a single number from outside it were a longer vector.}
 }
 \value{
 A function of class \code{cuda_function}, with the arguments of \code{f} and \code{.n}.

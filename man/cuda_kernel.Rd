@@ -36,8 +36,7 @@ an index out of bounds can corrupt other buffers, and on the CPU device R itself
 A number is converted to its parameter's type, or refused if the type cannot hold it. A pointer
 takes a buffer of its type; a pointer to \code{const} also takes an R vector, which is uploaded.
 \code{NULL} is a null pointer, and \code{\link[=cuda_view]{cuda_view()}} stands for \code{x + offset}.
-A pointer to \code{float2}, \code{short}, \verb{__half} or the like warns unless it is given raw bytes or the
-type of its parts.
+A pointer to \code{float2}, \code{short}, \verb{__half} or the like takes raw bytes, or the type of its parts.
 The call queues the launch and returns \code{NULL} invisibly. Five more arguments shape the launch:
 \describe{
 \item{\code{.n}}{Threads wanted, in one to three dimensions. The block is picked by occupancy and
@@ -66,7 +65,7 @@ A kernel that calls \code{grid.sync()} is launched cooperatively, and refuses a 
 cannot all be resident: see \code{\link[=cudaOccupancyMaxActiveBlocksPerMultiprocessor]{cudaOccupancyMaxActiveBlocksPerMultiprocessor()}}.
 
 Each kernel has its own copy of the source's \verb{__device__} and \verb{__constant__} variables. To set
-them or share them, use \code{\link[=cuda_module]{cuda_module()}}. A \verb{__constant__} that would stay zero gets a warning.
+them or share them, use \code{\link[=cuda_module]{cuda_module()}}. A \verb{__constant__} that would stay zero is an error.
 
 A source that does not compile is a \code{cur_compile_error} with the fields \code{file}, \code{line} and \code{log}.
 }

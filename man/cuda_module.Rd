@@ -51,8 +51,10 @@ its parts for \code{float4} and the like, and raw for a struct or a \code{short}
 \code{m$name <- value} write to it. A variable that is \code{const} gives a copy, and cannot be written.
 
 Each device has its own values, and \code{m$name} is on the current one. They start afresh after
-\code{\link[=cudaDeviceReset]{cudaDeviceReset()}}, and when the module is restored by \code{\link[=readRDS]{readRDS()}} or sent to a worker. A
-kernel that travels without its module gets variables of its own, which R cannot set.
+\code{\link[=cudaDeviceReset]{cudaDeviceReset()}}. A module that is restored by \code{\link[=readRDS]{readRDS()}} or sent to a worker starts with
+those that it had on the current device, or else on the one that it last ran on. So does a kernel
+that travels without its module, though R cannot reach them. If they could not be read, or one is
+a pointer that was set, it refuses to run.
 
 A template's instance is compiled when it is first asked for, apart from the module. Each launch
 of it copies the variables that it uses in and out, so the address of one lasts only for that

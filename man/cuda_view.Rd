@@ -19,7 +19,7 @@ A \link[=buffers]{buffer}.
 \description{
 \code{cuda_view(x, offset)} is C's \code{x + offset}: the same memory, from a later element on. Nothing is
 copied, and a write through either buffer shows in both. In R, \code{x + offset} adds to each element
-and gives a new buffer, so a kernel or a copy warns if it is given that to write to.
+and gives a new buffer, so a kernel or a copy refuses to write to that.
 }
 \details{
 A view is a plain vector of the type of \code{x}. It keeps the memory alive. It cannot be freed

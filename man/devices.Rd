@@ -44,9 +44,10 @@ go on the current device and stay there. Work runs where its buffers are.
 }
 \details{
 \code{cudaDeviceReset()} gives back everything that cur holds on the current device, after which its
-old buffers, streams, events and graphs are errors to use. Other packages that share the card's
-context are not disturbed. On a GPU it waits for running kernels; on the CPU device it stops
-them.
+old buffers, streams, events and graphs are errors to use. \link[=as_cuda]{Device vectors} keep their
+values: they are downloaded first, and go back at their next use. Other packages that share the
+card's context are not disturbed. On a GPU it waits for running kernels. On the CPU device it
+stops one that Ctrl-C left running, and the vectors that were still on the device are then lost.
 }
 \examples{
 cuda_available()

@@ -11,9 +11,9 @@
 \alias{cudaGraphDestroy}
 \title{Graphs}
 \usage{
-cuda_capture(expr, draws)
+cuda_capture(expr, draws = "fresh")
 
-cudaStreamBeginCapture(stream = NULL, draws)
+cudaStreamBeginCapture(stream = NULL, draws = "fresh")
 
 cudaStreamEndCapture(stream = NULL)
 
@@ -67,10 +67,9 @@ With \code{draws = "fresh"}, each launch takes a new key from R's generator for 
 draws, and a kernel that is passed \code{cuda_seed()} as it is. A number that is computed from a key,
 or drawn by R itself, is fixed like any other scalar.
 
-With \code{draws = "same"}, every launch draws the same numbers. So it does if \code{draws} is left out,
-but then a capture that holds draws warns. A \code{"fresh"} capture warns of a key that reached no
-kernel unchanged, or was issued shortly before the capture. These stay warnings under
-\code{options(warn = 2)}, since an error would lose the graph.
+With \code{draws = "same"}, every launch draws the same numbers. A \code{"fresh"} capture is an error if a
+key reached no kernel unchanged, or was issued shortly before the capture, since those draws
+would repeat.
 }
 
 \examples{
@@ -80,7 +79,7 @@ to_host(x)
 cudaGraphLaunch(clear)
 to_host(x)
 
-roll <- cuda_capture(u <- cuda_runif(3), draws = "fresh")
+roll <- cuda_capture(u <- cuda_runif(3))
 for (i in 1:2) {
   cudaGraphLaunch(roll)
   print(to_host(u))

@@ -28,7 +28,7 @@ link on ordinary R vectors, and neither makes a second copy on the host.
 \details{
 Values are converted to \code{type}, and refused if one would change; only rounding to \code{"float"} is
 allowed. \code{NA} stays apart from \code{NaN} in every type. A \code{"float"} or \code{"int64"} buffer comes back
-as doubles, the latter with a warning past 2^53, unless it was made from a \code{float::float32} or
+as doubles, the latter only up to 2^53, unless it was made from a \code{float::float32} or
 \code{bit64::integer64} object, whose bits are kept.
 
 Given a buffer, on any device, \code{to_device()} makes a new one on the current device. A change of

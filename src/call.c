@@ -1,6 +1,7 @@
 /* Looking at the arguments of a call, for R/run-*.R. Each call of a device version or a method
  * comes through here, where this takes a tenth of the time that it would in R. */
 #include <stdio.h>
+#include <string.h>
 
 #include "glue.h"
 
@@ -23,6 +24,32 @@ static bool has_device_data(SEXP x) {
 
 /* Whether `x` is a device vector, has the mark, or is a short list or a data frame of such. */
 SEXP cur_has_device_data(SEXP x) { return Rf_ScalarLogical(has_device_data(x)); }
+
+static bool may_hold_ours(SEXP x);
+
+static SEXP find_in_attribute(SEXP name, SEXP value, void *unused) {
+  (void)name, (void)unused;
+  return may_hold_ours(value) ? value : NULL;
+}
+
+#if R_VERSION < R_Version(4, 6, 0)
+static SEXP R_mapAttrib(SEXP x, SEXP (*visit)(SEXP, SEXP, void *), void *data) {
+  SEXP found = NULL;
+  for (x = ATTRIB(x); !found && x != R_NilValue; x = CDR(x)) found = visit(TAG(x), CAR(x), data);
+  return found;
+}
+#endif
+
+static bool may_hold_ours(SEXP x) {
+  R_CheckStack();
+  if (TYPEOF(x) == CLOSXP || TYPEOF(x) == EXTPTRSXP || is_device_data(x)) return true;
+  for (R_xlen_t k = 0; TYPEOF(x) == VECSXP && k < XLENGTH(x); k++)
+    if (may_hold_ours(VECTOR_ELT(x, k))) return true;
+  return (Rf_isVector(x) || TYPEOF(x) == S4SXP) && R_mapAttrib(x, find_in_attribute, NULL);
+}
+
+/* Whether device data, a pointer or a closure is in `x`, at any depth of lists and attributes. */
+SEXP cur_may_hold_ours(SEXP x) { return Rf_ScalarLogical(may_hold_ours(x)); }
 
 /* Calls hold these functions themselves, as an argument could have the name of any. */
 static SEXP base_function(const char *name) { return Rf_eval(Rf_install(name), R_BaseEnv); }
@@ -63,8 +90,55 @@ SEXP cur_dots_values(SEXP frame, SEXP absent) {
   return values;
 }
 
+static bool is_called(SEXP x, const char *name) {
+  return TYPEOF(x) == SYMSXP && strcmp(CHAR(PRINTNAME(x)), name) == 0;
+}
+
+/* What the innermost of the running `calls` that cares would do with a warning. A calling handler
+ * does not count, as knitr and testthat put one round everything. */
+SEXP cur_warning_handling(SEXP calls) {
+  const char *handling = Rf_asInteger(Rf_GetOption1(Rf_install("warn"))) > 1 ? "caught" : "shown";
+  for (; calls != R_NilValue; calls = CDR(calls)) {
+    SEXP call = CAR(calls), callee = CAR(call);
+    if (TYPEOF(callee) == LANGSXP && CAR(callee) == R_DoubleColonSymbol) callee = CADDR(callee);
+    if (is_called(callee, "suppressWarnings"))
+      handling = CDDR(call) == R_NilValue ? "suppressed" : "caught";
+    if (!is_called(callee, "tryCatch")) continue;
+    for (; call != R_NilValue; call = CDR(call)) {
+      if (is_called(TAG(call), "warning") || is_called(TAG(call), "simpleWarning") ||
+          is_called(TAG(call), "condition"))
+        handling = "caught";
+    }
+  }
+  return Rf_mkString(handling);
+}
+
+/* Applies the operator `name` to the `operands`, with the methods that `scope` sees. They get the
+ * user's names for them, from the call `code`, as that of time series names its columns so. */
+SEXP cur_apply_operator(SEXP name, SEXP operands, SEXP code, SEXP scope) {
+  SEXP frame = PROTECT(R_NewEnv(scope, FALSE, 0));
+  SEXP call = PROTECT(Rf_lang1(Rf_installChar(STRING_ELT(name, 0)))), last = call;
+  for (int k = 0; k < LENGTH(operands); k++) {
+    SEXP label = CAR(code = CDR(code)), operand = VECTOR_ELT(operands, k);
+    if (TYPEOF(label) == LANGSXP && Rf_inherits(operand, "mts")) {
+      SEXP quoted = PROTECT(Rf_lang2(R_QuoteSymbol, label));
+      SEXP text = PROTECT(Rf_eval(PROTECT(Rf_lang2(Rf_install("deparse"), quoted)), R_BaseEnv));
+      label = Rf_installChar(STRING_ELT(text, 0));
+      UNPROTECT(3);
+    }
+    bool is_taken = k > 0 && label == CAR(last) && operand != VECTOR_ELT(operands, 0);
+    if (TYPEOF(label) != SYMSXP || is_taken || CHAR(PRINTNAME(label))[0] == '.')
+      label = Rf_install(k == 0 ? ".e1" : ".e2");
+    Rf_defineVar(label, operand, frame);
+    last = SETCDR(last, Rf_cons(label, R_NilValue));
+  }
+  SEXP value = Rf_eval(call, frame);
+  UNPROTECT(2);
+  return value;
+}
+
 /* The fields of a version's description: see R/run-versions.R. Saved functions have one too. */
-enum { FORMAT, NAME, PARAMETERS, IS_LAZY, HOME, IS_ATTACHED };
+enum { FORMAT, NAME, PARAMETERS, IS_LAZY, HOME, IS_ATTACHED, REWRITES };
 
 /* The environment that use_cuda() has put on the search path. */
 static SEXP attached;
@@ -90,6 +164,8 @@ typedef struct {
   bool has_device_data;
   /* Whether a method, or a function that is given by name, may have to be looked up. */
   bool needs_caller;
+  /* Whether an argument is missing further up. Only R's function knows if that matters. */
+  bool has_missing;
 } findings;
 
 static void look_at(SEXP value, findings *found) {
@@ -133,9 +209,11 @@ static SEXP forwarding_call(SEXP version, SEXP frame, findings *found, bool is_t
     SEXP name = VECTOR_ELT(parameters, k);
     int count = name == R_DotsSymbol ? count_dots(frame) : !is_missing(name, frame);
     if (count == 0 && !(is_thorough && is_named_in_call(name, frame))) continue;
+    found->has_missing |= count == 0;
     left -= count;
     last = SETCDR(last, Rf_cons(name, R_NilValue));
     if (name != R_DotsSymbol) SET_TAG(last, name);
+    if (Rf_asLogical(VECTOR_ELT(version, REWRITES))) continue;
     if (count > 0 && (k == 0 || !is_lazy)) look_at_argument(name, frame, found);
     /* A first argument with several elements may choose among device data in the others. */
     if (count > 0 && k == 0 && is_lazy)
@@ -158,11 +236,11 @@ static void look_up_from_caller(SEXP frame) {
 SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame) {
   (void)external, (void)op;
   SEXP version = CADR(arguments);
-  findings found = {false, false};
+  findings found = {Rf_asLogical(VECTOR_ELT(version, REWRITES)), false, false};
   SEXP call = PROTECT(forwarding_call(version, frame, &found, false));
   Rf_defineVar(CAR(call), PROTECT(hidden_function(version)), frame);
   SEXP value = frame;
-  if (found.has_device_data) {
+  if (found.has_device_data && !found.has_missing) {
     SEXP named = PROTECT(Rf_cons(Rf_ScalarString(PRINTNAME(CAR(call))), CDR(call)));
     value = Rf_eval(PROTECT(Rf_lcons(Rf_install("run_version"), named)), frame);
     UNPROTECT(2);

@@ -21,6 +21,7 @@
 void cur_register_routines(DllInfo *dll);
 void cur_register_anchor(DllInfo *dll);
 void cur_register_vectors(DllInfo *dll);
+void cur_register_lost(DllInfo *dll);
 void cur_register_api(void);
 SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame);
 
@@ -31,6 +32,7 @@ void R_init_cur(DllInfo *dll) {
   cur_register_routines(dll);
   cur_register_anchor(dll);
   cur_register_vectors(dll);
+  cur_register_lost(dll);
   cur_register_api();
 }
 
@@ -69,6 +71,25 @@ SEXP cur_unshared_address(SEXP target, SEXP env) {
   SEXP value = stored_value(target, home);
   if (!Rf_isVectorAtomic(value) || MAYBE_SHARED(value) || ALTREP(value)) return R_NilValue;
   return Rf_ScalarReal((double)(uintptr_t)value);
+}
+
+/* Sets those items of `list` that are not NULL in `items`. It works in place, as data.table does. */
+SEXP cur_set_items(SEXP list, SEXP items) {
+  for (R_xlen_t k = 0; k < XLENGTH(items); k++)
+    if (VECTOR_ELT(items, k) != R_NilValue) SET_VECTOR_ELT(list, k, VECTOR_ELT(items, k));
+  return R_NilValue;
+}
+
+/* Whether to read the variable `name`, which is in `env` itself, runs no code. */
+SEXP cur_has_value(SEXP name, SEXP env) {
+#if R_VERSION < R_Version(4, 6, 0)
+  SEXP value = R_BindingIsActive(name, env) ? R_MissingArg : Rf_findVarInFrame(env, name);
+  bool is_delayed = TYPEOF(value) == PROMSXP && PRVALUE(value) == R_UnboundValue;
+  return Rf_ScalarLogical(value != R_MissingArg && !is_delayed);
+#else
+  R_BindingType_t type = R_GetBindingType(name, env);
+  return Rf_ScalarLogical(type == R_BindingTypeValue || type == R_BindingTypeForced);
+#endif
 }
 
 /* Lets R act on a Ctrl-C that stopped a native call. */

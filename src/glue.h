@@ -16,5 +16,9 @@ bool cur_is_base_altrep(SEXP x, const char *prefix);
 /* In vector.c. */
 SEXP cur_vector_inside(SEXP x);
 
+/* In lost.c. */
+SEXP cur_lost_state(SEXP x);
+SEXP cur_lost_restore(SEXP class, SEXP state);
+
 /* In fallback.c. */
 void cur_note_fallback(double bytes);

@@ -12,13 +12,13 @@
 #include "glue.h"
 #include <R_ext/Altrep.h>
 
-/* Most C code asks for a writable pointer even to read, and nothing tells whether it has written. */
+/* Whether the device has the elements that are on the host. */
 enum trust {
   SAME_AS_DEVICE,
-  /* The vector was shared, so by R's rules nothing may write to it. In case something did, the host
-   * copy is uploaded before the next use on the device. */
+  /* The device has been reset. */
   UPLOAD_ONCE,
-  /* Its owner may keep the pointer and write at any time, so it is uploaded before every use. */
+  /* C code has had a writable pointer. Most asks for one even to read, but nothing tells whether it
+   * has written, or has kept the pointer to write later. */
   UPLOAD_ALWAYS
 };
 
@@ -33,6 +33,7 @@ SEXP cur_holder_share(holder *);
 void cur_holder_download(holder *, void *room, bool is_r_thread);
 int cur_holder_read_one(holder *, size_t index, void *out, bool is_r_thread);
 void *cur_holder_missing_values(holder *);
+bool cur_holder_is_lost(holder *);
 
 /* As in holder.rs: to download this many is no fallback. */
 enum { FEW_ELEMENTS = 10000 };
@@ -79,8 +80,7 @@ static void *vector_data(SEXP x, Rboolean writable) {
     download_on_r_thread(x);
   }
   void *elements = its->elements ? its->elements : download_elsewhere(its);
-  if (writable && its->elements && its->trust != UPLOAD_ALWAYS)
-    its->trust = MAYBE_SHARED(x) ? UPLOAD_ONCE : UPLOAD_ALWAYS;
+  if (writable && its->elements) its->trust = UPLOAD_ALWAYS;
   return elements;
 }
 
@@ -113,14 +113,17 @@ static double real_element(SEXP x, R_xlen_t i) {
 
 static R_xlen_t vector_length(SEXP x) { return holder_of(x)->length; }
 
-SEXP cur_vector_new(SEXPTYPE type, SEXP handle) { return R_new_altrep(class_for(type), handle, R_NilValue); }
+SEXP cur_vector_new(SEXPTYPE type, SEXP handle) {
+  return R_new_altrep(class_for(type), handle, R_NilValue);
+}
 
 /* A copy shares the value on the device. If that may be out of date, R copies the elements. */
 static SEXP vector_duplicate(SEXP x, Rboolean deep) {
   (void)deep;
   if (holder_of(x)->trust != SAME_AS_DEVICE) {
     SEXP copy = Rf_allocVector(TYPEOF(x), XLENGTH(x));
-    if (XLENGTH(x) > 0) memcpy((void *)DATAPTR_RO(copy), holder_of(x)->elements, XLENGTH(x) * element_size(x));
+    size_t bytes = XLENGTH(x) * element_size(x);
+    if (bytes > 0) memcpy((void *)DATAPTR_RO(copy), holder_of(x)->elements, bytes);
     return copy;
   }
   SEXP copy = cur_vector_new(TYPEOF(x), PROTECT(cur_holder_share(holder_of(x))));
@@ -147,7 +150,11 @@ SEXP cur_vector_fetch(SEXP x) {
   return R_NilValue;
 }
 
-/* With no method to serialize it, a vector is saved as an ordinary one, which any R can read. */
+/* NULL has a vector saved as an ordinary one, which any R can read. */
+static SEXP vector_state(SEXP x) {
+  return cur_holder_is_lost(holder_of(x)) ? cur_lost_state(x) : NULL;
+}
+
 void cur_register_vectors(DllInfo *dll) {
   r_thread = pthread_self();
   logical_class = R_make_altlogical_class("cuda_logical", "cur", dll);
@@ -157,6 +164,8 @@ void cur_register_vectors(DllInfo *dll) {
   for (int k = 0; k < 3; k++) {
     R_set_altrep_Length_method(classes[k], vector_length);
     R_set_altrep_Duplicate_method(classes[k], vector_duplicate);
+    R_set_altrep_Serialized_state_method(classes[k], vector_state);
+    R_set_altrep_Unserialize_method(classes[k], cur_lost_restore);
     R_set_altvec_Dataptr_method(classes[k], vector_data);
     R_set_altvec_Dataptr_or_null_method(classes[k], vector_data_or_null);
   }

@@ -9,7 +9,6 @@ use crate::backend::Activity;
 use crate::backend::host::{Sink, Source};
 use crate::element::Type;
 use crate::error::{Error, Result};
-use crate::notice;
 use crate::ops::vector::evaluate;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::copy::{Extent, check_stream};
@@ -54,7 +53,8 @@ fn check_kind(kind: Value, dst: &Operand, src: &Operand) -> Result<()> {
     }
 }
 
-/// The `size` that was given, if it is not every buffer's own: then bytes move as they are.
+/// The `size` that was given, if it is not every buffer's own: then bytes move as they are. Only
+/// raw bytes may stand for another type.
 fn foreign_size(size: Value, buffers: &[Option<&Rc<Buffer>>]) -> Result<Option<Type>> {
     let Some(size) = size
         .given()
@@ -63,15 +63,15 @@ fn foreign_size(size: Value, buffers: &[Option<&Rc<Buffer>>]) -> Result<Option<T
     else {
         return Ok(None);
     };
-    let other = buffers.iter().flatten().find(|buffer| buffer.ty != size);
-    Ok(other.map(|buffer| {
-        notice::warn(format!(
-            "`size` is \"{}\", but the buffer is \"{}\", so bytes were treated as C would treat them, with no conversion.",
+    let others = || buffers.iter().flatten().filter(|buffer| buffer.ty != size);
+    match others().find(|buffer| size != Type::Raw && buffer.ty != Type::Raw) {
+        Some(buffer) => Err(Error::argument(format!(
+            "`size` is \"{}\", but the buffer is \"{}\". Leave `size` out, or make it \"raw\" to count and move bytes.",
             size.name(),
             buffer.ty.name()
-        ));
-        size
-    }))
+        ))),
+        None => Ok(others().next().map(|_| size)),
+    }
 }
 
 /// A device vector is copied from where it is, unless its values must be converted on the host.
@@ -185,15 +185,14 @@ fn cudaMemset(dev_ptr: Value, value: Value, count: Value, size: Value, stream: V
         let whole = number.filter(|&number| Type::Int.holds(number) && !number.is_nan());
         let number = whole.ok_or_else(|| value.refuse("value", "a byte, from 0 to 255"))? as i32;
         if !(-128..=255).contains(&number) {
-            notice::warn(format!(
-                "cudaMemset() sets bytes, so {number} acts as {}. To set elements, use `x[] <- value`.",
-                number as u8
-            ));
+            return Err(Error::argument(format!(
+                "cudaMemset() sets bytes, and {number} is not one. To set elements, use `x[] <- value`."
+            )));
         }
-        if buffer.ty == Type::Logical && number as u8 != 0 {
-            notice::warn(
+        if buffer.ty == Type::Logical && number != 0 {
+            return Err(Error::argument(
                 "Only bytes of 0 make valid logicals. To set elements, use `x[] <- TRUE`.",
-            );
+            ));
         }
         let ty = foreign_size(size, &[Some(&buffer)])?.unwrap_or(buffer.ty);
         let count = count

@@ -1,5 +1,6 @@
 //! Routines for starting up, and for choosing, describing and resetting devices.
 
+use super::holder;
 use super::respond::respond;
 use super::settings::{self, current_device, current_ordinal};
 use super::value::Value;
@@ -125,7 +126,15 @@ fn cudaDeviceSynchronize() -> Robj {
 
 #[extendr]
 fn cudaDeviceReset() -> Robj {
-    respond(|| session::reset(current_ordinal()?).map(|()| capture::abandon_if_closed()))
+    respond(|| {
+        let ordinal = current_ordinal()?;
+        if let Some(device) = session::find_open(ordinal) {
+            settings::refresh()?;
+            capture::abandon_on(&device);
+            holder::rescue_all(&device)?;
+        }
+        session::reset(ordinal)
+    })
 }
 
 /// Gives back the memory that open devices keep for reuse, where that needs no wait.

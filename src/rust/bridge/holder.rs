@@ -7,12 +7,15 @@ use super::respond::{beneath_r, defer_failure, has_deferred_failure};
 use super::value::{Value, no_host_memory};
 use crate::backend::host::{self, Source};
 use crate::element::NA_DOUBLE;
-use crate::error::Result;
-use crate::lock;
+use crate::error::{Error, Kind, Result};
+use crate::lock::{self, Locked};
 use crate::ops::vector::node::Vector;
 use crate::ops::vector::{download, eager};
+use crate::runtime::core::device::Device;
+use crate::runtime::core::session;
 use extendr_api::SEXP;
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -25,6 +28,9 @@ const WINDOW: usize = 512;
 /// The values of `enum trust` in `src/vector.c`, which explains them.
 const SAME_AS_DEVICE: i32 = 0;
 const UPLOAD_ONCE: i32 = 1;
+
+/// The address of each, for a reset.
+static HOLDERS: Locked<RefCell<HashSet<usize>>> = Locked::new();
 
 /// C reads the first three fields, with no lock. The others need it.
 #[repr(C)]
@@ -44,6 +50,7 @@ pub struct Holder {
 impl Drop for Holder {
     fn drop(&mut self) {
         self.value.borrow().holders.update(|count| count - 1);
+        HOLDERS.borrow_mut().remove(&(&raw const *self as usize));
     }
 }
 
@@ -67,8 +74,13 @@ pub fn new_handle(value: Rc<Vector>) -> SEXP {
     });
     // SAFETY: the pointer is protected while its finalizer is allocated.
     unsafe {
-        let address = Box::into_raw(holder).cast();
-        let pointer = r::Rf_protect(r::R_MakeExternalPtr(address, r::R_NilValue, r::R_NilValue));
+        let address = Box::into_raw(holder);
+        HOLDERS.borrow_mut().insert(address as usize);
+        let pointer = r::Rf_protect(r::R_MakeExternalPtr(
+            address.cast(),
+            r::R_NilValue,
+            r::R_NilValue,
+        ));
         r::R_RegisterCFinalizerEx(pointer, Some(finalize), r::Rboolean::FALSE);
         r::Rf_unprotect(1);
         pointer
@@ -102,17 +114,21 @@ impl Holder {
         })
     }
 
-    /// The value. If C code may have changed the elements on the host, they are uploaded first.
+    /// The value. If the device may not have the elements that are on the host, they are uploaded.
     pub fn value(&self) -> Result<Rc<Vector>> {
         let last = self.last_value();
-        last.device.check()?;
         if self.trust.load(Relaxed) == SAME_AS_DEVICE {
-            return Ok(last);
+            return last.device.check().map(|()| last);
         }
+        let device = match last.device.is_closed() {
+            true => session::device(last.device.ordinal)?,
+            false => last.device.clone(),
+        };
+        device.check()?;
         let changed = self
             .on_host()
             .expect("only elements on the host can change");
-        let value = eager::from_host(&last.device, &changed, last.ty)?;
+        let value = eager::from_host(&device, &changed, last.ty)?;
         last.holders.update(|count| count - 1);
         value.holders.update(|count| count + 1);
         self.value.replace(value.clone());
@@ -183,6 +199,36 @@ impl Holder {
         self.single_reads.update(|count| count + 1);
         Ok(true)
     }
+}
+
+/// Brings the elements of all of a device's vectors to the host, before it is reset. Each goes back
+/// at its next use.
+pub fn rescue_all(device: &Rc<Device>) -> Result<()> {
+    let can_compute = !device.is_stuck();
+    let addresses = Vec::from_iter(HOLDERS.borrow().iter().copied());
+    // SAFETY: a holder is listed until its finalizer runs, and nothing here can start R's collector.
+    let holders = addresses
+        .into_iter()
+        .map(|address| unsafe { &*(address as *const Holder) });
+    for holder in holders.filter(|holder| Rc::ptr_eq(&holder.last_value().device, device)) {
+        if can_compute {
+            unsafe { holder.download(std::ptr::null_mut()) }?;
+        }
+        if holder.on_host().is_some() {
+            _ = (holder.trust).compare_exchange(SAME_AS_DEVICE, UPLOAD_ONCE, Relaxed, Relaxed);
+        }
+    }
+    Ok(())
+}
+
+/// Whether a fault or a reset has destroyed the elements. It waits for the device to find out.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub extern "C" fn cur_holder_is_lost(holder: &Holder) -> bool {
+    let _lock = lock::hold();
+    let device = holder.last_value().device.clone();
+    let is_loss = |error: Error| matches!(error.kind, Kind::Fault | Kind::Handle);
+    holder.on_host().is_none() && beneath_r(true, || device.finish()).is_err_and(is_loss)
 }
 
 /// A new handle with the same value.

@@ -189,11 +189,13 @@ fn launch([kernel, arguments, n, grid, block, shared, stream]: [Value; 7]) -> Re
     if device.is_cpu() || pairs().any(|(parameter, buffer)| parameter.pointer && buffer.is_none()) {
         settings::refresh()?;
     }
+    let written = pairs().filter_map(|(parameter, buffer)| buffer.filter(|_| !parameter.constant));
+    if written.filter(|buffer| buffer.take_novelty()).count() > 0 {
+        return Ok(Some(true.into()));
+    }
     let queue = stream::given_or_current(stream.as_deref(), &device);
     kernel.launch(&loaded, queue, &arguments, &request)?;
-    let written = pairs().filter_map(|(parameter, buffer)| buffer.filter(|_| !parameter.constant));
-    let new_results = written.filter(|buffer| buffer.take_novelty()).count();
-    Ok((new_results > 0).then(|| true.into()))
+    Ok(None)
 }
 
 extendr_module! {

@@ -70,7 +70,7 @@ extendr_module! {
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.
-fn raw_routines() -> [(&'static str, *const u8, usize); 19] {
+fn raw_routines() -> [(&'static str, *const u8, usize); 25] {
     [
         // extendr protects each argument, at a cost that shows in these: see bench/kernels.R.
         ("kernel_launch", kernels::kernel_launch as _, 7),
@@ -86,6 +86,11 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 19] {
             vector_attributes::is_plain_vector as _,
             1,
         ),
+        (
+            "vector_can_warn",
+            vector_elementwise::vector_can_warn as _,
+            2,
+        ),
         ("own_class", vector_attributes::own_class as _, 1),
         ("vector_class", vector_attributes::vector_class as _, 3),
         // These are in C, as they need R's macros or raise R's errors.
@@ -99,6 +104,11 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 19] {
         ("fallback_setup", r::cur_fallback_setup as _, 1),
         ("fallback_stack", r::cur_fallback_stack as _, 0),
         ("has_device_data", r::cur_has_device_data as _, 1),
+        ("may_hold_ours", r::cur_may_hold_ours as _, 1),
+        ("warning_handling", r::cur_warning_handling as _, 1),
+        ("apply_operator", r::cur_apply_operator as _, 4),
+        ("set_items", r::cur_set_items as _, 2),
+        ("has_value", r::cur_has_value as _, 2),
         ("dots_values", r::cur_dots_values as _, 2),
         ("set_attached", r::cur_set_attached as _, 1),
     ]

@@ -45,6 +45,11 @@ unsafe extern "C" {
     pub fn cur_has_device_data(x: SEXP) -> SEXP;
     pub fn cur_dots_values(frame: SEXP, absent: SEXP) -> SEXP;
     pub fn cur_set_attached(place: SEXP) -> SEXP;
+    pub fn cur_may_hold_ours(x: SEXP) -> SEXP;
+    pub fn cur_warning_handling(calls: SEXP) -> SEXP;
+    pub fn cur_apply_operator(name: SEXP, operands: SEXP, code: SEXP, scope: SEXP) -> SEXP;
+    pub fn cur_set_items(list: SEXP, items: SEXP) -> SEXP;
+    pub fn cur_has_value(name: SEXP, env: SEXP) -> SEXP;
 
     // In src/anchor.c.
     pub fn cur_quick_inputs(frame: SEXP, recipe: SEXP) -> SEXP;

@@ -9,10 +9,12 @@ use crate::backend::process;
 use crate::error::{Error, Kind, Result};
 use crate::lock::{self, Locked};
 use crate::notice;
+use crate::ops::vector::{function::Function, warnings};
 use crate::runtime::core::requests;
 use extendr_api::{GetSexp, List, Robj, SEXP, list};
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
 thread_local! {
@@ -103,20 +105,29 @@ fn guarded(routine: impl FnOnce() -> Result<Option<Robj>>) -> Option<Robj> {
         None => contained(suspended == 0, true, routine),
     };
     let has_fallbacks = !FALLBACKS.borrow().is_empty();
+    let raised = outcome.is_ok().then(warnings::take).unwrap_or_default();
     let answer = match (outcome, notice::take()) {
-        (Ok(value), None) if !has_fallbacks => value,
-        (outcome, notices) => Some(report(outcome, notices.unwrap_or_default())),
+        (Ok(value), None) if !has_fallbacks && raised.is_empty() => value,
+        (outcome, notices) => Some(report(outcome, notices.unwrap_or_default(), &raised)),
     };
     r::R_interrupts_suspended.store(suspended, Relaxed);
     answer
 }
 
 #[cold]
-fn report(outcome: Result<Option<Robj>>, notices: notice::Notices) -> Robj {
+fn report(
+    outcome: Result<Option<Robj>>,
+    notices: notice::Notices,
+    raised: &[Rc<Function>],
+) -> Robj {
     let fallbacks = List::from_values(FALLBACKS.take());
     let report = match outcome {
         Ok(value) => {
+            let raised = raised
+                .iter()
+                .map(|its| (its.stem(), Robj::from(&*its.warning)));
             list!(
+                raised = List::from_pairs(Vec::from_iter(raised)),
                 value = value.unwrap_or_default(),
                 messages = notices.messages,
                 fallbacks = fallbacks,

@@ -118,9 +118,6 @@ fn scope(everything: Value) -> Result<Scope> {
 }
 
 fn draws_mode(draws: Value) -> Result<Mode> {
-    if draws.is_null() {
-        return Ok(Mode::Unstated);
-    }
     let text = draws.as_text().unwrap_or_default().to_ascii_lowercase();
     [("same", Mode::Same), ("fresh", Mode::Fresh)]
         .into_iter()

@@ -27,17 +27,42 @@ const FRONT_MARKS: [(&str, &[&str]); 5] = [
     ("cuda_difftime", &["difftime"]),
 ];
 
+/// For a vector with no class of its own, by shape and then by type. S4 goes by the first class
+/// alone, so each has another. R/core-mark.R declares them.
+#[rustfmt::skip]
+const PLAIN_CLASSES: [[&[&str]; 3]; 3] = [
+    [
+        &["cuda_logical", MARK, "logical"],
+        &["cuda_integer", MARK, "integer", "numeric"],
+        &[MARK, "double", "numeric"],
+    ],
+    [
+        &["cuda_logical_matrix", MARK, "matrix", "array", "logical"],
+        &["cuda_integer_matrix", MARK, "matrix", "array", "integer", "numeric"],
+        &["cuda_double_matrix", MARK, "matrix", "array", "double", "numeric"],
+    ],
+    [
+        &["cuda_logical_array", MARK, "array", "logical"],
+        &["cuda_integer_array", MARK, "array", "integer", "numeric"],
+        &["cuda_double_array", MARK, "array", "double", "numeric"],
+    ],
+];
+
 /// The positions of the classes that cur did not add.
 fn own_positions(class: Value<'_>) -> impl Iterator<Item = usize> {
     let mut is_after_mark = false;
     (0..class.len()).filter(move |&place| {
         let name = class.text_at(place).unwrap_or_default();
         is_after_mark |= name == MARK;
-        let is_front_mark = FRONT_MARKS.iter().any(|&(mark, _)| mark == name);
-        !(name == MARK
+        let plain = PLAIN_CLASSES
+            .as_flattened()
+            .iter()
+            .map(|classes| classes[0]);
+        let mut marks = plain.chain(FRONT_MARKS.iter().map(|&(mark, _)| mark));
+        !(is_after_mark && IMPLICIT_CLASSES.contains(&name)
+            || name == MARK
             || name == FRAME_MARK
-            || is_front_mark
-            || is_after_mark && IMPLICIT_CLASSES.contains(&name))
+            || marks.any(|mark| mark == name))
     })
 }
 
@@ -72,20 +97,13 @@ fn front_mark(class: Value) -> Option<&'static str> {
 /// The class attribute of a device vector that has `rank` dimensions, and the own classes of `class`.
 /// It must be stored before anything else is allocated.
 fn marked_class(class: Value, ty: Type, rank: usize) -> SEXP {
-    macro_rules! implicit {
-        ($($shape:literal),*) => {
-            class_vector(match ty {
-                Type::Logical => &["cuda_vector", $($shape,)* "logical"],
-                Type::Int => &["cuda_vector", $($shape,)* "integer", "numeric"],
-                _ => &["cuda_vector", $($shape,)* "double", "numeric"],
-            })
-        };
-    }
-    match (own_classes(class, front_mark(class), Some(MARK)), rank) {
-        (Some(own), _) => Value::from(&own).sexp(),
-        (None, 0) => implicit!(),
-        (None, 2) => implicit!("matrix", "array"),
-        (None, _) => implicit!("array"),
+    match own_classes(class, front_mark(class), Some(MARK)) {
+        Some(own) => Value::from(&own).sexp(),
+        None => {
+            let by_type = [Type::Logical, Type::Int].iter().position(|&its| its == ty);
+            let by_shape = [0, 2].iter().position(|&its| its == rank);
+            class_vector(PLAIN_CLASSES[by_shape.unwrap_or(2)][by_type.unwrap_or(2)])
+        }
     }
 }
 
@@ -179,6 +197,10 @@ impl Keeps {
                     full().rev().for_each(|from| unsafe {
                         r::Rf_copyMostAttrib(from.sexp(), result.sexp())
                     });
+                    // A mark alone must not prevail over the other operand's class.
+                    if let Some(classed) = full().find(|&operand| has_own_class(operand)) {
+                        result.set(unsafe { r::R_ClassSymbol }, classed.class());
+                    }
                 }
                 let copy = |name: SEXP| {
                     let found = full().find_map(|operand| operand.get(name).given());

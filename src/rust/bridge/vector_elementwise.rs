@@ -1,11 +1,14 @@
 //! The one way in which an elementwise function is noted, with R's recycling and attributes.
 
 use super::device_vector::{Operands, with_attributes};
+use super::holder::Holder;
+use super::r;
 use super::respond::{respond, respond_raw};
 use super::settings;
 use super::value::Value;
 use super::vector_attributes::{Keeps, extents, has_own_class};
 use crate::error::Result;
+use crate::lock;
 use crate::ops::vector::build;
 use crate::ops::vector::function::{self, Function};
 use crate::runtime::work::operand::ShortList;
@@ -139,6 +142,22 @@ pub unsafe extern "C" fn vector_elementwise(name: SEXP, operands: SEXP, family: 
     respond_raw(|| note(name.text("name")?, operands, Family::read(family)?).map(Some))
 }
 
+/// Whether `x` is pending work that can warn. With `allow`, it then does.
+///
+/// # Safety
+/// Only for R to call.
+pub unsafe extern "C" fn vector_can_warn(x: SEXP, allow: SEXP) -> SEXP {
+    let [x, allow] = [x, allow].map(|x| unsafe { Value::from_sexp(x) });
+    let _lock = lock::hold();
+    let vector = Holder::of(x)
+        .map(Holder::last_value)
+        .filter(|vector| vector.can_warn());
+    if allow.flag("allow").unwrap_or(false) {
+        vector.iter().for_each(|vector| vector.allow_warning());
+    }
+    unsafe { r::Rf_ScalarLogical(vector.is_some().into()) }
+}
+
 /// R's answer to the request for a function. `types` is a list, with those of its operands.
 #[extendr]
 fn function_keep(name: Value, types: Value, description: Value) -> Robj {
@@ -148,6 +167,7 @@ fn function_keep(name: Value, types: Value, description: Value) -> Robj {
             name: name.text("name")?.into(),
             code: text("code")?,
             header: text("header")?,
+            warning: text("warning")?,
             result: description.field("type").element_type("type")?,
         };
         let types = types.items().map(|ty| ty.element_type("type"));

@@ -37,6 +37,19 @@ CUR_INLINE T narrowed(double x) {
 template <class T>
 CUR_INLINE T if_else(logical test, T yes, T no) { return is_true(test) ? yes : is_false(test) ? no : T(); }
 
+// Sets a flag of src/rust/ops/vector/warnings.rs, unless its address is 0. On a GPU that is a trip to
+// the host, which few threads make in each `round`.
+template <int Step>
+CUR_INLINE void raise_flag(long long address, long long round) {
+  if (address == 0) return;
+#ifdef __CUDA_ARCH__
+  static volatile long long last;
+  if (last == round) return;
+  last = round;
+#endif
+  *reinterpret_cast<volatile unsigned char*>(address) = 1;
+}
+
 // A GPU's float arithmetic forgets which NaNs were NA, so such a result becomes NA if an input was.
 template <class T, class... Inputs>
 CUR_INLINE T keeping_na(T result, Inputs...) { return result; }

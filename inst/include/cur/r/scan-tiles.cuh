@@ -25,7 +25,7 @@ template <class Method, bool CanOverflow>
 struct tile_scanner : scanner<Method, CanOverflow> {
   using base = scanner<Method, CanOverflow>;
   using word = unsigned long long;
-  static constexpr int items = 16, words = CanOverflow ? 5 : 3;
+  static constexpr int items = 16, words = CanOverflow ? 5 : keeps_low_part<Method> ? 4 : 3;
   // What the tree is filled with beforehand. Each word shows by itself that it has arrived.
   static constexpr word unwritten = ~0ULL;
 
@@ -39,7 +39,8 @@ struct tile_scanner : scanner<Method, CanOverflow> {
     const int flags = p.item[2];
     s.a = bit_cast<double>(p.item[0]), s.b = bit_cast<double>(p.item[1]);
     s.skipped = flags & 1, s.saw_na = flags >> 1 & 1, s.scaled = flags >> 2;
-    if (CanOverflow) s.lowest = bit_cast<double>(p.item[3]), s.highest = bit_cast<double>(p.item[4]);
+    if (words > 3) s.lowest = bit_cast<double>(p.item[3]);
+    if (words > 4) s.highest = bit_cast<double>(p.item[4]);
     return s;
   }
 

@@ -10,12 +10,45 @@ namespace r {
 
 // A run of elements. Here `saw_na` describes its first missing value, which all that follow take.
 struct run : summary {
-  double lowest, highest;  // of its running sums, for integer overflow
+  // Of its running sums, for integer overflow. A product keeps the rest of `a` in `lowest`.
+  double lowest, highest;
 };
 static_assert(sizeof(run) == 48, "src/rust/ops/scan.rs makes room for these");
 
 struct cumsum : summing { using base = summing; };
-struct cumprod : multiplying { using base = multiplying; };
+
+// Each stretch starts from a total that was multiplied in another order. With twice the digits,
+// all orders round alike, so a factor of 1 leaves the result as it is, and a lesser one never raises it.
+struct cumprod : multiplying {
+  using base = cumprod;
+  static CUR_INLINE void add(summary& s, double x) {
+    int exponent = 0;
+    const double fraction = CUR_LIBM(frexp)(x, &exponent);
+    multiply(static_cast<run&>(s), fraction, 0, exponent);
+  }
+  static CUR_INLINE void merge(summary& s, const summary& other) {
+    multiply(static_cast<run&>(s), other.a, static_cast<const run&>(other).lowest, other.b);
+  }
+
+ private:
+  // Both fractions are from 1/2 to 1, unless they are zero or not finite.
+  static CUR_INLINE void multiply(run& s, double high, double low, double exponent) {
+    const double product = rounded_product(s.a, high);
+    const double error = libm::fma(s.a, high, -product) + (s.a * low + s.lowest * high);
+    const bool is_usual = bounded(product) && product != 0;
+    const double sum = is_usual ? product + error : product;
+    const bool is_small = libm::fabs(sum) < 0.5;
+    s.lowest = is_usual ? (error - (sum - product)) * (1 + is_small) : 0;
+    s.a = sum * (1 + is_small);
+    s.b += exponent - is_small;
+  }
+};
+
+template <class Method>
+constexpr bool keeps_low_part = false;
+template <>
+constexpr bool keeps_low_part<cumprod> = true;
+
 struct cummin : ranging {
   using base = ranging;
   static CUR_INLINE double value(const run& s) { return s.a; }

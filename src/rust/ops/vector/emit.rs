@@ -43,6 +43,8 @@ struct Writer<'a> {
     inputs: Vec<(Type, Line)>,
     load: Vec<String>,
     compute: Vec<String>,
+    /// The steps that can warn. Each thread notes in `lost<k>` whether it has met a cause.
+    flagged: Vec<Line>,
 }
 
 impl<'a> Writer<'a> {
@@ -160,8 +162,21 @@ impl<'a> Writer<'a> {
                     "const {} v{k} = {value};",
                     computed(function.result)
                 ));
+                if !function.warning.is_empty() {
+                    self.watch(k, operands);
+                }
             }
         }
+    }
+
+    fn watch(&mut self, k: Line, operands: &[Line]) {
+        self.whole_number(&format!("flag{k}"));
+        self.whole_number(&format!("round{k}"));
+        let were_present = operands.iter().map(|line| format!("!missing(v{line})"));
+        let were_present = joined(were_present, " & ");
+        self.compute
+            .push(format!("lost{k} |= missing(v{k}) & {were_present};"));
+        self.flagged.push(k);
     }
 
     /// Adds the kernel's last parameters. Gives its name, and the call of its loop.
@@ -269,6 +284,10 @@ pub fn source(kernel: &Kernel) -> Source {
     let (roles, parameters): (_, Vec<_>) = writer.parameters.into_iter().unzip();
     let parameters = parameters.join(", ");
     let [load, compute] = [writer.load, writer.compute].map(|lines| lines.join("\n    "));
+    let flagged = || writer.flagged.iter();
+    let causes = joined(flagged().map(|k| format!("int lost{k} = 0;")), " ");
+    let raise = |k| format!("if (lost{k}) raise_flag<{k}>(flag{k}, round{k});");
+    let raising = joined(flagged().map(raise), "\n  ");
     let code = format!(
         r#"#include <cur/prelude.h>
 #define CUR_REAL {precision}
@@ -284,11 +303,13 @@ extern "C" __global__ void {entry}({parameters}) {{
     {load}
     return x;
   }};
-  const auto compute = [](const loaded& x) {{
+  {causes}
+  const auto compute = [&](const loaded& x) {{
     {compute}
     return {results};
   }};
   {run};
+  {raising}
 }}
 }}  // namespace r
 }}  // namespace cur

@@ -22,6 +22,15 @@ pub struct Function {
     pub header: String,
     /// `Logical`, `Int`, or `Double` for a real of any precision.
     pub result: Type,
+    /// What R says if the result is missing and no operand is. Empty if it says nothing.
+    pub warning: String,
+}
+
+impl Function {
+    /// Its name without any arguments.
+    pub fn stem(&self) -> &str {
+        self.name.split('(').next().unwrap_or_default()
+    }
 }
 
 type Overloads = Vec<(ShortList<Type>, Rc<Function>)>;

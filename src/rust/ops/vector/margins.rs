@@ -85,7 +85,7 @@ pub fn reduce(
     device.check()?;
     forbid_in_capture(device)?;
     store_reused([matrix].into_iter())?;
-    let program = Program::of(std::slice::from_ref(matrix));
+    let mut program = Program::of(std::slice::from_ref(matrix));
     let ending = Ending::Margin { statistic, ty };
     let plan = program.plan(device, ending, program.width(8))?;
 

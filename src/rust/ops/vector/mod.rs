@@ -20,3 +20,4 @@ mod program;
 pub mod retention;
 mod steps;
 pub mod toolchain;
+pub mod warnings;

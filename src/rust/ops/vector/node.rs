@@ -115,6 +115,8 @@ pub struct Vector {
     backlog: Cell<Backlog>,
     /// Whether a kernel has computed it, on the way to something else.
     pub(super) was_computed: Cell<bool>,
+    /// Whether its function's warning is still to be given.
+    pub(super) may_warn: Cell<bool>,
     /// How many of R's objects have it for their value.
     pub holders: Cell<usize>,
 }
@@ -147,6 +149,7 @@ impl Vector {
             work: RefCell::new(work),
             backlog: Cell::new(backlog),
             was_computed: Cell::new(false),
+            may_warn: Cell::new(false),
             holders: Cell::new(0),
         })
     }
@@ -192,6 +195,16 @@ impl Vector {
     }
 
     /// The memory that it takes once it is stored.
+    /// Whether it is pending work of a function that can warn.
+    pub fn can_warn(&self) -> bool {
+        matches!(&*self.work(), Work::Apply { function, .. } if !function.warning.is_empty())
+    }
+
+    /// cur's own use of a function is silent. The user's is not.
+    pub fn allow_warning(&self) {
+        self.may_warn.set(true);
+    }
+
     pub fn bytes(&self) -> usize {
         self.len * self.ty.size()
     }

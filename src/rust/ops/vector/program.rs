@@ -2,7 +2,7 @@
 
 use super::node::{Axis, Span, Vector, Work};
 use super::steps::{Ending, Kernel, Line, Step};
-use super::{emit, toolchain};
+use super::{emit, toolchain, warnings};
 use crate::element::Type;
 use crate::error::Result;
 use crate::ops::cache::{self, Key};
@@ -21,6 +21,9 @@ pub struct Program {
     /// The line that gives each vector at each index.
     known: HashMap<(*const Vector, Line), Line>,
     pending: Vec<Rc<Vector>>,
+    /// For each step that can warn: the place of its flag among the arguments, its vector, and
+    /// whether all of that is computed.
+    flags: Vec<(usize, Rc<Vector>, bool)>,
     precision: Option<Type>,
     loads: usize,
     pub size: usize,
@@ -82,6 +85,12 @@ impl Program {
                     .iter()
                     .map(|operand| self.value(operand, index))
                     .collect();
+                if vector.can_warn() {
+                    self.flags
+                        .push((self.arguments.len(), vector.clone(), index == 0));
+                    // The flag's address, and the round. `plan` sets them.
+                    [0, 0].into_iter().for_each(|unset| self.pass(unset));
+                }
                 self.add(Step::Apply {
                     function: function.clone(),
                     operands,
@@ -171,8 +180,21 @@ impl Program {
         1 << affordable.ilog2()
     }
 
+    fn pass_flags(&mut self, device: &Rc<Device>) -> Result<()> {
+        for (place, vector, _) in &self.flags {
+            if let Work::Apply { function, .. } = &*vector.work()
+                && vector.may_warn.get()
+            {
+                self.arguments[*place] = Argument::Int64(warnings::flag(device, function)?);
+                self.arguments[place + 1] = Argument::Int64(warnings::round());
+            }
+        }
+        Ok(())
+    }
+
     /// The plan that ends this program with `ending`, compiled if need be.
-    pub fn plan(&self, device: &Rc<Device>, ending: Ending, width: usize) -> Result<Rc<Plan>> {
+    pub fn plan(&mut self, device: &Rc<Device>, ending: Ending, width: usize) -> Result<Rc<Plan>> {
+        self.pass_flags(device)?;
         let kernel = Kernel {
             steps: &self.steps,
             results: &self.results,
@@ -198,5 +220,8 @@ impl Program {
         self.pending
             .iter()
             .for_each(|vector| vector.was_computed.set(true));
+        for (_, vector, is_whole) in &self.flags {
+            vector.may_warn.update(|may| may && !is_whole);
+        }
     }
 }

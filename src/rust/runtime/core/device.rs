@@ -10,12 +10,14 @@ use crate::notice;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How long a call waits for a kernel that Ctrl-C left running, before it says so.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 const RESULT_SLOT_BYTES: usize = 256;
+pub const FLAG_COUNT: usize = 256;
 
 pub struct Device {
     pub ordinal: i32,
@@ -27,12 +29,15 @@ pub struct Device {
     recent_kernels: RefCell<RecentKernels>,
     /// Ctrl-C ended a wait for a kernel, and no later call has yet been held up by it.
     left_running: Cell<bool>,
+    /// Ctrl-C ended such a wait, and the device has not been seen idle since.
+    was_given_up_on: Cell<bool>,
     live: RefCell<BTreeSet<Resource>>,
     /// Released, but perhaps still used by queued work.
     retired: RefCell<Vec<Resource>>,
     /// False when no work can be pending.
     busy: Cell<bool>,
     result_slot: Cell<Option<Address>>,
+    flags: Cell<Option<Address>>,
     pub(super) order: RefCell<Order>,
     pub(super) ledger: RefCell<Ledger>,
 }
@@ -65,6 +70,8 @@ impl Device {
             retired: RefCell::default(),
             busy: Cell::new(false),
             result_slot: Cell::new(None),
+            flags: Cell::new(None),
+            was_given_up_on: Cell::new(false),
             order: RefCell::new(Order::new(stream, event)),
             ledger: RefCell::default(),
         }))
@@ -145,6 +152,7 @@ impl Device {
         if error.kind == Kind::Interrupt {
             let is_running = self.tell_what_runs("Later calls will wait for work");
             self.left_running.set(is_running);
+            self.was_given_up_on.set(is_running);
         }
     }
 
@@ -170,6 +178,11 @@ impl Device {
         true
     }
 
+    /// Whether a reset is wanted to stop a kernel that may never end.
+    pub fn is_stuck(&self) -> bool {
+        self.is_cpu() && self.was_given_up_on.get() && !self.is_idle()
+    }
+
     /// Remembers a kernel, so that a message can name it.
     pub fn note_launch(&self, name: &Rc<str>) {
         self.recent_kernels.borrow_mut().note(name);
@@ -178,13 +191,41 @@ impl Device {
     /// A few bytes of pinned memory for a kernel to leave its result in. A copy afterwards would
     /// take three times as long.
     pub fn result_slot(&self) -> Result<Address> {
-        if let Some(address) = self.result_slot.get() {
+        self.pinned_once(&self.result_slot, RESULT_SLOT_BYTES)
+    }
+
+    /// `FLAG_COUNT` bytes of pinned memory, which a kernel may set to 1 at any time.
+    pub fn flags(&self) -> Result<Address> {
+        self.pinned_once(&self.flags, FLAG_COUNT)
+    }
+
+    /// Clears those of the first `count` flags that are set, and gives `found` the place of each.
+    pub fn take_flags(&self, count: usize, mut found: impl FnMut(usize)) {
+        let Some(address) = self.flags.get().filter(|_| self.is_usable()) else {
+            return;
+        };
+        // SAFETY: pinned memory is the host's own, and this lasts until the device is closed.
+        let flags = unsafe { std::slice::from_raw_parts(address as *const AtomicU8, FLAG_COUNT) };
+        for (place, flag) in flags[..count].iter().enumerate() {
+            if flag.load(Relaxed) != 0 {
+                flag.store(0, Relaxed);
+                found(place);
+            }
+        }
+    }
+
+    /// Zeros in pinned memory, made at first use and kept in `place` until a reset.
+    fn pinned_once(&self, place: &Cell<Option<Address>>, bytes: usize) -> Result<Address> {
+        if let Some(address) = place.get() {
             return Ok(address);
         }
-        let address = self.call(|backend| backend.allocate(RESULT_SLOT_BYTES, Space::Pinned))?;
-        // SAFETY: it has just been allocated.
-        unsafe { self.register(Resource::Pinned(address)) };
-        self.result_slot.set(Some(address));
+        let address = self.call(|backend| backend.allocate(bytes, Space::Pinned))?;
+        // SAFETY: it has just been allocated, with this size.
+        unsafe {
+            (address as *mut u8).write_bytes(0, bytes);
+            self.register(Resource::Pinned(address));
+        }
+        place.set(Some(address));
         Ok(address)
     }
 
@@ -294,6 +335,7 @@ impl Device {
     pub fn note_idle(&self) {
         self.busy.set(false);
         self.left_running.set(false);
+        self.was_given_up_on.set(false);
         self.recent_kernels.borrow_mut().clear();
         self.destroy_retired();
     }

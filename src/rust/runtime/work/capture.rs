@@ -182,9 +182,9 @@ pub fn abandon() {
     close_if(|capture| capture.scope == Scope::Everything);
 }
 
-/// Ends a capture whose device has been reset.
-pub fn abandon_if_closed() {
-    close_if(|capture| capture.device.is_closed());
+/// Ends a capture whose device is about to be reset.
+pub fn abandon_on(device: &Device) {
+    close_if(|capture| capture.is_on(device));
 }
 
 /// For a stream that is about to be destroyed. If it began the capture, that ends.

@@ -4,6 +4,7 @@
 //! 52 random bits, so a recorded argument that equals one is that key, and can be replaced.
 
 use crate::backend::{Launch, Node, Op};
+use crate::error::{Error, Result};
 use crate::lock::Locked;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -16,10 +17,8 @@ static EARLIER: Locked<RefCell<VecDeque<u64>>> = Locked::new();
 /// What a graph is to draw at each launch.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// As `Same`, with a warning.
-    #[default]
-    Unstated,
     Same,
+    #[default]
     Fresh,
 }
 
@@ -100,27 +99,21 @@ impl Issued {
         }
     }
 
-    /// Finds the keys in the recorded nodes. Also gives what the user must be warned of.
-    pub fn locate(&self, nodes: &[Node]) -> (Draws, Option<&'static str>) {
-        match self.mode {
-            Mode::Same => (Draws::default(), None),
-            Mode::Unstated => {
-                let has_kernel = launches(nodes).next().is_some();
-                let draws = has_kernel && (self.count > 0 || self.holds_earlier_key(nodes));
-                let warning = "This graph holds random draws, and will draw the same numbers at \
-                    every launch. Capture it with `draws = \"fresh\"` for new ones each time, or \
-                    with `draws = \"same\"` if that is meant.";
-                (Draws::default(), draws.then_some(warning))
-            }
-            Mode::Fresh => {
-                let slots = launches(nodes).map(|(index, launch)| (index, self.slots_in(launch)));
-                let draws = Draws {
-                    keys: self.count,
-                    slots: slots.filter(|(_, slots)| !slots.is_empty()).collect(),
-                };
-                let warning = self.left_fixed(&draws, nodes);
-                (draws, warning)
-            }
+    /// Finds the keys in the recorded nodes, and refuses draws that could not be made afresh.
+    pub fn locate(&self, nodes: &[Node]) -> Result<Draws> {
+        if self.mode == Mode::Same {
+            return Ok(Draws::default());
+        }
+        let slots = launches(nodes).map(|(index, launch)| (index, self.slots_in(launch)));
+        let draws = Draws {
+            keys: self.count,
+            slots: slots.filter(|(_, slots)| !slots.is_empty()).collect(),
+        };
+        match self.left_fixed(&draws, nodes) {
+            Some(cause) => Err(Error::argument(format!(
+                "{cause} Or capture with `draws = \"same\"`, if that is meant."
+            ))),
+            None => Ok(draws),
         }
     }
 
@@ -148,12 +141,12 @@ impl Issued {
         if slots.map(|slot| slot.key).collect::<HashSet<_>>().len() < self.count {
             return Some(
                 "A key from cuda_seed() reached no recorded kernel unchanged, so whatever was made \
-                 from it is the same at every launch. Pass the key as it is, to a parameter of \
+                 from it would be the same at every launch. Pass the key as it is, to a parameter of \
                  type `unsigned long long`.",
             );
         }
         self.holds_earlier_key(nodes).then_some(
-            "A kernel was given a key that cuda_seed() issued before the capture, so it will draw \
+            "A kernel was given a key that cuda_seed() issued before the capture, so it would draw \
              the same numbers at every launch. Call cuda_seed() inside the capture.",
         )
     }

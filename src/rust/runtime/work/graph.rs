@@ -6,7 +6,6 @@ use super::label::Label;
 use super::{profile, stream};
 use crate::backend::{Handle, Op, Resource};
 use crate::error::{Error, Result};
-use crate::notice;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::memory;
 use crate::runtime::core::owned::Owned;
@@ -32,7 +31,7 @@ impl Graph {
     pub fn from_capture(queue: Queue, scope: Scope) -> Result<Rc<Self>> {
         let (device, recording) = (queue.device(), capture::end(queue, scope)?);
         check_buffers(&recording)?;
-        let (draws, warning) = recording.keys.locate(&recording.nodes);
+        let draws = recording.keys.locate(&recording.nodes)?;
         let varying: Vec<usize> = draws.nodes().collect();
         // SAFETY: the recording is of this device, and keeps alive all that its nodes use.
         let (owned, drawing_nodes) = unsafe {
@@ -40,7 +39,6 @@ impl Graph {
                 device.call(|backend| backend.create_graph(&recording.nodes, &varying))?;
             (Owned::adopt(device, Resource::Graph, graph), nodes)
         };
-        warning.into_iter().for_each(notice::warn);
         Ok(Rc::new(Self {
             owned,
             recording,

@@ -5,7 +5,6 @@ use crate::backend::Params;
 use crate::backend::host::Source;
 use crate::element::{Type, is_na};
 use crate::error::{Error, Result, format_number};
-use crate::notice;
 use crate::runtime::core::buffer::Buffer;
 
 /// The C type of a scalar, or of what a pointer points to.
@@ -61,7 +60,7 @@ pub enum Layout {
     /// A type that buffers have. Any other is refused.
     Element(Type),
     /// A vector type, with the buffer type of its parts, or a type that only raw bytes can hold.
-    /// Any other gets a warning.
+    /// Any other is refused.
     Packed(Type),
     /// `void`, or the user's own struct.
     Unknown,
@@ -181,14 +180,11 @@ impl Parameter {
                 buffer.ty.name(),
                 wanted.name()
             ))),
-            _ => {
-                self.warn_if_misread(buffer.ty, "buffer");
-                Ok(())
-            }
+            _ => self.check_packed(buffer.ty, "buffer"),
         }
     }
 
-    fn warn_if_misread(&self, given: Type, holder: &str) {
+    fn check_packed(&self, given: Type, holder: &str) -> Result<()> {
         if let Layout::Packed(wanted) = self.layout
             && given != Type::Raw
             && !has_layout(given, wanted)
@@ -203,14 +199,13 @@ impl Parameter {
                     wanted.name()
                 ),
             };
-            notice::warn(format!(
-                "`{}` is declared `{}`, but was given a \"{}\" {holder}, whose bytes the kernel \
-                 will read as another type. {remedy}",
-                self.name,
-                self.declared,
+            return Err(self.refuse(format!(
+                "was given a \"{}\" {holder}, whose bytes the kernel would read as another type. \
+                 {remedy}",
                 given.name()
-            ));
+            )));
         }
+        Ok(())
     }
 
     /// Checks an R vector for a pointer, and gives the type to upload it as.
@@ -222,7 +217,7 @@ impl Parameter {
             ));
         }
         let Layout::Element(ty) = self.layout else {
-            self.warn_if_misread(source.ty, "vector");
+            self.check_packed(source.ty, "vector")?;
             return Ok(source.ty);
         };
         // `int` and `long long` have R's own ranges, and carry NA as their least value.

@@ -8,7 +8,6 @@ use crate::backend::host::{Plain, Sink, Source};
 use crate::backend::{Activity, Address, Backend, Handle, Op, process};
 use crate::element::Type;
 use crate::error::{Error, Result, format_number};
-use crate::notice;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::queue::Queue;
@@ -190,9 +189,9 @@ impl<'a> View<'a> {
             self.device().note_idle();
         }
         if sink.was_rounded() {
-            notice::warn(
-                "Some \"int64\" values are past 2^53, and were rounded to doubles. To keep them, copy into a bit64::integer64 vector.",
-            );
+            return Err(Error::argument(
+                "Some \"int64\" values are past 2^53, and doubles would round them. Copy into a bit64::integer64 vector, or a raw one.",
+            ));
         }
         Ok(())
     }
