@@ -8,8 +8,7 @@ add_row("str", doors = "method", class = "cuda_frame")
 # write.table() makes text of each column that has a class, and so would not format it as numbers.
 as_text <- function(x, ...) {
   home <- parent.env(current_attempt()$.caller)
-  at <- Position(function(frame) identical(frame, home), sys.frames())
-  is_written <- !is.na(at) && identical(sys.function(at), utils::write.table)
+  is_written <- identical(function_of_frame(home), utils::write.table)
   if (is_written && is.null(own_class(x))) fall_back(x, "it is written to a file") else no_kernel()
 }
 
@@ -21,7 +20,24 @@ as_time <- function(x, ...) if (is.null(own_class(x))) no_kernel() else leave_to
 add_row(c("as.Date", "as.POSIXct", "as.POSIXlt"), as_time, doors = "method")
 
 # These ask is.vector() about their first argument.
-add_row(c("embed", "mahalanobis", "rle", "toeplitz", "writeBin"))
+refusing_functions <- c("embed", "mahalanobis", "rle", "toeplitz", "writeBin")
+
+add_row(refusing_functions)
+
+# Whether `frame` is that of a package's function which names one of those, as ar() does. It sees no
+# device version, and counts on as.vector() to give what they take.
+asks_is_vector <- function(frame) {
+  f <- if (isNamespace(parent.env(frame))) function_of_frame(frame)
+  !is.null(f) && any(refusing_functions %in% all.names(body(f)))
+}
+
+function_of_frame <- function(frame) {
+  at <- Position(function(other) identical(other, frame), sys.frames())
+  if (!is.na(at)) sys.function(at)
+}
+
+# It would give a list of small device vectors, which prints their mark.
+add_row("asplit")
 
 # These have methods for arrays, and a method goes by the true dimensions: see next_classes().
 add_row(

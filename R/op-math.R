@@ -56,6 +56,7 @@ device_as_vector <- function(x, mode = "any") {
   need(
     is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`"
   )
+  need(!asks_is_vector(current_attempt()$.caller), "its caller would refuse a vector with a class")
   type <- switch(mode, any = typeof(x), numeric = "double", mode)
   if (type == typeof(x)) as_elements(x) else with_warnings(as_type(x, type))
 }

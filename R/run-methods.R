@@ -87,7 +87,7 @@ continue_in_r <- function(row, reason, frame, object, values, next_method) {
 # Calling the generic afresh would then run that method twice.
 is_passed_on <- function(frame, values) {
   below <- match(TRUE, vapply(sys.frames(), identical, NA, frame)) - 1L
-  has_class <- function(x) is_marked(x) && !is.null(own_class(x))
+  has_class <- function(x) !is.null(own_class(x))
   below > 0L && identical(sys.function(below), NextMethod) && any(vapply(values, has_class, NA))
 }
 

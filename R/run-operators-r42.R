@@ -42,5 +42,5 @@ put_r_operator_next <- function(frame, method) {
   original <- list(r_operators[[method]])
   names(original) <- paste0(sub("[.].*", "", method), ".cur_original")
   frame$.GenericCallEnv <- list2env(original, parent = frame$.GenericCallEnv)
-  frame$.Class <- c("cur_original", frame$.Class)
+  frame$.Class <- c("cur_original", frame$.Class[-1L])
 }

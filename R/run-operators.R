@@ -2,7 +2,8 @@
 # neither operand's method unless both are the same function.
 
 # R looks for an operator's own method before it tries the group's, so the commonest are registered
-# by name too. The classes in front of factors, dates and times have only the comparisons.
+# by name too. The classes in front of factors, dates and times have only the comparisons, and
+# before R 4.3 not even those: see R/run-operators-r42.R.
 #' @evalNamespace operator_directives()
 operator_directives <- function() {
   register <- function(generics, classes) {
@@ -12,8 +13,10 @@ operator_directives <- function() {
   c(
     register(c("+", "-", "*", "/"), c(classes, "cuda_double_matrix")),
     register("Ops", "cuda_device_memory"),
-    register(comparisons, compared_marks),
-    sprintf('if (getRversion() >= "4.3") S3method(chooseOpsMethod, %s, prefer_ours)', classes)
+    paste('if (getRversion() >= "4.3")', c(
+      register(comparisons, compared_marks),
+      sprintf("S3method(chooseOpsMethod, %s, prefer_ours)", classes)
+    ))
   )
 }
 
@@ -29,8 +32,8 @@ operator_method <- function(e1, e2) {
     return(with_warnings(result))
   }
   frame <- environment()
-  # The name under which R has found this method. NextMethod() leaves `.Method` as it was.
-  method <- as.character(sys.call()[[1L]])[[1L]]
+  # The name under which R has found this method.
+  method <- frame$.Method[[1L + (frame$.Method[[1L]] == "")]]
   is_for_r <- !is.null(r_operators[[method]]) &&
     !(.Call(C_may_hold_ours, operands) && has_our_operator(.Generic, operands))
   if (is_for_r) {

@@ -8,7 +8,7 @@
 
 # These start first, so that no core is left waiting at the end.
 slowest <- c(
-  "transfer", "vector-differential", "distributions-calls", "drivers", "function-formulas",
+  "transfer", "help-pages", "vector-differential", "distributions-calls", "drivers", "function-formulas",
   "arithmetic", "translate-generators", "function-values", "translate-programs", "vector-sort"
 )
 

@@ -6,11 +6,8 @@ long_length <- 12000L
 # A device vector that is stored, with no copy on the host.
 resident <- function(x, type = NULL) cuda_eval(as_cuda(x, type))
 
-# A kernel gives the same NA or NaN as R, but does not say so.
-value_warnings <- paste0(
-  "NaNs? produced|NAs (produced|introduced)|coercing argument|out of range|accuracy|",
-  "integer overflow"
-)
+# A kernel gives R's value without these remarks on it.
+value_warnings <- "coercing argument|out of range|accuracy"
 
 # The `value` of `code` as plain R, or else its `error`, and any other `warning` than those.
 # `gave_up` marks an error that is about cur, and not about the code.

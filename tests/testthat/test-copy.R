@@ -136,28 +136,31 @@ test_that("cudaMemset() sets bytes", {
   expect_identical(to_host(x), c(16843009L, 16843009L, 0L))
   cudaMemset(x, -1)
   expect_identical(to_host(x), rep(-1L, 3))
-  expect_warning(cudaMemset(x, 256), "acts as 0", class = "cur_warning")
-  expect_identical(to_host(x), integer(3))
+  expect_cur_error(cudaMemset(x, 256), "argument", "sets bytes")
+  expect_identical(to_host(x), rep(-1L, 3))
   for (value in list(2^31, 0.5, NA, 1:2, "a")) expect_cur_error(cudaMemset(x, value), "argument")
 })
 
-test_that("a foreign size moves bytes, within bounds, with a warning", {
-  x <- double_cuda(1)
+test_that("a foreign size is refused, unless it or the buffer is raw", {
+  x <- to_device(1)
   b <- integer(2)
-  expect_warning(cudaMemcpy(x, c(0L, 0x3FF00000L), 2, "int"), "as C would", class = "cur_warning")
-  expect_identical(to_host(x), 1)
-  expect_warning(cudaMemcpy(b, x, 2, "int"), class = "cur_warning")
+  expect_cur_error(cudaMemcpy(x, 1:2, 2, "int"), "argument", "Leave `size` out")
+  expect_cur_error(cudaMemcpy(b, x, 2, "int"), "argument", "Leave `size` out")
+  expect_cur_error(cudaMemset(x, 0, 1, "int"), "argument", "Leave `size` out")
+  expect_identical(list(to_host(x), b), list(1, integer(2)))
+  cudaMemcpy(b, x, 8, "raw")
   expect_identical(b, c(0L, 0x3FF00000L))
-  expect_cur_error(cudaMemcpy(x, 1:3, 3, "int"), "argument", "room for 2")
-  expect_warning(cudaMemset(x, 0, 8, "raw"), class = "cur_warning")
+  expect_cur_error(cudaMemcpy(x, 1:3, 12, "raw"), "argument", "room for 8")
+  cudaMemset(x, 0, 8, "raw")
   expect_identical(to_host(x), 0)
 })
 
 test_that("a foreign size expands only the part of a sequence that it needs", {
+  bytes <- cudaMalloc(8, "raw")
+  cudaMemcpy(bytes, 1:1e13, 1, "double", src_offset = 1)
+  expect_identical(to_host(bytes), writeBin(2, raw()))
   x <- cudaMalloc(3, "int")
-  expect_warning(cudaMemcpy(x, 1:1e13, 1, "double", src_offset = 1), class = "cur_warning")
-  expect_identical(x[1:2], c(0L, 0x40000000L))
-  expect_warning(cudaMemcpy(x, 256:999, 4, "raw", src_offset = 1), class = "cur_warning")
+  cudaMemcpy(x, 256:999, 4, "raw", src_offset = 1)
   expect_identical(x[1], 0x01000001L)
 })
 
@@ -167,7 +170,7 @@ test_that("one value fills a run with no memory to spare", {
   x[] <- 1
   x[3:5e6] <- 2
   expect_identical(x[c(1:3, 5e6 + 0:1, 6e6)], c(1, 1, 2, 2, 1, 1))
-  expect_warning(cudaMemset(cudaMalloc(1, "logical"), 1), "valid logicals")
+  expect_cur_error(cudaMemset(cudaMalloc(1, "logical"), 1), "argument", "valid logicals")
 })
 
 test_that("a bad copy is refused, and nothing changes", {

@@ -52,48 +52,33 @@ test_that("launches that are queued together keep their own keys, in each instan
   expect_identical(lapply(buffers[1:2], to_host), lapply(buffers[3:4], to_host))
 })
 
-test_that("a graph repeats its draws unless asked, and warns once if nothing was said", {
+test_that("a graph repeats its draws only if asked", {
   expected <- withr::with_seed(3, to_host(cuda_runif(4) + cuda_runif(4)))
   record <- function(...) {
     withr::with_seed(3, list(exec = cuda_capture(u <- cuda_runif(4) + cuda_runif(4), ...), u = u))
   }
   expect_no_warning(stated <- record(draws = "SAME"))
-  expect_no_warning(expect_warning(unstated <- record(), "same numbers", class = "cur_warning"))
+  expect_no_warning(unstated <- record())
   withr::local_seed(4)
   before <- .Random.seed
-  for (graph in list(stated, unstated, stated, unstated)) {
+  for (graph in list(stated, stated)) {
     expect_null(cudaGraphLaunch(graph$exec))
     expect_identical(to_host(graph$u), expected)
   }
   expect_identical(.Random.seed, before)
-  expect_no_warning(cuda_capture(stated$u + 1))
+  cudaGraphLaunch(unstated$exec)
+  expect_identical(to_host(unstated$u), withr::with_seed(4, to_host(cuda_runif(4) + cuda_runif(4))))
   expect_no_warning(cuda_capture(stated$u + 1, "fresh"))
 })
 
-test_that("the warning leaves no capture open, and under warn = 2 keeps the graph", {
-  expect_s3_class(tryCatch(cuda_capture(cuda_rnorm(2)), warning = identity), "cur_warning")
-  expect_identical(to_host(to_device(1:2)), 1:2)
-  run <- run_script(quote({
-    options(warn = 2)
-    cudaGraphLaunch(cuda_capture(u <- cuda_runif(2, 5, 6)))
-    cudaStreamBeginCapture()
-    v <- cuda_runif(2, 7, 8)
-    cudaGraphLaunch(cudaGraphInstantiate(cudaStreamEndCapture()))
-    cat(floor(c(to_host(u), to_host(v))), getOption("warn"))
-  }))
-  expect_identical(run[c("status", "stdout")], list(status = 0L, stdout = "5 5 7 7 2"))
-  expect_length(gregexpr("holds random draws", run$stderr)[[1]], 2L)
-})
-
-test_that("a key that cannot be renewed is a warning", {
+test_that("a key that cannot be renewed is an error, which leaves no capture open", {
   noise <- cuda_kernel(noise_source)
   x <- double_cuda(2)
   use <- function(key) noise(x, 2L, key, .n = 2)
-  expect_warning(cuda_capture(use(cuda_seed() + 1), "fresh"), "unchanged", class = "cur_warning")
-  expect_warning(cuda_capture(use(cuda_seed() + 1)), "holds random draws")
+  expect_cur_error(cuda_capture(use(cuda_seed() + 1)), "argument", 'unchanged.*"same"')
   early <- withr::with_seed(5, cuda_seed())
-  expect_warning(cuda_capture(use(early), "fresh"), "before the capture", class = "cur_warning")
-  expect_warning(cuda_capture(use(early)), "holds random draws")
+  expect_cur_error(cuda_capture(use(early)), "argument", "before the capture")
+  expect_null(cudaGraphLaunch(cuda_capture(use(early), "same")))
   expect_no_warning(withr::with_seed(5, cuda_capture(use(cuda_seed()), "fresh")))
 })
 

@@ -48,7 +48,7 @@ test_that("what can answer only in doubles does not round in silence", {
     black_scholes(odd, 2^53, 0, 0, 0.2), implied_vol(1, odd, 2^53, 1, 0), ifelse(TRUE, x, 0)
   )
   for (call in calls) expect_cur_error(eval(call), "unsupported", "every digit")
-  expect_warning(max(to_device(2^53, "int64") + 1L), "2\\^53", class = "cur_warning")
+  expect_cur_error(max(to_device(2^53, "int64") + 1L), "argument", "2\\^53")
   expect_identical(expect_silent(max(to_device(2^53, "int64"))), 2^53)
 })
 

@@ -72,6 +72,23 @@ test_that("an export replaces an earlier one, and nothing else", {
   expect_equal(readLines(file.path(folder, "main.cu")), "int main() {}")
 })
 
+test_that("an export spares a file that has been changed, unless it may overwrite", {
+  k <- cuda_kernel("__global__ void k(int* x) { *x = 1; }")
+  folder <- withr::local_tempfile()
+  export <- function(...) cuda_export(k, folder, int_cuda(1), .grid = 1, .block = 1, ...)
+  export()
+  for (name in c("main.cu", "kernel.cu", "input/x.bin")) {
+    path <- file.path(folder, name)
+    written <- file.size(path)
+    cat("// mine\n", file = path, append = TRUE)
+    expect_cur_error(export(), "argument", paste0(name, ".*`.overwrite = TRUE`"))
+    expect_identical(file.size(path), written + 8)
+    export(.overwrite = TRUE)
+    expect_identical(file.size(path), written)
+  }
+  expect_cur_error(export(.overwrite = NA), "argument", "TRUE or FALSE")
+})
+
 test_that("a bad export is a classed error, and writes nothing", {
   scale <- cuda_kernel(scale_source)
   x <- to_device(1:4, "float")

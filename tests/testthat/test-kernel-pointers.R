@@ -17,22 +17,22 @@ test_that("a pointer to a packed type warns of each buffer that cannot be meant"
       if (type %in% c("raw", silent[[i]])) {
         expect_no_warning(launch())
       } else {
-        expect_warning(launch(), sprintf('`arg%d`.*"%s" buffer', i, type), class = "cur_warning")
+        expect_cur_error(launch(), "argument", sprintf('`arg%d`.*"%s" buffer', i, type))
       }
     }
   }
 })
 
-test_that("an R vector is held to the same rule, and the kernel runs once either way", {
+test_that("an R vector is held to the same rule, and a refused kernel does not run", {
   k <- cuda_kernel("__global__ void k(const double2* x, const short* s, double* out) {
     *out += x->x + x->y + *s;
   }")
   out <- double_cuda(1)
   launch <- function(x, s) k(x, s, out, .grid = 1, .block = 1)
   expect_no_warning(launch(c(1, 2), as.raw(c(4, 0))))
-  expect_warning(launch(integer(4), raw(2)), '`x`.*to_device.x, "double"', class = "cur_warning")
-  expect_warning(launch(c(10, 20), 0L), "`s`.*raw", class = "cur_warning")
-  expect_identical(to_host(out), 37)
+  expect_cur_error(launch(integer(4), raw(2)), "argument", '`x`.*to_device.x, "double"')
+  expect_cur_error(launch(c(10, 20), 0L), "argument", "`s`.*raw")
+  expect_identical(to_host(out), 7)
 })
 
 test_that("both compilers see vector types through templates, and pass them by value as bytes", {

@@ -133,13 +133,13 @@ test_that("each kernel of a module has its own limits", {
   expect_cur_error(m$count(int_cuda(1), .grid = 1, .block = 65), "argument", "allows 64")
 })
 
-test_that("a kernel outside a module warns of a constant that nothing can set", {
+test_that("a kernel outside a module is refused a constant that nothing can set", {
   source <- "
     __constant__ int unset;
     __constant__ int given = 7;
     __global__ void one(int* out) { *out = unset; }
     __global__ void two(int* out) { *out = given; }"
-  expect_warning(cuda_kernel(source, name = "one"), "`unset`.*cuda_module", class = "cur_warning")
+  expect_cur_error(cuda_kernel(source, name = "one"), "argument", "`unset`.*cuda_module")
   expect_no_warning(cuda_kernel(source, name = "two"))
 })
 
@@ -154,7 +154,7 @@ test_that("NVRTC finds the same variables, also behind macros", {
   expect_identical(found$gpu$type[1:3], c("int", "double", "int"))
 })
 
-test_that("a restored or reset module starts afresh, and still shares", {
+test_that("a restored module starts with the values that it had, and still shares", {
   m <- cuda_module(tally_source)
   m$calls <- 99
   saved <- withr::local_tempfile()
@@ -173,7 +173,24 @@ test_that("a restored or reset module starts afresh, and still shares", {
     restored$m$calls[1] <- restored$m$calls[1] + 1
     c(first, second, count())
   })
-  expect_identical(seen, c(10L, 5L, 11L))
+  expect_identical(seen, c(99L, 5L, 100L))
+})
+
+test_that("a module keeps its values through two trips, and one that held an address refuses", {
+  trip <- function(x) unserialize(serialize(x, NULL))
+  m <- cuda_module("
+    __constant__ double w[2];
+    __device__ double* place;
+    __global__ void read(double* x) { *x = w[1]; }
+    __global__ void point(double* x) { place = x; }")
+  m$w <- c(4, 5)
+  x <- double_cuda(1)
+  once <- trip(trip(m))
+  once$w[2] <- once$w[2] + 1
+  trip(once$read)(x, .grid = 1, .block = 1)
+  expect_identical(list(to_host(x), to_host(m$w)), list(6, c(4, 5)))
+  m$point(x, .grid = 1, .block = 1)
+  expect_cur_error(trip(m)$read(x, .n = 1), "handle", "`place` held an address")
 })
 
 test_that("a module saved in version 1 still runs, and a later one is refused", {

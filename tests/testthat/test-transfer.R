@@ -63,10 +63,9 @@ test_that("uploads convert values, or refuse to change them", {
   for (x in list("a", list(1), NULL, sum)) expect_cur_error(to_device(x), "argument", "`x`")
 })
 
-test_that("a plain int64 buffer comes back as doubles, with a warning past 2^53", {
+test_that("a plain int64 buffer comes back as doubles, unless they would be rounded", {
   expect_identical(expect_silent(round_trip(c(2^53, NA), "int64")), c(2^53, NA))
-  expect_warning(big <- round_trip(2^60, "int64"), "2\\^53", class = "cur_warning")
-  expect_identical(big, 2^60)
+  expect_cur_error(to_host(to_device(2^53, "int64") + 1L), "argument", "2\\^53")
 })
 
 test_that("float32 objects are copied bit for bit", {

@@ -74,26 +74,40 @@ test_that("with no compiler, pending work is an error that says what to install"
   expect_identical(seen[[3]], 20000)
 })
 
-test_that("after a reset, old vectors are errors, and new ones work", {
+test_that("a reset keeps the values of vectors, and they go back to the device", {
   seen <- in_failing_session({
     a <- as_cuda(rep(1, 20000))
-    pending <- a + a
-    stored <- cuda_eval(a + a)
-    read <- cuda_eval(a + a)
-    fft(read)
+    old <- list(a + a, cuda_eval(a + a), cuda_eval(a + a), as_cuda(rep(2, 20000), "float"))
+    fft(old[[3]])
+    cudaDeviceReset()
+    held <- cuda_memory()$bytes
     cudaDeviceReset()
     new <- as_cuda(rep(5, 20000))
     list(
-      lost = c(read_each(function() pending), read_each(function() stored + new)),
-      read = read_each(function() read), new = read_each(function() new + new),
-      length = length(stored), message = tryCatch(sum(stored), error = conditionMessage)
+      old = sapply(old, function(x) read_each(function() x)), held = held,
+      sum = read_each(function() old[[1]] + new), is_on_device = is_cuda(old[[2]] * 2)
     )
   })
-  expect_identical(unique(seen$lost), "cur_handle_error")
-  expect_identical(setdiff(seen$read, "2"), "cur_handle_error")
-  expect_identical(seen$new, all_give("10"))
-  expect_identical(seen$length, 20000L)
-  expect_match(seen$message, "cudaDeviceReset")
+  expect_identical(unique(c(seen$old)), "2")
+  expect_identical(seen[-1], list(held = 0, sum = all_give("7"), is_on_device = TRUE))
+})
+
+test_that("a vector that a fault has destroyed lets the rest be saved, and stays an error", {
+  path <- withr::local_tempfile()
+  on_stand_in(faulty = "gather", {
+    lost <- as_cuda(matrix(1, 200, 100))
+    notes <- "kept"
+    failure(to_host(lost[c(5, 2, 9)]))
+    save(lost, notes, file = .(path))
+    use_cuda()
+    saveRDS(list(lost, notes), .(paste0(path, ".rds")))
+  })
+  load(path)
+  restored <- readRDS(withr::local_file(paste0(path, ".rds")))
+  expect_identical(list(notes, restored[[2]], dim(lost)), list("kept", "kept", c(200L, 100L)))
+  for (x in list(lost, restored[[1]], unserialize(serialize(lost, NULL)))) {
+    expect_cur_error(sum(x), "handle", "destroyed when it was saved")
+  }
 })
 
 test_that("a forked child gets the value or is refused, and the parent is unharmed", {

@@ -7,11 +7,11 @@ test_that("a view is its buffer's memory, from an offset on", {
   expect_identical(to_host(x), c(0, 0, 7, 0, 0, 1, 1, 0))
   expect_identical(lengths(list(middle, cuda_view(x, 8))), c(5L, 0L))
 
-  expect_warning(fill(x + 4, .n = 1, .block = 1), "cuda_view", class = "cur_warning")
-  expect_warning(fill(out = (x - 1), .n = 1, .block = 1), "`out`", class = "cur_warning")
-  expect_warning(cudaMemcpy(x + 4, 1), "cuda_view", class = "cur_warning")
+  expect_cur_error(fill(x + 4, .n = 1, .block = 1), "argument", "cuda_view")
+  expect_cur_error(fill(out = (x - 1), .n = 1, .block = 1), "argument", "`out`")
+  expect_cur_error(cudaMemcpy(x + 4, 1), "argument", "cuda_view")
   symbol <- cuda_module("__device__ double w; __global__ void k() { w++; }")$w
-  expect_warning(cudaMemcpyFromSymbol(x + 4, symbol), "cuda_view", class = "cur_warning")
+  expect_cur_error(cudaMemcpyFromSymbol(x + 4, symbol), "argument", "cuda_view")
   result <- x + 4
   expect_no_warning(fill(result, .n = 1, .block = 1))
   read <- cuda_kernel("__global__ void read(const double* x) {}")
