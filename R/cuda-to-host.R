@@ -29,7 +29,8 @@ is_changed <- function(copies) !vapply(copies, is.null, NA)
 
 # `x` on the host, with those of the `items` and `attributes` that are not NULL.
 rebuilt_on_host <- function(x, items, attributes, elements) {
-  class <- own_class(x)
+  class <- if (is_marked(x)) own_class(x) else oldClass(x)
+  is_s4 <- isS4(x)
   if (is_cuda(x)) {
     kept <- attributes(x)
     x <- elements(x)
@@ -39,7 +40,7 @@ rebuilt_on_host <- function(x, items, attributes, elements) {
   }
   if (any(is_changed(items))) x[is_changed(items)] <- items[is_changed(items)]
   for (name in names(attributes)[is_changed(attributes)]) attr(x, name) <- attributes[[name]]
-  `oldClass<-`(x, class)
+  asS4(`oldClass<-`(x, class), is_s4, complete = FALSE)
 }
 
 # data.table changes a table in place, so a new one must share nothing with the old, and must have

@@ -67,7 +67,7 @@ device_tabulate <- function(bin,
   need(
     is.factor(bin) || is.numeric(bin) && is.null(own_class(bin)), "it is not numbers or a factor"
   )
-  bin <- stored_for_sorting(as_type(bin, "integer"))
+  bin <- stored_for_sorting(with_warnings(as_type(bin, "integer")))
   need(is_count(nbins) && nbins <= .Machine$integer.max, "`nbins` is not a count")
   counts <- native(C_vector_tabulate, bin, nbins)
   if (nbins <= few_elements) download_elements(counts) else counts

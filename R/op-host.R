@@ -7,8 +7,8 @@ add_row("str", doors = "method", class = "cuda_frame")
 
 # write.table() makes text of each column that has a class, and so would not format it as numbers.
 as_text <- function(x, ...) {
-  home <- parent.env(current_attempt()$.caller)
-  is_written <- identical(function_of_frame(home), utils::write.table)
+  at <- frame_number(parent.env(current_attempt()$.caller))
+  is_written <- at > 0L && identical(sys.function(at), utils::write.table)
   if (is_written && is.null(own_class(x))) fall_back(x, "it is written to a file") else no_kernel()
 }
 
@@ -27,14 +27,16 @@ add_row(refusing_functions)
 # Whether `frame` is that of a package's function which names one of those, as ar() does. It sees no
 # device version, and counts on as.vector() to give what they take.
 asks_is_vector <- function(frame) {
-  f <- if (isNamespace(parent.env(frame))) function_of_frame(frame)
-  !is.null(f) && any(refusing_functions %in% all.names(body(f)))
+  if (!isNamespace(parent.env(frame))) {
+    return(FALSE)
+  }
+  at <- frame_number(frame)
+  if (at > 0L && identical(sys.function(at), as.vector)) at <- sys.parents()[[at]]
+  at > 0L && isNamespace(parent.env(sys.frame(at))) &&
+    any(refusing_functions %in% all.names(body(sys.function(at))))
 }
 
-function_of_frame <- function(frame) {
-  at <- Position(function(other) identical(other, frame), sys.frames())
-  if (!is.na(at)) sys.function(at)
-}
+frame_number <- function(frame) match(TRUE, vapply(sys.frames(), identical, NA, frame), 0L)
 
 # It would give a list of small device vectors, which prints their mark.
 add_row("asplit")

@@ -30,10 +30,10 @@ device_scan <- function(name) {
     result <- run_scan(name, native(C_vector_lend, x), storage_of(x))
     result <- native(C_vector_adopt, result)
     if (name == "cumsum" && is.integer(x)) {
-      # R warns of an overflow, which is an NA that comes before any in `x`.
+      # An overflow is an NA that comes before any in `x`. R is left to word the warning.
       first_na <- function(values) native(C_vector_which_max, fused(is.na(values)))
       is_sound <- !is.na(result[[length(x)]]) || anyNA(x) && first_na(result) == first_na(x)
-      need(is_sound, "the integers overflow")
+      if (!is_sound) cumsum(c(.Machine$integer.max, 1L))
     }
     with_names(result, names(x))
   }
@@ -90,7 +90,8 @@ device_builtin <- function(builtin) {
     # These keep no attributes, and which types they take depends on the version of R.
     ones <- lapply(values, function(x) as.vector(1, value_type(x)))
     need(!is.null(quietly(call_with(builtin$name, ones))), "R refuses operands of these types")
-    note_elementwise(usage, on_one_device(operands), "math")
+    as_whole <- function(x) if (is.double(x)) with_warnings(as_type(x, "integer")) else x
+    note_elementwise(usage, lapply(on_one_device(operands), as_whole), "math")
   }
 }
 

@@ -80,7 +80,8 @@ device_weighted_mean <- function(x, w, na.rm = FALSE) {
   both <- lapply(on_one_device(list(x, w)), function(x) if (is.double(x)) in_double(x) else x)
   x <- both[[1L]]
   w <- if (na.rm) fused(ifelse(is.na(x), 0L, both[[2L]])) else both[[2L]]
-  sum(fused(ifelse(w != 0, x * w, 0))) / sum(w)
+  products <- with_warnings(fused(x * w))
+  sum(fused(ifelse(w != 0, products, 0))) / sum(w)
 }
 
 add_row("weighted.mean", device_weighted_mean, "Reductions", c("method", "version"))

@@ -38,8 +38,8 @@ vctrs_abbreviation <- function(x, ...) vctrs::vec_ptype_abbr(vctrs_type(x), suff
 vctrs_common_type <- function(x, y, ...) vctrs::vec_ptype2(vctrs_type(x), vctrs_type(y), ...)
 
 vctrs_cast <- function(x, to, ...) {
-  values <- vctrs_values(x)
-  if (is.logical(to) && is_vctrs_index(x)) values else vctrs::vec_cast(values, vctrs_type(to), ...)
+  if (is.logical(to) && is.numeric(x) && is_vctrs_index(x)) to <- integer()
+  vctrs::vec_cast(vctrs_values(x), vctrs_type(to), ...)
 }
 
 # vctrs casts an index that has a class to logical if it can, and so would take positions for a

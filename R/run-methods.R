@@ -86,7 +86,7 @@ continue_in_r <- function(row, reason, frame, object, values, next_method) {
 # Whether the method of a vector's own class has run, and has come to cur's through NextMethod().
 # Calling the generic afresh would then run that method twice.
 is_passed_on <- function(frame, values) {
-  below <- match(TRUE, vapply(sys.frames(), identical, NA, frame)) - 1L
+  below <- frame_number(frame) - 1L
   has_class <- function(x) !is.null(own_class(x))
   below > 0L && identical(sys.function(below), NextMethod) && any(vapply(values, has_class, NA))
 }

@@ -49,7 +49,7 @@ test_that("order() keeps its ranks, and does not compute them again for each sea
 test_that("data of length 1 is summed within each element", {
   f <- cuda_function(function(m, d) sum(dnorm(d$y, m, log = TRUE)), whole = "d")
   expect_equal(f(0:2, data.frame(y = 1.3)), dnorm(1.3, 0:2, log = TRUE))
-  expect_equal(f(0:2, list(y = 1.3)), sum(dnorm(1.3, 0:2, log = TRUE)))
+  expect_cur_error(f(0:2, list(y = 1.3)), "unsupported", "`reduce = FALSE`")
   powers <- 2
   expect_like_mapply(function(x) sum(sapply(powers, function(k) x^k)), x = c(1, 3))
 })

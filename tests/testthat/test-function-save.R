@@ -29,7 +29,7 @@ test_that("a function runs on a worker that has not loaded cur", {
   withr::defer(parallel::stopCluster(cluster))
   k <- 2
   env <- list2env(list(k = k), parent = globalenv())
-  f <- cuda_function(as.function(alist(x = , sum(k * x)), env)) # nolint: spaces_inside_linter.
+  f <- cuda_function(as.function(alist(x = , sum(k * x)), env), reduce = TRUE) # nolint: spaces_inside_linter.
   expect_identical(parallel::clusterApply(cluster, list(1:3, 4:5), f), list(12, 18))
 })
 
@@ -39,7 +39,7 @@ test_that("version 1 of the saved form is still read, and a later one is refused
   f <- readRDS(test_path("fixtures", "cuda-function-1.rds"))
   expect_identical(f(1:2), c(3.5, 6))
   expect_match(kernel_source(f), "scale_up_fn")
-  environment(f)$.record$version <- 2L
+  environment(f)$.record$version <- 4L
   expect_cur_error(f(1:2), "unsupported", "later version")
 })
 

@@ -113,7 +113,7 @@ test_that("functions with tables are saved and exported", {
     saveRDS(get("f", globalenv()), path)
   }, path)
   f <- readRDS(path)
-  expect_identical(environment(f)$.record$version, 2L)
+  expect_identical(environment(f)$.record$version, 3L)
   expect_identical(f(1:2, c(3, 4), "weighted"), c(86, 172))
 
   g <- cuda_function(function(i, x) x[i] * c(1, 2), whole = "x")

@@ -72,5 +72,5 @@ test_that("R's examples give R's answers, but for those that are expected not to
   codes <- Filter(Negate(reads_clock), codes)
   expect_gt(length(codes), 30)
   differing <- in_new_session(differing_pages, codes, outcomes_of_page)
-  expect_setequal(differing, intersect(names(expected_failures), names(codes)))
+  expect_identical(sort(differing), sort(intersect(names(expected_failures), names(codes))))
 })

@@ -68,6 +68,8 @@ test_that("an export replaces an earlier one, and nothing else", {
     c("input/x.bin", "expected/x.bin", "notes.txt")
   )
   writeLines("int main() {}", file.path(folder, "main.cu"))
+  expect_cur_error(cuda_export(scale, folder, x, 2, 4, .n = 4), "argument", "may have changed")
+  unlink(file.path(folder, ".checksums"))
   expect_cur_error(cuda_export(scale, folder, x, 2, 4, .n = 4), "argument", "new or empty")
   expect_equal(readLines(file.path(folder, "main.cu")), "int main() {}")
 })

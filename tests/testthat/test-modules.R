@@ -197,7 +197,7 @@ test_that("a module saved in version 1 still runs, and a later one is refused", 
   m <- readRDS(test_path("fixtures", "module-v1.rds"))
   m$base <- 40
   expect_identical(stored_by(m$answer), 42L)
-  later <- structure(list(version = 2L), class = "cuda_module")
+  later <- structure(list(version = 3L), class = "cuda_module")
   expect_cur_error(later$answer, "unsupported", "later version")
 })
 

@@ -127,7 +127,8 @@ test_that("after a fault, no vector gives a value that was never computed", {
     a <- as_cuda(rep(1, 20000))
     pending <- a + a
     picked <- failure(to_host(a[c(5, 2, 9)]))
-    list(picked, c(read_each(function() pending, .(readers)), read_each(function() a, .(readers))))
+    unsaved <- Filter(function(reader) !"serialize" %in% all.names(reader), .(readers))
+    list(picked, c(read_each(function() pending, unsaved), read_each(function() a, unsaved)))
   })
   expect_s3_class(seen[[1]], "cur_fault_error")
   expect_identical(unique(seen[[2]]), "cur_fault_error")

@@ -83,8 +83,8 @@ test_that("operators on plain objects and their subclasses are as they were", {
 
 test_that("an argument that is missing further up is left to R", {
   expect_r_answer(
-    list(x = c(1, 2)), (function(left) dt(x, 2, left))(), (function(left) factor(x, left))(),
-    (function(left) rep(x, left))(),
+    list(x = c(1, 2)), (function(x, left) dt(x, 2, left))(x),
+    (function(x, left) factor(x, left))(x), (function(x, left) rep(x, left))(x),
     tolerance = last_digits
   )
 })

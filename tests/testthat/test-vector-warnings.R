@@ -45,7 +45,7 @@ test_that("ifelse() evaluates only the branches that R does", {
     data,
     ifelse(x > 0, 1, stop("not taken")), ifelse(long < 0, no_such_variable, long),
     ifelse(x > 0, x, sqrt(-x)), ifelse(long > 0, 1), ifelse(long > 0, long, 1:7 + 1:2),
-    (function(unused) ifelse(long > 0, 1, unused))(stop("not taken")),
+    (function(x, unused) ifelse(x > 0, 1, unused))(long, stop("not taken")),
     withr::with_seed(1, list(ifelse(long > 0, 1, runif(1)), runif(1))),
     fails(ifelse(x > 1, 1, stop("taken")))
   )
