@@ -24,8 +24,8 @@ refusing_functions <- c("embed", "mahalanobis", "rle", "toeplitz", "writeBin")
 
 add_row(refusing_functions)
 
-# Whether `frame` is that of a package's function which names one of those, as ar() does. It sees no
-# device version, and counts on as.vector() to give what they take.
+# Whether `frame` is that of a package's function which names is.vector() or one of those. It sees
+# no device version, and counts on as.vector() to give what they take.
 asks_is_vector <- function(frame) {
   if (!isNamespace(parent.env(frame))) {
     return(FALSE)
@@ -33,7 +33,7 @@ asks_is_vector <- function(frame) {
   at <- frame_number(frame)
   if (at > 0L && identical(sys.function(at), as.vector)) at <- sys.parents()[[at]]
   at > 0L && isNamespace(parent.env(sys.frame(at))) &&
-    any(refusing_functions %in% all.names(body(sys.function(at))))
+    any(c("is.vector", refusing_functions) %in% all.names(body(sys.function(at))))
 }
 
 frame_number <- function(frame) match(TRUE, vapply(sys.frames(), identical, NA, frame), 0L)

@@ -33,7 +33,20 @@ compiling <- function() {
   rbind(figure("Compiling an empty kernel", baseline * 1e3, "ms"), do.call(rbind, unname(rows)))
 }
 
+# What use_cuda() costs a loop that has no device data.
+scalar_loop <- function(name, step, row, ...) {
+  seconds <- function(on) {
+    before <- use_cuda(on)
+    on.exit(use_cuda(before))
+    loop <- compiler::cmpfun(eval(bquote(function(s = 0) for (i in 1:1e6) .(step)), globalenv()))
+    median_seconds(loop)
+  }
+  row(paste(name, "after use_cuda(), over before"), seconds(TRUE) / seconds(FALSE), ...)
+}
+
 rbind(
+  scalar_loop("A scalar loop", quote(s <- max(s, sum(c(i, 2))) + abs(i)), target, at_most = 1.3),
+  scalar_loop("A loop of device versions", quote(s <- ifelse(i > 5, dnorm(i), s)), figure, ""),
   first_call(quote(sum(x))),
   first_call(quote(black_scholes(x, 1, 1, 0.05, 0.2))),
   first_call(quote(black_scholes(x, x, x, 0.05, 0.2))),

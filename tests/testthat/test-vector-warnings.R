@@ -69,3 +69,15 @@ test_that("a running product or sum stands still where R's does, and moves its w
   expect_identical(sign(diff(to_host(cumsum(resident(terms))))), sign(terms[-1]))
   expect_equal(to_host(cumprod(resident(factors))), cumprod(factors), tolerance = 1e-14)
 })
+
+test_that("NVRTC compiles the kernels that can warn, and the running product", {
+  skip_if_not(nvrtc_status()$found, "There is no NVRTC")
+  # The stand-in driver loads them, and then refuses to run them.
+  refusals <- on_stand_in(CUR_CACHE_DIR = withr::local_tempdir(), {
+    x <- as_cuda(runif(20000))
+    k <- as_cuda(1:20000)
+    work <- alist(sqrt(x) + log(x), sum(k * k), log(as_cuda(x, "float")), cumprod(x))
+    vapply(work, function(code) conditionMessage(failure(cuda_eval(eval(code)))), "")
+  })
+  expect_match(refusals, "^cuLaunchKernel failed")
+})
