@@ -34,7 +34,7 @@
 select_on_device <- function(x, indices, values = NULL) {
   mask <- if (length(indices) == 1L) indices[[1L]]
   is_mask <- (is_buffer(mask) || is_cuda(mask)) && value_type(mask) == "logical"
-  if (is_mask && length(mask) == length(x) && length(x) > few_elements && holds_numbers(x)) {
+  if (is_mask && all(length(mask) == length(x), length(x) > few_elements, holds_numbers(x))) {
     if_device_can({
       if (!is.null(values)) values <- as_elements(values)
       download_elements(native(C_vector_select, values, as_elements(mask), TRUE))

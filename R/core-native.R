@@ -15,9 +15,7 @@ act_on_report <- function(report, routine, ...) {
   for (fallback in report$fallbacks) report_fallback(fallback)
   if (is.null(report$kind)) {
     for (text in report$warnings) cur_warn(text)
-    for (name in names(report$raised)) {
-      warning(simpleWarning(report$raised[[name]], call(name, quote(...))))
-    }
+    give_late_warnings(report$raised)
     return(report$value)
   }
   switch(report$kind,

@@ -29,17 +29,18 @@ quiet_functions <- c(
 )
 
 # Whether a list of `code` is formulas of numbers that `env` has at hand, each with 1 or `size`
-# elements. A warning of NaNs is worth a kernel only for a short vector.
-is_quiet_code <- function(code, env, size) {
+# elements. A warning of NaNs or overflow is worth a kernel only for a short vector.
+is_quiet_code <- function(code, env, size, are_operands = FALSE) {
   if (any(is_empty_argument(code))) {
     return(FALSE)
   }
   for (part in code) {
     is_quiet <- if (is.call(part)) {
-      is_quiet_function(part[[1L]], env, size) && is_quiet_code(as.list(part)[-1L], env, size)
+      is_quiet_function(part[[1L]], env, size) && is_quiet_code(as.list(part)[-1L], env, size, TRUE)
     } else {
       value <- if (is.name(part)) value_at_hand(part, env) else part
-      is_unclassed_numbers(value) && (length(value) == 1L || length(value) == size)
+      may_overflow <- all(are_operands, size <= few_elements, is.integer(value))
+      is_unclassed_numbers(value) && length(value) %in% c(1, size) && !may_overflow
     }
     if (!is_quiet) {
       return(FALSE)

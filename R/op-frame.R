@@ -2,11 +2,17 @@
 
 # Only rows that an index on the device chooses, or a long one.
 subset_frame <- function(x, i, j, drop) {
-  takes_rows <- !missing(i) && nargs() - (!missing(drop)) > 2L && (missing(drop) || isFALSE(drop))
-  if (!takes_rows || !is_device_index(i) || is.factor(i) || length(dim(i)) > 1L) leave_to_r()
+  takes_rows <- all(!missing(i), nargs() - (!missing(drop)) > 2L, missing(drop) || isFALSE(drop))
+  if (!takes_rows || !all(is_device_index(i), !is.factor(i), length(dim(i)) <= 1L)) leave_to_r()
+  if (!missing(j)) {
+    if (is.character(j) && !all(j %in% names(x))) leave_to_r()
+    x <- x[, j, drop = FALSE]
+  }
+  take_rows(x, i, may_drop = missing(drop))
+}
+
+take_rows <- function(x, i, may_drop) {
   rows <- on_device_of(unclass(x), index_positions(i, nrow(x))) %||% leave_to_r()
-  if (!missing(j) && is.character(j) && !all(j %in% names(x))) leave_to_r()
-  if (!missing(j)) x <- x[, j, drop = FALSE]
   # Columns of text need the positions on the host, and so do the rows' names.
   rows_on_host <- made_once(function() to_host(rows))
   take <- function(column) {
@@ -15,11 +21,11 @@ subset_frame <- function(x, i, j, drop) {
   }
   part <- unclass(x)
   part[] <- lapply(part, take)
-  if (missing(drop) && length(part) == 1L) {
+  if (may_drop && length(part) == 1L) {
     return(part[[1L]])
   }
   are_distinct <- is.logical(i) || anyDuplicated(rows) == 0L
-  attr(part, "row.names") <- taken_row_names(x, rows_on_host(), are_distinct)
+  part <- `attr<-`(part, "row.names", taken_row_names(x, rows_on_host(), are_distinct))
   `oldClass<-`(part, oldClass(x))
 }
 

@@ -27,13 +27,15 @@ with_saved_variables <- function(..., list = character(), envir = current_attemp
     frame = environment()
   )
   names(settings) <- names(given)[is_setting]
+  is_bare <- missing(list) && all(is_setting)
   if (!all(is_setting)) list <- c(list, as.character(given[!is_setting]))
-  copies <- new.env(parent = envir)
-  for (name in if (!isFALSE(settings$eval.promises)) list) {
-    copy <- saved_copy(get0(name, envir))
+  copies <- base::list()
+  for (name in if (is.character(list) && is.environment(envir)) setdiff(list, c("", NA))) {
+    copy <- saved_copy(value_at_hand(as.name(name), envir))
     if (!is.null(copy)) copies[[name]] <- copy
   }
-  c(settings, base::list(list = list, envir = copies))
+  if (length(copies) > 0L) envir <- list2env(copies, parent = envir)
+  c(settings, base::list(list = list, envir = envir)[c(!is_bare, TRUE)])
 }
 
 add_row("save", with_saved_variables, rewrites = TRUE)

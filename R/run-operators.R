@@ -20,8 +20,9 @@ operator_directives <- function() {
   )
 }
 
-operator_method <- function(e1, e2) {
-  # A small sum costs about as much as a few R calls, so this path makes none that it can avoid.
+# A small sum costs about as much as a few R calls, so it is one function, as is the way to R's own
+# methods for plain operands.
+operator_method <- function(e1, e2) { # nolint: cyclocomp_linter.
   operands <- if (missing(e2)) list(e1) else list(e1, e2)
   result <- .Call(C_operator_run, .Generic, operands)
   if (is.object(result)) {

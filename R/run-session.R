@@ -10,6 +10,7 @@ enter_session <- function() {
   # What happened while C code read a vector is otherwise told only at cur's next call.
   addTaskCallback(name = "cur", function(...) {
     try(catch_up())
+    try(give_late_warnings(handling = "shown"))
     TRUE
   })
   if (getRversion() < "4.3") {

@@ -1,5 +1,5 @@
-# One row of the table of built-ins, for the fused kernels of device vectors: see `Function` in
-# src/rust/ops/vector/function.rs.
+# One row of the table of built-ins, for the fused kernels of device vectors. It is a `Function`
+# of src/rust/ops/vector/function.rs.
 
 #' @export
 grant_request.cur_function_wanted <- function(report, arguments) { # nolint
@@ -49,7 +49,7 @@ row_value <- function(usage, operands) {
 # these `types` of which none is missing.
 value_warning <- function(row, type, types) {
   gives_no_nan <- c("exp", "expm1", "atan", "atan2", "sinh", "cosh", "tanh", "asinh")
-  if (row$name %in% c("+", "-", "*") && type == "integer" && length(types) == 2L) {
+  if (all(row$name %in% c("+", "-", "*"), type == "integer", length(types) == 2L)) {
     "NAs produced by integer overflow"
   } else if (row$name == "as.integer" && types == "double") {
     "NAs introduced by coercion to integer range"

@@ -1,5 +1,5 @@
-# The distinct values of a vector, and which of them each element is, by the hashing in
-# src/rust/ops/order/matching.rs.
+# The distinct values of a vector, and which of them each element is, by the hashing that is
+# in src/rust/ops/order/matching.rs.
 
 # The distinct `values` of `x`, as plain R, and the `codes` that say which of them each element is.
 # Only with `as_they_come` are they sure to be in order of appearance.

@@ -8,8 +8,8 @@
 
 # These start first, so that no core is left waiting at the end.
 slowest <- c(
-  "transfer", "help-pages", "vector-differential", "distributions-calls", "drivers", "function-formulas",
-  "arithmetic", "translate-generators", "function-values", "translate-programs", "vector-sort"
+  "transfer", "help-pages", "vector-differential", "distributions-calls", "drivers",
+  "function-formulas", "arithmetic", "translate-generators", "function-values", "vector-sort"
 )
 
 # These time the machine, or read how busy it is, so nothing else may run beside them.

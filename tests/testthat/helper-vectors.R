@@ -89,7 +89,7 @@ difference_from_r <- function(code, values, moved, tolerance = 0) {
   # A fallback's error would hide whether cur goes on to fail as R does.
   if (!is.null(expected$error)) withr::local_options(cur.fallback = "allow")
   # Work that an earlier error left queued may have yet to warn.
-  suppressWarnings(cudaDeviceSynchronize())
+  capture_warnings(cudaDeviceSynchronize())
   actual <- outcome_on(as_cuda(f), replace(values, moved, lapply(values[moved], resident)))
   is_same <- if (is.null(expected$error)) {
     setequal(names(actual), names(expected)) && same_value(actual$value, expected$value, tolerance)

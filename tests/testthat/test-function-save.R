@@ -29,7 +29,7 @@ test_that("a function runs on a worker that has not loaded cur", {
   withr::defer(parallel::stopCluster(cluster))
   k <- 2
   env <- list2env(list(k = k), parent = globalenv())
-  f <- cuda_function(as.function(alist(x = , sum(k * x)), env), reduce = TRUE) # nolint: spaces_inside_linter.
+  f <- cuda_function(evalq(function(x) sum(k * x), env), reduce = TRUE)
   expect_identical(parallel::clusterApply(cluster, list(1:3, 4:5), f), list(12, 18))
 })
 

@@ -104,6 +104,14 @@ test_that("under use_cuda(), saved files hold plain values and R's own functions
   expect_identical(unname(seen), rep(TRUE, 5))
 })
 
+test_that("save() of plain data is R's", {
+  path <- withr::local_tempfile()
+  everything <- as_cuda(function(a, b) save(list = ls(), file = path))
+  everything(1)
+  expect_identical(load(path, new.env()), c("a", "b"))
+  expect_warning(as_cuda(save)(file = path), "nothing specified")
+})
+
 test_that("what C code writes in place is seen, however often", {
   a <- as_cuda(c(1, 2))
   gradient <- attr(stats::numericDeriv(quote(a^2), "a"), "gradient")

@@ -33,6 +33,14 @@ test_that("a handler round the call hears of the warning, and a suppressed one n
   expect_identical(to_host(tryCatch(sqrt(abs(x)), warning = identity)), c(1, 2))
 })
 
+test_that("a late warning passes by the handlers that were not round its call", {
+  x <- resident(c(-1, 4))
+  logs <- log(x)
+  expect_identical(tryCatch(max(logs, na.rm = TRUE), warning = identity), log(4))
+  suppressWarnings(sum(asin(x / 4) + logs))
+  expect_identical(conditionCall(expect_warning(sqrt(abs(x)))), quote(log(...)))
+})
+
 test_that("a read by C code warns at cur's next call", {
   pending <- unclass(sqrt(resident(c(-1, 4))))
   expect_identical(sprintf("%.0f", pending), c("NaN", "2"))
@@ -40,11 +48,12 @@ test_that("a read by C code warns at cur's next call", {
 })
 
 test_that("ifelse() evaluates only the branches that R does", {
-  data <- list(x = c(1, 2, NA), long = rep(c(1, 2), 6000))
+  data <- list(x = c(1, 2, NA), long = rep(c(1, 2), 6000), k = c(50000L, 1L))
   expect_on_device(
     data,
     ifelse(x > 0, 1, stop("not taken")), ifelse(long < 0, no_such_variable, long),
-    ifelse(x > 0, x, sqrt(-x)), ifelse(long > 0, 1), ifelse(long > 0, long, 1:7 + 1:2),
+    ifelse(x > 0, x, sqrt(-x)), ifelse(k < 0, k * k, 0L),
+    ifelse(long > 0, 1), ifelse(long > 0, long, 1:7 + 1:2),
     (function(x, unused) ifelse(x > 0, 1, unused))(long, stop("not taken")),
     withr::with_seed(1, list(ifelse(long > 0, 1, runif(1)), runif(1))),
     fails(ifelse(x > 1, 1, stop("taken")))

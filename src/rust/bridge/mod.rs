@@ -86,11 +86,7 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 25] {
             vector_attributes::is_plain_vector as _,
             1,
         ),
-        (
-            "vector_can_warn",
-            vector_elementwise::vector_can_warn as _,
-            2,
-        ),
+        ("vector_warner", vector_elementwise::vector_warner as _, 2),
         ("own_class", vector_attributes::own_class as _, 1),
         ("vector_class", vector_attributes::vector_class as _, 3),
         // These are in C, as they need R's macros or raise R's errors.

@@ -48,6 +48,7 @@ unsafe extern "C" {
     pub fn cur_may_hold_ours(x: SEXP) -> SEXP;
     pub fn cur_warning_handling(calls: SEXP) -> SEXP;
     pub fn cur_apply_operator(name: SEXP, operands: SEXP, code: SEXP, scope: SEXP) -> SEXP;
+    pub fn Rf_mkString(text: *const std::ffi::c_char) -> SEXP;
     pub fn cur_set_items(list: SEXP, items: SEXP) -> SEXP;
     pub fn cur_has_value(name: SEXP, env: SEXP) -> SEXP;
 

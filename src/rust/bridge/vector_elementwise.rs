@@ -13,6 +13,7 @@ use crate::ops::vector::build;
 use crate::ops::vector::function::{self, Function};
 use crate::runtime::work::operand::ShortList;
 use extendr_api::{Robj, SEXP, extendr, extendr_module};
+use std::ffi::CString;
 
 const ARITHMETIC: [&str; 7] = ["+", "-", "*", "/", "^", "%%", "%/%"];
 
@@ -142,20 +143,22 @@ pub unsafe extern "C" fn vector_elementwise(name: SEXP, operands: SEXP, family: 
     respond_raw(|| note(name.text("name")?, operands, Family::read(family)?).map(Some))
 }
 
-/// Whether `x` is pending work that can warn. With `allow`, it then does.
+/// If `x` is pending work that can warn, the name of its function. With `allow`, it then does.
 ///
 /// # Safety
 /// Only for R to call.
-pub unsafe extern "C" fn vector_can_warn(x: SEXP, allow: SEXP) -> SEXP {
+pub unsafe extern "C" fn vector_warner(x: SEXP, allow: SEXP) -> SEXP {
     let [x, allow] = [x, allow].map(|x| unsafe { Value::from_sexp(x) });
-    let _lock = lock::hold();
-    let vector = Holder::of(x)
-        .map(Holder::last_value)
-        .filter(|vector| vector.can_warn());
-    if allow.flag("allow").unwrap_or(false) {
-        vector.iter().for_each(|vector| vector.allow_warning());
-    }
-    unsafe { r::Rf_ScalarLogical(vector.is_some().into()) }
+    // Not through `respond`, as that would give it whatever is waiting to be reported.
+    let name = {
+        let _lock = lock::hold();
+        let vector = Holder::of(x).map(Holder::last_value);
+        if allow.flag("allow").unwrap_or(false) {
+            vector.iter().for_each(|vector| vector.allow_warning());
+        }
+        vector.and_then(|vector| CString::new(vector.warner()?.stem()).ok())
+    };
+    unsafe { name.map_or(r::R_NilValue, |name| r::Rf_mkString(name.as_ptr())) }
 }
 
 /// R's answer to the request for a function. `types` is a list, with those of its operands.

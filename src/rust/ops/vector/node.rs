@@ -195,9 +195,12 @@ impl Vector {
     }
 
     /// The memory that it takes once it is stored.
-    /// Whether it is pending work of a function that can warn.
-    pub fn can_warn(&self) -> bool {
-        matches!(&*self.work(), Work::Apply { function, .. } if !function.warning.is_empty())
+    /// Its function, if it is pending work of one that can warn.
+    pub fn warner(&self) -> Option<Rc<Function>> {
+        match &*self.work() {
+            Work::Apply { function, .. } if !function.warning.is_empty() => Some(function.clone()),
+            _ => None,
+        }
     }
 
     /// cur's own use of a function is silent. The user's is not.

@@ -85,7 +85,7 @@ impl Program {
                     .iter()
                     .map(|operand| self.value(operand, index))
                     .collect();
-                if vector.can_warn() {
+                if vector.warner().is_some() {
                     self.flags
                         .push((self.arguments.len(), vector.clone(), index == 0));
                     // The flag's address, and the round. `plan` sets them.
