@@ -142,6 +142,7 @@ mod tests {
 
     #[test]
     fn any_wrong_or_misplaced_byte_shows() {
+        let _lock = crate::lock::hold();
         let mut bytes = vec![0; 2 * PIECE_BYTES + 13];
         End::Host(&mut bytes).write_pattern().unwrap();
         assert!(matches_from(&bytes, 0).unwrap());
