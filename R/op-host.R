@@ -7,8 +7,12 @@ add_row("str", doors = "method", class = "cuda_frame")
 
 # write.table() makes text of each column that has a class, and so would not format it as numbers.
 as_text <- function(x, ...) {
-  at <- frame_number(parent.env(current_attempt()$.caller))
-  is_written <- at > 0L && identical(sys.function(at), utils::write.table)
+  parents <- sys.parents()
+  is_call_of <- function(at, f) at > 0L && identical(sys.function(at), f)
+  # It does so through lapply(), in some versions of R with a function in between.
+  at <- frame_number(current_attempt()$.caller)
+  if (at > 0L && !is_call_of(at, lapply)) at <- parents[[at]]
+  is_written <- is_call_of(at, lapply) && is_call_of(parents[[at]], utils::write.table)
   if (is_written && is.null(own_class(x))) fall_back(x, "it is written to a file") else no_kernel()
 }
 

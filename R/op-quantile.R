@@ -71,7 +71,10 @@ device_quantile <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, typ
   weight <- rank - floor(rank)
   is_between <- ends[, 1L] != ends[, 2L]
   quantiles <- ifelse(is_between, (1 - weight) * ends[, 1L] + weight * ends[, 2L], ends[, 1L])
-  if (type != 7 && !any(is_between)) quantiles <- as.vector(quantiles, typeof(x))
+  if (type != 7 && !any(is_between)) {
+    # Whether they keep the type of `x` depends on the version of R.
+    quantiles <- as.vector(quantiles, typeof(quantile(vector(typeof(x), 1L), 0, type = type)))
+  }
   `names<-`(quantiles, if (!isFALSE(names)) quantile_names(naming))
 }
 
