@@ -40,7 +40,8 @@ rebuilt_on_host <- function(x, items, attributes, elements) {
   }
   if (any(is_changed(items))) x[is_changed(items)] <- items[is_changed(items)]
   for (name in names(attributes)[is_changed(attributes)]) attr(x, name) <- attributes[[name]]
-  asS4(`oldClass<-`(x, class), is_s4, complete = FALSE)
+  oldClass(x) <- class
+  asS4(x, is_s4, complete = FALSE)
 }
 
 # data.table changes a table in place, so a new one must share nothing with the old, and must have

@@ -70,10 +70,9 @@ attempt <- function(code, .caller, .frame, .reason = NULL, .end_attempt = return
 
 # The frame of the innermost attempt().
 current_attempt <- function() {
-  frames <- sys.frames()
-  at <- length(frames)
-  while (!exists(".end_attempt", frames[[at]], inherits = FALSE)) at <- at - 1L
-  frames[[at]]
+  at <- sys.nframe() - 1L
+  while (!exists(".end_attempt", sys.frame(at), inherits = FALSE)) at <- at - 1L
+  sys.frame(at)
 }
 
 # Ends the implementation, however deep in it, and falls back: R's function gets plain copies of the

@@ -9,8 +9,8 @@ device_ifelse <- function(test, yes, no) {
     # To find which branches R would evaluate costs a kernel. It shows only if one has an effect, or
     # would widen the result.
     call <- current_attempt()
-    code <- as.list(substitute(c(yes, no), call$.frame))[-1L]
-    is_quiet <- is_quiet_code(code, call$.caller, length(test)) && value_type(yes) == value_type(no)
+    is_quiet <- are_quiet(substitute(c(yes, no), call$.frame), call$.caller, length(test)) &&
+      typeof(yes) == typeof(no)
     is_taken <- if (is_quiet) c(TRUE, TRUE) else taken_branches(test)
   }
   branches <- list(if (is_taken[[1L]]) yes else NA, if (is_taken[[2L]]) no else NA)
@@ -28,40 +28,16 @@ quiet_functions <- c(
   "floor", "ceiling", "exp", "is.na", "ifelse", "pmin", "pmax"
 )
 
-# Whether a list of `code` is formulas of numbers that `env` has at hand, each with 1 or `size`
-# elements. A warning of NaNs or overflow is worth a kernel only for a short vector.
-is_quiet_code <- function(code, env, size, are_operands = FALSE) {
-  if (any(is_empty_argument(code))) {
-    return(FALSE)
-  }
-  for (part in code) {
-    is_quiet <- if (is.call(part)) {
-      is_quiet_function(part[[1L]], env, size) && is_quiet_code(as.list(part)[-1L], env, size, TRUE)
-    } else {
-      value <- if (is.name(part)) value_at_hand(part, env) else part
-      may_overflow <- all(are_operands, size <= few_elements, is.integer(value))
-      is_unclassed_numbers(value) && length(value) %in% c(1, size) && !may_overflow
-    }
-    if (!is_quiet) {
-      return(FALSE)
-    }
-  }
-  TRUE
+# Whether the arguments of `call` are formulas of numbers that `env` has at hand, each with 1 or
+# `size` elements. A warning of NaNs or overflow is worth a kernel only for a short vector.
+are_quiet <- function(call, env, size) {
+  is_short <- size <= few_elements
+  .Call(C_are_quiet, call, env, size, if (is_short) quiet_functions else formula_functions, is_short)
 }
 
-is_quiet_function <- function(name, env, size) {
-  name <- if (is.name(name)) as.character(name) else ""
-  is_known <- name %in% quiet_functions || size > few_elements && !is.null(builtins[[name]]) &&
-    !isTRUE(builtins[[name]]$draws)
-  callee <- if (is_known) get0(name, env, mode = "function")
-  is.primitive(callee) || is_known && (is_part_of_r(callee) || is_part_of_cur(callee))
-}
-
-# NULL if to read the variable might run code.
-value_at_hand <- function(name, env) {
-  home <- defining_env(as.character(name), env)
-  if (!is.null(home) && .Call(C_has_value, name, home)) home[[as.character(name)]]
-}
+formula_functions <- union(
+  quiet_functions, names(Filter(function(builtin) !isTRUE(builtin$draws), builtins))
+)
 
 add_row("ifelse", device_ifelse, "Choosing", is_lazy = TRUE, takes_mark = TRUE)
 

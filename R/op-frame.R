@@ -24,19 +24,18 @@ take_rows <- function(x, i, may_drop) {
   if (may_drop && length(part) == 1L) {
     return(part[[1L]])
   }
-  are_distinct <- is.logical(i) || anyDuplicated(rows) == 0L
-  part <- `attr<-`(part, "row.names", taken_row_names(x, rows_on_host(), are_distinct))
-  `oldClass<-`(part, oldClass(x))
+  attr(part, "row.names") <- taken_row_names(x, rows, rows_on_host(), is.logical(i))
+  oldClass(part) <- oldClass(x)
+  part
 }
 
 # R names rows that are repeated or missing by rules of its own, which a frame with no columns
 # shows.
-taken_row_names <- function(x, rows, are_distinct) {
-  is_numbered <- .row_names_info(x) < 0L && is.integer(rows) &&
-    max(0L, rows, na.rm = TRUE) <= nrow(x)
-  names <- if (is_numbered) rows else attr(x, "row.names")[rows]
-  if (are_distinct && !anyNA(names)) {
-    return(names)
+taken_row_names <- function(x, on_device, rows, are_distinct) {
+  are_present <- length(rows) == 0L || !anyNA(on_device) && max(on_device) < nrow(x) + 1
+  if (are_present && (are_distinct || anyDuplicated(on_device) == 0L)) {
+    is_numbered <- .row_names_info(x) < 0L && is.integer(rows)
+    return(if (is_numbered) rows else attr(x, "row.names")[rows])
   }
   no_columns <- structure(
     list(), names = character(), row.names = .row_names_info(x, 0L), class = "data.frame"

@@ -31,7 +31,7 @@ with_saved_variables <- function(..., list = character(), envir = current_attemp
   if (!all(is_setting)) list <- c(list, as.character(given[!is_setting]))
   copies <- base::list()
   for (name in if (is.character(list) && is.environment(envir)) setdiff(list, c("", NA))) {
-    copy <- saved_copy(value_at_hand(as.name(name), envir))
+    copy <- saved_copy(.Call(C_known_value, as.name(name), envir))
     if (!is.null(copy)) copies[[name]] <- copy
   }
   if (length(copies) > 0L) envir <- list2env(copies, parent = envir)

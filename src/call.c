@@ -52,11 +52,11 @@ static bool may_hold_ours(SEXP x) {
 SEXP cur_may_hold_ours(SEXP x) { return Rf_ScalarLogical(may_hold_ours(x)); }
 
 /* Calls hold these functions themselves, as an argument could have the name of any. */
-static SEXP base_function(const char *name) { return Rf_eval(Rf_install(name), R_BaseEnv); }
+SEXP cur_base_function(const char *name) { return Rf_eval(Rf_install(name), R_BaseEnv); }
 
-static bool is_missing(SEXP name, SEXP frame) {
+bool cur_is_missing(SEXP name, SEXP frame) {
   static SEXP missing;
-  if (!missing) missing = base_function("missing");
+  if (!missing) missing = cur_base_function("missing");
   bool result = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(missing, name)), frame));
   UNPROTECT(1);
   return result;
@@ -64,7 +64,7 @@ static bool is_missing(SEXP name, SEXP frame) {
 
 static int count_dots(SEXP frame) {
   static SEXP call;
-  if (!call) R_PreserveObject(call = Rf_lang1(base_function("...length")));
+  if (!call) R_PreserveObject(call = Rf_lang1(cur_base_function("...length")));
   return Rf_asInteger(Rf_eval(call, frame));
 }
 
@@ -78,7 +78,7 @@ static SEXP dots_value(SEXP frame, int k, SEXP absent) {
     name = Rf_install(text);
     if (k < 8) known[k] = name;
   }
-  return is_missing(name, frame) ? absent : Rf_eval(name, frame);
+  return cur_is_missing(name, frame) ? absent : Rf_eval(name, frame);
 }
 
 /* As list(...) in `frame` with no names, where an argument may be empty, as the first in x[, 1]. */
@@ -140,6 +140,15 @@ SEXP cur_apply_operator(SEXP name, SEXP operands, SEXP code, SEXP scope) {
 /* The fields of a version's description: see R/run-versions.R. Saved functions have one too. */
 enum { FORMAT, NAME, PARAMETERS, IS_LAZY, HOME, IS_ATTACHED, REWRITES };
 
+/* The description of a device version, and NULL for any other closure. */
+static SEXP description_of(SEXP f) {
+  SEXP name = Rf_install(".version"), scope = R_ClosureEnv(f);
+  bool is_ours = R_existsVarInFrame(scope, name) && R_ParentEnv(scope) == cur_namespace("cur");
+  return is_ours ? Rf_eval(name, scope) : R_NilValue;
+}
+
+bool cur_is_version(SEXP f) { return description_of(f) != R_NilValue; }
+
 /* The environment that use_cuda() has put on the search path. */
 static SEXP attached;
 
@@ -175,7 +184,7 @@ static void look_at(SEXP value, findings *found) {
 
 static void look_at_argument(SEXP name, SEXP frame, findings *found) {
   static SEXP all_dots;
-  if (!all_dots) R_PreserveObject(all_dots = Rf_lang2(base_function("list"), R_DotsSymbol));
+  if (!all_dots) R_PreserveObject(all_dots = Rf_lang2(cur_base_function("list"), R_DotsSymbol));
   SEXP value = PROTECT(Rf_eval(name == R_DotsSymbol ? all_dots : name, frame));
   if (name != R_DotsSymbol) look_at(value, found);
   for (R_xlen_t k = 0; name == R_DotsSymbol && k < XLENGTH(value); k++)
@@ -185,7 +194,7 @@ static void look_at_argument(SEXP name, SEXP frame, findings *found) {
 
 /* Whether the call gives the parameter `name` an argument, though one that is itself missing. */
 static bool is_named_in_call(SEXP name, SEXP frame) {
-  SEXP call = Rf_eval(PROTECT(Rf_lang1(base_function("match.call"))), frame);
+  SEXP call = Rf_eval(PROTECT(Rf_lang1(cur_base_function("match.call"))), frame);
   UNPROTECT(1);
   while (call != R_NilValue && TAG(call) != name) call = CDR(call);
   return call != R_NilValue;
@@ -193,7 +202,7 @@ static bool is_named_in_call(SEXP name, SEXP frame) {
 
 static int count_arguments(SEXP frame) {
   static SEXP call;
-  if (!call) R_PreserveObject(call = Rf_lang1(base_function("nargs")));
+  if (!call) R_PreserveObject(call = Rf_lang1(cur_base_function("nargs")));
   return Rf_asInteger(Rf_eval(call, frame));
 }
 
@@ -207,7 +216,7 @@ static SEXP forwarding_call(SEXP version, SEXP frame, findings *found, bool is_t
   int left = count_arguments(frame);
   for (R_xlen_t k = 0; left > 0 && k < XLENGTH(parameters); k++) {
     SEXP name = VECTOR_ELT(parameters, k);
-    int count = name == R_DotsSymbol ? count_dots(frame) : !is_missing(name, frame);
+    int count = name == R_DotsSymbol ? count_dots(frame) : !cur_is_missing(name, frame);
     if (count == 0 && !(is_thorough && is_named_in_call(name, frame))) continue;
     found->has_missing |= count == 0;
     left -= count;
@@ -227,8 +236,8 @@ static SEXP forwarding_call(SEXP version, SEXP frame, findings *found, bool is_t
  * variable tells R/core-fallback.R that the frame is still not the user's. */
 static void look_up_from_caller(SEXP frame) {
   Rf_defineVar(Rf_install(".is_version_frame"), R_NilValue, frame);
-  SEXP caller = PROTECT(Rf_lang1(base_function("parent.frame")));
-  Rf_eval(PROTECT(Rf_lang3(base_function("parent.env<-"), frame, caller)), frame);
+  SEXP caller = PROTECT(Rf_lang1(cur_base_function("parent.frame")));
+  Rf_eval(PROTECT(Rf_lang3(cur_base_function("parent.env<-"), frame, caller)), frame);
   UNPROTECT(2);
 }
 

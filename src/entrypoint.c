@@ -36,11 +36,17 @@ void R_init_cur(DllInfo *dll) {
   cur_register_api();
 }
 
+SEXP cur_namespace(const char *name) {
+  SEXP found = R_FindNamespace(PROTECT(Rf_mkString(name)));
+  UNPROTECT(1);
+  return found;
+}
+
 /* Evaluates `call` in cur's namespace. */
 SEXP cur_call(SEXP call) {
   PROTECT(call);
-  SEXP value = Rf_eval(call, R_FindNamespace(PROTECT(Rf_mkString("cur"))));
-  UNPROTECT(2);
+  SEXP value = Rf_eval(call, cur_namespace("cur"));
+  UNPROTECT(1);
   return value;
 }
 
@@ -52,6 +58,10 @@ bool cur_is_base_altrep(SEXP x, const char *prefix) {
 
 /* Whether it is `a:b`, which R does not store. */
 bool cur_is_sequence(SEXP x) { return ALTREP(x) && cur_is_base_altrep(x, "compact_"); }
+
+bool cur_is_numbers(SEXP x) {
+  return (TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP) && !Rf_isS4(x);
+}
 
 bool cur_is_s4(SEXP x) { return Rf_isS4(x); }
 
@@ -78,18 +88,6 @@ SEXP cur_set_items(SEXP list, SEXP items) {
   for (R_xlen_t k = 0; k < XLENGTH(items); k++)
     if (VECTOR_ELT(items, k) != R_NilValue) SET_VECTOR_ELT(list, k, VECTOR_ELT(items, k));
   return R_NilValue;
-}
-
-/* Whether to read the variable `name`, which is in `env` itself, runs no code. */
-SEXP cur_has_value(SEXP name, SEXP env) {
-#if R_VERSION < R_Version(4, 6, 0)
-  SEXP value = R_BindingIsActive(name, env) ? R_MissingArg : Rf_findVarInFrame(env, name);
-  bool is_delayed = TYPEOF(value) == PROMSXP && PRVALUE(value) == R_UnboundValue;
-  return Rf_ScalarLogical(value != R_MissingArg && !is_delayed);
-#else
-  R_BindingType_t type = R_GetBindingType(name, env);
-  return Rf_ScalarLogical(type == R_BindingTypeValue || type == R_BindingTypeForced);
-#endif
 }
 
 /* Lets R act on a Ctrl-C that stopped a native call. */

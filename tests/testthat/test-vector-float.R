@@ -38,4 +38,12 @@ test_that("sums and variances of floats are found in double", {
   expect_equal(to_host(as_cuda(f)(resident(values, "float"))), f(values), tolerance = last_digits)
 })
 
+test_that("an NA in one branch of ifelse() leaves the other's NaN as it is", {
+  # As a float, this is the NaN that a GPU's arithmetic gives.
+  nan <- readBin(as.raw(c(rep(255, 7), 127)), "double")
+  choose <- as_cuda(function(test, x) ifelse(test, NA, x))
+  chosen <- to_host(choose(resident(c(TRUE, FALSE, FALSE)), resident(c(1, nan, 2), "float")))
+  expect_identical(is.na(chosen) + is.nan(chosen), c(1L, 2L, 0L))
+})
+
 check_no_leaks()

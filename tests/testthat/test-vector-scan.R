@@ -13,7 +13,8 @@ test_that("a total, a missing value and an overflow reach every later tile", {
   for (at in c(4096 * 31, 4096 * 1024, n - 1)) {
     expect_equal(sum(is.nan(cumsum(replace(ones, at, NaN)))), n - at + 1)
     whole <- replace(as.integer(ones), at + 0:1, c(1L, -1L) * .Machine$integer.max)
-    expect_equal(sum(is.na(cumsum(whole))), n - at + 1)
+    expect_warning(totals <- cumsum(whole), "integer overflow")
+    expect_equal(sum(is.na(totals)), n - at + 1)
     expect_equal(sum(cumprod(replace(ones, at, 2)) == 2), n - at + 1)
   }
 })

@@ -82,7 +82,7 @@ test_that("a running product or sum stands still where R's does, and moves its w
 test_that("NVRTC compiles the kernels that can warn, and the running product", {
   skip_if_not(nvrtc_status()$found, "There is no NVRTC")
   # The stand-in driver loads them, and then refuses to run them.
-  refusals <- on_stand_in(CUR_CACHE_DIR = withr::local_tempdir(), {
+  refusals <- on_stand_in(version = 13000, CUR_CACHE_DIR = withr::local_tempdir(), code = {
     x <- as_cuda(runif(20000))
     k <- as_cuda(1:20000)
     work <- alist(sqrt(x) + log(x), sum(k * k), log(as_cuda(x, "float")), cumprod(x))

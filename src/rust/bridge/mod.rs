@@ -70,8 +70,8 @@ extendr_module! {
 }
 
 /// The routines that extendr does not bind, with their numbers of arguments.
-fn raw_routines() -> [(&'static str, *const u8, usize); 25] {
-    [
+fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
+    vec![
         // extendr protects each argument, at a cost that shows in these: see bench/kernels.R.
         ("kernel_launch", kernels::kernel_launch as _, 7),
         ("operator_run", plans::operator_run as _, 2),
@@ -104,7 +104,8 @@ fn raw_routines() -> [(&'static str, *const u8, usize); 25] {
         ("warning_handling", r::cur_warning_handling as _, 1),
         ("apply_operator", r::cur_apply_operator as _, 4),
         ("set_items", r::cur_set_items as _, 2),
-        ("has_value", r::cur_has_value as _, 2),
+        ("known_value", r::cur_known_value as _, 2),
+        ("are_quiet", r::cur_are_quiet as _, 5),
         ("dots_values", r::cur_dots_values as _, 2),
         ("set_attached", r::cur_set_attached as _, 1),
     ]
@@ -127,18 +128,20 @@ pub unsafe extern "C" fn cur_register_routines(dll: *mut DllInfo) {
         arg_type: "SEXP",
         default: None,
     };
-    let raw = raw_routines().map(|(name, func_ptr, arguments)| Func {
-        doc: "",
-        rust_name: name,
-        mod_name: name,
-        r_name: name,
-        c_name: name,
-        args: (0..arguments).map(argument).collect(),
-        return_type: "SEXP",
-        func_ptr,
-        hidden: false,
-        invisible: None,
-    });
+    let raw = raw_routines()
+        .into_iter()
+        .map(|(name, func_ptr, arguments)| Func {
+            doc: "",
+            rust_name: name,
+            mod_name: name,
+            r_name: name,
+            c_name: name,
+            args: (0..arguments).map(argument).collect(),
+            return_type: "SEXP",
+            func_ptr,
+            hidden: false,
+            invisible: None,
+        });
     module.functions.extend(raw);
     // SAFETY: each routine takes as many R objects as it is listed with.
     unsafe { extendr_api::register_call_methods(dll, module) };

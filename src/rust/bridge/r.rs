@@ -50,7 +50,10 @@ unsafe extern "C" {
     pub fn cur_apply_operator(name: SEXP, operands: SEXP, code: SEXP, scope: SEXP) -> SEXP;
     pub fn Rf_mkString(text: *const std::ffi::c_char) -> SEXP;
     pub fn cur_set_items(list: SEXP, items: SEXP) -> SEXP;
-    pub fn cur_has_value(name: SEXP, env: SEXP) -> SEXP;
+
+    // In src/variables.c and src/formulas.c.
+    pub fn cur_known_value(name: SEXP, env: SEXP) -> SEXP;
+    pub fn cur_are_quiet(call: SEXP, env: SEXP, size: SEXP, names: SEXP, minds: SEXP) -> SEXP;
 
     // In src/anchor.c.
     pub fn cur_quick_inputs(frame: SEXP, recipe: SEXP) -> SEXP;

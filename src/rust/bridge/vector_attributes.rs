@@ -11,7 +11,9 @@ use super::r::{self, SEXPTYPE};
 use super::respond::respond_raw;
 use super::value::Value;
 use crate::element::Type;
+use crate::lock;
 use extendr_api::{Robj, SEXP};
+use std::sync::OnceLock;
 
 const MARK: &str = "cuda_vector";
 const FRAME_MARK: &str = "cuda_frame";
@@ -48,10 +50,26 @@ const PLAIN_CLASSES: [[&[&str]; 3]; 3] = [
     ],
 ];
 
+fn is_plain_class(class: Value) -> bool {
+    static MADE: OnceLock<Vec<usize>> = OnceLock::new();
+    let address = |classes: &&'static [&'static str]| {
+        let _lock = lock::hold();
+        class_vector(classes) as usize
+    };
+    let made = MADE.get_or_init(|| PLAIN_CLASSES.as_flattened().iter().map(address).collect());
+    made.contains(&(class.sexp() as usize))
+}
+
 /// The positions of the classes that cur did not add.
 fn own_positions(class: Value<'_>) -> impl Iterator<Item = usize> {
     let mut is_after_mark = false;
-    (0..class.len()).filter(move |&place| {
+    // Nearly every class that comes here is one of these, and reading names is slow.
+    let count = if is_plain_class(class) {
+        0
+    } else {
+        class.len()
+    };
+    (0..count).filter(move |&place| {
         let name = class.text_at(place).unwrap_or_default();
         is_after_mark |= name == MARK;
         let plain = PLAIN_CLASSES
@@ -68,6 +86,14 @@ fn own_positions(class: Value<'_>) -> impl Iterator<Item = usize> {
 
 pub fn has_own_class(x: Value) -> bool {
     own_positions(x.class()).next().is_some()
+}
+
+/// # Safety
+/// `x` is protected, and this is R's thread.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub unsafe extern "C" fn cur_has_own_class(x: SEXP) -> bool {
+    has_own_class(unsafe { Value::from_sexp(x) })
 }
 
 /// Those classes between the ones to go `before` and `after` them, or `None` if there are none.

@@ -223,10 +223,15 @@ impl<'a> Writer<'a> {
     }
 
     /// What `compute` returns. A reduction takes doubles.
-    fn results(&self, results: &[(Type, Line)], is_reduced: bool) -> String {
-        let inputs = joined(self.inputs.iter().map(|(_, k)| format!("x.v{k}")), ", ");
-        let values = results.iter().map(|(_, k)| {
-            let value = format!("keeping_na(v{k}.value, {inputs})");
+    fn results(&self, kernel: &Kernel, is_reduced: bool) -> String {
+        let Kernel { steps, results, .. } = *kernel;
+        let values = results.iter().map(|&(_, k)| {
+            let causes = self
+                .inputs
+                .iter()
+                .filter(|input| !is_only_chosen(input.1, k, steps));
+            let inputs = joined(causes.map(|(_, k)| format!(", x.v{k}")), "");
+            let value = format!("keeping_na(v{k}.value{inputs})");
             if is_reduced {
                 format!("element::read<floating<double>>({value}).value")
             } else {
@@ -244,6 +249,22 @@ impl<'a> Writer<'a> {
             joined(values, ", ")
         )
     }
+}
+
+/// Whether an input is a constant that meets no arithmetic, being only a branch of the ifelse() that
+/// gives the `result`. Such an NA explains no other element's NaN.
+fn is_only_chosen(input: Line, result: Line, steps: &[Step]) -> bool {
+    let is_fit = |(k, step): (Line, &Step)| match step {
+        Step::Apply { function, operands } if k == result && function.name == "ifelse" => {
+            operands[0] != input
+        }
+        Step::Apply { operands, .. } => !operands.contains(&input),
+        Step::Choose {
+            inside, outside, ..
+        } if [inside, outside].contains(&&input) => false,
+        _ => k != result,
+    };
+    matches!(steps[input - 1], Step::Constant(_)) && (1..).zip(steps).all(is_fit)
 }
 
 fn joined(parts: impl Iterator<Item = String>, separator: &str) -> String {
@@ -266,7 +287,7 @@ pub fn source(kernel: &Kernel) -> Source {
         kernel.precision
     }
     .name();
-    let results = writer.results(kernel.results, is_reduced);
+    let results = writer.results(kernel, is_reduced);
     let headers = joined(
         writer
             .headers
