@@ -24,12 +24,12 @@ report_fallback <- function(fallback) {
   stop(errorCondition(
     text,
     bytes = fallback$bytes, class = c("cur_unsupported_error", "cur_error"),
-    call = culprit(fallback$stack)$call
+    call = culprit(fallback$stack, fallback$call)$call
   ))
 }
 
 fallback_text <- function(fallback) {
-  found <- culprit(fallback$stack)
+  found <- culprit(fallback$stack, fallback$call)
   name <- if (found$is_cause) deparse(found$call[[1L]], nlines = 1L) else "?"
   lacks_version <- is.null(fallback$reason) && !found$is_version &&
     !is.null(needs_version[[sub("^.*::", "", name)]])
@@ -58,11 +58,22 @@ describe_culprit <- function(found) {
 }
 
 # The `call` by which the user's code entered the packages' code that was running, which then
-# `is_cause`. If the user's own code was running, it is the call of that, if any.
-culprit <- function(stack) {
+# `is_cause`. If the user's own code was running, it is the call of that, if any, unless the walker
+# has named the call of a `primitive`.
+culprit <- function(stack, primitive = NULL) {
   frames <- as.list(stack$frames)
   # The last frame is the reader's.
   at <- length(frames) - 1L
+  # Under with_cuda(), a row is tried for the call that the walker has come to.
+  trying <- Position(function(frame) !is.null(frame[[".user_call"]]), frames, right = TRUE)
+  if (!is.na(trying)) {
+    caller <- frames[[trying]]$.user_frame
+    if (!is_packaged(caller)) primitive <- frames[[trying]]$.user_call
+    at <- Position(function(frame) identical(frame, caller), frames, nomatch = at)
+  }
+  if (!is.null(primitive)) {
+    return(list(call = as_written(primitive, emptyenv()), is_cause = TRUE, is_version = TRUE))
+  }
   is_cause <- at > 0L && is_packaged(frames[[at]])
   while (is_cause) {
     caller <- caller_of(at, stack)

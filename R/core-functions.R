@@ -11,8 +11,9 @@ is_part_of_cur <- function(f) typeof(f) == "closure" && identical(topenv(environ
 # One of the functions of base, stats, utils or graphics, whatever is attached.
 r_function <- function(name) get(name, asNamespace("stats"))
 
-# R's function of which `f` is a device version, or else `f`.
+# The function of which `f` is a device version, or a copy from as_cuda(), or else `f`.
 original_of <- function(f) {
-  version <- if (is_part_of_cur(f)) environment(f)[[".version"]]
-  if (is.null(version)) f else r_function(as.character(version$name))
+  scope <- if (is_part_of_cur(f)) environment(f)
+  version <- scope[[".version"]]
+  if (is.null(version)) scope[[".original"]] %||% f else r_function(as.character(version$name))
 }

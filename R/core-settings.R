@@ -7,3 +7,19 @@ setting <- function(name, option = paste0("cur.", name), variable = paste0("CUR_
   value <- Sys.getenv(variable)
   if (nzchar(value)) value
 }
+
+# The length from which with_cuda() uses the device, or NA for "auto".
+threshold_setting <- function() {
+  given <- setting("threshold") %||% "auto"
+  if (is_string(given) && nzchar(given) && startsWith("auto", tolower(given))) {
+    return(NA_real_)
+  }
+  length <- if (is_string(given)) quietly(as.double(given)) else given
+  if (!is.numeric(length) || length(length) != 1L || !isTRUE(length >= 0)) {
+    cur_abort("argument", paste(
+      'The option `cur.threshold`, or the variable CUR_THRESHOLD, must be "auto" or a length,',
+      "such as 1e6."
+    ))
+  }
+  max(length, 2)
+}

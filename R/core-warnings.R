@@ -10,17 +10,22 @@ with_warnings <- function(result) {
   if (!is.null(name)) {
     handling <- .Call(C_warning_handling, sys.calls())
     .Call(C_vector_warner, result, handling != "suppressed")
-    if (handling == "caught") warn_now(result, name) else give_late_warnings(handling = handling)
+    if (handling %in% c("caught", "due")) {
+      warn_now(result, name, is_stored = handling == "due")
+    } else {
+      give_late_warnings(handling = handling)
+    }
   }
   result
 }
 
 # For a handler that is waiting for it. An earlier warning of the same function goes on waiting.
-warn_now <- function(result, name) {
+warn_now <- function(result, name, is_stored) {
   native(C_cudaDeviceSynchronize)
   earlier <- late_warnings$waiting[[name]]
   late_warnings$waiting[[name]] <- NULL
-  native(C_vector_reduce, result, "count")
+  if (is_stored) native(C_vector_store, result) else native(C_vector_reduce, result, "count")
+  native(C_cudaDeviceSynchronize)
   text <- late_warnings$waiting[[name]]
   late_warnings$waiting[[name]] <- earlier
   if (!is.null(text)) warn_as_r(name, text)

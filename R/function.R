@@ -108,6 +108,7 @@ cuda_function <- function(f, whole = NULL, reduce = NULL) {
     cur_abort("argument", "`f` must be an R function, such as `function(x) sqrt(x)`.")
   }
   check_not_rs_own(original_of(f), called_name(as.call(list(substitute(f)))))
+  f <- original_of(f)
   if (inherits(f, "cuda_function")) {
     if (is.null(whole) && is.null(reduce)) {
       return(f)

@@ -1,8 +1,8 @@
 # The one table of R's functions that cur implements. Each R/op-*.R file adds the rows of one
 # family, so this file is named to be read before them.
 #
-# R/run-*.R make everything else from it: the S3 methods, the versions that use_cuda() attaches and
-# that as_cuda(f) sees, and the manual's list.
+# R/run-*.R make everything else from it: the S3 methods, the versions that use_cuda() attaches, the
+# calls that with_cuda() takes over, and the manual's list.
 
 # By the class that R dispatches on, and then by the function's name.
 row_tables <- list(
@@ -15,7 +15,17 @@ row_tables <- list(
 #                   NULL always declines. With `by_name`, it is made by calling this with the name.
 #   family          Where the manual lists the row, with its `note`. NULL leaves it out.
 #   doors           How a call arrives: as a "method" of R's generic, through a "version" that
-#                   stands in for R's function, or both.
+#                   stands in for R's function, or both. Any row with a family also serves the
+#                   "walker" of with_cuda(), and that may be its only door.
+#   package         Whose function it is, if not R's own.
+#   walk            A list of what the walker needs to know beyond the usual:
+#     cost            R's nanoseconds for an element, if not the family's. 0 is never worth an upload.
+#     size            For a function that makes a vector, a function of any arguments that gives its
+#                     length.
+#     is_in_order     TRUE if R's function evaluates its arguments in the order of its parameters.
+#     takes_labels    TRUE if the result has the arguments' code in it.
+#     noted_as        For an elementwise function, its family in `note_elementwise()`.
+#     implementation  One for the walker alone.
 #   class           For a method, the class.
 #   group, since    For a method, the S3 group that R dispatches on, and the first version of R that
 #                   looks for one.
@@ -30,7 +40,7 @@ row_tables <- list(
 add_row <- function(names, implementation = NULL, family = NULL, doors = "version", note = NULL,
                     class = "cuda_vector", by_name = FALSE, group = NULL, since = "0.0",
                     parameters = NULL, is_lazy = FALSE, takes_mark = FALSE, comes_first = FALSE,
-                    rewrites = FALSE, finish = unmarked) {
+                    rewrites = FALSE, finish = unmarked, package = NULL, walk = NULL) {
   for (name in names) {
     run <- if (by_name) do.call(implementation, list(name)) else implementation %||% no_kernel
     known <- parameters %||% names(formals(run))
@@ -39,7 +49,7 @@ add_row <- function(names, implementation = NULL, family = NULL, doors = "versio
       most = if ("..." %in% known) Inf else length(known),
       name = name, family = family, note = note, doors = doors, group = group, since = since,
       is_lazy = is_lazy, takes_mark = takes_mark, comes_first = comes_first, rewrites = rewrites,
-      finish = finish
+      finish = finish, package = package, walk = walk
     )
     if (identical(doors, "version") && !is.null(family)) needs_version[[name]] <- TRUE
   }
@@ -66,7 +76,9 @@ check_arguments <- function(row, names, count) {
 # Runs `code`, which must end in return(). If it declines instead, this gives the `reason`, which is
 # NULL after leave_to_r(). `.caller` is the frame of the code that called R's function, and
 # `.frame` that of a version.
-attempt <- function(code, .caller, .frame, .reason = NULL, .end_attempt = return(.reason)) code
+attempt <- function(code, .caller, .frame = NULL, .reason = NULL, .end_attempt = return(.reason)) {
+  code
+}
 
 # The frame of the innermost attempt().
 current_attempt <- function() {
@@ -77,8 +89,7 @@ current_attempt <- function() {
 
 # Ends the implementation, however deep in it, and falls back: R's function gets plain copies of the
 # arguments. The `reason` completes "... to run in R, because".
-decline <- function(reason) {
-  frame <- current_attempt()
+decline <- function(reason, frame = current_attempt()) {
   frame$.reason <- reason
   frame$.end_attempt
 }
@@ -86,6 +97,9 @@ decline <- function(reason) {
 # Ends it too, but R's function gets the arguments as they are. It reads few of their elements, or
 # is built on other rows.
 leave_to_r <- function() decline(NULL)
+
+# Whether the call comes from with_cuda(), and so its result will have no mark.
+is_walking <- function() isTRUE(current_attempt()$.frame$.least > 0)
 
 # The function that an argument such as `FUN` stands for, where the user's call was made.
 given_function <- function(f) {

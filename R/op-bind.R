@@ -25,11 +25,7 @@ device_bind <- function(name) {
       plain <- if (name == "rbind") fall_back(parts, "the rows are bound by another class's method")
       return(if (name == "cbind") method(...) else do.call(method, plain, quote = TRUE))
     }
-    labels <- argument_labels(
-      substitute(list(...)), names(parts), deparse.level %||% binding_level()
-    )
-    is_matrix <- lengths(lapply(parts, dim)) == 2L
-    names(parts) <- replace(labels, is_matrix, "")
+    parts <- with_labels(parts, substitute(list(...)), deparse.level %||% binding_level())
     reason <- attempt(return(if (name == "cbind") bind_columns(parts) else bind_rows(parts)))
     parts <- fall_back(parts, reason)
     check_joinable(name, parts)
@@ -37,7 +33,23 @@ device_bind <- function(name) {
   }
 }
 
-add_row(c("cbind", "rbind"), device_bind, "Shapes", "method", by_name = TRUE)
+with_labels <- function(parts, code, level) {
+  is_matrix <- lengths(lapply(parts, dim)) == 2L
+  `names<-`(parts, replace(argument_labels(code, names(parts), level), is_matrix, ""))
+}
+
+walked_bind <- function(..., deparse.level = 1) { # nolint: object_name_linter.
+  call <- current_attempt()$.frame
+  need(!is.list(call$.x0), "it binds a list or a data frame")
+  need(is_count(deparse.level) && deparse.level <= 1, "`deparse.level` is not 0 or 1")
+  parts <- with_labels(list(...), substitute(list(...)), deparse.level)
+  if (call$.row$name == "cbind") bind_columns(parts) else bind_rows(parts)
+}
+
+add_row(
+  c("cbind", "rbind"), device_bind, "Shapes", "method",
+  by_name = TRUE, walk = list(takes_labels = TRUE, implementation = walked_bind)
+)
 
 # The method that R would have found, as for a data frame, had no device vector come before it.
 other_bind_method <- function(name, parts) {

@@ -39,7 +39,13 @@ formula_functions <- union(
   quiet_functions, names(Filter(function(builtin) !isTRUE(builtin$draws), builtins))
 )
 
-add_row("ifelse", device_ifelse, "Choosing", is_lazy = TRUE, takes_mark = TRUE)
+# The walker has evaluated the branches that are taken, and gives NA for any other.
+add_row(
+  "ifelse", device_ifelse, "Choosing",
+  is_lazy = TRUE, takes_mark = TRUE, walk = list(
+    is_in_order = TRUE, implementation = function(...) note_elementwise("ifelse", list(...), "choice")
+  )
+)
 
 device_extreme <- function(name) {
   usages <- paste0(name, "(.,.,na.rm=", c(FALSE, TRUE), ")")

@@ -68,6 +68,21 @@ has_device_columns <- function(x, columns) {
 
 is_device_column <- function(x) .Call(C_is_plain_vector, x) && is.null(dim(x))
 
+device_complete_cases <- function(...) {
+  parts <- do.call(c, lapply(list(...), function(x) if (is.data.frame(x)) unclass(x) else list(x)))
+  is_fit <- function(x) is.atomic(x) && length(x) > 0L && (!is.object(x) || is_sortable(x))
+  need(any_cuda(parts) && all(vapply(parts, is_fit, NA)), "an argument is not a plain vector, matrix or frame")
+  rows <- vapply(parts, NROW, 0)
+  need(all(rows == rows[[1L]], lengths(lapply(parts, dim)) <= 2L), "they do not have the same rows")
+  has_gap <- function(x) {
+    is_gap <- is.na(if (is_cuda(x)) as_elements(x) else as.vector(unclass(x)))
+    if (NCOL(x) == 1L) is_gap else native(C_vector_margin, as_elements(is_gap), nrow(x), FALSE, "any", FALSE)
+  }
+  on_device_of(parts, !Reduce(`|`, lapply(unname(parts), has_gap)))
+}
+
+add_row("complete.cases", device_complete_cases, "Indexing", walk = list(cost = 5))
+
 add_frame_row <- function(...) add_row(..., doors = "method", class = "cuda_frame")
 
 add_frame_row("[", subset_frame)

@@ -1,4 +1,4 @@
-# Statistics by group: rowsum(), tapply() and ave(). src/rust/ops/reduce/groups.rs adds in a fixed
+# Statistics by group: rowsum(), tapply(), ave() and split(). src/rust/ops/reduce/groups.rs adds in a fixed
 # order. The labels of groups are text, so the results of rowsum() and tapply() are plain R.
 # nolint start: object_name_linter.
 
@@ -107,7 +107,22 @@ is_plain_interaction <- function(cells) {
   has_dots <- vapply(cells$levels, function(levels) any(grepl(".", levels, fixed = TRUE)), NA)
   sum(has_dots) < 2L && !(isTRUE(cells$name %in% c("min", "max")) && any(cells$counts == 0L))
 }
+
+# Each group is a part of one vector, which is sorted by group.
+device_split <- function(x, f, drop = FALSE) {
+  need_plain_vector(x)
+  need(is.null(names(x)), "it has names")
+  need_flag(drop)
+  need(!missing(f) && can_group(f, length(x)), "`f` does not have a value for each element")
+  cells <- on_device_of(list(x), cells_of(list(f)))
+  need(length(cells$counts) <= max(length(x) / 1000, 100), "its groups are many and small")
+  sorted <- gather(x, order_keys(list(cells$codes), FALSE, TRUE))
+  part <- function(count, skip) if (count > 0L) view_vector(sorted, count, 1, skip) else vector(typeof(x))
+  parts <- Map(part, cells$counts, cumsum(as.double(cells$counts)) - cells$counts)
+  `names<-`(parts, cells$levels[[1L]])[!drop | cells$counts > 0L]
+}
 # nolint end
 
+add_row("split", device_split, "Groups", "method", note = "of a vector, by one factor")
 add_row("tapply", device_tapply, "Groups", note = "of sum, mean, min, max or length")
 add_row("ave", device_ave, "Groups", note = "of the same")

@@ -81,10 +81,22 @@ device_which <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object
   need(is_cuda(x) && is.logical(x), "its argument is not logical")
   positions <- native(C_vector_select, NULL, x, FALSE)
   if (isTRUE(arr.ind) && !is.null(dim(x))) {
-    positions <- fall_back(positions, "cur has no kernel for `arr.ind = TRUE`")
-    return(arrayInd(positions, dim(x), dimnames(x), useNames = useNames))
+    return(array_indices(positions, x, useNames))
   }
   plain_if_single(with_names(positions, labels_at(names(x), positions)))
+}
+
+# R's arrayInd() of one position gives the columns' names.
+array_indices <- function(positions, x, use_names) {
+  has_row_names <- !isFALSE(use_names) && !is.null(dimnames(x)[[1L]])
+  if (length(positions) < 2L || has_row_names) {
+    positions <- fall_back(positions, "the rows of the result have names")
+    return(arrayInd(positions, dim(x), dimnames(x), useNames = use_names))
+  }
+  along <- function(stride, extent) (positions - 1L) %/% stride %% extent + 1L
+  indices <- native(C_vector_join, Map(along, as.integer(array_strides(dim(x))), dim(x)))
+  first <- arrayInd(1L, dim(x), dimnames(x), useNames = use_names)
+  marked(indices, list(dim = c(length(positions), ncol(first)), dimnames = dimnames(first)))
 }
 
 add_row("which", device_which, "Indexing")

@@ -1,4 +1,4 @@
-# Reducing each row or column: rowSums() and its kin, max.col() and apply().
+# Reducing each row or column: rowSums() and its kin, and max.col().
 # nolint start: object_name_linter.
 
 # A statistic over all the axes of an array but those `kept`, which are its first or its last.
@@ -54,22 +54,7 @@ device_max_col <- function(m, ties.method = "random") {
 
 add_row("max.col", device_max_col, "Margins", note = 'with "first" or "last"')
 
-device_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
-  if (is.data.frame(X)) X <- frame_as_matrix(X)
-  need_plain_vector(X)
-  need(
-    is.matrix(X) && is_count(MARGIN, 1) && MARGIN <= 2, "it is not over a matrix's rows or columns"
-  )
-  need(isTRUE(simplify), "`simplify` is not TRUE")
-  name <- reduction_name(given_function(FUN), list(...))
-  with_attributes(apply_margin(X, MARGIN, name, list(...)), margin_layout(X, MARGIN))
-}
 # nolint end
-
-add_row(
-  "apply", device_apply, "Margins",
-  note = "of sum, mean, prod, min, max, any, all, var, sd, which.min or which.max"
-)
 
 apply_margin <- function(x, margin, name, extras) {
   na_rm <- isTRUE(extras$na.rm)
@@ -92,10 +77,12 @@ apply_margin <- function(x, margin, name, extras) {
   )
 }
 
+margin_reductions <- c(
+  "sum", "mean", "prod", "min", "max", "any", "all", "var", "sd", "which.max", "which.min"
+)
+
 # The name of the reduction that `f` is, with these `extras` as its other arguments.
-reduction_name <- function(f, extras,
-                           names = c("sum", "mean", "prod", "min", "max", "any", "all", "var",
-                                      "sd", "which.max", "which.min")) {
+reduction_name <- function(f, extras, names = margin_reductions) {
   name <- Find(function(name) identical(original_of(f), r_function(name)), names)
   need(!is.null(name), "cur has no kernel for that `FUN`")
   takes_na_rm <- !name %in% c("which.max", "which.min", "length")

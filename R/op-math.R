@@ -7,6 +7,9 @@ device_math <- function(name) {
       operands <- unname(quietly(math_inputs(name, operands)))
       need(!is.null(operands), "cur does not know one of its arguments")
     }
+    if (is_walking()) {
+      return(note_elementwise(name, operands, "math"))
+    }
     # R may have put the arguments in order without their names, so only these can be passed on.
     reason <- attempt(return(note_elementwise(name, operands, "math")))
     call_with(name, fall_back(operands, reason))
@@ -21,7 +24,7 @@ add_row(
     "trigamma"
   ),
   device_math, "Mathematics", "method",
-  by_name = TRUE, group = "Math"
+  by_name = TRUE, group = "Math", walk = list(noted_as = "math")
 )
 
 device_scan <- function(name) {
@@ -48,7 +51,7 @@ device_test <- function(name) function(x) note_elementwise(name, list(x), "test"
 
 add_row(
   c("is.na", "is.nan", "is.finite", "is.infinite"), device_test, "Mathematics", "method",
-  by_name = TRUE
+  by_name = TRUE, walk = list(cost = 1, noted_as = "test")
 )
 
 device_as_vector <- function(x, mode = "any") {
@@ -56,17 +59,19 @@ device_as_vector <- function(x, mode = "any") {
   need(
     is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`"
   )
-  need(!asks_is_vector(current_attempt()$.caller), "its caller would refuse a vector with a class")
+  call <- current_attempt()
+  is_refused <- is.null(call$.frame$.user_call) && asks_is_vector(call$.caller)
+  need(!is_refused, "its caller would refuse a vector with a class")
   type <- switch(mode, any = typeof(x), numeric = "double", mode)
   if (type == typeof(x)) as_elements(x) else with_warnings(as_type(x, type))
 }
 
 device_cast <- function(name) function(x) device_as_vector(x, sub("as.", "", name, fixed = TRUE))
 
-add_row("as.vector", device_as_vector, "Mathematics", "method")
+add_row("as.vector", device_as_vector, "Mathematics", "method", walk = list(cost = 0))
 add_row(
   c("as.logical", "as.integer", "as.double"), device_cast, "Mathematics", "method",
-  by_name = TRUE
+  by_name = TRUE, walk = list(cost = 0)
 )
 
 # A closure of elementwise numbers, such as dnorm(). A version names every argument that it passes

@@ -36,4 +36,13 @@ has_operator_method <- function(name, classes) {
   any(vapply(c(outer(c(name, "Ops"), classes, paste, sep = ".")), exists_for, NA))
 }
 
-add_row(operator_names, device_operator, "Operators", "method", by_name = TRUE, group = "Ops")
+walked_operator <- function(...) {
+  call <- current_attempt()$.frame
+  if (is.list(call$.x0) || is.list(call$.x1)) leave_to_r()
+  call$.row$implementation(list(...), FALSE)
+}
+
+add_row(
+  operator_names, device_operator, "Operators", "method",
+  by_name = TRUE, group = "Ops", walk = list(noted_as = "operator", implementation = walked_operator)
+)

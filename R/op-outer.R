@@ -3,7 +3,7 @@
 
 device_outer <- function(X, Y, FUN = "*", ...) {
   need_numbers(list(X, Y))
-  f <- given_function(FUN)
+  f <- elementwise_function(FUN)
   both <- on_one_device(list(X, Y))
   extents <- c(length(X), length(Y))
   across <- view_vector(both[[1L]], extents, c(1, 0))
@@ -22,8 +22,19 @@ device_outer <- function(X, Y, FUN = "*", ...) {
   result
 }
 
-add_row("outer", device_outer, "Shapes")
-add_row("%o%", function(X, Y) device_outer(X, Y), "Shapes")
+# The walker goes through R's own function instead, so that the user's never sees a mark.
+elementwise_function <- function(f) {
+  f <- given_function(f)
+  if (!is.primitive(f) && !is.null(current_attempt()$.frame$.user_call)) leave_to_r()
+  f
+}
+
+crossing <- list(is_in_order = TRUE, size = function(X = NULL, Y = NULL, ...) {
+  if (holds_numbers(X) && holds_numbers(Y)) as.double(length(X)) * length(Y) else 0
+})
+
+add_row("outer", device_outer, "Shapes", walk = crossing)
+add_row("%o%", function(X, Y) device_outer(X, Y), "Shapes", walk = crossing)
 
 device_sweep <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   need_numbers(list(x, STATS))
@@ -32,7 +43,7 @@ device_sweep <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) 
   is_filled <- are_axes(MARGIN, extents) && length(STATS) == prod(extents[MARGIN]) &&
     (is.null(dim(STATS)) || identical(dim(STATS), extents[MARGIN]))
   need(is_filled, "`STATS` does not have one value for each place along `MARGIN`")
-  given_function(FUN)(x, along_margin(x, MARGIN, STATS), ...)
+  elementwise_function(FUN)(x, along_margin(x, MARGIN, STATS), ...)
 }
 # nolint end
 
@@ -59,8 +70,8 @@ device_scale <- function(x, center = TRUE, scale = TRUE) {
     scale <- sqrt(of_columns(x^2, "sum") / pmax(of_columns(!is.na(x), "sum") - 1, 1))
   }
   if (is.numeric(scale)) x <- x / along_margin(x, 2L, scale)
-  if (is.numeric(center)) attr(x, "scaled:center") <- center # nolint: object_name_linter.
-  if (is.numeric(scale)) attr(x, "scaled:scale") <- scale # nolint: object_name_linter.
+  if (is.numeric(center)) attr(x, "scaled:center") <- to_host(center) # nolint: object_name_linter.
+  if (is.numeric(scale)) attr(x, "scaled:scale") <- to_host(scale) # nolint: object_name_linter.
   x
 }
 

@@ -4,11 +4,11 @@
 
 # What is computed from these positions will meet the vector, and would otherwise be on the host.
 device_seq_along <- function(along.with) {
-  if (!is_cuda(along.with) || length(along.with) <= few_elements) leave_to_r()
+  if (!is_cuda(along.with) || length(along.with) <= few_elements || is_walking()) leave_to_r()
   on_device_of(list(along.with), as_elements(seq_along(along.with)))
 }
 
-add_row("seq_along", device_seq_along, "Shapes", note = "of over 10,000")
+add_row("seq_along", device_seq_along, "Shapes", note = "of over 10,000", walk = list(cost = 0))
 
 device_rep <- function(x, times, length.out, each) {
   need(is_cuda(x) && length(x) > 0L, "it is empty")
@@ -50,9 +50,19 @@ device_rep_int <- function(x, times) {
   device_rep(as_elements(x), times)
 }
 
-add_row("rep", device_rep, "Shapes", "method")
-add_row("rep_len", device_rep_len, "Shapes", "method")
-add_row("rep.int", device_rep_int, "Shapes", "method")
+repeating <- list(is_in_order = TRUE, size = function(x = NULL, times = 1, length.out = NULL, each = 1, ...) {
+  if (!holds_numbers(x) || !is.numeric(times) || length(times) != 1L) {
+    0
+  } else if (is_count(length.out)) {
+    length.out
+  } else {
+    length(x) * count_or_none(times) * count_or_none(each)
+  }
+})
+
+add_row("rep", device_rep, "Shapes", "method", walk = repeating)
+add_row("rep_len", device_rep_len, "Shapes", "method", walk = repeating)
+add_row("rep.int", device_rep_int, "Shapes", "method", walk = repeating)
 
 device_diff <- function(x, lag = 1L, differences = 1L) {
   need_plain_vector(x)
@@ -99,7 +109,7 @@ add_row("aperm", device_aperm, "Shapes", "method")
 marked_afresh <- function(x) if (is_cuda(x)) marked(x, attributes(x)) else unmarked(x)
 
 add_row("dim<-", as_r_does, "Shapes", "method", finish = marked_afresh)
-add_row("drop", function(x) marked_afresh(drop(x)), "Shapes")
+add_row("drop", function(x) marked_afresh(drop(x)), "Shapes", walk = list(cost = 0))
 
 # A frame has no method, since R's own functions go on to read such a matrix a row at a time.
 device_as_matrix <- function(x) {
@@ -138,8 +148,16 @@ device_array <- function(data = NA, dim = length(data), dimnames = NULL) {
 
 add_row(
   "as.matrix", device_as_matrix, "Shapes", c("method", "version"),
-  note = "of a data frame with its version"
+  note = "of a data frame with its version", walk = list(cost = 0)
 )
-add_row("matrix", device_matrix, "Shapes")
-add_row("array", device_array, "Shapes")
+matrix_size <- function(data = NA, nrow = 1, ncol = 1, ...) {
+  if (holds_numbers(data)) max(length(data), count_or_none(nrow) * count_or_none(ncol)) else 0
+}
+
+array_size <- function(data = NA, dim = length(data), ...) {
+  if (holds_numbers(data) && is.numeric(dim) && !is.object(dim)) count_or_none(prod(dim)) else 0
+}
+
+add_row("matrix", device_matrix, "Shapes", walk = list(size = matrix_size, is_in_order = TRUE))
+add_row("array", device_array, "Shapes", walk = list(size = array_size, is_in_order = TRUE))
 # nolint end

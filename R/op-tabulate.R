@@ -39,5 +39,5 @@ table_margin <- function(values, rules) {
   list(labels = labels, codes = codes)
 }
 
-add_row("table", device_cross_table, "Groups", takes_mark = TRUE)
+add_row("table", device_cross_table, "Groups", takes_mark = TRUE, walk = list(takes_labels = TRUE))
 # nolint end

@@ -3,7 +3,7 @@
 table_listing <- function() {
   families <- c(
     "Operators", "Mathematics", "Distributions", "Choosing", "Indexing", "Order", "Matching",
-    "Groups", "Shapes", "Reductions", "Margins", "Matrices"
+    "Groups", "Shapes", "Reductions", "Margins", "Matrices", "Making", "Random numbers", "matrixStats"
   )
   rows <- as.list(row_tables$cuda_vector)
   rows <- rows[order(tolower(names(rows)), method = "radix")]
@@ -14,11 +14,13 @@ table_listing <- function() {
     if (length(rows) > 0L) paste0(start, toString(vapply(rows, entry, "")), ".")
   }
   has_method <- function(row) "method" %in% row$doors && row$since == "0.0"
+  has_version <- function(row) !has_method(row) && !"walker" %in% row$doors
   vapply(families, FUN.VALUE = "", USE.NAMES = FALSE, function(family) {
     members <- Filter(function(row) identical(row$family, family), rows)
     paste(c(
       sprintf("* **%s.**", family), sentence("", Filter(has_method, members)),
-      sentence("Through device versions: ", Filter(Negate(has_method), members))
+      sentence("Through device versions: ", Filter(has_version, members)),
+      sentence("Only in `with_cuda()`: ", Filter(has_door("walker"), members))
     ), collapse = " ")
   })
 }

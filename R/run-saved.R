@@ -2,14 +2,11 @@
 #
 # They are closures that call cur by the names below. Nothing else may use those.
 
-# A copy keeps what it has looked up, and that includes the versions of its day. They are dropped
-# once, after which it finds today's.
+# A copy's environment has an active binding for each function that its code names, which calls this.
 seen_on_device <- function(value, copies) {
-  if (is.null(utils::gethash(copies, quote(upgraded)))) {
-    utils::clrhash(copies)
-    utils::sethash(copies, quote(upgraded), TRUE)
-  }
-  seen_by_copy(value, copies)
+  is_row <- function(row) identical(value, r_function(row$name))
+  gains <- is.function(value) && (!is_part_of_r(value) || any(vapply(version_rows(), is_row, NA)))
+  if (gains) device_function(value) else value
 }
 
 # A version that was saved by itself, as from as_cuda(pmax), holds R's own code behind a test for

@@ -24,7 +24,7 @@ use_cuda <- function(on = TRUE) {
   was_on <- versions_place %in% search()
   if (was_on) detach(versions_place, character.only = TRUE)
   if (on) {
-    versions <- lapply(Filter(Negate(dispatches), version_rows()), new_version, is_attached = TRUE)
+    versions <- lapply(Filter(Negate(dispatches), version_rows()), new_version)
     .Call(C_set_attached, attach(versions, name = versions_place, warn.conflicts = FALSE))
   }
   invisible(was_on)
@@ -42,12 +42,12 @@ dispatches <- function(row) {
 # A function with the parameters of R's own, whose body is `cur_run_version()` in src/call.c. That
 # calls `run_version()` if an argument holds device data, and otherwise the function that it hides.
 # A version can be saved, so the fields of its description keep their order.
-new_version <- function(row, is_attached = FALSE) {
+new_version <- function(row) {
   original <- r_function(row$name)
   parameters <- formals(if (is.primitive(original)) function(...) NULL else original)
   description <- list(
     format = 2L, name = as.name(row$name), parameters = lapply(names(parameters), as.name),
-    is_lazy = row$is_lazy, home = asNamespace("stats"), is_attached = is_attached,
+    is_lazy = row$is_lazy, home = asNamespace("stats"), is_attached = TRUE,
     rewrites = row$rewrites
   )
   scope <- list2env(list(.version = description), parent = topenv())
@@ -82,16 +82,3 @@ run_version <- function(.name, ...) {
   }
   call_hidden(plain_arguments(list(...), reason))
 }
-
-# The versions that as_cuda(f) sees, by R's functions. They hold the running R's parameters, so they
-# are made at first use.
-versions_by_function <- made_once(function() {
-  versions <- utils::hashtab("address")
-  for (row in version_rows()) utils::sethash(versions, r_function(row$name), new_version(row))
-  versions
-})
-
-# The device version of one of R's functions, or else NULL.
-version_of <- function(f) utils::gethash(versions_by_function(), f)
-
-version_names <- made_once(function() names(version_rows()))

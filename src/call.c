@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "glue.h"
+#include "walk.h"
 
 /* A longer list is not searched, so that a call costs no more for being given one. */
 enum { MOST_ITEMS = 64 };
@@ -52,12 +52,20 @@ static bool may_hold_ours(SEXP x) {
 SEXP cur_may_hold_ours(SEXP x) { return Rf_ScalarLogical(may_hold_ours(x)); }
 
 /* Calls hold these functions themselves, as an argument could have the name of any. */
-SEXP cur_base_function(const char *name) { return Rf_eval(Rf_install(name), R_BaseEnv); }
+SEXP cur_base_function(const char *name) {
+  /* Each `name` is a literal, so its address will do as a key. */
+  static struct { const char *name; SEXP f; } known[256];
+  size_t place = (size_t)name % 256;
+  while (known[place].name && known[place].name != name) place = (place + 1) % 256;
+  if (!known[place].name) {
+    R_PreserveObject(known[place].f = Rf_eval(Rf_install(name), R_BaseEnv));
+    known[place].name = name;
+  }
+  return known[place].f;
+}
 
 bool cur_is_missing(SEXP name, SEXP frame) {
-  static SEXP missing;
-  if (!missing) missing = cur_base_function("missing");
-  bool result = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(missing, name)), frame));
+  bool result = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(cur_base_function("missing"), name)), frame));
   UNPROTECT(1);
   return result;
 }
@@ -68,17 +76,25 @@ static int count_dots(SEXP frame) {
   return Rf_asInteger(Rf_eval(call, frame));
 }
 
+SEXP cur_dots_name(int k) {
+  static SEXP known[8];
+  if (k < 8 && known[k]) return known[k];
+  char text[16];
+  snprintf(text, sizeof text, "..%d", k);
+  return k < 8 ? known[k] = Rf_install(text) : Rf_install(text);
+}
+
 /* The value of `..k`, or `absent` if that was left empty. */
 static SEXP dots_value(SEXP frame, int k, SEXP absent) {
-  static SEXP known[8];
-  SEXP name = k < 8 ? known[k] : NULL;
-  if (!name) {
-    char text[16];
-    snprintf(text, sizeof text, "..%d", k);
-    name = Rf_install(text);
-    if (k < 8) known[k] = name;
-  }
-  return cur_is_missing(name, frame) ? absent : Rf_eval(name, frame);
+  return cur_is_missing(cur_dots_name(k), frame) ? absent : Rf_eval(cur_dots_name(k), frame);
+}
+
+/* A pairlist of the code that was given for a parameter, which may be `...`. */
+SEXP cur_codes_of(SEXP name, SEXP frame) {
+  SEXP listing = PROTECT(Rf_lang2(R_NilValue, name));
+  SEXP codes = CDR(Rf_eval(PROTECT(Rf_lang2(cur_base_function("substitute"), listing)), frame));
+  UNPROTECT(2);
+  return codes;
 }
 
 /* As list(...) in `frame` with no names, where an argument may be empty, as the first in x[, 1]. */
@@ -95,12 +111,13 @@ static bool is_called(SEXP x, const char *name) {
 }
 
 /* What the innermost of the running `calls` that cares would do with a warning. A calling handler
- * does not count, as knitr and testthat put one round everything. */
+ * does not count, as knitr and testthat put one round everything. In with_cuda() it is due at once. */
 SEXP cur_warning_handling(SEXP calls) {
   const char *handling = Rf_asInteger(Rf_GetOption1(Rf_install("warn"))) > 1 ? "caught" : "shown";
   for (; calls != R_NilValue; calls = CDR(calls)) {
     SEXP call = CAR(calls), callee = CAR(call);
     if (TYPEOF(callee) == LANGSXP && CAR(callee) == R_DoubleColonSymbol) callee = CADDR(callee);
+    if (is_called(callee, "try_row") && cur_run.is_active && !cur_run.has_mark) handling = "due";
     if (is_called(callee, "suppressWarnings"))
       handling = CDDR(call) == R_NilValue ? "suppressed" : "caught";
     if (!is_called(callee, "tryCatch")) continue;
@@ -167,6 +184,11 @@ static SEXP hidden_function(SEXP version) {
     home = home == attached ? R_ParentEnv(home) : VECTOR_ELT(version, HOME);
   }
   return Rf_findFun(VECTOR_ELT(version, NAME), home);
+}
+
+SEXP cur_behind_version(SEXP f) {
+  SEXP version = description_of(f), hidden = version == R_NilValue ? f : hidden_function(version);
+  return TYPEOF(hidden) == CLOSXP ? hidden : f;
 }
 
 typedef struct {

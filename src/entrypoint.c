@@ -23,11 +23,15 @@ void cur_register_anchor(DllInfo *dll);
 void cur_register_vectors(DllInfo *dll);
 void cur_register_lost(DllInfo *dll);
 void cur_register_api(void);
-SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame);
+/* The routines for .External2(), which gives them the frame that it is called from. */
+typedef SEXP external(SEXP call, SEXP op, SEXP arguments, SEXP frame);
+external cur_run_version, cur_run_stub, cur_give_value, cur_walk_argument, cur_walk_function;
+#define EXTERNAL(name, count) {#name, (DL_FUNC)(void (*)(void))cur_##name, count}
 
 void R_init_cur(DllInfo *dll) {
   static const R_ExternalMethodDef externals[] = {
-      {"run_version", (DL_FUNC)(void (*)(void))cur_run_version, 1}, {NULL, NULL, 0}};
+      EXTERNAL(run_version, 1),   EXTERNAL(run_stub, 1),      EXTERNAL(give_value, 1),
+      EXTERNAL(walk_argument, 0), EXTERNAL(walk_function, 2), {NULL, NULL, 0}};
   R_registerRoutines(dll, NULL, NULL, NULL, externals);
   cur_register_routines(dll);
   cur_register_anchor(dll);
@@ -88,6 +92,15 @@ SEXP cur_set_items(SEXP list, SEXP items) {
   for (R_xlen_t k = 0; k < XLENGTH(items); k++)
     if (VECTOR_ELT(items, k) != R_NilValue) SET_VECTOR_ELT(list, k, VECTOR_ELT(items, k));
   return R_NilValue;
+}
+
+/* The order in which sample() takes outcomes with these weights. Its sort is not stable. */
+SEXP cur_likeliest_first(SEXP weights) {
+  SEXP sorted = PROTECT(Rf_duplicate(weights)), order = Rf_allocVector(INTSXP, XLENGTH(weights));
+  for (int k = 0; k < LENGTH(order); k++) INTEGER(order)[k] = k + 1;
+  revsort(REAL(sorted), INTEGER(order), LENGTH(order));
+  UNPROTECT(1);
+  return order;
 }
 
 /* Lets R act on a Ctrl-C that stopped a native call. */

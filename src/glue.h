@@ -17,11 +17,17 @@ SEXP cur_call(SEXP call);
 bool cur_is_base_altrep(SEXP x, const char *prefix);
 SEXP cur_namespace(const char *name);
 bool cur_is_numbers(SEXP x);
+bool cur_is_sequence(SEXP x);
 
 /* In call.c. */
 SEXP cur_base_function(const char *name);
 bool cur_is_missing(SEXP name, SEXP frame);
 bool cur_is_version(SEXP f);
+SEXP cur_behind_version(SEXP f);
+SEXP cur_dots_name(int k);
+SEXP cur_codes_of(SEXP name, SEXP frame);
+SEXP cur_has_device_data(SEXP x);
+SEXP cur_may_hold_ours(SEXP x);
 
 /* In variables.c. */
 typedef struct {
@@ -42,9 +48,20 @@ SEXP cur_exchange_value(SEXP name, SEXP home, SEXP value);
 
 /* In src/rust/bridge/vector_attributes.rs. */
 bool cur_has_own_class(SEXP x);
+void cur_mark(SEXP x);
+void cur_unmark(SEXP x);
+
+/* In src/rust/bridge/vector_elementwise.rs. */
+SEXP cur_vector_elementwise(SEXP name, SEXP operands, SEXP family);
+SEXP cur_vector_warner(SEXP x, SEXP allow);
 
 /* In vector.c. */
 SEXP cur_vector_inside(SEXP x);
+bool cur_vector_is_current(SEXP inside);
+bool cur_vector_is_on_host(SEXP x);
+SEXP cur_vector_marked(SEXP x);
+SEXP cur_vector_on_host(SEXP x);
+SEXP cur_vector_over(SEXP uploaded, SEXP plain);
 
 /* In lost.c. */
 SEXP cur_lost_state(SEXP x);
@@ -52,3 +69,5 @@ SEXP cur_lost_restore(SEXP class, SEXP state);
 
 /* In fallback.c. */
 void cur_note_fallback(double bytes);
+bool cur_are_fallbacks_reported(void);
+void cur_set_running_primitive(SEXP call);

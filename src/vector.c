@@ -15,7 +15,7 @@
 /* Whether the device has the elements that are on the host. */
 enum trust {
   SAME_AS_DEVICE,
-  /* The device has been reset. */
+  /* The device has been reset, or was full. */
   UPLOAD_ONCE,
   /* C code has had a writable pointer. Most asks for one even to read, but nothing tells whether it
    * has written, or has kept the pointer to write later. */
@@ -139,6 +139,54 @@ SEXP cur_vector_inside(SEXP x) {
     if (!cur_is_base_altrep(x, "wrap_")) break;
   }
   return R_NilValue;
+}
+
+bool cur_vector_is_current(SEXP inside) { return holder_of(inside)->trust == SAME_AS_DEVICE; }
+
+bool cur_vector_is_on_host(SEXP x) { return holder_of(cur_vector_inside(x))->elements != NULL; }
+
+/* A device vector, or a copy of it that has the mark. */
+SEXP cur_vector_marked(SEXP x) {
+  if (Rf_inherits(x, "cuda_vector")) return x;
+  if (!cur_vector_is_current(cur_vector_inside(x)))
+    return cur_call(Rf_lang2(Rf_install("upload_vector"), x));
+  SEXP copy = PROTECT(vector_duplicate(cur_vector_inside(x), FALSE));
+  SHALLOW_DUPLICATE_ATTRIB(copy, x);
+  cur_mark(copy);
+  UNPROTECT(1);
+  return copy;
+}
+
+/* A plain copy of a device vector. It is no fallback. */
+SEXP cur_vector_on_host(SEXP x) {
+  SEXP copy = PROTECT(cur_call(Rf_lang2(Rf_install("download_elements"), x)));
+  SHALLOW_DUPLICATE_ATTRIB(copy, x);
+  UNPROTECT(1);
+  return copy;
+}
+
+/* A device vector with the value that was `uploaded` from `plain`, whose memory and attributes it
+ * has too. So R reads it at no cost, and C code that writes to it changes what it always did. R's
+ * own assignments must copy it first. NULL if `plain` has no memory of its own. */
+SEXP cur_vector_over(SEXP uploaded, SEXP plain) {
+  SEXP memory = plain;
+  while (ALTREP(memory) && cur_is_base_altrep(memory, "wrap_")) memory = R_altrep_data1(memory);
+  if (cur_vector_inside(memory) != R_NilValue) {
+    MARK_NOT_MUTABLE(memory);
+    if (R_altrep_data2(memory) != R_NilValue) memory = R_altrep_data2(memory);
+  } else if (ALTREP(memory)) {
+    return R_NilValue;
+  }
+  uploaded = cur_vector_inside(uploaded);
+  if (!cur_vector_is_current(uploaded)) return R_NilValue;
+  SEXP both = PROTECT(vector_duplicate(uploaded, FALSE));
+  R_set_altrep_data2(both, memory);
+  holder_of(both)->elements = (char *)DATAPTR_RO(memory);
+  SHALLOW_DUPLICATE_ATTRIB(both, plain);
+  MARK_NOT_MUTABLE(plain);
+  MARK_NOT_MUTABLE(both);
+  UNPROTECT(1);
+  return both;
 }
 
 SEXP cur_is_cuda(SEXP x) { return Rf_ScalarLogical(cur_vector_inside(x) != R_NilValue); }

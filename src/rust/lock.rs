@@ -15,6 +15,10 @@ pub fn hold() -> ReentrantMutexGuard<'static, ()> {
     LOCK.lock()
 }
 
+pub fn is_held() -> bool {
+    LOCK.is_owned_by_current_thread()
+}
+
 /// A static that only the holder of the lock may use, and so never a worker of cur's own. It is
 /// made at first use, and is never dropped: at exit, R and the driver may already be gone.
 pub struct Locked<T>(LazyCell<T>);

@@ -2,15 +2,15 @@
 //! host. `src/vector.c` calls the `extern` functions from the middle of any C code, on any thread.
 //! They evaluate no R code, and on another thread they do not touch R at all.
 
-use super::r;
 use super::respond::{beneath_r, defer_failure, has_deferred_failure};
 use super::value::{Value, no_host_memory};
+use super::{forks, r};
 use crate::backend::host::{self, Source};
 use crate::element::NA_DOUBLE;
 use crate::error::{Error, Kind, Result};
 use crate::lock::{self, Locked};
+use crate::ops::vector::eager;
 use crate::ops::vector::node::Vector;
-use crate::ops::vector::{download, eager};
 use crate::runtime::core::device::Device;
 use crate::runtime::core::session;
 use extendr_api::SEXP;
@@ -62,6 +62,7 @@ pub fn new_handle(value: Rc<Vector>) -> SEXP {
         let holder = unsafe { Box::from_raw(r::R_ExternalPtrAddr(pointer).cast::<Holder>()) };
         _ = catch_unwind(AssertUnwindSafe(|| drop(holder)));
     }
+    forks::watch();
     value.holders.update(|count| count + 1);
     let holder = Box::new(Holder {
         len: value.len,
@@ -129,13 +130,16 @@ impl Holder {
             .on_host()
             .expect("only elements on the host can change");
         let value = eager::from_host(&device, &changed, last.ty)?;
-        last.holders.update(|count| count - 1);
-        value.holders.update(|count| count + 1);
-        self.value.replace(value.clone());
+        self.replace_value(value.clone());
         _ = self
             .trust
             .compare_exchange(UPLOAD_ONCE, SAME_AS_DEVICE, Relaxed, Relaxed);
         Ok(value)
+    }
+
+    fn replace_value(&self, value: Rc<Vector>) {
+        value.holders.update(|count| count + 1);
+        self.value.replace(value).holders.update(|count| count - 1);
     }
 
     fn bytes(&self) -> usize {
@@ -168,9 +172,8 @@ impl Holder {
                 room
             },
         );
-        download::prepare(&value, self.len)?;
         host::prefer_huge_pages(room, self.bytes());
-        download::read(&value, 0, unsafe {
+        forks::read(&value, 0, unsafe {
             std::slice::from_raw_parts_mut(room, self.bytes())
         })?;
         self.elements.store(room, Release);
@@ -190,8 +193,7 @@ impl Holder {
         {
             let count = WINDOW.min(self.len - start);
             let mut bytes = vec![0; count * size];
-            download::prepare(&value, count)?;
-            download::read(&value, start, &mut bytes)?;
+            forks::read(&value, start, &mut bytes)?;
             *window = Some((start, bytes));
         }
         let element = &window.as_ref().expect("just read").1[(index - start) * size..][..size];
@@ -201,16 +203,43 @@ impl Holder {
     }
 }
 
+/// Until R's collector next runs, which nothing in Rust starts.
+fn all<'a>() -> impl Iterator<Item = &'a Holder> {
+    let addresses = Vec::from_iter(HOLDERS.borrow().iter().copied());
+    // SAFETY: a holder is listed until its finalizer runs.
+    addresses
+        .into_iter()
+        .map(|address| unsafe { &*(address as *const Holder) })
+}
+
+/// The values that a forked child could not read by itself.
+pub fn values_on_gpus() -> Vec<Rc<Vector>> {
+    let values = all()
+        .filter(|holder| holder.on_host().is_none())
+        .map(Holder::last_value);
+    values.filter(|value| !value.device.is_cpu()).collect()
+}
+
+/// Makes room on a full device, by moving its stored vectors to the host. Each can go back.
+pub fn evict_all(device: &Rc<Device>) -> Result<()> {
+    for holder in all() {
+        let value = holder.last_value();
+        if !Rc::ptr_eq(&value.device, device) || value.buffer().is_none() {
+            continue;
+        }
+        // SAFETY: with no room given, it finds its own.
+        unsafe { holder.download(std::ptr::null_mut()) }?;
+        _ = (holder.trust).compare_exchange(SAME_AS_DEVICE, UPLOAD_ONCE, Relaxed, Relaxed);
+        holder.replace_value(Vector::constant(device, value.ty, value.len, 0.0));
+    }
+    Ok(())
+}
+
 /// Brings the elements of all of a device's vectors to the host, before it is reset. Each goes back
 /// at its next use.
 pub fn rescue_all(device: &Rc<Device>) -> Result<()> {
     let can_compute = !device.is_stuck();
-    let addresses = Vec::from_iter(HOLDERS.borrow().iter().copied());
-    // SAFETY: a holder is listed until its finalizer runs, and nothing here can start R's collector.
-    let holders = addresses
-        .into_iter()
-        .map(|address| unsafe { &*(address as *const Holder) });
-    for holder in holders.filter(|holder| Rc::ptr_eq(&holder.last_value().device, device)) {
+    for holder in all().filter(|holder| Rc::ptr_eq(&holder.last_value().device, device)) {
         if can_compute {
             unsafe { holder.download(std::ptr::null_mut()) }?;
         }

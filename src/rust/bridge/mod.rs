@@ -11,6 +11,7 @@ mod copy;
 mod device_vector;
 mod devices;
 mod fallback;
+mod forks;
 mod handle;
 mod holder;
 mod kernels;
@@ -78,7 +79,7 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("function_run", plans::function_run as _, 3),
         (
             "vector_elementwise",
-            vector_elementwise::vector_elementwise as _,
+            vector_elementwise::cur_vector_elementwise as _,
             3,
         ),
         (
@@ -86,7 +87,11 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
             vector_attributes::is_plain_vector as _,
             1,
         ),
-        ("vector_warner", vector_elementwise::vector_warner as _, 2),
+        (
+            "vector_warner",
+            vector_elementwise::cur_vector_warner as _,
+            2,
+        ),
         ("own_class", vector_attributes::own_class as _, 1),
         ("vector_class", vector_attributes::vector_class as _, 3),
         // These are in C, as they need R's macros or raise R's errors.
@@ -108,6 +113,15 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("are_quiet", r::cur_are_quiet as _, 5),
         ("dots_values", r::cur_dots_values as _, 2),
         ("set_attached", r::cur_set_attached as _, 1),
+        ("walk_setup", r::cur_walk_setup as _, 3),
+        ("walk_begin", r::cur_walk_begin as _, 3),
+        ("walk_end", r::cur_walk_end as _, 1),
+        ("walk_has_mark", r::cur_walk_has_mark as _, 0),
+        ("items_left", r::cur_items_left as _, 0),
+        ("without_marks", r::cur_without_marks as _, 2),
+        ("explain_swap", r::cur_explain_swap as _, 1),
+        ("explain_reason", r::cur_explain_reason as _, 1),
+        ("likeliest_first", r::cur_likeliest_first as _, 1),
     ]
 }
 

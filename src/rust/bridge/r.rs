@@ -26,6 +26,7 @@ unsafe extern "C" {
 
     // In src/entrypoint.c.
     pub fn cur_unshared_address(target: SEXP, env: SEXP) -> SEXP;
+    pub fn cur_likeliest_first(weights: SEXP) -> SEXP;
     pub fn cur_check_interrupt() -> SEXP;
     pub fn cur_is_sequence(x: SEXP) -> bool;
     pub fn cur_is_s4(x: SEXP) -> bool;
@@ -54,6 +55,16 @@ unsafe extern "C" {
     // In src/variables.c and src/formulas.c.
     pub fn cur_known_value(name: SEXP, env: SEXP) -> SEXP;
     pub fn cur_are_quiet(call: SEXP, env: SEXP, size: SEXP, names: SEXP, minds: SEXP) -> SEXP;
+
+    // In src/walk-*.c.
+    pub fn cur_walk_setup(routines: SEXP, rows: SEXP, passages: SEXP) -> SEXP;
+    pub fn cur_walk_begin(threshold: SEXP, is_automatic: SEXP, is_explained: SEXP) -> SEXP;
+    pub fn cur_walk_end(outer: SEXP) -> SEXP;
+    pub fn cur_walk_has_mark() -> SEXP;
+    pub fn cur_items_left() -> SEXP;
+    pub fn cur_without_marks(x: SEXP, least: SEXP) -> SEXP;
+    pub fn cur_explain_swap(earlier: SEXP) -> SEXP;
+    pub fn cur_explain_reason(reason: SEXP) -> SEXP;
 
     // In src/anchor.c.
     pub fn cur_quick_inputs(frame: SEXP, recipe: SEXP) -> SEXP;

@@ -86,6 +86,23 @@ fn profile_end() -> Robj {
     })
 }
 
+/// For cuda_explain(). A failure shows again when the device is next used.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub extern "C" fn cur_finish_work() {
+    let _lock = crate::lock::hold();
+    for device in crate::runtime::core::session::all_open() {
+        _ = super::respond::beneath_r(true, || device.finish());
+    }
+}
+
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub extern "C" fn cur_bytes_moved(is_download: bool) -> f64 {
+    let _lock = crate::lock::hold();
+    profile::bytes_moved(is_download) as f64
+}
+
 extendr_module! {
     mod timing;
     fn clock;

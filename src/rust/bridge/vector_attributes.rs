@@ -142,6 +142,33 @@ pub fn mark(vector: Value, ty: Type) {
     }
 }
 
+fn type_of(x: Value) -> Type {
+    match x.kind() {
+        SEXPTYPE::LGLSXP => Type::Logical,
+        SEXPTYPE::INTSXP => Type::Int,
+        _ => Type::Double,
+    }
+}
+
+/// # Safety
+/// `x` is a new device vector, and is protected. This is R's thread.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub unsafe extern "C" fn cur_mark(x: SEXP) {
+    let (_lock, x) = (lock::hold(), unsafe { Value::from_sexp(x) });
+    mark(x, type_of(x));
+}
+
+/// # Safety
+/// `x` is new, and is protected. This is R's thread.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub unsafe extern "C" fn cur_unmark(x: SEXP) {
+    let x = unsafe { Value::from_sexp(x) };
+    let own = own_classes(x.class(), None, None).unwrap_or_default();
+    unsafe { r::Rf_setAttrib(x.sexp(), r::R_ClassSymbol, Value::from(&own).sexp()) };
+}
+
 /// Whether `x` is a device vector that has elements, and no class of its own.
 ///
 /// # Safety
@@ -175,11 +202,7 @@ pub unsafe extern "C" fn own_class(x: SEXP) -> SEXP {
 /// Only for R to call.
 pub unsafe extern "C" fn vector_class(x: SEXP, class: SEXP, dim: SEXP) -> SEXP {
     let [x, class, dim] = [x, class, dim].map(|x| unsafe { Value::from_sexp(x) });
-    let ty = match x.kind() {
-        SEXPTYPE::LGLSXP => Type::Logical,
-        SEXPTYPE::INTSXP => Type::Int,
-        _ => Type::Double,
-    };
+    let ty = type_of(x);
     respond_raw(|| {
         Ok(Some(unsafe {
             Robj::from_sexp(marked_class(class, ty, dim.len()))

@@ -137,7 +137,8 @@ pub fn operator(name: Value, operands: Value) -> Result<Option<Robj>> {
 ///
 /// # Safety
 /// Only for R to call.
-pub unsafe extern "C" fn vector_elementwise(name: SEXP, operands: SEXP, family: SEXP) -> SEXP {
+#[cfg_attr(not(test), unsafe(no_mangle))]
+pub unsafe extern "C" fn cur_vector_elementwise(name: SEXP, operands: SEXP, family: SEXP) -> SEXP {
     // SAFETY: R protects the arguments of a call.
     let [name, operands, family] = [name, operands, family].map(|x| unsafe { Value::from_sexp(x) });
     respond_raw(|| note(name.text("name")?, operands, Family::read(family)?).map(Some))
@@ -147,7 +148,8 @@ pub unsafe extern "C" fn vector_elementwise(name: SEXP, operands: SEXP, family: 
 ///
 /// # Safety
 /// Only for R to call.
-pub unsafe extern "C" fn vector_warner(x: SEXP, allow: SEXP) -> SEXP {
+#[cfg_attr(not(test), unsafe(no_mangle))]
+pub unsafe extern "C" fn cur_vector_warner(x: SEXP, allow: SEXP) -> SEXP {
     let [x, allow] = [x, allow].map(|x| unsafe { Value::from_sexp(x) });
     // Not through `respond`, as that would give it whatever is waiting to be reported.
     let name = {

@@ -1,8 +1,9 @@
 //! Routines that need the values of device vectors.
 
 use super::device_vector::{Operands, required, to_r};
+use super::forks;
 use super::handle::{self, Object};
-use super::holder::Holder;
+use super::holder::{self, Holder};
 use super::r_vector::NewVector;
 use super::reductions::{describe, is_final, read_statistic};
 use super::respond::respond;
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::ops::reduce::Statistic;
 use crate::ops::vector::margins::{self, Margin};
 use crate::ops::vector::node::Vector;
-use crate::ops::vector::{build, download, evaluate, moments, retention};
+use crate::ops::vector::{build, download, evaluate, moments, retention, toolchain};
 use extendr_api::{Robj, extendr, extendr_module, list};
 
 /// The type of its `storage`, its `device`, whether it is `pending`, and whether its elements are
@@ -51,13 +52,14 @@ fn vector_download(x: Value) -> Robj {
         settings::refresh()?;
         let holder = holder_of(x)?;
         let (vector, on_host) = (holder.last_value(), holder.on_host());
-        if on_host.is_none() {
+        if on_host.is_none() && !vector.device.is_inherited() {
             // R may be asked to collect, and should not allocate for each try.
             download::prepare(&vector, vector.len)?;
         }
         let mut values = NewVector::new(vector.ty.values_as(), vector.len)?;
         match on_host {
             Some(elements) => values.sink().fill(&elements),
+            None if vector.device.is_inherited() => forks::read(&vector, 0, values.bytes()),
             None => download::read(&vector, 0, values.bytes()),
         }
         .map(|()| values)
@@ -68,6 +70,17 @@ fn vector_download(x: Value) -> Robj {
 #[extendr]
 fn vector_release_inputs() -> Robj {
     respond(retention::release_inputs)
+}
+
+#[extendr]
+fn vector_evict() -> Robj {
+    respond(|| holder::evict_all(&settings::current_device()?))
+}
+
+/// Fails unless the current device can run fused kernels.
+#[extendr]
+fn toolchain_check() -> Robj {
+    respond(|| toolchain::check(&*settings::current_device()?))
 }
 
 /// A buffer over the vector's own memory. R must only read it, and must show it to nobody.
@@ -191,6 +204,8 @@ extendr_module! {
     fn vector_store;
     fn vector_download;
     fn vector_release_inputs;
+    fn vector_evict;
+    fn toolchain_check;
     fn vector_lend;
     fn vector_adopt;
     fn vector_reduce;

@@ -4,6 +4,7 @@ use super::device_vector::{stored, to_r};
 use super::respond::respond;
 use super::value::Value;
 use crate::element::Type;
+use crate::ops::columns;
 use crate::ops::keys::{DECREASING, MISSING_FIRST};
 use crate::ops::order::sort::{Cargo, sort};
 use crate::ops::order::{matching, ranked, search};
@@ -98,6 +99,15 @@ fn vector_groups(x: Value, codes: Value, count: Value, statistic: Value, na_rm: 
     })
 }
 
+/// As `columns::scan()`, with the scan by name.
+#[extendr]
+fn vector_scan_columns(x: Value, rows: Value, name: Value) -> Robj {
+    respond(|| {
+        let kind = name.choice("name", &columns::SCANS, 0)?;
+        columns::scan(&stored([x])?[0], rows.count("rows")?, kind).map(result)
+    })
+}
+
 extendr_module! {
     mod vector_order;
     fn vector_admit;
@@ -108,4 +118,5 @@ extendr_module! {
     fn vector_firsts;
     fn vector_tabulate;
     fn vector_groups;
+    fn vector_scan_columns;
 }

@@ -6,10 +6,12 @@
 
 pub mod assign;
 pub mod cache;
+pub mod columns;
 mod convert;
 pub mod disk_cache;
 pub mod index;
 pub mod inputs;
+mod jumps;
 pub mod keys;
 pub mod launch;
 pub mod matrix;
@@ -23,4 +25,5 @@ pub mod scan;
 pub mod select;
 pub mod step;
 pub mod tabulate;
+pub mod twister;
 pub mod vector;

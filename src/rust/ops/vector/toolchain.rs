@@ -71,6 +71,14 @@ pub(super) fn prepare(device: &Device) -> Result<()> {
     }
 }
 
+pub fn check(device: &Device) -> Result<()> {
+    prepare(device)?;
+    ANSWERS.borrow()[&device.ordinal]
+        .toolchain
+        .clone()
+        .map(drop)
+}
+
 fn current(device: &Device) -> Result<Rc<Toolchain>> {
     match ANSWERS.borrow_mut().get_mut(&device.ordinal) {
         Some(answer) if !answer.is_used || !requests::are_possible() => {

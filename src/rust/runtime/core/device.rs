@@ -85,7 +85,7 @@ impl Device {
         self.backend.borrow().is_none()
     }
 
-    fn is_inherited(&self) -> bool {
+    pub fn is_inherited(&self) -> bool {
         !self.is_cpu() && self.process != process::identity()
     }
 

@@ -50,6 +50,13 @@ fn with_open<T>(action: impl FnOnce(&mut Profile) -> T) -> Option<T> {
     OPEN.borrow_mut().as_mut().map(action)
 }
 
+static MOVED: Locked<[std::cell::Cell<usize>; 2]> = Locked::new();
+
+/// All that has been uploaded from R's vectors, or downloaded to them.
+pub fn bytes_moved(is_download: bool) -> usize {
+    MOVED[usize::from(is_download)].get()
+}
+
 pub fn is_open() -> bool {
     with_open(|_| ()).is_some()
 }
@@ -194,6 +201,9 @@ pub(super) fn transfer(
     bytes: usize,
     run: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
+    if let Activity::Upload | Activity::Download = activity {
+        MOVED[usize::from(matches!(activity, Activity::Download))].update(|sum| sum + bytes);
+    }
     if !is_open() {
         return run();
     }

@@ -1,0 +1,75 @@
+# Making long vectors on the device, for with_cuda(). `a:b` needs no row: it takes no memory in R
+# either, and becomes a formula on the device when it is computed with.
+# nolint start: object_name_linter.
+
+# For the `size` of a row, which must take any arguments at all.
+count_or_none <- function(x) if (is_count(x)) as.double(x) else 0
+
+filled_vector <- function(mode, length) {
+  need(is_choice(mode, c("numeric", names(storage_names))), "no device vector has that `mode`")
+  need(is_count(length, 1), "`length` is not a count")
+  recycled(as_elements(vector(mode, 1L)), length)
+}
+
+add_row(
+  c("numeric", "double", "integer", "logical"),
+  function(name) function(length) filled_vector(name, length), "Making", "walker",
+  by_name = TRUE, walk = list(size = function(length = 0, ...) count_or_none(length))
+)
+
+add_row(
+  "vector", function(mode = "logical", length) filled_vector(mode, length), "Making", "walker",
+  walk = list(size = function(mode = "logical", length = 0, ...) {
+    if (is_choice(mode, c("numeric", names(storage_names)))) count_or_none(length) else 0
+  })
+)
+
+# R's own function is built on arithmetic, and has the rules for types and ends.
+sequence_size <- function(from = 1, to = 1, by = 1, length.out = NULL, ...) {
+  is_number <- function(x) is.numeric(x) && !is.object(x) && length(x) == 1L && is.finite(x)
+  if (!is_number(from) || !is_number(to) || !is_number(by)) {
+    0
+  } else if (is.null(length.out)) {
+    if (missing(by) || by == 0) 0 else (as.double(to) - from) / by
+  } else {
+    count_or_none(length.out)
+  }
+}
+
+add_row("seq", function(...) leave_to_r(), "Making", "walker", walk = list(size = sequence_size))
+
+device_diag <- function(x = 1, nrow, ncol) {
+  need(is_unclassed_numbers(x) && length(x) > 0L, "it is not plain numbers")
+  need(is.null(names(x)) && is.null(dimnames(x)), "it has names")
+  if (is.matrix(x)) {
+    need(is_cuda(x) && missing(nrow) && missing(ncol), "it is a matrix on the host")
+    return(view_vector(x, min(dim(x)), dim(x)[[1L]] + 1))
+  }
+  need(is.null(dim(x)), "it is an array")
+  if (length(x) == 1L && missing(nrow) && missing(ncol)) {
+    nrow <- to_host(x)
+    x <- 1
+  }
+  if (missing(nrow)) nrow <- length(x)
+  if (missing(ncol)) ncol <- nrow
+  need(are_extents(list(nrow, ncol)), "`nrow` or `ncol` is not a plain count from 1")
+  along <- function(values, strides) view_vector(values, c(nrow, ncol), strides)
+  places <- as_elements(seq_len(max(nrow, ncol)))
+  is_diagonal <- along(places, c(1, 0)) == along(places, c(0, 1))
+  values <- along(recycled(as_elements(x), nrow), c(1, 0))
+  zero <- vector(typeof(x), 1L)
+  marked(fused(ifelse(is_diagonal, values, zero)), list(dim = unname(c(nrow, ncol))))
+}
+
+diagonal_size <- function(x = 1, nrow = NULL, ncol = nrow, ...) {
+  if (!is.null(nrow)) {
+    count_or_none(nrow) * count_or_none(ncol)
+  } else if (is.null(dim(x))) {
+    (if (length(x) == 1L) count_or_none(x) else length(x))^2
+  } else {
+    0
+  }
+}
+
+add_row("diag", device_diag, "Making", "walker", walk = list(size = diagonal_size))
+# nolint end

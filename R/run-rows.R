@@ -1,0 +1,133 @@
+# Trying a row for the walker. The attempt leaves no trace unless it succeeds: where the row fails or
+# warns, R makes the call, and has its own error or warning.
+
+# src/walk-rows.c calls this from an environment that describes the call. It gives the outcome of
+# withVisible(), or the reason for a fallback, or NULL if R's function is to be walked.
+try_row <- function(...) {
+  call <- parent.frame()
+  .user_call <- call$.user_call
+  .user_frame <- call$.caller
+  depth <- sys.nframe()
+  seed <- globalenv()$.Random.seed
+  warning <- NULL
+  is_full <- FALSE
+  hear <- function(condition) {
+    verdict <- judge_condition(condition, call)
+    is_full <<- inherits(condition, "cur_memory_error")
+    if (isTRUE(verdict)) {
+      warning <<- simpleWarning(conditionMessage(condition), .user_call)
+      invokeRestart("muffleWarning")
+    }
+    if (is.character(verdict)) decline(verdict, sys.frame(depth + 1L))
+  }
+  outcome <- attempt(
+    withCallingHandlers(condition = hear, {
+      result <- withVisible(if (is.null(call$.noted)) run_walked_row(call, ...) else noted(call))
+      if (!call$.keeps_mark) result[1L] <- list(.Call(C_without_marks, result$value, call$.least))
+      result
+    }),
+    .user_frame, call
+  )
+  if (!is.list(outcome)) {
+    if (!is.null(seed) && !identical(seed, globalenv()$.Random.seed)) set_stream_seed(seed)
+    if (is_full) quietly(native(C_vector_evict))
+  } else if (!is.null(warning)) {
+    warning(warning)
+  }
+  outcome
+}
+
+# The reason to give the call up, or TRUE for R's own warning of the call's values, or else NULL.
+judge_condition <- function(condition, call) {
+  if (inherits(condition, "cur_message")) {
+    hold_message(condition)
+  } else if (inherits(condition, "warning")) {
+    judge_warning(conditionCall(condition), call)
+  } else if (inherits(condition, "cur_memory_error")) {
+    "the device is full"
+  } else if (inherits(condition, c("cur_compile_error", "cur_driver_error", "cur_fault_error"))) {
+    tell_obstacle(condition)
+    "the device cannot be used"
+  } else if (inherits(condition, "cur_unsupported_error")) {
+    # One with `bytes` is a fallback that the user has asked to be an error.
+    if (is.null(condition$bytes)) "it is beyond what the device can do"
+  } else if (inherits(condition, "error")) {
+    "R may have an error for it"
+  }
+}
+
+# With a mark, the warnings of pending work come late, as they do at the prompt.
+judge_warning <- function(cause, call) {
+  is_of_values <- is.call(cause) && identical(as.list(cause)[-1L], list(quote(...)))
+  if (is_of_values && call$.least == 0) {
+    NULL
+  } else if (is_of_values && identical(cause[[1L]], as.name(call$.row$name))) {
+    if (startsWith(call$.row$name, "as.")) "R warns of it" else TRUE
+  } else {
+    "R warns of it"
+  }
+}
+
+# For elementwise work that the walker has noted itself, and that has more to it.
+noted <- function(call) {
+  result <- call$.noted[[1L]]
+  if (is.call(result)) {
+    result <- act_on_report(
+      result[[1L]], C_vector_elementwise, call$.row$name, call$.noted[[2L]], call$.noted[[3L]]
+    )
+  }
+  if (is.character(result)) decline(result) else with_warnings(result)
+}
+
+run_walked_row <- function(.call, ...) {
+  row <- .call$.row
+  if (!is.null(row$walk$implementation)) {
+    return(row$walk$implementation(...))
+  }
+  if (!.call$.has_class || !"method" %in% row$doors) {
+    return(call_row(row, ...))
+  }
+  first <- .call$.x0
+  if (is.data.frame(first)) {
+    has_version <- "version" %in% row$doors && is.null(row$group)
+    call_row(row_tables$cuda_frame[[row$name]] %||% if (has_version) row else leave_to_r(), ...)
+  } else if (is.null(own_class(first))) {
+    call_row(row, ...)
+  } else {
+    # The method of its own class comes first.
+    r_function(row$name)(...)
+  }
+}
+
+# After a decline, so that `cur.fallback` has the user's call and the reason.
+report_decline <- function(.user_call, .user_frame, values, reason) {
+  fetch_vectors(vectors_in(Filter(is_device_argument, as.list(values))), reason)
+}
+
+upload_operand <- function(x) if (is.list(x)) upload_list(x, NULL) else upload_vector(x)
+
+marked_operand <- function(x) with_marks(x, TRUE) %||% x
+
+# `x` with the mark put on, or taken off, each device vector and frame in it. NULL if that is as it
+# is. A data.table must stay the object that it is.
+with_marks <- function(x, on) {
+  if (is_cuda(x)) {
+    return(if (is_marked(x) != on) vector_with_mark(x, on))
+  }
+  if (typeof(x) != "list" || isS4(x) || inherits(x, "data.table")) {
+    return(NULL)
+  }
+  class <- if (is_marked(x)) own_class(x) else oldClass(x)
+  items <- lapply(unclass(x), with_marks, on)
+  if (any(is_changed(items)) || !on && is_marked(x)) {
+    x <- unclass(x)
+    x[is_changed(items)] <- items[is_changed(items)]
+    oldClass(x) <- if (on) frame_class(class) else class
+    x
+  }
+}
+
+vector_with_mark <- function(x, on) {
+  copy <- upload_vector(x)
+  if (on) copy else .Call(C_without_marks, copy, 0)
+}

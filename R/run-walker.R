@@ -1,0 +1,110 @@
+# What the walker in src/walk*.c is told of R's functions, and the R code that it calls.
+
+# R's functions through which the user's code runs. Each has the names by which it holds or calls
+# that code, or none if it is short enough to be walked itself.
+passages <- list(
+  lapply = "FUN", sapply = "FUN", vapply = "FUN", mapply = "FUN", apply = "FUN", tapply = "FUN",
+  Map = "f", Reduce = "f", Filter = "f", do.call = "what", optim = c("fn", "gr"), optimize = "f",
+  optimHess = c("fn", "gr"), nlm = "f", nlminb = c("objective", "gradient"), uniroot = "f",
+  integrate = "f", eval = "expr", source = "eval", sys.source = "eval",
+  eval.parent = NULL, local = NULL, replicate = NULL, with = NULL, within = NULL
+)
+
+# Roughly the nanoseconds that R takes for an element.
+family_costs <- c(
+  Operators = 3, Mathematics = 10, Distributions = 40, Choosing = 15, Indexing = 4, Order = 50,
+  Matching = 30, Groups = 30, Shapes = 3, Reductions = 2, Margins = 4, Matrices = 50, Making = 3,
+  "Random numbers" = 20
+)
+
+set_up_walker <- function() {
+  if (isTRUE(run_state$is_set_up)) {
+    return()
+  }
+  rows <- Filter(is_walked, as.list(row_tables$cuda_vector))
+  packages <- unique(unlist(lapply(rows, `[[`, "package")))
+  for (package in packages) listen_for(package, TRUE)
+  is_loaded <- function(row) is.null(row$package) || isNamespaceLoaded(row$package)
+  rows <- lapply(c(list(branches_row), Filter(is_loaded, rows)), walker_row)
+  .Call(
+    C_walk_setup, list(C_run_stub$address, C_give_value$address),
+    list(lapply(rows, `[[`, 1L), rows, topenv()),
+    list(lapply(names(passages), r_function), lapply(passages, lapply, as.name))
+  )
+  run_state$is_set_up <- TRUE
+}
+
+is_walked <- function(row) !is.null(row$family) && !identical(row$implementation, as_r_does)
+
+# The rows for another package's functions are added when that is loaded.
+listen_for <- function(package, on) {
+  event <- packageEvent(package, "onLoad")
+  setHook(event, c(Filter(Negate(is_part_of_cur), getHook(event)), if (on) add_new_rows), "replace")
+}
+
+add_new_rows <- function(...) {
+  run_state$is_set_up <- FALSE
+  set_up_walker()
+}
+
+stop_listening <- function() {
+  packages <- unique(unlist(lapply(as.list(row_tables$cuda_vector), `[[`, "package")))
+  for (package in packages) listen_for(package, FALSE)
+}
+
+# The fields and traits are those of src/walk.h.
+walker_row <- function(row) {
+  f <- if (is.null(row$package)) r_function(row$name) else asNamespace(row$package)[[row$name]]
+  code <- if (typeof(f) == "closure") body(f)
+  traits <- c(
+    is_lazy = row$is_lazy && !is.null(row$family),
+    is_in_order = isTRUE(row$walk$is_in_order) || identical(names(formals(f))[1L], "...") ||
+      is.call(code) && as.character(code[[1L]])[[1L]] %in% c(".Internal", ".Call"),
+    takes_labels = isTRUE(row$walk$takes_labels),
+    picks = row$name %in% c("[", "[<-", "[[<-"),
+    draws = identical(row$family, "Random numbers"),
+    is_generic = "UseMethod" %in% all.names(code),
+    moves_first = !is.null(row$walk$size) && !identical(row$doors, "walker")
+  )
+  list(
+    f, row, row$name, as.integer(sum(traits * 2^(seq_along(traits) - 1L))),
+    row$walk$cost %||% family_costs[[row$family]], row$walk$size, row$walk$noted_as
+  )
+}
+
+branches_row <- list(
+  name = "ifelse", implementation = function(test) taken_branches(test), most = Inf,
+  is_lazy = FALSE, doors = "walker", walk = list(cost = 1)
+)
+
+taken_on_host <- function(test) c(any(test != 0, na.rm = TRUE), any(test == 0, na.rm = TRUE))
+
+# For the frame of a call of ifelse().
+may_take_both <- function(frame, caller, size) are_quiet(substitute(c(yes, no), frame), caller, size)
+
+# Byte code that gives an environment, in which `code` is a promise of the code for `env`. In a
+# promise, return() leaves the function, and forcing one adds no frame.
+compiled_later <- function(code, env) {
+  compiler::compile(as.call(list(promising, code)), env, list(suppressAll = TRUE))
+}
+
+promising <- function(code) environment()
+
+items_left <- function() .Call(C_items_left)
+
+# What a `for` loop over `items` has left when so many are `done`. A range stays one.
+items_after <- function(items, done, is_range) {
+  n <- length(unclass(items))
+  if (is_range) {
+    as.vector(items[[done + 1]]:items[[n]], typeof(items))
+  } else if (done == 0) {
+    items
+  } else {
+    .subset(if (is.factor(items)) as.character(items) else items, (done + 1):n)
+  }
+}
+
+may_rebind_in <- function(namespace) {
+  name <- getNamespaceName(namespace)
+  name %in% c("base", "stats") || length(getNamespaceInfo(namespace, "dynlibs")) == 0L
+}

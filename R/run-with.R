@@ -1,0 +1,124 @@
+#' Run any R code, with its heavy work on the device
+#'
+#' `with_cuda()` evaluates `code` where it was written, and gives its value. Long vectors go to the
+#' current device by themselves, or are made there, and the functions that cur has kernels for run
+#' there. All else runs in R, as before. That holds too for the functions that the code calls, be
+#' they yours or a package's, and for those that it gives to [lapply()], [optim()] and their kin.
+#'
+#' Taking `with_cuda()` away changes the time and the last digits, and nothing else. The random
+#' numbers are R's own. A vector on the device has no mark: only [is_cuda()] can tell. It stays
+#' there afterwards, until something reads it. [cuda_explain()] shows what ran where, and
+#' `vignette("scripts", "cur")` has the details.
+#'
+#' @section What goes to the device:
+#' The option `cur.threshold`, or else the variable `CUR_THRESHOLD`, is a length from which work
+#' always goes to the device, or `"auto"`. Under that default a vector needs 100,000 elements, and
+#' a call must be worth a kernel. CUDA starts only once there is enough such work, and without a
+#' GPU all of it is R's.
+#'
+#' If the device is full, its vectors move to the host. If it cannot be used, the work is R's, and a
+#' message at the end says why.
+#'
+#' @param code Any R code.
+#' @return The value of `code`, invisibly if R would give it so.
+#' @seealso [as_cuda()] and [use_cuda()], to work a line at a time.
+#' @examples
+#' set.seed(1)
+#' with_cuda({
+#'   x <- rnorm(1e6)
+#'   mean(x[x > 0])
+#' })
+#' @export
+with_cuda <- function(code) {
+  if (missing(code)) cur_abort("argument", "`code` is missing. Give the code that is to run.")
+  threshold <- threshold_setting()
+  if (is.na(threshold) && is_without_gpu()) {
+    return(code)
+  }
+  outer <- begin_run(threshold)
+  on.exit(end_run(outer))
+  .External2(C_walk_argument)
+}
+
+# Below this, R takes less time over a vector than it takes to ask the device.
+automatic_threshold <- 1e5
+
+# About what it takes to start CUDA.
+starting_seconds <- 0.2
+
+# `obstacles` says why the device could not be used, and `told` which of those the user has heard.
+run_state <- list2env(list(obstacles = NULL, told = NULL, has_no_gpu = FALSE), parent = emptyenv())
+
+# As far as is known without starting CUDA.
+is_without_gpu <- function() {
+  chosen <- native(C_device_chosen)
+  if (is.null(chosen)) run_state$has_no_gpu else chosen$ordinal < 0L
+}
+
+begin_run <- function(threshold, is_explained = FALSE) {
+  set_up_walker()
+  length <- if (!is.na(threshold)) {
+    threshold
+  } else if (is_without_gpu() && !is_explained) {
+    Inf
+  } else {
+    automatic_threshold
+  }
+  .Call(C_walk_begin, length, is.na(threshold), is_explained)
+}
+
+# cur's messages wait until now, since a handler in the user's code would take them for its own.
+end_run <- function(outer) {
+  if (!.Call(C_walk_end, outer)) {
+    return()
+  }
+  untold <- setdiff(run_state$obstacles, run_state$told)
+  run_state$obstacles <- NULL
+  run_state$told <- c(run_state$told, untold)
+  for (text in untold) cur_inform(text)
+  catch_up()
+}
+
+tell_later <- function(text) run_state$obstacles <- union(run_state$obstacles, text)
+
+hold_message <- function(message) {
+  if (native(C_fallback_policy) != "message") {
+    tell_later(trimws(conditionMessage(message)))
+    invokeRestart("muffleMessage")
+  }
+}
+
+tell_obstacle <- function(error) {
+  if (!inherits(error, "cur_fork_error")) {
+    tell_later(paste("Work that could run on the device ran in R.", conditionMessage(error)))
+  }
+}
+
+# The walker asks this before it first moves a vector, when R would have spent so many `seconds` on
+# long work. NA means not yet.
+is_device_worth <- function(seconds, is_automatic) {
+  if (is_automatic && seconds < starting_seconds && !isTRUE(native(C_device_chosen)$is_open)) {
+    return(NA)
+  }
+  refuse <- function(reason) {
+    .Call(C_explain_reason, reason)
+    FALSE
+  }
+  unusable <- function(error) {
+    tell_obstacle(error)
+    refuse("the device cannot be used")
+  }
+  tryCatch(cur_error = unusable, withCallingHandlers(cur_message = hold_message, {
+    is_choice_free <- is.null(native(C_device_chosen)) && is.null(setting("device"))
+    run_state$has_no_gpu <- is_choice_free && cudaGetDeviceCount() == 0L
+    if (is_automatic && (run_state$has_no_gpu || cudaGetDevice() < 0L)) {
+      refuse("no GPU is in use")
+    } else {
+      if (is_choice_free) choose_card_for_worker()
+      native(C_toolchain_check)
+      TRUE
+    }
+  }))
+}
+
+choose_card_for_worker <- function() NULL

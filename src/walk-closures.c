@@ -1,0 +1,289 @@
+/* Walking calls of closures. To enter one, the walker calls a copy of it whose body is a stub. */
+#include <string.h>
+
+#include "walk.h"
+
+/* How many of a function's calls are walked with no long work, before it is left to R. */
+enum { PATIENCE = 1000, PATIENCE_FOR_LONG = 5000, COST_OF_ENTERING = 10 };
+
+/* As `passages` in R/run-walker.R: a list of R's functions, and for each a list of names. */
+static SEXP passages;
+
+void cur_closures_setup(SEXP given) { R_PreserveObject(passages = given); }
+
+static SEXP passage_of(SEXP f) {
+  SEXP functions = VECTOR_ELT(passages, 0);
+  for (int k = 0; k < LENGTH(functions); k++)
+    if (VECTOR_ELT(functions, k) == f) return VECTOR_ELT(VECTOR_ELT(passages, 1), k);
+  return NULL;
+}
+
+SEXP cur_caller_of(SEXP frame) {
+  SEXP caller = Rf_eval(PROTECT(Rf_lang1(cur_base_function("parent.frame"))), frame);
+  UNPROTECT(1);
+  return caller;
+}
+
+static SEXP call_of(SEXP frame) {
+  SEXP call = Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.call"))), frame);
+  UNPROTECT(1);
+  return call;
+}
+
+/* data.table changes vectors in place throughout, and counts on where they lie. */
+bool cur_is_walkable(SEXP f) {
+  if (TYPEOF(f) != CLOSXP || Rf_isS4(f) || cur_is_deep()) return false;
+  SEXP top = Rf_topenv(R_NilValue, R_ClosureEnv(f));
+  if (!cur_scope(top, NULL, NULL).is_packaged) return true;
+  const char *package = CHAR(STRING_ELT(R_NamespaceEnvSpec(top), 0));
+  return strcmp(package, "cur") != 0 && strcmp(package, "data.table") != 0;
+}
+
+static bool is_idle(SEXP f, int hints) {
+  return cur_site(R_ClosureExpr(f))->idle > (hints & MAY_BE_LONG ? PATIENCE_FOR_LONG : PATIENCE);
+}
+
+static bool is_worth_walking(SEXP f, int hints) {
+  bool is_packaged = cur_scope(R_ClosureEnv(f), NULL, NULL).is_packaged;
+  return (!is_packaged || hints & MAY_BE_LONG) && !is_idle(f, hints);
+}
+
+static bool mentions(SEXP code, SEXP name) {
+  for (; TYPEOF(code) == LANGSXP || TYPEOF(code) == LISTSXP; code = CDR(code))
+    if (mentions(CAR(code), name)) return true;
+  return code == name;
+}
+
+/* Defaults such as `centre = mean(x)` are walked too, unless the function may look at them. */
+static SEXP walking_formals(SEXP f, const scope *in) {
+  SEXP formals = R_ClosureFormals(f), body = R_ClosureExpr(f), rest = formals;
+  while (rest != R_NilValue && TYPEOF(CAR(rest)) != LANGSXP) rest = CDR(rest);
+  if (rest == R_NilValue || cur_row_of(f) || mentions(body, Rf_install("formals")) ||
+      mentions(body, Rf_install("sys.function")))
+    return formals;
+  SEXP copy = PROTECT(Rf_shallow_duplicate(formals));
+  for (rest = copy; rest != R_NilValue; rest = CDR(rest)) {
+    SEXP other = formals;
+    while (other != R_NilValue && !mentions(CAR(rest), TAG(other))) other = CDR(other);
+    if (other != R_NilValue) SETCAR(rest, cur_lazily(CAR(rest), in));
+  }
+  UNPROTECT(1);
+  return copy;
+}
+
+/* A primitive's copy is a closure of `...`. */
+SEXP cur_entering_copy(SEXP f, int hints, const scope *in) {
+  bool is_closure = TYPEOF(f) == CLOSXP;
+  if (is_closure && !cur_is_walkable(f)) return f;
+  SEXP formals = PROTECT(is_closure ? walking_formals(f, in) : Rf_list1(R_MissingArg));
+  if (!is_closure) SET_TAG(formals, R_DotsSymbol);
+  SEXP shown = PROTECT(is_closure ? R_ClosureExpr(f) : Rf_lang2(f, R_DotsSymbol));
+  SEXP body = PROTECT(cur_stub(ENTER, shown, f, hints, in));
+  SEXP making = PROTECT(Rf_lang3(cur_base_function("function"), formals, body));
+  SEXP copy = PROTECT(Rf_eval(making, is_closure ? R_ClosureEnv(f) : R_GlobalEnv));
+  if (is_closure) SHALLOW_DUPLICATE_ATTRIB(copy, f);
+  UNPROTECT(5);
+  return copy;
+}
+
+static int hints_of(SEXP call, SEXP row, const scope *in) {
+  int hints = 0, impure = 0;
+  for (SEXP rest = CDR(call); rest != R_NilValue; rest = CDR(rest)) {
+    SEXP code = CAR(rest);
+    if (!(hints & MAY_BE_LONG) && cur_may_be_long(code, in->env, in)) hints |= MAY_BE_LONG;
+    if (TYPEOF(code) == LANGSXP || !cur_is_pure(code, in->env)) hints |= HAS_CALLS;
+    if (row && !cur_is_pure(code, in->env)) impure++;
+  }
+  return hints | (impure > 1 ? ORDER_MATTERS : 0);
+}
+
+SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
+  f = PROTECT(cur_behind_version(f));
+  SEXP row = cur_row_of(f), arguments = PROTECT(Rf_shallow_duplicate(CDR(call)));
+  int hints = hints_of(call, row, in);
+  bool may_take_row = row && (hints || VECTOR_ELT(row, ROW_SIZE) != R_NilValue);
+  if (may_take_row || passage_of(f) || is_worth_walking(f, hints))
+    f = cur_entering_copy(f, hints, in);
+  PROTECT(f);
+  for (SEXP rest = arguments; rest != R_NilValue; rest = CDR(rest))
+    SETCAR(rest, cur_lazily(CAR(rest), in));
+  SEXP value = cur_call_as_written(call, f, arguments, in->env);
+  UNPROTECT(3);
+  return value;
+}
+
+/* Evaluates the arguments that were given in `frame`, or only the first, into the call's lists. */
+static void gather(row_call *it, SEXP formals, SEXP frame, bool is_first_only) {
+  SEXP values = it->values, codes = it->codes;
+  for (; formals != R_NilValue; formals = is_first_only ? R_NilValue : CDR(formals)) {
+    SEXP name = TAG(formals);
+    if (name == R_DotsSymbol) {
+      values = cur_append_dots(values, frame);
+    } else if (!cur_is_missing(name, frame)) {
+      values = SETCDR(values, Rf_cons(Rf_eval(name, frame), R_NilValue));
+      SET_TAG(values, name);
+    } else {
+      continue;
+    }
+    SETCDR(codes, cur_codes_of(name, frame));
+    while (CDR(codes) != R_NilValue) codes = CDR(codes);
+  }
+}
+
+/* ifelse() evaluates a branch only if some element takes it. False if the call is for R. */
+static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in) {
+  SEXP names[] = {Rf_install("yes"), Rf_install("no")}, test = CAR(it->values), taken = NULL;
+  if (!cur_is_numbers(test) || XLENGTH(test) < 2 || cur_has_own_class(test) ||
+      !(cur_is_long(test, in) || hints & MAY_BE_LONG) || cur_is_missing(names[0], frame) ||
+      cur_is_missing(names[1], frame))
+    return false;
+  SEXP asking = Rf_lang4(Rf_install("may_take_both"), frame, it->caller, Rf_ScalarReal(XLENGTH(test)));
+  bool takes_both = cur_run.has_mark && Rf_asLogical(cur_call(asking)) &&
+                    TYPEOF(Rf_eval(names[0], frame)) == TYPEOF(Rf_eval(names[1], frame));
+  if (!takes_both) {
+    row_call counting = *it;
+    counting.row = cur_branches_row();
+    taken = cur_is_on_device(test) ? cur_try_row(&counting, in)
+                                   : cur_call(Rf_lang2(Rf_install("taken_on_host"), test));
+    if (!taken) return false;
+  }
+  PROTECT(taken ? taken : R_NilValue);
+  SEXP values = it->values, codes = it->codes;
+  for (int k = 0; k < 2; k++) {
+    bool is_taken = takes_both || LOGICAL(taken)[k];
+    SEXP branch = is_taken ? Rf_eval(names[k], frame) : Rf_ScalarLogical(NA_LOGICAL);
+    values = SETCDR(values, Rf_cons(branch, R_NilValue));
+    codes = SETCDR(codes, cur_codes_of(names[k], frame));
+  }
+  UNPROTECT(1);
+  return true;
+}
+
+/* Whether a generic would come to a method that is not R's own. */
+static bool has_other_method(SEXP row, SEXP object, SEXP caller) {
+  if (!cur_row_is(row, IS_GENERIC)) return false;
+  SEXP name, home = R_ClosureEnv(VECTOR_ELT(row, ROW_FUNCTION));
+  SEXP method = cur_method_for(CHAR(STRING_ELT(VECTOR_ELT(row, ROW_NAME), 0)), object, caller, home, &name);
+  if (TYPEOF(method) != CLOSXP) return false;
+  SEXP its_home = Rf_topenv(R_NilValue, R_ClosureEnv(method));
+  return its_home != home && its_home != R_BaseNamespace && its_home != cur_namespace("cur");
+}
+
+static SEXP try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in) {
+  if (hints & ORDER_MATTERS && !cur_row_is(it->row, IS_IN_ORDER)) return NULL;
+  SEXP formals = R_ClosureFormals(f), value = NULL;
+  bool is_lazy = cur_row_is(it->row, HAS_BRANCHES);
+  if (cur_row_is(it->row, IS_GENERIC)) {
+    /* Another class's method may not evaluate the rest. */
+    SEXP first = TAG(formals) == R_DotsSymbol ? cur_dots_name(1) : TAG(formals);
+    if (cur_is_missing(first, frame)) return NULL;
+    SEXP object = Rf_eval(first, frame);
+    if (Rf_isObject(object) && !cur_has_known_class(object)) return NULL;
+    if (has_other_method(it->row, object, it->caller)) return NULL;
+  }
+  SEXP values = it->values = PROTECT(Rf_list1(R_NilValue));
+  it->codes = PROTECT(Rf_list1(R_NilValue));
+  gather(it, formals, frame, is_lazy);
+  it->values = CDR(it->values);
+  it->codes = CDR(it->codes);
+  it->call = PROTECT(call_of(frame));
+  if (it->values != R_NilValue && (!is_lazy || gather_branches(it, hints, frame, in)))
+    value = cur_try_row(it, in);
+  for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
+  UNPROTECT(3);
+  return value;
+}
+
+/* For eval(): its code, as stubs. */
+static SEXP walking_code(SEXP code, const scope *in) {
+  if (TYPEOF(code) != EXPRSXP) return cur_lazily(code, in);
+  SEXP copy = PROTECT(Rf_shallow_duplicate(code)), srcrefs = Rf_getAttrib(code, Rf_install("srcref"));
+  scope statement = *in;
+  for (R_xlen_t k = 0; k < XLENGTH(code); k++) {
+    if (TYPEOF(srcrefs) == VECSXP && k < XLENGTH(srcrefs)) statement.srcref = VECTOR_ELT(srcrefs, k);
+    SET_VECTOR_ELT(copy, k, cur_lazily(VECTOR_ELT(code, k), &statement));
+  }
+  UNPROTECT(1);
+  return copy;
+}
+
+/* Has what the function in `frame` calls by this `name` come back to the walker. */
+static void open_passage(SEXP name, int hints, SEXP frame, const scope *in) {
+  if (R_existsVarInFrame(frame, name) && cur_is_missing(name, frame)) return;
+  SEXP given = PROTECT(Rf_eval(name, frame)), f = given, made = NULL;
+  if (name == Rf_install("expr")) {
+    made = walking_code(given, in);
+  } else {
+    bool is_named = Rf_isString(f) && LENGTH(f) == 1 && LENGTH(STRING_ELT(f, 0)) > 0;
+    if (is_named) f = cur_function_named(Rf_installTrChar(STRING_ELT(f, 0)), in->env);
+    if (TYPEOF(f) == CLOSXP) f = cur_behind_version(f);
+    bool is_copied = TYPEOF(f) == CLOSXP && !is_named ? true : hints & MAY_BE_LONG && cur_row_of(f);
+    if (is_copied) made = cur_entering_copy(f, IS_PASSED, in);
+  }
+  if (made && made != given) Rf_defineVar(name, PROTECT(made), frame), UNPROTECT(1);
+  UNPROTECT(1);
+}
+
+/* A copy that lapply() or its like was given puts the function itself back in its place. */
+static void step_aside(SEXP f, SEXP frame) {
+  SEXP name = CAR(PROTECT(call_of(frame)));
+  if (TYPEOF(name) == SYMSXP) {
+    variable holder = cur_variable(name, cur_caller_of(frame));
+    SEXP copy = Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.function"))), frame);
+    bool is_copy = holder.state == KNOWN && TYPEOF(holder.value) == CLOSXP &&
+                   R_ClosureBody(holder.value) == R_ClosureBody(copy);
+    if (is_copy && !R_BindingIsLocked(name, holder.home)) cur_exchange_value(name, holder.home, f);
+    UNPROTECT(1);
+  }
+  UNPROTECT(1);
+}
+
+static SEXP run_in_r(SEXP f, SEXP frame) {
+  SEXP body = R_ClosureBody(f);
+  return TYPEOF(body) == LANGSXP ? cur_run_compiled(cur_compiled(body, body, frame), frame) : Rf_eval(body, frame);
+}
+
+static bool has_long_argument(SEXP formals, SEXP frame, const scope *in) {
+  for (; formals != R_NilValue; formals = CDR(formals))
+    if (cur_may_be_long(TAG(formals), frame, in)) return true;
+  return false;
+}
+
+static SEXP enter_primitive(SEXP f, SEXP frame, site *caller) {
+  scope in = cur_scope(frame, cur_site(f), R_NilValue);
+  in.at->caller = caller;
+  if (cur_run.is_active && (in.at->idle += COST_OF_ENTERING) > PATIENCE) step_aside(f, frame);
+  SEXP call = PROTECT(Rf_lang2(f, R_DotsSymbol));
+  SEXP value = cur_run.is_active ? cur_walk_call(call, &in) : Rf_eval(call, frame);
+  UNPROTECT(1);
+  return value;
+}
+
+/* The body of a copy of `f`. */
+SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
+  cur_restore_method();
+  if (TYPEOF(f) != CLOSXP) return enter_primitive(f, frame, caller);
+  if (!cur_run.is_active || cur_is_deep()) return Rf_eval(R_ClosureBody(f), frame);
+  scope own = cur_scope(frame, cur_site(R_ClosureExpr(f)), Rf_getAttrib(f, Rf_install("srcref")));
+  scope outside = cur_scope(cur_caller_of(frame), caller, R_NilValue);
+  SEXP passage = passage_of(f);
+  own.at->caller = caller;
+  if (hints & IS_PASSED && has_long_argument(R_ClosureFormals(f), frame, &own)) hints |= MAY_BE_LONG;
+  if (hints & IS_PASSED && !passage && (own.at->idle += COST_OF_ENTERING, is_idle(f, hints))) {
+    step_aside(f, frame);
+    return run_in_r(f, frame);
+  }
+  row_call it = {.row = cur_row_of(f), .caller = outside.env};
+  if (it.row) {
+    SEXP value = try_in_frame(&it, f, hints, frame, &outside);
+    if (value) return own.at->idle = 0, value;
+    if (it.is_left_to_r || (hints & ORDER_MATTERS && !it.values)) hints |= MAY_BE_LONG;
+    else if (it.values) hints &= ~MAY_BE_LONG;
+  }
+  bool opens_passage = passage && LENGTH(passage) > 0 && !it.is_left_to_r;
+  for (int k = 0; opens_passage && k < LENGTH(passage); k++)
+    open_passage(VECTOR_ELT(passage, k), it.row ? MAY_BE_LONG : hints, frame, &outside);
+  if (passage && !opens_passage) hints |= MAY_BE_LONG;
+  if (opens_passage || !is_worth_walking(f, hints)) return run_in_r(f, frame);
+  return cur_walk(R_ClosureExpr(f), &own);
+}

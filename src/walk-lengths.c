@@ -1,0 +1,119 @@
+/* What the walker can tell of values and of code, without evaluating anything. */
+#include <math.h>
+#include <string.h>
+
+#include "walk.h"
+
+/* Packages keep their books in short vectors, which stay on the host however low the threshold. */
+enum { LEAST_IN_PACKAGES = 1000 };
+/* How far lists are searched, and arguments followed to the calls that gave them. */
+enum { MOST_ITEMS = 64, MOST_DEPTH = 4 };
+
+double cur_least_length(const scope *in) {
+  return in->is_packaged ? fmax(cur_run.threshold, LEAST_IN_PACKAGES) : cur_run.threshold;
+}
+
+/* One that R has written to is the host's, unless the user asked for it to be on the device. */
+bool cur_is_on_device(SEXP x) {
+  SEXP inside = cur_vector_inside(x);
+  if (inside == R_NilValue) return false;
+  return cur_vector_is_current(inside) || cur_run.has_mark || Rf_inherits(x, "cuda_vector");
+}
+
+bool cur_is_long(SEXP x, const scope *in) {
+  return cur_is_numbers(x) && (XLENGTH(x) >= cur_least_length(in) || cur_is_on_device(x));
+}
+
+bool cur_is_frame(SEXP x) {
+  if (TYPEOF(x) != VECSXP || !Rf_isObject(x)) return false;
+  SEXP class = Rf_getAttrib(x, R_ClassSymbol);
+  return Rf_inherits(x, "data.frame") && LENGTH(class) == 1 + Rf_inherits(x, "cuda_frame");
+}
+
+static bool holds_long(SEXP x, int depth, const scope *in) {
+  if (TYPEOF(x) != VECSXP) return cur_is_long(x, in);
+  for (R_xlen_t k = 0; depth > 0 && k < XLENGTH(x) && k < MOST_ITEMS; k++)
+    if (holds_long(VECTOR_ELT(x, k), depth - 1, in)) return true;
+  return false;
+}
+
+bool cur_holds_long(SEXP x, const scope *in) { return holds_long(x, 2, in); }
+
+static bool is_users_function(SEXP f) {
+  return TYPEOF(f) == CLOSXP && !cur_scope(R_ClosureEnv(f), NULL, NULL).is_packaged;
+}
+
+static bool may_be_long(SEXP code, SEXP env, int depth, const scope *in);
+
+static bool may_be_long_variable(variable it, int depth, const scope *in) {
+  if (it.state == DELAYED) return depth > 0 && may_be_long(it.value, it.scope, depth - 1, in);
+  return it.state == KNOWN && !Rf_isLanguage(it.value) && TYPEOF(it.value) != SYMSXP &&
+         may_be_long(it.value, R_EmptyEnv, 0, in);
+}
+
+static bool may_be_long(SEXP code, SEXP env, int depth, const scope *in) {
+  if (code == R_DotsSymbol) {
+    for (int k = 0; k < MOST_ITEMS && cur_dots_item(k, env).state != UNDEFINED; k++)
+      if (may_be_long_variable(cur_dots_item(k, env), depth, in)) return true;
+    return false;
+  }
+  if (TYPEOF(code) == SYMSXP) return may_be_long_variable(cur_variable(code, env), depth, in);
+  if (TYPEOF(code) != LANGSXP) {
+    bool is_count = (TYPEOF(code) == REALSXP || TYPEOF(code) == INTSXP) && XLENGTH(code) == 1 &&
+                    !Rf_isObject(code) && !ALTREP(code);
+    return (is_count && Rf_asReal(code) >= cur_least_length(in)) || cur_holds_long(code, in);
+  }
+  if (CAR(code) == Rf_install("function")) return false;
+  if (TYPEOF(CAR(code)) == SYMSXP && is_users_function(cur_function_named(CAR(code), env))) return true;
+  while ((code = CDR(code)) != R_NilValue)
+    if (may_be_long(CAR(code), env, depth, in)) return true;
+  return false;
+}
+
+/* Whether it names a long vector, a number that could be the length of one, or a function of the
+ * user's, which could give anything. */
+bool cur_may_be_long(SEXP code, SEXP env, const scope *in) {
+  return may_be_long(code, env, MOST_DEPTH, in);
+}
+
+static bool is_pure_function(SEXP name, SEXP env) {
+  static const char *const others[] = {"(", "$", "[[", ":", "length", "dim", "names", "list",
+                                       "nrow", "ncol", "NROW", "NCOL", "seq_len", "seq_along"};
+  SEXP f = TYPEOF(name) == SYMSXP ? cur_function_named(name, env) : R_NilValue, row = cur_row_of(f);
+  if (row) return !cur_row_is(row, DRAWS);
+  for (size_t k = 0; f != R_NilValue && k < sizeof others / sizeof *others; k++)
+    if (strcmp(CHAR(PRINTNAME(name)), others[k]) == 0) return f == cur_base_function(others[k]);
+  return false;
+}
+
+static bool is_pure(SEXP code, SEXP env, int depth) {
+  if (TYPEOF(code) == SYMSXP) {
+    variable it = cur_variable(code, env);
+    return it.state == DELAYED ? depth > 0 && is_pure(it.value, it.scope, depth - 1) : it.state != ACTIVE;
+  }
+  if (TYPEOF(code) != LANGSXP || CAR(code) == Rf_install("function")) return true;
+  if (!is_pure_function(CAR(code), env)) return false;
+  while ((code = CDR(code)) != R_NilValue)
+    if (!is_pure(CAR(code), env, depth)) return false;
+  return true;
+}
+
+/* Whether it draws no random number, and has no other effect whose turn could matter. */
+bool cur_is_pure(SEXP code, SEXP env) { return is_pure(code, env, MOST_DEPTH); }
+
+/* The value of a variable, or of a path such as `model$weights` through lists and data frames. NULL
+ * for any other code. */
+SEXP cur_item_at(SEXP path, SEXP env) {
+  if (TYPEOF(path) == SYMSXP) return cur_known_value(path, env);
+  if (TYPEOF(path) != LANGSXP || Rf_length(path) != 3) return R_NilValue;
+  SEXP label = CADDR(path);
+  if (CAR(path) == R_DollarSymbol && TYPEOF(label) == SYMSXP) label = PRINTNAME(label);
+  else if (CAR(path) == R_Bracket2Symbol && Rf_isString(label) && LENGTH(label) == 1) label = STRING_ELT(label, 0);
+  else return R_NilValue;
+  SEXP list = cur_item_at(CADR(path), env);
+  if (TYPEOF(list) != VECSXP || (Rf_isObject(list) && !cur_is_frame(list))) return R_NilValue;
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (R_xlen_t k = 0; k < Rf_xlength(names); k++)
+    if (STRING_ELT(names, k) == label) return VECTOR_ELT(list, k);
+  return R_NilValue;
+}

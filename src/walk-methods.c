@@ -1,0 +1,71 @@
+/* Following a call into its S3 method.
+ *
+ * R does the dispatching itself. It looks first where the generic was called from, so for that
+ * moment a copy of the method, which enters the walker, is put there under the method's name. */
+#include <stdio.h>
+
+#include "walk.h"
+
+static SEXP method_named(SEXP name, SEXP caller, SEXP home) {
+  variable near = cur_variable(name, caller);
+  if (near.state != UNDEFINED) {
+    /* Of the search path, R takes only the global environment, and then what is registered. */
+    SEXP top = Rf_topenv(R_NilValue, caller), env = caller;
+    while (env != near.home && env != top) env = R_ParentEnv(env);
+    if (env == near.home) return cur_function_named(name, env);
+  }
+  SEXP table = cur_known_value(Rf_install(".__S3MethodsTable__."), Rf_topenv(R_NilValue, home));
+  bool is_registered = Rf_isEnvironment(table) && R_existsVarInFrame(table, name);
+  return is_registered ? Rf_eval(name, table) : R_NilValue;
+}
+
+/* The method, and its `name`, or else NULL. `home` is the generic's environment. */
+SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SEXP *name) {
+  SEXP quoted = PROTECT(cur_quoted(object));
+  SEXP classes = PROTECT(Rf_eval(PROTECT(Rf_lang2(cur_base_function(".class2"), quoted)), R_BaseEnv));
+  SETCADR(quoted, R_NilValue);
+  /* The primitives' groups. One that the generic is not in does no harm, as R will not call it. */
+  const char *generics[] = {generic, "Ops", "Math", "Summary"};
+  SEXP method = R_NilValue;
+  for (int k = 0; k <= LENGTH(classes) && !Rf_isFunction(method); k++) {
+    const char *class = k < LENGTH(classes) ? Rf_translateChar(STRING_ELT(classes, k)) : "default";
+    for (int g = 0; g < (home == R_BaseEnv ? 4 : 1) && !Rf_isFunction(method); g++) {
+      char text[512];
+      snprintf(text, sizeof text, "%s.%s", generics[g], class);
+      method = method_named(*name = Rf_install(text), caller, home);
+    }
+  }
+  UNPROTECT(3);
+  return method;
+}
+
+/* While a copy is in place: its name, its environment, the copy, and any function that it hides. */
+static SEXP placed;
+
+void cur_restore_method(void) {
+  if (!placed) return;
+  SEXP name = CAR(placed), env = CADR(placed);
+  if (cur_known_value(name, env) == CADDR(placed) && !R_EnvironmentIsLocked(env)) {
+    if (CADDDR(placed) == R_NilValue) R_removeVarFromFrame(name, env);
+    else Rf_defineVar(name, CADDDR(placed), env);
+  }
+  R_ReleaseObject(placed);
+  placed = NULL;
+}
+
+void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, int hints,
+                      const scope *in) {
+  cur_restore_method();
+  if (Rf_isS4(object) || R_EnvironmentIsLocked(caller) || caller == R_BaseEnv) return;
+  SEXP name, method = PROTECT(cur_method_for(generic, object, caller, home, &name));
+  bool is_hidden = R_existsVarInFrame(caller, name);
+  bool may_hide = !is_hidden || (cur_known_value(name, caller) == method && !R_BindingIsLocked(name, caller));
+  if (may_hide && cur_is_walkable(method)) {
+    if (cur_holds_long(object, in)) hints |= MAY_BE_LONG;
+    SEXP copy = PROTECT(cur_entering_copy(method, hints | IS_PASSED, in));
+    R_PreserveObject(placed = Rf_list4(name, caller, copy, is_hidden ? method : R_NilValue));
+    Rf_defineVar(name, copy, caller);
+    UNPROTECT(1);
+  }
+  UNPROTECT(1);
+}

@@ -1,0 +1,145 @@
+/* Walking calls of R's primitives that evaluate all their arguments, and assignments. */
+#include "walk.h"
+
+static SEXP append(SEXP last, SEXP value, SEXP tag) {
+  last = SETCDR(last, Rf_cons(value, R_NilValue));
+  SET_TAG(last, tag);
+  return last;
+}
+
+/* Adds the values of `...` to a pairlist, and gives its new end. */
+SEXP cur_append_dots(SEXP last, SEXP env) {
+  SEXP names = PROTECT(Rf_eval(PROTECT(Rf_lang1(cur_base_function("...names"))), env));
+  for (int k = 0; cur_dots_item(k, env).state != UNDEFINED; k++) {
+    SEXP name = cur_dots_name(k + 1), tag = names == R_NilValue ? R_BlankString : STRING_ELT(names, k);
+    tag = tag == R_BlankString || tag == NA_STRING ? R_NilValue : Rf_installTrChar(tag);
+    last = append(last, cur_is_missing(name, env) ? R_MissingArg : Rf_eval(name, env), tag);
+  }
+  UNPROTECT(2);
+  return last;
+}
+
+static SEXP argument_value(SEXP code, const scope *in) {
+  if (TYPEOF(code) == SYMSXP) {
+    variable found = cur_variable(code, in->env);
+    bool is_given = found.state == DELAYED && found.scope != found.home;
+    if (found.state == ABSENT || (is_given && cur_is_missing(code, found.home))) return R_MissingArg;
+  }
+  return cur_walk(code, in);
+}
+
+/* Evaluates `arguments` into the pairlists that end at `values` and `codes`. The code of a value
+ * from `...` is `...`. */
+static void evaluate(SEXP arguments, SEXP values, SEXP codes, const scope *in) {
+  for (; arguments != R_NilValue; arguments = CDR(arguments)) {
+    SEXP code = CAR(arguments);
+    if (code == R_DotsSymbol) cur_append_dots(values, in->env);
+    else append(values, argument_value(code, in), TAG(arguments));
+    for (; CDR(values) != R_NilValue; values = CDR(values)) codes = append(codes, code, R_NilValue);
+  }
+}
+
+/* Puts such values in place of a copy's `arguments`, and lets go of them. */
+static void put_values(SEXP arguments, SEXP values, SEXP codes, SEXP env) {
+  for (; values != R_NilValue; values = CDR(values), codes = CDR(codes)) {
+    if (CAR(codes) != R_DotsSymbol) {
+      while (CAR(arguments) == R_DotsSymbol) arguments = CDR(arguments);
+      SETCAR(arguments, cur_evaluated(CAR(codes), CAR(values), env));
+      arguments = CDR(arguments);
+    }
+    SETCAR(values, R_NilValue);
+  }
+}
+
+static bool has_unusable_dots(SEXP call, SEXP env) {
+  while (call != R_NilValue && CAR(call) != R_DotsSymbol) call = CDR(call);
+  return call != R_NilValue && cur_variable(R_DotsSymbol, env).state == UNDEFINED;
+}
+
+/* The methods of any other class may leave their arguments unevaluated, as data.table's do. */
+static bool is_strict(SEXP object) { return !Rf_isObject(object) || cur_has_known_class(object); }
+
+static void reach_method(SEXP call, SEXP values, const scope *in) {
+  while (values != R_NilValue && !Rf_isObject(CAR(values))) values = CDR(values);
+  if (values == R_NilValue || TYPEOF(CAR(call)) != SYMSXP || CAR(call) == R_Bracket2Symbol) return;
+  if (cur_holds_long(CAR(values), in))
+    cur_reach_method(CHAR(PRINTNAME(CAR(call))), CAR(values), in->env, R_BaseEnv, MAY_BE_LONG, in);
+}
+
+SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in) {
+  if (CDR(call) == R_NilValue || has_unusable_dots(call, in->env)) return Rf_eval(call, in->env);
+  SEXP values = PROTECT(Rf_cons(R_NilValue, R_NilValue));
+  SEXP codes = PROTECT(Rf_cons(R_NilValue, R_NilValue));
+  SEXP arguments = CDR(call), row = cur_row_of(op), value = NULL;
+  if (TYPEOF(op) == SPECIALSXP && CAR(arguments) != R_DotsSymbol) {
+    append(values, argument_value(CAR(arguments), in), TAG(arguments));
+    append(codes, CAR(arguments), R_NilValue);
+    if (is_strict(CADR(values))) evaluate(CDR(arguments), CDR(values), CDR(codes), in);
+    else row = NULL;
+  } else if (TYPEOF(op) == BUILTINSXP || cur_dots_item(0, in->env).state == UNDEFINED ||
+             cur_is_missing(cur_dots_name(1), in->env) ||
+             is_strict(Rf_eval(cur_dots_name(1), in->env))) {
+    evaluate(arguments, values, codes, in);
+  }
+  if (row) value = cur_try_row(&(row_call){row, call, CDR(values), CDR(codes), in->env}, in);
+  if (!value) {
+    SEXP copy = PROTECT(Rf_shallow_duplicate(call));
+    reach_method(call, CDR(values), in);
+    put_values(CDR(copy), CDR(values), CDR(codes), in->env);
+    cur_set_running_primitive(in->is_packaged ? R_NilValue : call);
+    value = Rf_eval(copy, in->env);
+    cur_set_running_primitive(R_NilValue);
+    cur_restore_method();
+    UNPROTECT(1);
+  }
+  for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
+  UNPROTECT(2);
+  return value;
+}
+
+/* For `target[...] <- value`. It gives the target's new value, or else puts the indices that it has
+ * evaluated into `copy`, for R. */
+static SEXP replace_part(SEXP call, SEXP copy, SEXP value, bool is_outer, const scope *in) {
+  SEXP part = CADR(call), path = CADR(part), env = is_outer ? R_ParentEnv(in->env) : in->env;
+  if (CAR(part) != R_BracketSymbol && CAR(part) != R_Bracket2Symbol) return NULL;
+  SEXP setter = Rf_install(CAR(part) == R_BracketSymbol ? "[<-" : "[[<-");
+  SEXP row = cur_row_of(cur_function_named(setter, in->env));
+  if (TYPEOF(path) == SYMSXP && cur_variable(path, env).state == DELAYED) Rf_eval(path, env);
+  SEXP target = cur_item_at(path, env);
+  if (!row || target == R_NilValue || !is_strict(target) || has_unusable_dots(part, in->env))
+    return NULL;
+  SEXP values = PROTECT(Rf_list1(target)), codes = PROTECT(Rf_list1(R_NilValue)), last = values;
+  evaluate(CDDR(part), values, codes, in);
+  while (CDR(last) != R_NilValue) last = CDR(last);
+  append(last, value, Rf_install("value"));
+  append(Rf_nthcdr(codes, Rf_length(codes) - 1), CADDR(call), R_NilValue);
+  SEXP whole = cur_try_row(&(row_call){row, call, values, codes, in->env}, in);
+  SETCADR(last, R_NilValue);
+  SETCDR(last, R_NilValue);
+  SETCAR(values, R_NilValue);
+  if (!whole) put_values(CDDR(SETCADR(copy, Rf_shallow_duplicate(part))), CDR(values), CDR(codes), in->env);
+  UNPROTECT(2);
+  return whole;
+}
+
+SEXP cur_walk_assignment(SEXP call, SEXP op, const scope *in) {
+  SEXP target = CADR(call), env = in->env;
+  if (TYPEOF(target) != LANGSXP && TYPEOF(CADDR(call)) != LANGSXP) return Rf_eval(call, env);
+  SEXP value = PROTECT(cur_walk(CADDR(call), in)), copy = PROTECT(Rf_shallow_duplicate(call));
+  /* This keeps an index from changing the value in place. */
+  SETCADDR(copy, value);
+  bool is_part = TYPEOF(target) == LANGSXP && CDR(target) != R_NilValue;
+  SEXP whole = is_part ? replace_part(call, copy, value, op == cur_base_function("<<-"), in) : NULL;
+  if (whole) {
+    SEXP quoted = PROTECT(cur_quoted(whole));
+    Rf_eval(PROTECT(Rf_lang3(op, CADR(target), quoted)), env);
+    SETCADR(quoted, R_NilValue);
+    value = cur_invisibly(value);
+    UNPROTECT(2);
+  } else {
+    SETCADDR(copy, cur_evaluated(CADDR(call), value, env));
+    value = Rf_eval(copy, env);
+  }
+  UNPROTECT(2);
+  return value;
+}

@@ -1,0 +1,130 @@
+/* The walker, which is how with_cuda() runs code that was not written for cur.
+ *
+ * It goes through the user's code a call at a time. Where one of the table's functions meets a long
+ * vector, it tries that row. Every other call is R's own, made so that nothing can tell: the same
+ * frames, calls and lazy arguments. Code that shows no long work is soon left to R's byte code.
+ *
+ * Any evaluation may jump out, so nothing here relies on code after one being reached. */
+#include "glue.h"
+
+/* What has been learnt about a loop, a function or a call, in this run. */
+typedef struct site {
+  SEXP code;
+  unsigned run;
+  /* The loop or function that reached it last. */
+  struct site *caller;
+  /* The calls that were walked here since the last long work. */
+  int idle;
+  /* The seconds that R is reckoned to have spent here on long vectors. */
+  double spent;
+  bool has_gained, is_refused, is_long_loop;
+} site;
+
+/* Where code is being walked. */
+typedef struct {
+  SEXP env;
+  site *at;
+  /* That of the statement, for cuda_explain(). */
+  SEXP srcref;
+  bool is_packaged;
+} scope;
+
+/* What a call's code shows of its arguments. */
+enum { MAY_BE_LONG = 1, HAS_CALLS = 2, ORDER_MATTERS = 4, IS_PASSED = 8 };
+
+/* In walk-run.c. */
+typedef struct {
+  bool is_active, is_automatic, is_explained;
+  /* Whether as_cuda(f) was given a marked vector. Short results then stay on the device too. */
+  bool has_mark;
+  bool is_device_checked;
+  double threshold;
+  size_t stack_start;
+} run_state;
+extern run_state cur_run;
+scope cur_scope(SEXP env, site *at, SEXP srcref);
+site *cur_site(SEXP code);
+site *cur_site_at(int place);
+int cur_site_place(const site *at);
+void cur_note_gain(site *at);
+bool cur_is_deep(void);
+SEXP cur_compiled(SEXP key, SEXP code, SEXP env);
+SEXP cur_run_compiled(SEXP made, SEXP env);
+
+/* In walk.c. */
+SEXP cur_walk(SEXP code, const scope *in);
+SEXP cur_walk_call(SEXP call, const scope *in);
+SEXP cur_invisibly(SEXP value);
+
+/* In walk-code.c. */
+enum stub { WALK, ENTER, ITERATE, UNMARK };
+void cur_code_setup(SEXP routine);
+SEXP cur_quoted(SEXP value);
+SEXP cur_stub(enum stub kind, SEXP shown, SEXP subject, int detail, const scope *in);
+SEXP cur_lazily(SEXP code, const scope *in);
+SEXP cur_shown_as(SEXP shown, SEXP code);
+SEXP cur_evaluated(SEXP code, SEXP value, SEXP env);
+SEXP cur_call_as_written(SEXP call, SEXP f, SEXP arguments, SEXP env);
+
+/* In walk-loops.c. */
+SEXP cur_walk_loop(SEXP call, SEXP op, const scope *in);
+SEXP cur_iterate(SEXP state);
+
+/* In walk-primitives.c. */
+SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in);
+SEXP cur_walk_assignment(SEXP call, SEXP op, const scope *in);
+SEXP cur_append_dots(SEXP last, SEXP env);
+
+/* In walk-closures.c. */
+void cur_closures_setup(SEXP passages);
+SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in);
+SEXP cur_entering_copy(SEXP f, int hints, const scope *in);
+SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller);
+bool cur_is_walkable(SEXP f);
+SEXP cur_caller_of(SEXP frame);
+
+/* In walk-methods.c. */
+SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SEXP *name);
+void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, int hints,
+                      const scope *in);
+void cur_restore_method(void);
+
+/* In walk-lengths.c. */
+double cur_least_length(const scope *in);
+bool cur_is_on_device(SEXP x);
+bool cur_is_long(SEXP x, const scope *in);
+bool cur_holds_long(SEXP x, const scope *in);
+bool cur_may_be_long(SEXP code, SEXP env, const scope *in);
+bool cur_is_pure(SEXP code, SEXP env);
+bool cur_is_frame(SEXP x);
+SEXP cur_item_at(SEXP path, SEXP env);
+
+/* In walk-rows.c. The fields of a row, as R/run-walker.R lays them out. */
+enum { ROW_FUNCTION, ROW_ITSELF, ROW_NAME, ROW_TRAITS, ROW_COST, ROW_SIZE, ROW_FAMILY };
+enum {
+  HAS_BRANCHES = 1, IS_IN_ORDER = 2, TAKES_LABELS = 4, PICKS = 8, DRAWS = 16, IS_GENERIC = 32,
+  MOVES_FIRST = 64
+};
+/* A call of one of the table's functions. Its `values` are a pairlist, as are their `codes`. */
+typedef struct {
+  SEXP row, call, values, codes, caller;
+  /* Set if the row would have R's own function walked. */
+  bool is_left_to_r;
+} row_call;
+void cur_rows_setup(SEXP rows);
+SEXP cur_row_of(SEXP f);
+SEXP cur_branches_row(void);
+bool cur_row_is(SEXP row, int trait);
+bool cur_has_known_class(SEXP x);
+/* NULL if the call is for R. */
+SEXP cur_try_row(row_call *it, const scope *in);
+
+/* In walk-rebind.c. */
+void cur_keep_uploaded(SEXP code, SEXP env, SEXP plain, SEXP uploaded);
+void cur_bring_indexed_home(SEXP code, SEXP env);
+
+/* In walk-explain.c. */
+SEXP cur_walk_explained(SEXP call, const scope *in);
+void cur_explain_gain(void);
+SEXP cur_explain_reason(SEXP reason);
+void cur_explain_loop(SEXP loop, const scope *in);
