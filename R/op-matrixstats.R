@@ -48,5 +48,5 @@ like_matrix_stats <- function(values, x, margin, name, extras) {
 add_row(
   c(outer(c("row", "col"), names(matrix_summaries), paste0)), device_matrix_summary, "matrixStats",
   "walker",
-  by_name = TRUE, package = "matrixStats", walk = list(cost = 5)
+  by_name = TRUE, package = "matrixStats"
 )

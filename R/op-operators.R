@@ -38,7 +38,7 @@ has_operator_method <- function(name, classes) {
 
 walked_operator <- function(...) {
   call <- current_attempt()$.frame
-  if (is.list(call$.x0) || is.list(call$.x1)) leave_to_r()
+  if (is.data.frame(call$.x0) || is.data.frame(call$.x1)) leave_to_r()
   call$.row$implementation(list(...), FALSE)
 }
 

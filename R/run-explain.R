@@ -85,9 +85,9 @@ host_reason <- function(name, given, figures) {
   } else if (!is.null(given)) {
     given
   } else if (figures$gains > 0) {
-    if (has_read_long && !is_row) "cur has no kernel for a part of it" else NA_character_
+    if (has_read_long && !is_row) "cur has no kernel for it" else NA_character_
   } else if (is_row || name %in% c("<-", "=", "<<-")) {
-    "it is too little work to gain, or is not on numbers"
+    "it is not on plain numbers"
   } else {
     "cur has no kernel for it"
   }

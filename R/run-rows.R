@@ -38,34 +38,36 @@ try_row <- function(...) {
 }
 
 # The reason to give the call up, or TRUE for R's own warning of the call's values, or else NULL.
+# Vectors that the user put on the device have cur's errors and warnings, as they do at the prompt.
 judge_condition <- function(condition, call) {
+  is_asked_for <- call$.least == 0
   if (inherits(condition, "cur_message")) {
     hold_message(condition)
-  } else if (inherits(condition, "warning")) {
-    judge_warning(conditionCall(condition), call)
   } else if (inherits(condition, "cur_memory_error")) {
-    "the device is full"
-  } else if (inherits(condition, c("cur_compile_error", "cur_driver_error", "cur_fault_error"))) {
-    tell_obstacle(condition)
-    "the device cannot be used"
-  } else if (inherits(condition, "cur_unsupported_error")) {
-    # One with `bytes` is a fallback that the user has asked to be an error.
-    if (is.null(condition$bytes)) "it is beyond what the device can do"
+    if (!is_asked_for || could_fit(condition$requested)) "the device is full"
+  } else if (inherits(condition, "warning")) {
+    if (!is_asked_for) judge_warning(conditionCall(condition), call$.row$name)
+  } else if (inherits(condition, "cur_error")) {
+    # One with `bytes` is a fallback that the user wants to be an error.
+    if (!is_asked_for && is.null(condition$bytes)) judge_failure(condition)
   } else if (inherits(condition, "error")) {
     "R may have an error for it"
   }
 }
 
-# With a mark, the warnings of pending work come late, as they do at the prompt.
-judge_warning <- function(cause, call) {
-  is_of_values <- is.call(cause) && identical(as.list(cause)[-1L], list(quote(...)))
-  if (is_of_values && call$.least == 0) {
-    NULL
-  } else if (is_of_values && identical(cause[[1L]], as.name(call$.row$name))) {
-    if (startsWith(call$.row$name, "as.")) "R warns of it" else TRUE
-  } else {
-    "R warns of it"
+could_fit <- function(bytes) isTRUE(bytes <= cudaGetDeviceProperties()$totalGlobalMem)
+
+judge_warning <- function(cause, name) {
+  is_of_values <- identical(cause, call(name, quote(...))) && !startsWith(name, "as.")
+  if (is_of_values) TRUE else "R warns of it"
+}
+
+judge_failure <- function(error) {
+  if (inherits(error, c("cur_unsupported_error", "cur_capture_error"))) {
+    return("it is beyond what the device can do")
   }
+  tell_obstacle(error)
+  "the device cannot be used"
 }
 
 # For elementwise work that the walker has noted itself, and that has more to it.

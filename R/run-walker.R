@@ -4,17 +4,17 @@
 # that code, or none if it is short enough to be walked itself.
 passages <- list(
   lapply = "FUN", sapply = "FUN", vapply = "FUN", mapply = "FUN", apply = "FUN", tapply = "FUN",
-  Map = "f", Reduce = "f", Filter = "f", do.call = "what", optim = c("fn", "gr"), optimize = "f",
+  Map = "f", Reduce = "f", Filter = "f", optim = c("fn", "gr"), optimize = "f",
   optimHess = c("fn", "gr"), nlm = "f", nlminb = c("objective", "gradient"), uniroot = "f",
   integrate = "f", eval = "expr", source = "eval", sys.source = "eval",
-  eval.parent = NULL, local = NULL, replicate = NULL, with = NULL, within = NULL
+  do.call = NULL, eval.parent = NULL, local = NULL, replicate = NULL, with = NULL, within = NULL
 )
 
 # Roughly the nanoseconds that R takes for an element.
 family_costs <- c(
   Operators = 3, Mathematics = 10, Distributions = 40, Choosing = 15, Indexing = 4, Order = 50,
   Matching = 30, Groups = 30, Shapes = 3, Reductions = 2, Margins = 4, Matrices = 50, Making = 3,
-  "Random numbers" = 20
+  "Random numbers" = 20, matrixStats = 5
 )
 
 set_up_walker <- function() {
@@ -80,7 +80,9 @@ branches_row <- list(
 taken_on_host <- function(test) c(any(test != 0, na.rm = TRUE), any(test == 0, na.rm = TRUE))
 
 # For the frame of a call of ifelse().
-may_take_both <- function(frame, caller, size) are_quiet(substitute(c(yes, no), frame), caller, size)
+may_take_both <- function(frame, caller, size) {
+  are_quiet(substitute(c(yes, no), frame), caller, size)
+}
 
 # Byte code that gives an environment, in which `code` is a promise of the code for `env`. In a
 # promise, return() leaves the function, and forcing one adds no frame.

@@ -121,4 +121,9 @@ is_device_worth <- function(seconds, is_automatic) {
   }))
 }
 
-choose_card_for_worker <- function() NULL
+# Workers take the cards of their machine in turn, unless the user has chosen for them.
+choose_card_for_worker <- function() {
+  is_worker <- any(grepl("RSOCK", commandArgs(), fixed = TRUE)) ||
+    isNamespaceLoaded("parallel") && asNamespace("parallel")$isChild()
+  if (is_worker && cudaGetDeviceCount() > 1L) native(C_device_take_turn)
+}

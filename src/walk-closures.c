@@ -54,19 +54,21 @@ static bool mentions(SEXP code, SEXP name) {
   return code == name;
 }
 
+static bool uses_parameter(SEXP code, SEXP formals) {
+  while (formals != R_NilValue && !mentions(code, TAG(formals))) formals = CDR(formals);
+  return TYPEOF(code) == LANGSXP && formals != R_NilValue;
+}
+
 /* Defaults such as `centre = mean(x)` are walked too, unless the function may look at them. */
 static SEXP walking_formals(SEXP f, const scope *in) {
   SEXP formals = R_ClosureFormals(f), body = R_ClosureExpr(f), rest = formals;
-  while (rest != R_NilValue && TYPEOF(CAR(rest)) != LANGSXP) rest = CDR(rest);
-  if (rest == R_NilValue || cur_row_of(f) || mentions(body, Rf_install("formals")) ||
+  while (rest != R_NilValue && !uses_parameter(CAR(rest), formals)) rest = CDR(rest);
+  if (rest == R_NilValue || mentions(body, Rf_install("formals")) ||
       mentions(body, Rf_install("sys.function")))
     return formals;
   SEXP copy = PROTECT(Rf_shallow_duplicate(formals));
-  for (rest = copy; rest != R_NilValue; rest = CDR(rest)) {
-    SEXP other = formals;
-    while (other != R_NilValue && !mentions(CAR(rest), TAG(other))) other = CDR(other);
-    if (other != R_NilValue) SETCAR(rest, cur_lazily(CAR(rest), in));
-  }
+  for (rest = copy; rest != R_NilValue; rest = CDR(rest))
+    if (uses_parameter(CAR(rest), formals)) SETCAR(rest, cur_lazily(CAR(rest), in));
   UNPROTECT(1);
   return copy;
 }
@@ -134,8 +136,7 @@ static void gather(row_call *it, SEXP formals, SEXP frame, bool is_first_only) {
 static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in) {
   SEXP names[] = {Rf_install("yes"), Rf_install("no")}, test = CAR(it->values), taken = NULL;
   if (!cur_is_numbers(test) || XLENGTH(test) < 2 || cur_has_own_class(test) ||
-      !(cur_is_long(test, in) || hints & MAY_BE_LONG) || cur_is_missing(names[0], frame) ||
-      cur_is_missing(names[1], frame))
+      !(cur_is_long(test, in) || hints & MAY_BE_LONG))
     return false;
   SEXP asking = Rf_lang4(Rf_install("may_take_both"), frame, it->caller, Rf_ScalarReal(XLENGTH(test)));
   bool takes_both = cur_run.has_mark && Rf_asLogical(cur_call(asking)) &&
@@ -151,6 +152,7 @@ static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in
   SEXP values = it->values, codes = it->codes;
   for (int k = 0; k < 2; k++) {
     bool is_taken = takes_both || LOGICAL(taken)[k];
+    if (is_taken && cur_is_missing(names[k], frame)) return UNPROTECT(1), false;
     SEXP branch = is_taken ? Rf_eval(names[k], frame) : Rf_ScalarLogical(NA_LOGICAL);
     values = SETCDR(values, Rf_cons(branch, R_NilValue));
     codes = SETCDR(codes, cur_codes_of(names[k], frame));
@@ -170,7 +172,10 @@ static bool has_other_method(SEXP row, SEXP object, SEXP caller) {
 }
 
 static SEXP try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in) {
-  if (hints & ORDER_MATTERS && !cur_row_is(it->row, IS_IN_ORDER)) return NULL;
+  if (hints & ORDER_MATTERS && !cur_row_is(it->row, IS_IN_ORDER)) {
+    cur_keep_on_host("its arguments must be computed in R's order, unless each is a variable");
+    return NULL;
+  }
   SEXP formals = R_ClosureFormals(f), value = NULL;
   bool is_lazy = cur_row_is(it->row, HAS_BRANCHES);
   if (cur_row_is(it->row, IS_GENERIC)) {
@@ -224,6 +229,35 @@ static void open_passage(SEXP name, int hints, SEXP frame, const scope *in) {
   UNPROTECT(1);
 }
 
+/* The call that do.call() is to make from `frame`, or NULL if there is more to it. */
+static SEXP call_to_make(SEXP frame) {
+  SEXP what = Rf_install("what"), args = Rf_install("args");
+  if (cur_is_missing(what, frame) || cur_is_missing(args, frame) || !cur_is_missing(Rf_install("quote"), frame))
+    return NULL;
+  SEXP items = Rf_eval(args, frame);
+  if (TYPEOF(items) != VECSXP || XLENGTH(items) > 10000) return NULL;
+  SEXP f = Rf_eval(what, frame), names = Rf_getAttrib(items, R_NamesSymbol);
+  if (Rf_isString(f) && LENGTH(f) == 1 && LENGTH(STRING_ELT(f, 0)) > 0) f = Rf_installTrChar(STRING_ELT(f, 0));
+  else if (!Rf_isFunction(f)) return NULL;
+  if (!Rf_isEnvironment(Rf_eval(Rf_install("envir"), frame))) return NULL;
+  SEXP call = PROTECT(Rf_lang1(f)), last = call;
+  for (int k = 0; k < LENGTH(items); k++) {
+    last = SETCDR(last, Rf_cons(VECTOR_ELT(items, k), R_NilValue));
+    if (names != R_NilValue && LENGTH(STRING_ELT(names, k)) > 0) SET_TAG(last, Rf_installTrChar(STRING_ELT(names, k)));
+  }
+  UNPROTECT(1);
+  return call;
+}
+
+static SEXP do_call(SEXP f, SEXP frame, site *caller) {
+  SEXP call = call_to_make(frame);
+  if (!call) return Rf_eval(R_ClosureBody(f), frame);
+  scope in = cur_scope(Rf_eval(Rf_install("envir"), frame), caller, R_NilValue);
+  SEXP value = cur_walk_call(PROTECT(call), &in);
+  UNPROTECT(1);
+  return value;
+}
+
 /* A copy that lapply() or its like was given puts the function itself back in its place. */
 static void step_aside(SEXP f, SEXP frame) {
   SEXP name = CAR(PROTECT(call_of(frame)));
@@ -264,6 +298,7 @@ SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
   cur_restore_method();
   if (TYPEOF(f) != CLOSXP) return enter_primitive(f, frame, caller);
   if (!cur_run.is_active || cur_is_deep()) return Rf_eval(R_ClosureBody(f), frame);
+  if (f == cur_base_function("do.call")) return do_call(f, frame, caller);
   scope own = cur_scope(frame, cur_site(R_ClosureExpr(f)), Rf_getAttrib(f, Rf_install("srcref")));
   scope outside = cur_scope(cur_caller_of(frame), caller, R_NilValue);
   SEXP passage = passage_of(f);

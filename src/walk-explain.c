@@ -71,7 +71,7 @@ static bool does_work(SEXP call, const scope *in) {
   SEXP f = cur_function_named(CAR(call), in->env);
   if (TYPEOF(f) == CLOSXP) return cur_scope(R_ClosureEnv(f), NULL, NULL).is_packaged;
   bool assigns = f == cur_base_function("<-") || f == cur_base_function("=") || f == cur_base_function("<<-");
-  if (assigns) return TYPEOF(CADR(call)) == LANGSXP;
+  if (assigns) return TYPEOF(CADR(call)) == LANGSXP && CAR(CADR(call)) == R_BracketSymbol;
   return cur_row_of(f) || (TYPEOF(f) == BUILTINSXP && f != cur_base_function("("));
 }
 

@@ -33,7 +33,7 @@ bool cur_row_is(SEXP row, int trait) { return INTEGER(VECTOR_ELT(row, ROW_TRAITS
 
 /* Whether the rows know what the class of `x` means, so that they run no code of anyone else's. */
 bool cur_has_known_class(SEXP x) {
-  static const char *const known[] = {"factor", "ordered", "Date", "POSIXct", "POSIXt", "difftime"};
+  static const char *const known[] = {"factor", "ordered", "Date", "POSIXct", "POSIXlt", "POSIXt", "difftime"};
   if (Rf_isS4(x)) return false;
   if (cur_is_frame(x) || Rf_isFunction(x) || !cur_has_own_class(x)) return true;
   if (Rf_inherits(x, "cuda_device_memory")) return true;
@@ -58,7 +58,7 @@ static void look_at(SEXP x, bool is_data, survey *found, const scope *in) {
   if (TYPEOF(x) == VECSXP) {
     if (!Rf_isObject(x) && XLENGTH(x) > LEAST_OF_OTHERS) return;
     for (R_xlen_t k = 0; k < XLENGTH(x); k++)
-      if (TYPEOF(VECTOR_ELT(x, k)) != VECSXP) look_at(VECTOR_ELT(x, k), Rf_isObject(x), found, in);
+      if (TYPEOF(VECTOR_ELT(x, k)) != VECSXP) look_at(VECTOR_ELT(x, k), cur_is_frame(x), found, in);
   } else if (cur_is_on_device(x) || (is_data && cur_is_long(x, in))) {
     *(cur_is_on_device(x) ? &found->has_device : &found->has_plain) = true;
     found->size = fmax(found->size, XLENGTH(x));
@@ -99,7 +99,7 @@ static double size_made(const row_call *it, const scope *in) {
   return size;
 }
 
-static void keep_on_host(const char *reason) {
+void cur_keep_on_host(const char *reason) {
   if (cur_run.is_explained) cur_explain_reason(PROTECT(Rf_mkString(reason))), UNPROTECT(1);
 }
 
@@ -108,6 +108,7 @@ static bool is_worth_moving(const row_call *it, double size, const scope *in) {
   static double seconds_so_far;
   site *at = cur_site(it->call);
   double cost = REAL(VECTOR_ELT(it->row, ROW_COST))[0], seconds = cost * 1e-9 * size;
+  if (cost == 0) cur_keep_on_host("it is too little work to gain");
   if (cost == 0 || at->is_refused) return false;
   seconds_so_far += seconds;
   int verdict = cur_run.is_device_checked;
@@ -121,7 +122,7 @@ static bool is_worth_moving(const row_call *it, double size, const scope *in) {
   if (verdict == NA_LOGICAL) {
     /* It may be worth it after more turns of a loop. */
     cur_note_gain(in->at);
-    keep_on_host("it is too little work to gain");
+    cur_keep_on_host("it is too little work to gain");
   } else if (!verdict) {
     at->is_refused = true;
     if (!cur_run.is_explained) cur_run.threshold = INFINITY;
@@ -145,7 +146,7 @@ static bool is_for_device(row_call *it, survey *found, const scope *in) {
   for (SEXP rest = it->values; rest != R_NilValue; rest = CDR(rest)) {
     SEXP x = CAR(rest);
     if (Rf_isObject(x) && !cur_has_known_class(x)) {
-      keep_on_host("an argument has a class, and so rules of its own");
+      cur_keep_on_host("an argument has a class, and so rules of its own");
       return false;
     }
     found->has_class |= Rf_isObject(x);
@@ -159,7 +160,10 @@ static bool is_for_device(row_call *it, survey *found, const scope *in) {
   if (!found->has_device && !found->has_plain && !found->is_made) return false;
   /* A list's items are not read. */
   if (picks && TYPEOF(CAR(it->values)) == VECSXP && !Rf_isObject(CAR(it->values))) return false;
-  if (picks && !is_worth_picking(it, found, in)) return false;
+  if (picks && !is_worth_picking(it, found, in)) {
+    cur_keep_on_host("it takes only a small part of the vector");
+    return false;
+  }
   return found->has_device || is_worth_moving(it, found->size, in);
 }
 

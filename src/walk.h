@@ -116,6 +116,7 @@ SEXP cur_row_of(SEXP f);
 SEXP cur_branches_row(void);
 bool cur_row_is(SEXP row, int trait);
 bool cur_has_known_class(SEXP x);
+void cur_keep_on_host(const char *reason);
 /* NULL if the call is for R. */
 SEXP cur_try_row(row_call *it, const scope *in);
 

@@ -177,7 +177,9 @@ test_that("a fallback names the user's call, the reason and a remedy, and nothin
     "because cur does not know the argument `partial`" = said(sort(x, partial = 2)),
     "`max(..., \"a\"" = said(max(x, "a"), identity),
     "An assignment with `[<-` downloads 240,000 bytes to run in R, because it lengthens" =
-      said(x[30001] <- 1),
+      said(x[30001] <- 1, identity),
+    "`x[30001] <- 1` downloads 240,000 bytes to run in R, because it" = said(x[30001] <- 1),
+    "`as.complex(x)` downloads" = said(as.complex(x)),
     "`apply(matrix(x, 3), 1, rev)` downloads" = said(apply(matrix(x, 3), 1, rev)),
     "`lm(x ~ 1)` downloads" = said(lm(x ~ 1)),
     "because it looks for no method. For its device version, call use_cuda()" =

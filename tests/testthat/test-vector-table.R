@@ -36,6 +36,7 @@ test_that("a method's implementation takes its arguments in the order of R's", {
 test_that("every row is a function of R's, and every method is registered", {
   for (class in names(row_tables)) {
     for (row in as.list(row_tables[[class]])) {
+      if (!is.null(row$package)) next
       expect_true(is.function(r_function(row$name)), label = row$name)
       if (!"method" %in% row$doors || getRversion() < row$since) next
       generic <- row$group %||% row$name

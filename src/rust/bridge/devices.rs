@@ -146,8 +146,34 @@ fn devices_trim() -> Robj {
     })
 }
 
+/// The current device's `ordinal` and whether it `is_open`, or NULL if none has been chosen. It starts
+/// nothing, but refuses a bad setting, which with_cuda() would otherwise take for a failing device.
+#[extendr]
+fn device_chosen() -> Robj {
+    respond(|| {
+        settings::refresh()?;
+        settings::fallback_policy()?;
+        Ok(
+            session::current_ordinal().map_or(Robj::default(), |ordinal| {
+                list!(
+                    ordinal = ordinal,
+                    is_open = session::find_open(ordinal).is_some()
+                )
+                .into()
+            }),
+        )
+    })
+}
+
+#[extendr]
+fn device_take_turn() -> Robj {
+    respond(session::take_turn)
+}
+
 extendr_module! {
     mod devices;
+    fn device_chosen;
+    fn device_take_turn;
     fn cudaGetDeviceCount;
     fn cudaGetDevice;
     fn cudaSetDevice;

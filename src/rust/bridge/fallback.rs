@@ -3,8 +3,7 @@
 use super::respond::{defer_fallback, respond};
 use super::settings;
 use crate::lock;
-use crate::runtime::core::session;
-use extendr_api::{Robj, SEXP, extendr, extendr_module, list};
+use extendr_api::{Robj, SEXP, extendr, extendr_module};
 
 /// `enum policy` in `src/fallback.c`. A bad setting counts as "error", and R then refuses it.
 #[cfg_attr(not(test), unsafe(no_mangle))]
@@ -39,28 +38,8 @@ fn catch_up() -> Robj {
     respond(|| Ok(()))
 }
 
-/// The current device's `ordinal` and whether it `is_open`, or NULL if none has been chosen. It starts
-/// nothing, but refuses a bad setting, which with_cuda() would otherwise take for a failing device.
-#[extendr]
-fn device_chosen() -> Robj {
-    respond(|| {
-        settings::refresh()?;
-        settings::fallback_policy()?;
-        Ok(
-            session::current_ordinal().map_or(Robj::default(), |ordinal| {
-                list!(
-                    ordinal = ordinal,
-                    is_open = session::find_open(ordinal).is_some()
-                )
-                .into()
-            }),
-        )
-    })
-}
-
 extendr_module! {
     mod fallback;
     fn fallback_policy;
     fn catch_up;
-    fn device_chosen;
 }

@@ -7,6 +7,8 @@ use crate::error::{Error, Result};
 use crate::lock::Locked;
 use crate::notice;
 use std::cell::{Cell, RefCell};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::rc::Rc;
 
 /// The `cur.device` setting.
@@ -87,6 +89,31 @@ pub fn choose(choice: Choice) -> Result<i32> {
     };
     CURRENT.set(Some(ordinal));
     Ok(ordinal)
+}
+
+/// Makes current the card that the fewest of this user's processes have taken in this way. To take
+/// one is to bind a name, which the system frees when the process ends, and on which nothing listens.
+pub fn take_turn() -> Result<()> {
+    const MOST_TURNS: usize = 64;
+    let cards = (0..gpu_count()?).map(|ordinal| Ok((ordinal, properties(ordinal)?.uuid)));
+    let cards: Vec<_> = cards.collect::<Result<_>>()?;
+    for turn in 0..MOST_TURNS {
+        for (ordinal, uuid) in &cards {
+            // SAFETY: it cannot fail.
+            let name = format!(
+                "cur-{}-{}-{turn}",
+                unsafe { libc::getuid() },
+                uuid.as_deref().unwrap_or_default()
+            );
+            let claim = SocketAddr::from_abstract_name(name)
+                .and_then(|name| UnixDatagram::bind_addr(&name));
+            if claim.is_ok() && device(*ordinal).is_ok() {
+                std::mem::forget(claim);
+                return choose(Choice::Ordinal(*ordinal)).map(drop);
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn find_open(ordinal: i32) -> Option<Rc<Device>> {
