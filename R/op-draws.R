@@ -5,7 +5,7 @@
 # What `.Random.seed` starts with under the Mersenne Twister, inversion and rejection sampling.
 default_generators <- 10403L
 
-# `form` is "uniform", "fine" for the uniforms that R inverts, or "index" for numbers up to `most`.
+# `form` is "uniform", "normal", or "index" for numbers up to `most`.
 draw_from_stream <- function(form, n, most = 0) {
   if (is.null(globalenv()$.Random.seed)) set.seed(NULL)
   seed <- globalenv()$.Random.seed
@@ -49,7 +49,7 @@ device_rnorm <- function(n, mean = 0, sd = 1) {
   n <- draw_count(n)
   mean <- draw_parameter(mean, n)
   sd <- draw_parameter(sd, n, function(sd) is.finite(sd) & sd > 0)
-  scaled(apply_to_elements("qnorm(p=.)", draw_from_stream("fine", n)), mean, sd)
+  scaled(draw_from_stream("normal", n), mean, sd)
 }
 
 scaled <- function(x, origin, unit) {

@@ -24,7 +24,6 @@ add_row(
   })
 )
 
-# R's own function is built on arithmetic, and has the rules for types and ends.
 sequence_size <- function(from = 1, to = 1, by = 1, length.out = NULL, ...) {
   is_number <- function(x) is.numeric(x) && !is.object(x) && length(x) == 1L && is.finite(x)
   if (!is_number(from) || !is_number(to) || !is_number(by)) {
@@ -36,7 +35,14 @@ sequence_size <- function(from = 1, to = 1, by = 1, length.out = NULL, ...) {
   }
 }
 
-add_row("seq", function(...) leave_to_r(), "Making", "walker", walk = list(size = sequence_size))
+# But for integers, R's own function is built on arithmetic, and has the rules for types and ends.
+device_seq <- function(from = NULL, to = NULL, by = NULL, ...) {
+  if (...length() > 0L || !all(vapply(list(from, to, by), is.integer, NA))) leave_to_r()
+  need(!any_cuda(list(from, to, by)), "an argument is on the device")
+  from[[1L]] + as_elements(0L:as.integer(sequence_size(from, to, by))) * by[[1L]]
+}
+
+add_row("seq", device_seq, "Making", "walker", walk = list(size = sequence_size))
 
 device_diag <- function(x = 1, nrow, ncol) {
   need(is_unclassed_numbers(x) && length(x) > 0L, "it is not plain numbers")

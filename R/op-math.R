@@ -87,6 +87,8 @@ device_builtin <- function(builtin) {
     need(all(vapply(values[!is_operand], is_flag, NA)), "a flag is not TRUE or FALSE")
     operands <- unname(values[is_operand])
     need_numbers(operands)
+    # What it gives at the ends then depends on the version of R.
+    if (builtin$name == "pbeta") need(!any(values$shape1 == 0, values$shape2 == 0, na.rm = TRUE), "a shape is 0")
     words <- replace(rep(".", length(values)), !is_operand, unlist(values[!is_operand]))
     usage <- paste0(builtin$name, "(", paste0(names(values), "=", words, collapse = ","), ")")
     if (builtin$rule != "bitwise") {

@@ -18,6 +18,9 @@ device_rep <- function(x, times, length.out, each) {
     if (missing(each)) 1 else each
   )
   counts <- fall_back(counts, "cur has no kernel for a count for each element")
+  if (is_even(counts[[1L]], length(x)) && identical(counts[-1L], list(NA, 1))) {
+    counts <- list(1, NA, counts[[1L]][[1L]])
+  }
   in_r <- function(values) {
     rep(values, times = counts[[1L]], length.out = counts[[2L]], each = counts[[3L]])
   }
@@ -25,6 +28,12 @@ device_rep <- function(x, times, length.out, each) {
   result <- if (is.null(n)) gather(x, in_r(seq_along(x))) else recycled(x, n, counts[[3L]])
   names <- if (!is.null(names(x))) list(names = in_r(names(x)))
   with_attributes(result, c(names, factor_attributes(x)))
+}
+
+# Whether `times` has one count for each of several elements, and they are all the same.
+is_even <- function(times, length) {
+  length > 1L && is.numeric(times) && length(times) == length && is_count(times[[1L]], 1) &&
+    isTRUE(all(times == times[[1L]]))
 }
 
 # NULL unless every element is repeated alike.
@@ -51,12 +60,12 @@ device_rep_int <- function(x, times) {
 }
 
 repeating <- list(is_in_order = TRUE, size = function(x = NULL, times = 1, length.out = NULL, each = 1, ...) {
-  if (!holds_numbers(x) || !is.numeric(times) || length(times) != 1L) {
+  if (!holds_numbers(x) || is_cuda(times) || length(times) != 1L && !is_even(times, length(x))) {
     0
   } else if (is_count(length.out)) {
     length.out
   } else {
-    length(x) * count_or_none(times) * count_or_none(each)
+    length(x) * count_or_none(times[1L]) * count_or_none(each)
   }
 })
 

@@ -101,11 +101,6 @@ run_walked_row <- function(.call, ...) {
   }
 }
 
-# After a decline, so that `cur.fallback` has the user's call and the reason.
-report_decline <- function(.user_call, .user_frame, values, reason) {
-  fetch_vectors(vectors_in(Filter(is_device_argument, as.list(values))), reason)
-}
-
 upload_operand <- function(x) if (is.list(x)) upload_list(x, NULL) else upload_vector(x)
 
 marked_operand <- function(x) with_marks(x, TRUE) %||% x

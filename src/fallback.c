@@ -15,17 +15,19 @@ int cur_fallback_policy(void);
 void cur_fallback_defer(SEXP fallback);
 
 static SEXP read_stack;
-/* Holds the call of a primitive that the walker is making, which has no frame on R's stack. */
+/* The user's call that the walker has left to R, and the reason. A primitive has no frame to show it. */
 static SEXP running;
 
-void cur_set_running_primitive(SEXP call) { SETCAR(running, call); }
-
-bool cur_are_fallbacks_reported(void) { return cur_fallback_policy() != ALLOW; }
+/* With no `reason`, the last one stands. */
+void cur_set_running(SEXP call, SEXP reason) {
+  SETCAR(running, call);
+  if (reason) SETCADR(running, reason);
+}
 
 /* `reader` is a function of base R's environment that gives a list, with the calls first. */
 SEXP cur_fallback_setup(SEXP reader) {
   R_PreserveObject(read_stack = Rf_lang1(reader));
-  R_PreserveObject(running = Rf_list1(R_NilValue));
+  R_PreserveObject(running = Rf_list2(R_NilValue, R_NilValue));
   /* R loads its own functions at their first use, which does look names up. */
   Rf_eval(read_stack, R_BaseEnv);
   return R_NilValue;
@@ -64,10 +66,11 @@ SEXP cur_fallback_stack(void) {
 void cur_note_fallback(double bytes) {
   SEXP stack = PROTECT(cur_fallback_stack());
   if (stack != R_NilValue) {
-    SEXP fallback = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"stack", "bytes", "call", ""}));
+    SEXP fallback = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"stack", "bytes", "call", "reason", ""}));
     SET_VECTOR_ELT(fallback, 0, stack);
     SET_VECTOR_ELT(fallback, 1, Rf_ScalarReal(bytes));
     SET_VECTOR_ELT(fallback, 2, CAR(running));
+    SET_VECTOR_ELT(fallback, 3, CADR(running));
     if (cur_fallback_policy() == MESSAGE || must_finish(VECTOR_ELT(stack, 0)))
       cur_fallback_defer(fallback);
     else cur_call(Rf_lang2(Rf_install("report_fallback"), fallback));

@@ -69,5 +69,4 @@ SEXP cur_lost_restore(SEXP class, SEXP state);
 
 /* In fallback.c. */
 void cur_note_fallback(double bytes);
-bool cur_are_fallbacks_reported(void);
-void cur_set_running_primitive(SEXP call);
+void cur_set_running(SEXP call, SEXP reason);

@@ -109,7 +109,7 @@ SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
   PROTECT(f);
   for (SEXP rest = arguments; rest != R_NilValue; rest = CDR(rest))
     SETCAR(rest, cur_lazily(CAR(rest), in));
-  SEXP value = cur_call_as_written(call, f, arguments, in->env);
+  SEXP value = cur_call_as_written(call, f, arguments, in);
   UNPROTECT(3);
   return value;
 }
@@ -173,7 +173,7 @@ static bool has_other_method(SEXP row, SEXP object, SEXP caller) {
 
 static SEXP try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in) {
   if (hints & ORDER_MATTERS && !cur_row_is(it->row, IS_IN_ORDER)) {
-    cur_keep_on_host("its arguments must be computed in R's order, unless each is a variable");
+    cur_keep_on_host("its arguments must be computed in R's order, unless each is a variable", in);
     return NULL;
   }
   SEXP formals = R_ClosureFormals(f), value = NULL;
@@ -317,7 +317,7 @@ SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
   }
   bool opens_passage = passage && LENGTH(passage) > 0 && !it.is_left_to_r;
   for (int k = 0; opens_passage && k < LENGTH(passage); k++)
-    open_passage(VECTOR_ELT(passage, k), it.row ? MAY_BE_LONG : hints, frame, &outside);
+    open_passage(VECTOR_ELT(passage, k), hints, frame, &outside);
   if (passage && !opens_passage) hints |= MAY_BE_LONG;
   if (opens_passage || !is_worth_walking(f, hints)) return run_in_r(f, frame);
   return cur_walk(R_ClosureExpr(f), &own);

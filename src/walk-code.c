@@ -94,7 +94,7 @@ SEXP cur_evaluated(SEXP code, SEXP value, SEXP env) {
   if (TYPEOF(code) != SYMSXP || value == R_MissingArg) return code;
   /* A later argument may have changed the variable. */
   variable now = cur_variable(code, env);
-  bool is_same = now.state == UNDEFINED || (now.state == KNOWN && now.value == value);
+  bool is_same = now.state == UNDEFINED || (now.state == KNOWN && cur_is_same(now.value, value));
   return is_same ? code : cur_quoted(value);
 }
 
@@ -110,9 +110,9 @@ SEXP cur_give_value(SEXP stand_in, SEXP op, SEXP arguments, SEXP env) {
 }
 
 /* Calls the closure `f` with a pairlist of code for its `arguments`, under the name of `call`. */
-SEXP cur_call_as_written(SEXP call, SEXP f, SEXP arguments, SEXP env) {
+SEXP cur_call_as_written(SEXP call, SEXP f, SEXP arguments, const scope *in) {
   int given = Rf_length(arguments), count = 0, used = 2;
-  SEXP constants = PROTECT(Rf_allocVector(VECSXP, 2 + 2 * given));
+  SEXP constants = PROTECT(Rf_allocVector(VECSXP, 4 + 2 * given));
   int *next = INTEGER(PROTECT(Rf_allocVector(INTSXP, 6 + 4 * given)));
   SET_VECTOR_ELT(constants, 0, call);
   SET_VECTOR_ELT(constants, 1, f);
@@ -127,7 +127,14 @@ SEXP cur_call_as_written(SEXP call, SEXP f, SEXP arguments, SEXP env) {
     SET_VECTOR_ELT(constants, next[count++] = used++, TAG(arguments));
   }
   next[count++] = CALL, next[count++] = 0, next[count++] = RETURN;
-  SEXP value = Rf_eval(PROTECT(assemble(next, count, constants)), env);
+  if (in->srcref != R_NilValue) {
+    /* For traceback(): each instruction's place in the source, by the number of a constant. */
+    SET_VECTOR_ELT(constants, used, in->srcref);
+    SEXP places = SET_VECTOR_ELT(constants, used + 1, Rf_allocVector(INTSXP, count + 1));
+    for (int k = 0; k <= count; k++) INTEGER(places)[k] = used;
+    Rf_setAttrib(places, R_ClassSymbol, Rf_mkString("srcrefsIndex"));
+  }
+  SEXP value = Rf_eval(PROTECT(assemble(next, count, constants)), in->env);
   UNPROTECT(3);
   return value;
 }

@@ -39,8 +39,20 @@ static bool holds_long(SEXP x, int depth, const scope *in) {
 
 bool cur_holds_long(SEXP x, const scope *in) { return holds_long(x, 2, in); }
 
-static bool is_users_function(SEXP f) {
-  return TYPEOF(f) == CLOSXP && !cur_scope(R_ClosureEnv(f), NULL, NULL).is_packaged;
+static bool is_pure_function(SEXP name, SEXP env) {
+  static const char *const others[] = {"(", "$", "[[", ":", "length", "dim", "names", "list",
+                                       "nrow", "ncol", "NROW", "NCOL", "seq_len", "seq_along"};
+  SEXP f = TYPEOF(name) == SYMSXP ? cur_function_named(name, env) : R_NilValue, row = cur_row_of(f);
+  if (row) return !cur_row_is(row, DRAWS);
+  for (size_t k = 0; f != R_NilValue && k < sizeof others / sizeof *others; k++)
+    if (strcmp(CHAR(PRINTNAME(name)), others[k]) == 0) return f == cur_base_function(others[k]);
+  return false;
+}
+
+/* In packages that would be nearly every call, and there the data are soon evaluated anyway. */
+static bool could_give_anything(SEXP callee, SEXP env) {
+  if (cur_scope(env, NULL, NULL).is_packaged || is_pure_function(callee, env)) return false;
+  return TYPEOF(callee) != SYMSXP || TYPEOF(cur_function_named(callee, env)) == CLOSXP;
 }
 
 static bool may_be_long(SEXP code, SEXP env, int depth, const scope *in);
@@ -64,26 +76,16 @@ static bool may_be_long(SEXP code, SEXP env, int depth, const scope *in) {
     return (is_count && Rf_asReal(code) >= cur_least_length(in)) || cur_holds_long(code, in);
   }
   if (CAR(code) == Rf_install("function")) return false;
-  if (TYPEOF(CAR(code)) == SYMSXP && is_users_function(cur_function_named(CAR(code), env))) return true;
+  if (could_give_anything(CAR(code), env)) return true;
   while ((code = CDR(code)) != R_NilValue)
     if (may_be_long(CAR(code), env, depth, in)) return true;
   return false;
 }
 
-/* Whether it names a long vector, a number that could be the length of one, or a function of the
- * user's, which could give anything. */
+/* Whether it names a long vector, a number that could be the length of one, or a call that could
+ * give one. */
 bool cur_may_be_long(SEXP code, SEXP env, const scope *in) {
   return may_be_long(code, env, MOST_DEPTH, in);
-}
-
-static bool is_pure_function(SEXP name, SEXP env) {
-  static const char *const others[] = {"(", "$", "[[", ":", "length", "dim", "names", "list",
-                                       "nrow", "ncol", "NROW", "NCOL", "seq_len", "seq_along"};
-  SEXP f = TYPEOF(name) == SYMSXP ? cur_function_named(name, env) : R_NilValue, row = cur_row_of(f);
-  if (row) return !cur_row_is(row, DRAWS);
-  for (size_t k = 0; f != R_NilValue && k < sizeof others / sizeof *others; k++)
-    if (strcmp(CHAR(PRINTNAME(name)), others[k]) == 0) return f == cur_base_function(others[k]);
-  return false;
 }
 
 static bool is_pure(SEXP code, SEXP env, int depth) {

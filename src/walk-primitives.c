@@ -86,9 +86,9 @@ SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in) {
     SEXP copy = PROTECT(Rf_shallow_duplicate(call));
     reach_method(call, CDR(values), in);
     put_values(CDR(copy), CDR(values), CDR(codes), in->env);
-    cur_set_running_primitive(in->is_packaged ? R_NilValue : call);
+    cur_set_running(in->is_packaged ? R_NilValue : call, NULL);
     value = Rf_eval(copy, in->env);
-    cur_set_running_primitive(R_NilValue);
+    cur_set_running(R_NilValue, R_NilValue);
     cur_restore_method();
     UNPROTECT(1);
   }
@@ -97,9 +97,17 @@ SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in) {
   return value;
 }
 
+static void assign(SEXP op, SEXP path, SEXP value, SEXP env) {
+  SEXP quoted = PROTECT(cur_quoted(PROTECT(value)));
+  Rf_eval(PROTECT(Rf_lang3(op, path, quoted)), env);
+  SETCADR(quoted, R_NilValue);
+  UNPROTECT(3);
+}
+
 /* For `target[...] <- value`. It gives the target's new value, or else puts the indices that it has
  * evaluated into `copy`, for R. */
-static SEXP replace_part(SEXP call, SEXP copy, SEXP value, bool is_outer, const scope *in) {
+static SEXP replace_part(SEXP call, SEXP copy, SEXP value, SEXP op, const scope *in) {
+  bool is_outer = op == cur_base_function("<<-");
   SEXP part = CADR(call), path = CADR(part), env = is_outer ? R_ParentEnv(in->env) : in->env;
   if (CAR(part) != R_BracketSymbol && CAR(part) != R_Bracket2Symbol) return NULL;
   SEXP setter = Rf_install(CAR(part) == R_BracketSymbol ? "[<-" : "[[<-");
@@ -114,11 +122,14 @@ static SEXP replace_part(SEXP call, SEXP copy, SEXP value, bool is_outer, const 
   append(last, value, Rf_install("value"));
   append(Rf_nthcdr(codes, Rf_length(codes) - 1), CADDR(call), R_NilValue);
   SEXP whole = cur_try_row(&(row_call){row, call, values, codes, in->env}, in);
+  PROTECT(whole ? whole : R_NilValue);
   SETCADR(last, R_NilValue);
   SETCDR(last, R_NilValue);
+  /* R takes the target as it was before the indices were evaluated. */
+  if (!whole && !cur_is_same(cur_item_at(path, env), target)) assign(op, path, target, in->env);
   SETCAR(values, R_NilValue);
   if (!whole) put_values(CDDR(SETCADR(copy, Rf_shallow_duplicate(part))), CDR(values), CDR(codes), in->env);
-  UNPROTECT(2);
+  UNPROTECT(3);
   return whole;
 }
 
@@ -129,13 +140,10 @@ SEXP cur_walk_assignment(SEXP call, SEXP op, const scope *in) {
   /* This keeps an index from changing the value in place. */
   SETCADDR(copy, value);
   bool is_part = TYPEOF(target) == LANGSXP && CDR(target) != R_NilValue;
-  SEXP whole = is_part ? replace_part(call, copy, value, op == cur_base_function("<<-"), in) : NULL;
+  SEXP whole = is_part ? replace_part(call, copy, value, op, in) : NULL;
   if (whole) {
-    SEXP quoted = PROTECT(cur_quoted(whole));
-    Rf_eval(PROTECT(Rf_lang3(op, CADR(target), quoted)), env);
-    SETCADR(quoted, R_NilValue);
+    assign(op, CADR(target), whole, env);
     value = cur_invisibly(value);
-    UNPROTECT(2);
   } else {
     SETCADDR(copy, cur_evaluated(CADDR(call), value, env));
     value = Rf_eval(copy, env);

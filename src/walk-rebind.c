@@ -36,6 +36,12 @@ void cur_keep_uploaded(SEXP code, SEXP env, SEXP plain, SEXP uploaded) {
   UNPROTECT(1);
 }
 
+/* Whether a variable's value `x` is its `earlier` one, though perhaps uploaded since. */
+bool cur_is_same(SEXP x, SEXP earlier) {
+  return x == earlier || (cur_vector_inside(x) == x && cur_is_numbers(earlier) &&
+                          DATAPTR_OR_NULL(x) && DATAPTR_OR_NULL(x) == DATAPTR_OR_NULL(earlier));
+}
+
 /* R's byte code reads and writes single elements fastest in its own vectors. */
 void cur_bring_indexed_home(SEXP code, SEXP env) {
   if (TYPEOF(code) != LANGSXP || cur_run.has_mark) return;

@@ -99,8 +99,12 @@ static double size_made(const row_call *it, const scope *in) {
   return size;
 }
 
-void cur_keep_on_host(const char *reason) {
-  if (cur_run.is_explained) cur_explain_reason(PROTECT(Rf_mkString(reason))), UNPROTECT(1);
+void cur_keep_on_host(const char *reason, const scope *in) {
+  if (in->is_packaged) return;
+  SEXP text = PROTECT(Rf_mkString(reason));
+  cur_set_running(R_NilValue, text);
+  cur_explain_reason(text);
+  UNPROTECT(1);
 }
 
 /* For a call with no operand on the device. */
@@ -108,7 +112,7 @@ static bool is_worth_moving(const row_call *it, double size, const scope *in) {
   static double seconds_so_far;
   site *at = cur_site(it->call);
   double cost = REAL(VECTOR_ELT(it->row, ROW_COST))[0], seconds = cost * 1e-9 * size;
-  if (cost == 0) cur_keep_on_host("it is too little work to gain");
+  if (cost == 0) cur_keep_on_host("it is too little work to gain", in);
   if (cost == 0 || at->is_refused) return false;
   seconds_so_far += seconds;
   int verdict = cur_run.is_device_checked;
@@ -122,7 +126,7 @@ static bool is_worth_moving(const row_call *it, double size, const scope *in) {
   if (verdict == NA_LOGICAL) {
     /* It may be worth it after more turns of a loop. */
     cur_note_gain(in->at);
-    cur_keep_on_host("it is too little work to gain");
+    cur_keep_on_host("it is too little work to gain", in);
   } else if (!verdict) {
     at->is_refused = true;
     if (!cur_run.is_explained) cur_run.threshold = INFINITY;
@@ -146,7 +150,7 @@ static bool is_for_device(row_call *it, survey *found, const scope *in) {
   for (SEXP rest = it->values; rest != R_NilValue; rest = CDR(rest)) {
     SEXP x = CAR(rest);
     if (Rf_isObject(x) && !cur_has_known_class(x)) {
-      cur_keep_on_host("an argument has a class, and so rules of its own");
+      cur_keep_on_host("an argument has a class, and so rules of its own", in);
       return false;
     }
     found->has_class |= Rf_isObject(x);
@@ -161,7 +165,7 @@ static bool is_for_device(row_call *it, survey *found, const scope *in) {
   /* A list's items are not read. */
   if (picks && TYPEOF(CAR(it->values)) == VECSXP && !Rf_isObject(CAR(it->values))) return false;
   if (picks && !is_worth_picking(it, found, in)) {
-    cur_keep_on_host("it takes only a small part of the vector");
+    cur_keep_on_host("it takes only a small part of the vector", in);
     return false;
   }
   return found->has_device || is_worth_moving(it, found->size, in);
@@ -269,14 +273,6 @@ static SEXP note_directly(const row_call *it, const survey *found, const scope *
   return outcome;
 }
 
-static void report_decline(const row_call *it, SEXP reason) {
-  SEXP call = PROTECT(cur_quoted(it->call)), values = PROTECT(Rf_shallow_duplicate(it->values));
-  for (SEXP rest = values; rest != R_NilValue; rest = CDR(rest))
-    if (CAR(rest) == R_MissingArg) SETCAR(rest, R_NilValue);
-  cur_call(Rf_lang5(Rf_install("report_decline"), call, it->caller, values, reason));
-  UNPROTECT(2);
-}
-
 SEXP cur_try_row(row_call *it, const scope *in) {
   survey found = {0};
   if (it->values == R_NilValue || !is_for_device(it, &found, in)) return NULL;
@@ -285,7 +281,7 @@ SEXP cur_try_row(row_call *it, const scope *in) {
   if (TYPEOF(outcome) == STRSXP) {
     if (!found.has_device) cur_site(it->call)->is_refused = true;
     cur_explain_reason(outcome);
-    if (found.has_device && cur_are_fallbacks_reported()) report_decline(it, outcome);
+    cur_set_running(in->is_packaged ? R_NilValue : it->call, outcome);
   } else if (outcome == R_NilValue) {
     it->is_left_to_r = true;
   } else {

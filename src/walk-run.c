@@ -96,7 +96,7 @@ SEXP cur_walk_begin(SEXP threshold, SEXP is_automatic, SEXP is_explained) {
 /* Gives whether this was the outermost run. */
 SEXP cur_walk_end(SEXP outer) {
   cur_restore_method();
-  cur_set_running_primitive(R_NilValue);
+  cur_set_running(R_NilValue, R_NilValue);
   memcpy(&cur_run, RAW(outer), sizeof cur_run);
   if (!cur_run.is_active) SETCDR(compiled, R_NilValue);
   return Rf_ScalarLogical(!cur_run.is_active);
@@ -171,7 +171,7 @@ SEXP cur_walk_function(SEXP external, SEXP op, SEXP given, SEXP env) {
   }
   SEXP call = PROTECT(Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.call"))), frame));
   SEXP copy = PROTECT(cur_entering_copy(f, MAY_BE_LONG, &in));
-  SEXP value = cur_call_as_written(call, copy, CDR(arguments), caller);
+  SEXP value = cur_call_as_written(call, copy, CDR(arguments), &in);
   UNPROTECT(5);
   return value;
 }

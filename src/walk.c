@@ -149,7 +149,7 @@ SEXP cur_walk_call(SEXP call, const scope *in) {
 SEXP cur_walk(SEXP code, const scope *in) {
   if (TYPEOF(code) != LANGSXP) return Rf_eval(code, in->env);
   R_CheckStack();
-  cur_set_running_primitive(R_NilValue);
+  cur_set_running(R_NilValue, R_NilValue);
   if (in->at->idle < 1 << 30) in->at->idle++;
   bool is_explained = cur_run.is_explained && !in->is_packaged;
   return is_explained ? cur_walk_explained(code, in) : cur_walk_call(code, in);

@@ -64,7 +64,7 @@ SEXP cur_stub(enum stub kind, SEXP shown, SEXP subject, int detail, const scope 
 SEXP cur_lazily(SEXP code, const scope *in);
 SEXP cur_shown_as(SEXP shown, SEXP code);
 SEXP cur_evaluated(SEXP code, SEXP value, SEXP env);
-SEXP cur_call_as_written(SEXP call, SEXP f, SEXP arguments, SEXP env);
+SEXP cur_call_as_written(SEXP call, SEXP f, SEXP arguments, const scope *in);
 
 /* In walk-loops.c. */
 SEXP cur_walk_loop(SEXP call, SEXP op, const scope *in);
@@ -116,12 +116,13 @@ SEXP cur_row_of(SEXP f);
 SEXP cur_branches_row(void);
 bool cur_row_is(SEXP row, int trait);
 bool cur_has_known_class(SEXP x);
-void cur_keep_on_host(const char *reason);
+void cur_keep_on_host(const char *reason, const scope *in);
 /* NULL if the call is for R. */
 SEXP cur_try_row(row_call *it, const scope *in);
 
 /* In walk-rebind.c. */
 void cur_keep_uploaded(SEXP code, SEXP env, SEXP plain, SEXP uploaded);
+bool cur_is_same(SEXP x, SEXP earlier);
 void cur_bring_indexed_home(SEXP code, SEXP env);
 
 /* In walk-explain.c. */

@@ -84,9 +84,9 @@ fn stream_draw(seed: Value, form: Value, n: Value, most: Value) -> Robj {
         settings::refresh()?;
         let device = current_device()?;
         evaluate::forbid_in_capture(&device)?;
-        let (values, after) = match form.choice("form", &["uniform", "fine", "index"], 0)? {
+        let (values, after) = match form.choice("form", &["uniform", "normal", "index"], 0)? {
             2 => twister::indices(&device, &seed, len, most)?,
-            form => twister::uniforms(&device, &seed, len, form == 1)?,
+            form => twister::reals(&device, &seed, len, form == 1)?,
         };
         let first = [Axis {
             extent: len,

@@ -23,6 +23,7 @@ pub mod reduce;
 pub mod sample;
 pub mod scan;
 pub mod select;
+pub mod sequence;
 pub mod step;
 pub mod tabulate;
 pub mod twister;

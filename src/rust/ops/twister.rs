@@ -28,9 +28,9 @@ const TWIST: Step = Step {
     entry: "twist",
     twin: twist_twin,
 };
-const UNIFORMS: Step = Step {
-    entry: "stream_uniforms",
-    twin: uniforms_twin,
+const REALS: Step = Step {
+    entry: "stream_reals",
+    twin: reals_twin,
     ..TWIST
 };
 const CANDIDATES: Step = Step {
@@ -115,23 +115,23 @@ impl Stream {
     }
 }
 
-/// Those of `runif()`, or with `is_fine` the ones of two words each that `rnorm()` inverts.
-pub fn uniforms(
+/// Those of `runif()`, or with `is_normal` those of `rnorm()`, which take two words each.
+pub fn reals(
     device: &Rc<Device>,
     seed: &Seed,
     len: usize,
-    is_fine: bool,
+    is_normal: bool,
 ) -> Result<(Rc<Buffer>, Seed)> {
-    let count = len << usize::from(is_fine);
+    let count = len << usize::from(is_normal);
     let out = Buffer::pooled(device, Type::Double, len)?;
     let stream = Stream::new(device, seed, count)?;
     // SAFETY: the stream has the words for each.
     unsafe {
-        UNIFORMS.launch(
+        REALS.launch(
             device,
             Grid::THREAD_EACH,
             len,
-            &[&stream.unused()?, &is_fine, &out],
+            &[&stream.unused()?, &is_normal, &out],
         )
     }?;
     Ok((out, stream.seed_after(count)?))
@@ -146,7 +146,7 @@ pub fn indices(
     most: usize,
 ) -> Result<(Rc<Buffer>, Seed)> {
     let bits = most.next_power_of_two().ilog2() as usize;
-    let (words_each, tries_each) = (bits / 16 + 1, (1 << bits) as f64 / most as f64);
+    let (words_each, tries_each) = (bits / 16 + 1, (1u64 << bits) as f64 / most as f64);
     let mut tries = (tries_each * (len as f64 + 6.0 * (len as f64).sqrt())) as usize;
     loop {
         step::check_length(tries)?;
@@ -238,26 +238,57 @@ fn uniform(word: u32) -> f64 {
     }
 }
 
+/// As in the kernel.
+#[rustfmt::skip]
+const QUANTILE: [[f64; 8]; 6] = [
+    [2509.0809287301227, 33430.57558358813, 67265.7709270087, 45921.95393154987, 13731.69376550946,
+     1971.5909503065513, 133.14166789178438, 3.3871328727963665],
+    [5226.495278852854, 28729.085735721943, 39307.89580009271, 21213.794301586597,
+     5394.196021424751, 687.1870074920579, 42.31333070160091, 1.0],
+    [0.0007745450142783414, 0.022723844989269184, 0.2417807251774506, 1.2704582524523684,
+     3.6478483247632045, 5.769497221460691, 4.630337846156546, 1.4234371107496835],
+    [1.0507500716444169e-09, 0.0005475938084995345, 0.015198666563616457, 0.14810397642748008,
+     0.6897673349851, 1.6763848301838038, 2.053191626637759, 1.0],
+    [2.0103343992922881e-07, 2.7115555687434876e-05, 0.0012426609473880784, 0.026532189526576124,
+     0.29656057182850487, 1.7848265399172913, 5.463784911164114, 6.657904643501103],
+    [2.0442631033899397e-15, 1.421511758316446e-07, 1.8463183175100548e-05, 0.0007868691311456133,
+     0.014875361290850615, 0.1369298809227358, 0.599832206555888, 1.0],
+];
+
+fn normal(first: u32, second: u32) -> f64 {
+    let polynomial =
+        |row: usize, x: f64| QUANTILE[row].iter().fold(0.0, |sum, term| sum * x + term);
+    let p = (f64::from(tempered(first) >> 5) + uniform(second)) / f64::from(1 << 27);
+    let q = p - 0.5;
+    if q.abs() <= 0.425 {
+        let x = 0.180625 - q * q;
+        return q * polynomial(0, x) / polynomial(1, x);
+    }
+    let size = match (-p.min(1.0 - p).ln()).sqrt() {
+        f64::INFINITY => f64::INFINITY,
+        x if x <= 5.0 => polynomial(2, x - 1.6) / polynomial(3, x - 1.6),
+        x => polynomial(4, x - 5.0) / polynomial(5, x - 5.0),
+    };
+    size.copysign(q)
+}
+
 #[repr(C)]
-struct Uniforms {
+struct Reals {
     len: usize,
     words: *const u32,
-    is_fine: usize,
+    is_normal: usize,
     out: *mut f64,
 }
 
-unsafe fn uniforms_twin(params: *const c_void, block: Block) {
+unsafe fn reals_twin(params: *const c_void, block: Block) {
     // SAFETY: as for any `Twin`.
     unsafe {
-        let p = params.cast::<Uniforms>().read();
+        let p = params.cast::<Reals>().read();
         let word = |k| p.words.add(k).read();
         for i in block.tile(p.len) {
-            p.out.add(i).write(match p.is_fine {
+            p.out.add(i).write(match p.is_normal {
                 0 => uniform(word(i)),
-                _ => {
-                    (f64::from(tempered(word(2 * i)) >> 5) + uniform(word(2 * i + 1)))
-                        / f64::from(1 << 27)
-                }
+                _ => normal(word(2 * i), word(2 * i + 1)),
             });
         }
     }

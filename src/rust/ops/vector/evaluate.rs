@@ -10,6 +10,7 @@ use crate::error::{Kind, Result};
 use crate::ops::launch::Call;
 use crate::ops::plan::GPU_THREADS;
 use crate::ops::reduce::{self, Reduced, Statistic};
+use crate::ops::sequence;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::view::{View, to_device};
@@ -33,6 +34,11 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
     let work = vector.work().clone();
     let buffer = match (generated(vector), stored_run(vector)) {
         _ if vector.len == 0 => Buffer::pooled(device, vector.ty, 0)?,
+        // A short one goes up in less time than a kernel takes to load.
+        (Some(_), _) if vector.len > 1 << 12 && vector.ty != Type::Float => {
+            let (first, step) = progression(vector).expect("it is generated");
+            sequence::write(device, vector.ty, vector.len, first, step)?
+        }
         (Some(values), _) => to_device(device, &values, vector.ty)?,
         (_, Some((source, offset))) => {
             copy_of(View::new("x", &source, vector.ty, offset, vector.len)?)?
@@ -49,15 +55,19 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
     Ok(buffer)
 }
 
-/// The elements of a constant or a sequence, which the host can make with no kernel.
-pub(super) fn generated(vector: &Vector) -> Option<Source<'static>> {
-    let (first, step) = match *vector.work() {
+/// The first element of a constant or a sequence, and its step.
+fn progression(vector: &Vector) -> Option<(f64, f64)> {
+    match *vector.work() {
         // Adding this zero leaves the sign of another as it is.
-        Work::Constant(value) => (value, -0.0),
-        Work::Sequence { first, step } => (first, step),
-        _ => return None,
-    };
-    Some(Source::sequence(vector.ty, vector.len, first, step))
+        Work::Constant(value) => Some((value, -0.0)),
+        Work::Sequence { first, step } => Some((first, step)),
+        _ => None,
+    }
+}
+
+/// The elements of one, which the host can make with no kernel.
+pub(super) fn generated(vector: &Vector) -> Option<Source<'static>> {
+    progression(vector).map(|(first, step)| Source::sequence(vector.ty, vector.len, first, step))
 }
 
 /// The buffer and offset at which the vector's elements lie in order, if there is one.
