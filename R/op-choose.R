@@ -43,7 +43,8 @@ formula_functions <- union(
 add_row(
   "ifelse", device_ifelse, "Choosing",
   is_lazy = TRUE, takes_mark = TRUE, walk = list(
-    is_in_order = TRUE, implementation = function(...) note_elementwise("ifelse", list(...), "choice")
+    is_in_order = TRUE, noted_as = "choice",
+    implementation = function(...) note_elementwise("ifelse", list(...), "choice")
   )
 )
 

@@ -7,11 +7,9 @@ device_math <- function(name) {
       operands <- unname(quietly(math_inputs(name, operands)))
       need(!is.null(operands), "cur does not know one of its arguments")
     }
-    if (is_walking()) {
-      return(note_elementwise(name, operands, "math"))
-    }
     # R may have put the arguments in order without their names, so only these can be passed on.
     reason <- attempt(return(note_elementwise(name, operands, "math")))
+    if (is_walking()) decline(reason)
     call_with(name, fall_back(operands, reason))
   }
 }

@@ -22,7 +22,7 @@ try_row <- function(...) {
   }
   outcome <- attempt(
     withCallingHandlers(condition = hear, {
-      result <- withVisible(if (is.null(call$.noted)) run_walked_row(call, ...) else noted(call))
+      result <- withVisible(noted(call$.noted) %||% run_walked_row(call, ...))
       if (!call$.keeps_mark) result[1L] <- list(.Call(C_without_marks, result$value, call$.least))
       result
     }),
@@ -70,15 +70,14 @@ judge_failure <- function(error) {
   "the device cannot be used"
 }
 
-# For elementwise work that the walker has noted itself, and that has more to it.
-noted <- function(call) {
-  result <- call$.noted[[1L]]
+# For work that the walker has noted itself, and that has more to it: `noting` has what the routine
+# gave, its name, and its arguments. NULL if it was not noted after all.
+noted <- function(noting) {
+  result <- noting[[1L]]
   if (is.call(result)) {
-    result <- act_on_report(
-      result[[1L]], C_vector_elementwise, call$.row$name, call$.noted[[2L]], call$.noted[[3L]]
-    )
+    result <- act_on_report(result[[1L]], get(noting[[2L]]), noting[[3L]], noting[[4L]], noting[[5L]])
   }
-  if (is.character(result)) decline(result) else with_warnings(result)
+  if (is_cuda(result)) with_warnings(result)
 }
 
 run_walked_row <- function(.call, ...) {
@@ -109,7 +108,7 @@ marked_operand <- function(x) with_marks(x, TRUE) %||% x
 # is. A data.table must stay the object that it is.
 with_marks <- function(x, on) {
   if (is_cuda(x)) {
-    return(if (is_marked(x) != on) vector_with_mark(x, on))
+    return(if (is_marked(x) != on) .Call(C_vector_with_mark, x, on))
   }
   if (typeof(x) != "list" || isS4(x) || inherits(x, "data.table")) {
     return(NULL)
@@ -122,9 +121,4 @@ with_marks <- function(x, on) {
     oldClass(x) <- if (on) frame_class(class) else class
     x
   }
-}
-
-vector_with_mark <- function(x, on) {
-  copy <- upload_vector(x)
-  if (on) copy else .Call(C_without_marks, copy, 0)
 }

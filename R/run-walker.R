@@ -28,7 +28,7 @@ set_up_walker <- function() {
   rows <- lapply(c(list(branches_row), Filter(is_loaded, rows)), walker_row)
   .Call(
     C_walk_setup, list(C_run_stub$address, C_give_value$address),
-    list(lapply(rows, `[[`, 1L), rows, topenv()),
+    list(lapply(rows, `[[`, 1L), rows, topenv(), everything),
     list(lapply(names(passages), r_function), lapply(passages, lapply, as.name))
   )
   run_state$is_set_up <- TRUE
@@ -84,13 +84,15 @@ may_take_both <- function(frame, caller, size) {
   are_quiet(substitute(c(yes, no), frame), caller, size)
 }
 
-# Byte code that gives an environment, in which `code` is a promise of the code for `env`. In a
+# Byte code that gives an environment, in which `loop` is a promise of the loop in `env`. In a
 # promise, return() leaves the function, and forcing one adds no frame.
-compiled_later <- function(code, env) {
-  compiler::compile(as.call(list(promising, code)), env, list(suppressAll = TRUE))
+compiled_loop <- function(loop, env) {
+  compiler::compile(as.call(list(promising, loop)), env, list(suppressAll = TRUE))
 }
 
-promising <- function(code) environment()
+promising <- function(loop) environment()
+
+compiled_function <- function(f, env) compiler::cmpfun(f, list(suppressAll = TRUE))
 
 items_left <- function() .Call(C_items_left)
 

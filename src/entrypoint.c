@@ -46,10 +46,18 @@ SEXP cur_namespace(const char *name) {
   return found;
 }
 
+static SEXP own_namespace;
+
+/* At each loading, since that makes a new one. */
+void cur_remember_namespace(void) {
+  if (own_namespace) R_ReleaseObject(own_namespace);
+  R_PreserveObject(own_namespace = cur_namespace("cur"));
+}
+
 /* Evaluates `call` in cur's namespace. */
 SEXP cur_call(SEXP call) {
   PROTECT(call);
-  SEXP value = Rf_eval(call, cur_namespace("cur"));
+  SEXP value = Rf_eval(call, own_namespace);
   UNPROTECT(1);
   return value;
 }

@@ -26,6 +26,7 @@ void cur_set_running(SEXP call, SEXP reason) {
 
 /* `reader` is a function of base R's environment that gives a list, with the calls first. */
 SEXP cur_fallback_setup(SEXP reader) {
+  cur_remember_namespace();
   R_PreserveObject(read_stack = Rf_lang1(reader));
   R_PreserveObject(running = Rf_list2(R_NilValue, R_NilValue));
   /* R loads its own functions at their first use, which does look names up. */

@@ -15,6 +15,7 @@
 /* In entrypoint.c. */
 SEXP cur_call(SEXP call);
 bool cur_is_base_altrep(SEXP x, const char *prefix);
+void cur_remember_namespace(void);
 SEXP cur_namespace(const char *name);
 bool cur_is_numbers(SEXP x);
 bool cur_is_sequence(SEXP x);
@@ -51,7 +52,9 @@ bool cur_has_own_class(SEXP x);
 void cur_mark(SEXP x);
 void cur_unmark(SEXP x);
 
-/* In src/rust/bridge/vector_elementwise.rs. */
+/* In src/rust/bridge/vector_elementwise.rs and vector_range.rs. */
+SEXP cur_vector_range(SEXP x, SEXP indices, SEXP drops);
+SEXP cur_vector_with_range(SEXP x, SEXP indices, SEXP value);
 SEXP cur_vector_elementwise(SEXP name, SEXP operands, SEXP family);
 SEXP cur_vector_warner(SEXP x, SEXP allow);
 
@@ -59,7 +62,7 @@ SEXP cur_vector_warner(SEXP x, SEXP allow);
 SEXP cur_vector_inside(SEXP x);
 bool cur_vector_is_current(SEXP inside);
 bool cur_vector_is_on_host(SEXP x);
-SEXP cur_vector_marked(SEXP x);
+SEXP cur_vector_with_mark(SEXP x, SEXP on);
 SEXP cur_vector_on_host(SEXP x);
 SEXP cur_vector_over(SEXP uploaded, SEXP plain);
 

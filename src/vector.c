@@ -145,14 +145,14 @@ bool cur_vector_is_current(SEXP inside) { return holder_of(inside)->trust == SAM
 
 bool cur_vector_is_on_host(SEXP x) { return holder_of(cur_vector_inside(x))->elements != NULL; }
 
-/* A device vector, or a copy of it that has the mark. */
-SEXP cur_vector_marked(SEXP x) {
-  if (Rf_inherits(x, "cuda_vector")) return x;
-  if (!cur_vector_is_current(cur_vector_inside(x)))
-    return cur_call(Rf_lang2(Rf_install("upload_vector"), x));
-  SEXP copy = PROTECT(vector_duplicate(cur_vector_inside(x), FALSE));
-  SHALLOW_DUPLICATE_ATTRIB(copy, x);
-  cur_mark(copy);
+/* A copy of a device vector, with the mark `on` or off. */
+SEXP cur_vector_with_mark(SEXP x, SEXP on) {
+  bool is_current = cur_vector_is_current(cur_vector_inside(x));
+  SEXP copy = is_current ? vector_duplicate(cur_vector_inside(x), FALSE)
+                         : cur_call(Rf_lang2(Rf_install("as_elements"), x));
+  SHALLOW_DUPLICATE_ATTRIB(PROTECT(copy), x);
+  if (Rf_asLogical(on)) cur_mark(copy);
+  else cur_unmark(copy);
   UNPROTECT(1);
   return copy;
 }

@@ -73,6 +73,14 @@ static SEXP walking_formals(SEXP f, const scope *in) {
   return copy;
 }
 
+static SEXP closure_like(SEXP f, SEXP formals, SEXP body) {
+  SEXP making = PROTECT(Rf_lang3(cur_base_function("function"), formals, body));
+  SEXP made = PROTECT(Rf_eval(making, TYPEOF(f) == CLOSXP ? R_ClosureEnv(f) : R_GlobalEnv));
+  if (TYPEOF(f) == CLOSXP) SHALLOW_DUPLICATE_ATTRIB(made, f);
+  UNPROTECT(2);
+  return made;
+}
+
 /* A primitive's copy is a closure of `...`. */
 SEXP cur_entering_copy(SEXP f, int hints, const scope *in) {
   bool is_closure = TYPEOF(f) == CLOSXP;
@@ -80,21 +88,36 @@ SEXP cur_entering_copy(SEXP f, int hints, const scope *in) {
   SEXP formals = PROTECT(is_closure ? walking_formals(f, in) : Rf_list1(R_MissingArg));
   if (!is_closure) SET_TAG(formals, R_DotsSymbol);
   SEXP shown = PROTECT(is_closure ? R_ClosureExpr(f) : Rf_lang2(f, R_DotsSymbol));
-  SEXP body = PROTECT(cur_stub(ENTER, shown, f, hints, in));
-  SEXP making = PROTECT(Rf_lang3(cur_base_function("function"), formals, body));
-  SEXP copy = PROTECT(Rf_eval(making, is_closure ? R_ClosureEnv(f) : R_GlobalEnv));
-  if (is_closure) SHALLOW_DUPLICATE_ATTRIB(copy, f);
-  UNPROTECT(5);
+  SEXP copy = closure_like(f, formals, PROTECT(cur_stub(ENTER, shown, f, hints, in)));
+  UNPROTECT(3);
   return copy;
+}
+
+/* A function that walked code has made has no byte code, where R's compiler would have given it some. */
+static SEXP byte_code_of(SEXP f) {
+  SEXP body = R_ClosureBody(f);
+  return TYPEOF(body) == LANGSXP ? R_ClosureBody(cur_compiled(body, "compiled_function", f, R_NilValue)) : body;
+}
+
+/* Leaves `f` to R for good, if the variable `name` holds it or its `copy`. */
+static void step_aside(SEXP name, SEXP env, SEXP f, SEXP copy) {
+  variable holder = TYPEOF(name) == SYMSXP ? cur_variable(name, env) : (variable){UNDEFINED};
+  bool holds = holder.state == KNOWN && TYPEOF(holder.value) == CLOSXP &&
+               R_ClosureBody(holder.value) == R_ClosureBody(copy) && R_ClosureEnv(holder.value) == R_ClosureEnv(copy);
+  if (!holds || R_BindingIsLocked(name, holder.home)) return;
+  if (TYPEOF(f) == CLOSXP && TYPEOF(R_ClosureBody(f)) == LANGSXP) f = closure_like(f, R_ClosureFormals(f), byte_code_of(f));
+  cur_exchange_value(name, holder.home, PROTECT(f));
+  UNPROTECT(1);
 }
 
 static int hints_of(SEXP call, SEXP row, const scope *in) {
   int hints = 0, impure = 0;
+  bool minds_order = row && !cur_row_is(row, IS_IN_ORDER) && CDDR(call) != R_NilValue;
   for (SEXP rest = CDR(call); rest != R_NilValue; rest = CDR(rest)) {
     SEXP code = CAR(rest);
     if (!(hints & MAY_BE_LONG) && cur_may_be_long(code, in->env, in)) hints |= MAY_BE_LONG;
-    if (TYPEOF(code) == LANGSXP || !cur_is_pure(code, in->env)) hints |= HAS_CALLS;
-    if (row && !cur_is_pure(code, in->env)) impure++;
+    if (row && !hints && (TYPEOF(code) == LANGSXP || !cur_is_pure(code, in->env))) hints |= HAS_CALLS;
+    if (minds_order && !cur_is_pure(code, in->env)) impure++;
   }
   return hints | (impure > 1 ? ORDER_MATTERS : 0);
 }
@@ -106,6 +129,8 @@ SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
   bool may_take_row = row && (hints || VECTOR_ELT(row, ROW_SIZE) != R_NilValue);
   if (may_take_row || passage_of(f) || is_worth_walking(f, hints))
     f = cur_entering_copy(f, hints, in);
+  else if (TYPEOF(R_ClosureBody(f)) == LANGSXP && cur_is_walkable(f) && is_idle(f, hints))
+    step_aside(CAR(call), in->env, f, f);
   PROTECT(f);
   for (SEXP rest = arguments; rest != R_NilValue; rest = CDR(rest))
     SETCAR(rest, cur_lazily(CAR(rest), in));
@@ -259,23 +284,14 @@ static SEXP do_call(SEXP f, SEXP frame, site *caller) {
 }
 
 /* A copy that lapply() or its like was given puts the function itself back in its place. */
-static void step_aside(SEXP f, SEXP frame) {
-  SEXP name = CAR(PROTECT(call_of(frame)));
-  if (TYPEOF(name) == SYMSXP) {
-    variable holder = cur_variable(name, cur_caller_of(frame));
-    SEXP copy = Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.function"))), frame);
-    bool is_copy = holder.state == KNOWN && TYPEOF(holder.value) == CLOSXP &&
-                   R_ClosureBody(holder.value) == R_ClosureBody(copy);
-    if (is_copy && !R_BindingIsLocked(name, holder.home)) cur_exchange_value(name, holder.home, f);
-    UNPROTECT(1);
-  }
-  UNPROTECT(1);
+static void leave_caller(SEXP f, SEXP frame) {
+  SEXP call = PROTECT(call_of(frame));
+  SEXP copy = PROTECT(Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.function"))), frame));
+  step_aside(CAR(call), cur_caller_of(frame), f, copy);
+  UNPROTECT(3);
 }
 
-static SEXP run_in_r(SEXP f, SEXP frame) {
-  SEXP body = R_ClosureBody(f);
-  return TYPEOF(body) == LANGSXP ? cur_run_compiled(cur_compiled(body, body, frame), frame) : Rf_eval(body, frame);
-}
+static SEXP run_in_r(SEXP f, SEXP frame) { return Rf_eval(byte_code_of(f), frame); }
 
 static bool has_long_argument(SEXP formals, SEXP frame, const scope *in) {
   for (; formals != R_NilValue; formals = CDR(formals))
@@ -283,10 +299,18 @@ static bool has_long_argument(SEXP formals, SEXP frame, const scope *in) {
   return false;
 }
 
+/* mapply() holds its function where a copy cannot step aside, so it gets one only for few calls. */
+static bool has_many_items(SEXP frame) {
+  if (!cur_is_missing(Rf_install("FUN"), frame)) Rf_eval(Rf_install("FUN"), frame);
+  for (int k = 1; cur_dots_item(k - 1, frame).state != UNDEFINED; k++)
+    if (!cur_is_missing(cur_dots_name(k), frame) && Rf_xlength(Rf_eval(cur_dots_name(k), frame)) > PATIENCE) return true;
+  return false;
+}
+
 static SEXP enter_primitive(SEXP f, SEXP frame, site *caller) {
   scope in = cur_scope(frame, cur_site(f), R_NilValue);
   in.at->caller = caller;
-  if (cur_run.is_active && (in.at->idle += COST_OF_ENTERING) > PATIENCE) step_aside(f, frame);
+  if (cur_run.is_active && (in.at->idle += COST_OF_ENTERING) > PATIENCE) leave_caller(f, frame);
   SEXP call = PROTECT(Rf_lang2(f, R_DotsSymbol));
   SEXP value = cur_run.is_active ? cur_walk_call(call, &in) : Rf_eval(call, frame);
   UNPROTECT(1);
@@ -305,7 +329,7 @@ SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
   own.at->caller = caller;
   if (hints & IS_PASSED && has_long_argument(R_ClosureFormals(f), frame, &own)) hints |= MAY_BE_LONG;
   if (hints & IS_PASSED && !passage && (own.at->idle += COST_OF_ENTERING, is_idle(f, hints))) {
-    step_aside(f, frame);
+    leave_caller(f, frame);
     return run_in_r(f, frame);
   }
   row_call it = {.row = cur_row_of(f), .caller = outside.env};
@@ -315,6 +339,7 @@ SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
     if (it.is_left_to_r || (hints & ORDER_MATTERS && !it.values)) hints |= MAY_BE_LONG;
     else if (it.values) hints &= ~MAY_BE_LONG;
   }
+  if (f == cur_base_function("mapply") && has_many_items(frame)) return run_in_r(f, frame);
   bool opens_passage = passage && LENGTH(passage) > 0 && !it.is_left_to_r;
   for (int k = 0; opens_passage && k < LENGTH(passage); k++)
     open_passage(VECTOR_ELT(passage, k), hints, frame, &outside);

@@ -55,7 +55,8 @@ SEXP cur_items_left(void) { return items_left; }
 static SEXP hand_over(const loop *it, SEXP items) {
   SEXP env = it->in.env, code = PROTECT(Rf_shallow_duplicate(it->call));
   if (cur_run.is_explained) cur_explain_loop(it->call, &it->in);
-  cur_bring_indexed_home(it->call, env);
+  if (it->length < 0 || it->length - it->turns > PATIENCE)
+    cur_bring_home(CAR(Rf_nthcdr(it->call, Rf_length(it->call) - 1)), env);
   if (items) {
     SEXP done = PROTECT(Rf_ScalarReal(it->turns));
     SEXP is_range = Rf_ScalarLogical(cur_is_sequence(items));
@@ -64,10 +65,10 @@ static SEXP hand_over(const loop *it, SEXP items) {
     PROTECT(items);
     SETCADDR(code, Rf_lang1(cur_call(Rf_install("items_left"))));
   }
-  SEXP compiled = cur_compiled(it->call, code, env);
+  SEXP compiled = cur_compiled(it->call, "compiled_loop", code, env);
   items_left = items;
-  cur_run_compiled(compiled, env);
-  UNPROTECT(items ? 2 : 1);
+  Rf_eval(Rf_install("loop"), PROTECT(Rf_eval(compiled, env)));
+  UNPROTECT(items ? 3 : 2);
   return cur_invisibly(R_NilValue);
 }
 

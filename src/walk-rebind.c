@@ -42,16 +42,15 @@ bool cur_is_same(SEXP x, SEXP earlier) {
                           DATAPTR_OR_NULL(x) && DATAPTR_OR_NULL(x) == DATAPTR_OR_NULL(earlier));
 }
 
-/* R's byte code reads and writes single elements fastest in its own vectors. */
-void cur_bring_indexed_home(SEXP code, SEXP env) {
-  if (TYPEOF(code) != LANGSXP || cur_run.has_mark) return;
-  if (CAR(code) == R_BracketSymbol || CAR(code) == R_Bracket2Symbol) {
-    SEXP x = PROTECT(cur_item_at(CADR(code), env));
-    if (cur_vector_inside(x) != R_NilValue && !Rf_inherits(x, "cuda_vector")) {
-      rebind(CADR(code), env, x, PROTECT(cur_vector_on_host(x)));
-      UNPROTECT(1);
-    }
+/* For a long loop of scalar code, since R reads and writes single elements fastest in its own vectors. */
+void cur_bring_home(SEXP code, SEXP env) {
+  if (cur_run.has_mark) return;
+  SEXP x = PROTECT(cur_item_at(code, env));
+  if (cur_vector_inside(x) != R_NilValue && !Rf_inherits(x, "cuda_vector")) {
+    rebind(code, env, x, PROTECT(cur_vector_on_host(x)));
     UNPROTECT(1);
   }
-  for (; code != R_NilValue; code = CDR(code)) cur_bring_indexed_home(CAR(code), env);
+  UNPROTECT(1);
+  if (TYPEOF(code) != LANGSXP || CAR(code) == R_DollarSymbol) return;
+  while ((code = CDR(code)) != R_NilValue) cur_bring_home(CAR(code), env);
 }

@@ -15,7 +15,8 @@ enum { LEAST_OF_OTHERS = 1000 };
 /* What the walker would do in the time that it takes to ask R for a result's length. */
 enum { COST_OF_ASKING = 5 };
 
-/* R's functions, their rows, and cur's namespace. The first row counts ifelse()'s branches. */
+/* R's functions, their rows, cur's namespace, and what stands for an empty argument. The first row
+ * counts the branches of ifelse(). */
 static SEXP rows;
 
 void cur_rows_setup(SEXP given) { R_PreserveObject(rows = given); }
@@ -173,9 +174,11 @@ static bool is_for_device(row_call *it, survey *found, const scope *in) {
 
 /* A name for the value of an argument, or for its copy on the device. */
 static SEXP name_for(char kind, int place) {
+  static SEXP known[2][4];
+  if (place < 4 && known[kind == 'u'][place]) return known[kind == 'u'][place];
   char text[24];
   snprintf(text, sizeof text, ".%c%d", kind, place);
-  return Rf_install(text);
+  return place < 4 ? known[kind == 'u'][place] = Rf_install(text) : Rf_install(text);
 }
 
 static bool is_moved(const row_call *it, SEXP x, int place, const survey *found, const scope *in) {
@@ -191,7 +194,7 @@ static SEXP operand_code(SEXP x, bool is_moved, int place, SEXP env) {
   SEXP name = name_for('x', place);
   if (x == R_MissingArg) return x;
   if (cur_is_on_device(x)) {
-    Rf_defineVar(name, PROTECT(cur_vector_marked(x)), env);
+    Rf_defineVar(name, PROTECT(Rf_inherits(x, "cuda_vector") ? x : cur_vector_with_mark(x, Rf_ScalarLogical(TRUE))), env);
     UNPROTECT(1);
     return name;
   }
@@ -221,8 +224,9 @@ static SEXP attempt_frame(const row_call *it, const survey *found, const scope *
 }
 
 /* Gives a list of the value and whether it is visible, or else a reason, or else NULL. */
-static SEXP attempt(const row_call *it, const survey *found, const scope *in) {
+static SEXP attempt(const row_call *it, SEXP noting, const survey *found, const scope *in) {
   SEXP env = PROTECT(attempt_frame(it, found, in));
+  Rf_defineVar(Rf_install(".noted"), noting, env);
   SEXP call = PROTECT(Rf_lang1(Rf_install("try_row"))), last = call, codes = it->codes;
   int place = 0;
   for (SEXP rest = it->values; rest != R_NilValue; rest = CDR(rest), codes = CDR(codes), place++) {
@@ -243,41 +247,71 @@ static SEXP attempt(const row_call *it, const survey *found, const scope *in) {
   return outcome;
 }
 
-/* Most calls are of one elementwise function, on device vectors and single numbers. Those need no R
- * code, unless they can warn or have something to report. The outcome is as for `attempt()`, or the
- * value itself, or NULL. */
-static SEXP note_directly(const row_call *it, const survey *found, const scope *in) {
-  SEXP family = VECTOR_ELT(it->row, ROW_FAMILY), name = VECTOR_ELT(it->row, ROW_NAME);
-  if (family == R_NilValue || found->has_plain || found->has_class) return NULL;
-  int count = Rf_length(it->values), most = strcmp(CHAR(Rf_asChar(family)), "operator") == 0 ? 2 : 1;
-  if (count > most || (count == 2 && strcmp(CHAR(Rf_asChar(name)), "!") == 0)) return NULL;
-  SEXP operands = PROTECT(Rf_allocVector(VECSXP, count)), rest = it->values;
+/* The values of the arguments from `rest` on, as a list. NULL unless they are numbers,
+ * or empty where `are_indices`. */
+static SEXP numbers_of(SEXP rest, int count, bool are_indices) {
+  SEXP list = Rf_allocVector(VECSXP, count);
   for (int k = 0; k < count; k++, rest = CDR(rest)) {
-    if (TAG(rest) != R_NilValue || !cur_is_numbers(CAR(rest))) return UNPROTECT(1), NULL;
-    SET_VECTOR_ELT(operands, k, CAR(rest));
+    bool is_empty = are_indices && CAR(rest) == R_MissingArg;
+    if (!is_empty && !cur_is_numbers(CAR(rest))) return NULL;
+    SET_VECTOR_ELT(list, k, is_empty ? VECTOR_ELT(rows, 3) : CAR(rest));
   }
-  if (count == 1 && most == 2 && !strstr("+ - !", CHAR(Rf_asChar(name)))) return UNPROTECT(1), NULL;
-  SEXP outcome = PROTECT(cur_vector_elementwise(name, operands, family));
-  if (TYPEOF(outcome) == STRSXP) {
-    outcome = NULL;
-  } else if (TYPEOF(outcome) == LANGSXP || cur_vector_warner(outcome, Rf_ScalarLogical(0)) != R_NilValue) {
-    SEXP env = PROTECT(attempt_frame(it, found, in));
-    Rf_defineVar(Rf_install(".noted"), PROTECT(Rf_list3(outcome, operands, family)), env);
-    outcome = Rf_eval(PROTECT(Rf_lang1(Rf_install("try_row"))), env);
-    UNPROTECT(3);
-  } else {
-    Rf_setAttrib(outcome, R_ClassSymbol, R_NilValue);
+  return list;
+}
+
+static bool takes_operands(const char *name, const char *family, int count) {
+  if (strcmp(family, "choice") == 0) return count == 3;
+  if (strcmp(family, "operator") != 0 || strcmp(name, "!") == 0) return count == 1;
+  return count == 2 || (count == 1 && (strcmp(name, "-") == 0 || strcmp(name, "+") == 0));
+}
+
+/* Most calls are of an elementwise function or a range, on device vectors and single numbers. One
+ * routine notes those, with no R code. This gives a pairlist as `noted()` in R/run-rows.R takes it, or
+ * NULL for any other call. */
+static SEXP note_directly(const row_call *it, const survey *found) {
+  if (found->has_plain || found->has_class) return R_NilValue;
+  SEXP family = VECTOR_ELT(it->row, ROW_FAMILY), name = VECTOR_ELT(it->row, ROW_NAME);
+  SEXP first = CAR(it->values), second = NULL, third = family, rest = it->values;
+  const char *text = CHAR(STRING_ELT(name, 0)), *label = "C_vector_elementwise";
+  SEXP (*routine)(SEXP, SEXP, SEXP) = cur_vector_elementwise;
+  int count = 0;
+  for (; rest != R_NilValue && (TAG(rest) == R_NilValue || cur_row_is(it->row, HAS_BRANCHES)); rest = CDR(rest))
+    count++;
+  if (family != R_NilValue && rest == R_NilValue && takes_operands(text, CHAR(STRING_ELT(family, 0)), count)) {
+    first = name;
+    second = numbers_of(it->values, count, false);
+  } else if (cur_row_is(it->row, PICKS) && cur_is_on_device(first) && count > 1 && text[1] != '[') {
+    bool is_setting = text[1] == '<';
+    if (Rf_length(rest) != is_setting || (is_setting && TAG(rest) != Rf_install("value"))) return R_NilValue;
+    third = is_setting ? CAR(rest) : Rf_ScalarLogical(TRUE);
+    routine = is_setting ? cur_vector_with_range : cur_vector_range;
+    label = is_setting ? "C_vector_with_range" : "C_vector_range";
+    second = numbers_of(CDR(it->values), count - 1, true);
   }
-  for (int k = 0; k < count; k++) SET_VECTOR_ELT(operands, k, R_NilValue);
+  if (!second) return R_NilValue;
+  SEXP noting = PROTECT(Rf_list5(R_NilValue, R_NilValue, first, PROTECT(second), third));
+  SEXP result = SETCAR(noting, routine(first, second, third));
+  if (TYPEOF(result) == LANGSXP) SETCADR(noting, Rf_mkString(label));
   UNPROTECT(2);
-  return outcome;
+  return noting;
 }
 
 SEXP cur_try_row(row_call *it, const scope *in) {
   survey found = {0};
   if (it->values == R_NilValue || !is_for_device(it, &found, in)) return NULL;
-  SEXP outcome = note_directly(it, &found, in), value = NULL;
-  outcome = PROTECT(outcome ? outcome : attempt(it, &found, in));
+  SEXP noting = PROTECT(note_directly(it, &found)), outcome = CAR(noting), value = NULL;
+  if (cur_is_numbers(outcome) && cur_vector_warner(outcome, Rf_ScalarLogical(FALSE)) == R_NilValue) {
+    Rf_setAttrib(outcome, R_ClassSymbol, R_NilValue);
+    if (!cur_run.has_mark && XLENGTH(outcome) < cur_least_length(in)) outcome = cur_vector_on_host(outcome);
+  } else {
+    outcome = attempt(it, noting, &found, in);
+  }
+  PROTECT(outcome);
+  /* R copies a value that it finds to be referred to twice. */
+  if (noting != R_NilValue) {
+    for (int k = 0; k < LENGTH(CADDDR(noting)); k++) SET_VECTOR_ELT(CADDDR(noting), k, R_NilValue);
+    for (; noting != R_NilValue; noting = CDR(noting)) SETCAR(noting, R_NilValue);
+  }
   if (TYPEOF(outcome) == STRSXP) {
     if (!found.has_device) cur_site(it->call)->is_refused = true;
     cur_explain_reason(outcome);
@@ -293,7 +327,7 @@ SEXP cur_try_row(row_call *it, const scope *in) {
     if (is_visible) Rf_eval(R_NilValue, R_BaseEnv);
     else cur_invisibly(value);
   }
-  UNPROTECT(1);
+  UNPROTECT(2);
   return value;
 }
 

@@ -53,20 +53,14 @@ scope cur_scope(SEXP env, site *at, SEXP srcref) {
   return (scope){env, at, srcref, is_packaged};
 }
 
-/* The byte code for `code`, which is kept under `key` until the run ends. */
-SEXP cur_compiled(SEXP key, SEXP code, SEXP env) {
+/* What the R function `compiling` gives for `code`, which is kept under `key` until the run ends. */
+SEXP cur_compiled(SEXP key, const char *compiling, SEXP code, SEXP env) {
   for (SEXP rest = CDR(compiled); rest != R_NilValue; rest = CDR(rest))
     if (CAAR(rest) == key) return CDAR(rest);
-  SEXP made = cur_call(Rf_lang3(Rf_install("compiled_later"), PROTECT(cur_quoted(code)), env));
+  SEXP made = cur_call(Rf_lang3(Rf_install(compiling), PROTECT(cur_quoted(code)), env));
   SETCDR(compiled, Rf_cons(Rf_cons(key, PROTECT(made)), CDR(compiled)));
   UNPROTECT(2);
   return made;
-}
-
-SEXP cur_run_compiled(SEXP made, SEXP env) {
-  SEXP value = Rf_eval(Rf_install("code"), PROTECT(Rf_eval(made, env)));
-  UNPROTECT(1);
-  return value;
 }
 
 SEXP cur_walk_setup(SEXP routines, SEXP rows, SEXP passages) {

@@ -48,8 +48,7 @@ site *cur_site_at(int place);
 int cur_site_place(const site *at);
 void cur_note_gain(site *at);
 bool cur_is_deep(void);
-SEXP cur_compiled(SEXP key, SEXP code, SEXP env);
-SEXP cur_run_compiled(SEXP made, SEXP env);
+SEXP cur_compiled(SEXP key, const char *compiling, SEXP code, SEXP env);
 
 /* In walk.c. */
 SEXP cur_walk(SEXP code, const scope *in);
@@ -123,7 +122,7 @@ SEXP cur_try_row(row_call *it, const scope *in);
 /* In walk-rebind.c. */
 void cur_keep_uploaded(SEXP code, SEXP env, SEXP plain, SEXP uploaded);
 bool cur_is_same(SEXP x, SEXP earlier);
-void cur_bring_indexed_home(SEXP code, SEXP env);
+void cur_bring_home(SEXP code, SEXP env);
 
 /* In walk-explain.c. */
 SEXP cur_walk_explained(SEXP call, const scope *in);

@@ -4,6 +4,7 @@ use super::handle;
 use super::holder::{self, Holder};
 use super::r;
 use super::r_vector::r_type;
+use super::respond::Fresh;
 use super::settings::{self, device_of};
 use super::value::Value;
 use super::vector_attributes::mark;
@@ -21,22 +22,21 @@ use std::rc::Rc;
 
 /// A new device vector with no attribute but its mark.
 pub fn to_r(vector: Rc<Vector>) -> Robj {
-    with_attributes(vector, |_| {})
+    with_attributes(vector, |_| {}).into()
 }
 
 /// The same with the attributes that `set` gives it.
-pub fn with_attributes(vector: Rc<Vector>, set: impl FnOnce(Value)) -> Robj {
+pub fn with_attributes(vector: Rc<Vector>, set: impl FnOnce(Value)) -> Fresh {
     let ty = vector.ty;
     // SAFETY: each new object is protected before the next allocation.
-    let object = unsafe {
+    unsafe {
         let handle = r::Rf_protect(holder::new_handle(vector));
-        let object = Robj::from_sexp(r::cur_vector_new(r_type(ty.values_as()), handle));
-        r::Rf_unprotect(1);
-        object
-    };
-    set(Value::from(&object));
-    mark(Value::from(&object), ty);
-    object
+        let object = r::Rf_protect(r::cur_vector_new(r_type(ty.values_as()), handle));
+        set(Value::from_sexp(object));
+        mark(Value::from_sexp(object), ty);
+        r::Rf_unprotect(2);
+        Fresh(object)
+    }
 }
 
 /// The value of a device vector, and `None` for anything else.

@@ -15,7 +15,6 @@ use crate::runtime::core::device::Device;
 use crate::runtime::core::session;
 use extendr_api::SEXP;
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -29,8 +28,8 @@ const WINDOW: usize = 512;
 const SAME_AS_DEVICE: i32 = 0;
 const UPLOAD_ONCE: i32 = 1;
 
-/// The address of each, for a reset.
-static HOLDERS: Locked<RefCell<HashSet<usize>>> = Locked::new();
+/// The address of each, for a reset or a fork.
+static HOLDERS: Locked<RefCell<Vec<usize>>> = Locked::new();
 
 /// C reads the first three fields, with no lock. The others need it.
 #[repr(C)]
@@ -44,13 +43,20 @@ pub struct Holder {
     own_memory: RefCell<Vec<u64>>,
     /// Its first element, and its bytes.
     window: RefCell<Option<(usize, Vec<u8>)>>,
-    single_reads: Cell<usize>,
+    single_reads: Cell<u16>,
+    /// Where it is in `HOLDERS`.
+    place: Cell<u32>,
 }
 
 impl Drop for Holder {
     fn drop(&mut self) {
         self.value.borrow().holders.update(|count| count - 1);
-        HOLDERS.borrow_mut().remove(&(&raw const *self as usize));
+        let (mut holders, place) = (HOLDERS.borrow_mut(), self.place.get());
+        holders.swap_remove(place as usize);
+        if let Some(&moved) = holders.get(place as usize) {
+            // SAFETY: a holder is listed until it is dropped.
+            unsafe { &*(moved as *const Self) }.place.set(place);
+        }
     }
 }
 
@@ -72,11 +78,12 @@ pub fn new_handle(value: Rc<Vector>) -> SEXP {
         own_memory: RefCell::default(),
         window: RefCell::default(),
         single_reads: Cell::new(0),
+        place: Cell::new(HOLDERS.borrow().len() as u32),
     });
     // SAFETY: the pointer is protected while its finalizer is allocated.
     unsafe {
         let address = Box::into_raw(holder);
-        HOLDERS.borrow_mut().insert(address as usize);
+        HOLDERS.borrow_mut().push(address as usize);
         let pointer = r::Rf_protect(r::R_MakeExternalPtr(
             address.cast(),
             r::R_NilValue,
@@ -182,7 +189,7 @@ impl Holder {
 
     /// Copies one element to `out`. False once so many have been read that all should come.
     unsafe fn read_one(&self, index: usize, out: *mut u8) -> Result<bool> {
-        if self.len <= FEW_ELEMENTS || self.single_reads.get() >= FEW_ELEMENTS {
+        if self.len <= FEW_ELEMENTS || usize::from(self.single_reads.get()) >= FEW_ELEMENTS {
             return Ok(false);
         }
         let (value, start) = (self.last_value(), index - index % WINDOW);
@@ -205,7 +212,7 @@ impl Holder {
 
 /// Until R's collector next runs, which nothing in Rust starts.
 fn all<'a>() -> impl Iterator<Item = &'a Holder> {
-    let addresses = Vec::from_iter(HOLDERS.borrow().iter().copied());
+    let addresses = HOLDERS.borrow().clone();
     // SAFETY: a holder is listed until its finalizer runs.
     addresses
         .into_iter()

@@ -65,7 +65,6 @@ extendr_module! {
     use vector_evaluate;
     use vector_order;
     use vector_product;
-    use vector_range;
     use vector_select;
     use views;
 }
@@ -91,6 +90,12 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
             "vector_warner",
             vector_elementwise::cur_vector_warner as _,
             2,
+        ),
+        ("vector_range", vector_range::cur_vector_range as _, 3),
+        (
+            "vector_with_range",
+            vector_range::cur_vector_with_range as _,
+            3,
         ),
         ("own_class", vector_attributes::own_class as _, 1),
         ("vector_class", vector_attributes::vector_class as _, 3),
@@ -119,6 +124,7 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("walk_has_mark", r::cur_walk_has_mark as _, 0),
         ("items_left", r::cur_items_left as _, 0),
         ("without_marks", r::cur_without_marks as _, 2),
+        ("vector_with_mark", r::cur_vector_with_mark as _, 2),
         ("explain_swap", r::cur_explain_swap as _, 1),
         ("explain_reason", r::cur_explain_reason as _, 1),
         ("likeliest_first", r::cur_likeliest_first as _, 1),

@@ -296,12 +296,10 @@ fn run_quickly(name: Value, inputs: Value, n: Value) -> Result<Option<Robj>> {
 pub unsafe extern "C" fn operator_run(name: SEXP, inputs: SEXP) -> SEXP {
     // SAFETY: R protects the arguments of a call.
     let (name, inputs) = unsafe { (Value::from_sexp(name), Value::from_sexp(inputs)) };
-    respond_raw(|| {
-        if inputs.items().any(|input| input.device_vector().is_some()) {
-            return vector_elementwise::operator(name, inputs);
-        }
-        run_quickly(name, inputs, Value::null())
-    })
+    if inputs.items().any(|input| input.device_vector().is_some()) {
+        return super::respond::respond_fresh(|| vector_elementwise::operator(name, inputs));
+    }
+    respond_raw(|| run_quickly(name, inputs, Value::null()))
 }
 
 /// The same for a `cuda_function()` on buffers.

@@ -35,6 +35,7 @@ unsafe extern "C" {
     // In src/vector.c.
     pub fn cur_vector_new(kind: SEXPTYPE, handle: SEXP) -> SEXP;
     pub fn cur_vector_inside(x: SEXP) -> SEXP;
+    pub fn cur_vector_with_mark(x: SEXP, on: SEXP) -> SEXP;
     pub fn cur_is_cuda(x: SEXP) -> SEXP;
     pub fn cur_vector_fetch(x: SEXP) -> SEXP;
 

@@ -53,14 +53,33 @@ pub fn quieten_panics() {
 
 /// The body of an `#[extendr]` function.
 pub fn respond<T: Into<Robj>>(routine: impl FnOnce() -> Result<T>) -> Robj {
-    guarded(|| routine().map(|value| Some(value.into()))).expect("a value or a report")
+    guarded(|| routine().map(T::into)).unwrap_or_else(|report| report)
+}
+
+/// An object that nothing protects, and that goes to R before anything else is allocated. An `Robj`
+/// would add a tenth to the cost of noting a function.
+#[derive(Clone, Copy)]
+pub struct Fresh(pub SEXP);
+
+impl From<Fresh> for Robj {
+    fn from(fresh: Fresh) -> Self {
+        // SAFETY: nothing has been allocated since it was last protected.
+        unsafe { Self::from_sexp(fresh.0) }
+    }
+}
+
+pub fn respond_fresh(routine: impl FnOnce() -> Result<Fresh>) -> SEXP {
+    // SAFETY: the report goes to R before anything else is allocated.
+    guarded(routine).map_or_else(|report| unsafe { report.get() }, |fresh| fresh.0)
 }
 
 /// The body of a routine that extendr does not bind. `None` gives NULL, at no cost.
 pub fn respond_raw<T: Into<Robj>>(routine: impl FnOnce() -> Result<Option<T>>) -> SEXP {
-    let answer = guarded(|| routine().map(|value| value.map(T::into)));
-    // SAFETY: the object goes to R before anything else is allocated.
-    unsafe { answer.map_or(r::R_NilValue, |answer| answer.get()) }
+    // SAFETY: to let go of an `Robj` allocates nothing.
+    let fresh = |value: Option<T>| unsafe {
+        Fresh(value.map_or(r::R_NilValue, |value| value.into().get()))
+    };
+    respond_fresh(|| routine().map(fresh))
 }
 
 /// Runs `work` with a panic as an error.
@@ -96,7 +115,8 @@ pub fn beneath_r<T>(is_r_thread: bool, work: impl Fn() -> Result<T>) -> Result<T
     })
 }
 
-fn guarded(routine: impl FnOnce() -> Result<Option<Robj>>) -> Option<Robj> {
+/// The value, or else the report.
+fn guarded<T: Into<Robj>>(routine: impl FnOnce() -> Result<T>) -> std::result::Result<T, Robj> {
     let _lock = lock::hold();
     // R would otherwise act on Ctrl-C inside any allocation, and jump over Rust's destructors.
     let suspended = r::R_interrupts_suspended.swap(1, Relaxed);
@@ -107,19 +127,19 @@ fn guarded(routine: impl FnOnce() -> Result<Option<Robj>>) -> Option<Robj> {
     let has_fallbacks = !FALLBACKS.borrow().is_empty();
     let raised = outcome.is_ok().then(warnings::take).unwrap_or_default();
     let answer = match (outcome, notice::take()) {
-        (Ok(value), None) if !has_fallbacks && raised.is_empty() => value,
-        (outcome, notices) => Some(report(outcome, notices.unwrap_or_default(), &raised)),
+        (Ok(value), None) if !has_fallbacks && raised.is_empty() => Ok(value),
+        (outcome, notices) => Err(report(
+            outcome.map(T::into),
+            notices.unwrap_or_default(),
+            &raised,
+        )),
     };
     r::R_interrupts_suspended.store(suspended, Relaxed);
     answer
 }
 
 #[cold]
-fn report(
-    outcome: Result<Option<Robj>>,
-    notices: notice::Notices,
-    raised: &[Rc<Function>],
-) -> Robj {
+fn report(outcome: Result<Robj>, notices: notice::Notices, raised: &[Rc<Function>]) -> Robj {
     let fallbacks = List::from_values(FALLBACKS.take());
     let report = match outcome {
         Ok(value) => {
@@ -128,7 +148,7 @@ fn report(
                 .map(|its| (its.stem(), Robj::from(&*its.warning)));
             list!(
                 raised = List::from_pairs(Vec::from_iter(raised)),
-                value = value.unwrap_or_default(),
+                value = value,
                 messages = notices.messages,
                 fallbacks = fallbacks,
                 warnings = notices.warnings

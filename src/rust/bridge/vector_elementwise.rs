@@ -3,7 +3,7 @@
 use super::device_vector::{Operands, with_attributes};
 use super::holder::Holder;
 use super::r;
-use super::respond::{respond, respond_raw};
+use super::respond::{Fresh, respond, respond_fresh};
 use super::settings;
 use super::value::Value;
 use super::vector_attributes::{Keeps, extents, has_own_class};
@@ -101,10 +101,12 @@ impl Family {
 }
 
 /// The device vector, or else text that says why the call is for R.
-fn note(name: &str, operands: Value, family: Family) -> Result<Robj> {
+fn note(name: &str, operands: Value, family: Family) -> Result<Fresh> {
     let given: ShortList<_> = operands.items().collect();
     if let Some(reason) = family.objection(&given, family.length(given.iter().map(|x| x.len()))) {
-        return Ok(reason.into());
+        let text = CString::new(reason).expect("it has no NUL");
+        // SAFETY: it is a C string.
+        return Ok(Fresh(unsafe { r::Rf_mkString(text.as_ptr()) }));
     }
     settings::refresh()?;
     let Operands { vectors, real } = Operands::read(given.iter().copied())?;
@@ -124,13 +126,19 @@ fn note(name: &str, operands: Value, family: Family) -> Result<Robj> {
     }))
 }
 
-/// An operator with a device vector among its operands. `None` unless R would use no other method.
-pub fn operator(name: Value, operands: Value) -> Result<Option<Robj>> {
+/// An operator with a device vector among its operands. NULL unless R would use no other method.
+pub fn operator(name: Value, operands: Value) -> Result<Fresh> {
+    let none = Fresh(Value::null().sexp());
     if operands.items().any(has_own_class) {
-        return Ok(None);
+        return Ok(none);
     }
     let result = note(name.text("name")?, operands, Family::Operator)?;
-    Ok(Value::from(&result).is_numbers().then_some(result))
+    // SAFETY: to look at it allocates nothing.
+    Ok(if unsafe { Value::from_sexp(result.0) }.is_numbers() {
+        result
+    } else {
+        none
+    })
 }
 
 /// As `note`. extendr does not bind it, as that would add a tenth to the cost of noting a function.
@@ -141,7 +149,7 @@ pub fn operator(name: Value, operands: Value) -> Result<Option<Robj>> {
 pub unsafe extern "C" fn cur_vector_elementwise(name: SEXP, operands: SEXP, family: SEXP) -> SEXP {
     // SAFETY: R protects the arguments of a call.
     let [name, operands, family] = [name, operands, family].map(|x| unsafe { Value::from_sexp(x) });
-    respond_raw(|| note(name.text("name")?, operands, Family::read(family)?).map(Some))
+    respond_fresh(|| note(name.text("name")?, operands, Family::read(family)?))
 }
 
 /// If `x` is pending work that can warn, the name of its function. With `allow`, it then does.

@@ -3,7 +3,7 @@
 
 use super::device_vector::{Operands, required, with_attributes};
 use super::r;
-use super::respond::respond;
+use super::respond::{Fresh, respond_fresh};
 use super::settings;
 use super::value::Value;
 use super::vector_attributes::{Keeps, extents};
@@ -11,7 +11,7 @@ use crate::backend::host::Source;
 use crate::element::Type;
 use crate::ops::vector::build::{self, MOST_AXES};
 use crate::ops::vector::node::{Axis, Span};
-use extendr_api::{List, Robj, extendr, extendr_module};
+use extendr_api::{List, Robj, SEXP};
 
 /// The step between the numbers, if it is always the same, and they are whole.
 fn step_of(positions: &Source) -> Option<f64> {
@@ -155,14 +155,18 @@ fn lay_out(part: Value, x: Value, ranges: &[Range], drop: bool) {
 }
 
 /// `x[...]` for a list of `indices`. Fewer than two elements are for R to read.
-#[extendr]
-fn vector_range(x: Value, indices: Value, drops: Value) -> Robj {
-    respond(|| {
+///
+/// # Safety
+/// Only for R to call.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+pub unsafe extern "C" fn cur_vector_range(x: SEXP, indices: SEXP, drops: SEXP) -> SEXP {
+    let [x, indices, drops] = [x, indices, drops].map(|x| unsafe { Value::from_sexp(x) });
+    respond_fresh(|| {
         let has_usual_dim = x.dim().len() != 1 && x.dim().names().is_null();
         let Some(ranges) =
             ranges(x, indices).filter(|ranges| has_usual_dim && count_of(ranges) > 1)
         else {
-            return Ok(Robj::default());
+            return Ok(Fresh(Value::null().sexp()));
         };
         settings::refresh()?;
         let (mut axes, mut offset, mut stride) = (Vec::new(), 0, 1);
@@ -190,9 +194,13 @@ fn vector_range(x: Value, indices: Value, drops: Value) -> Robj {
 }
 
 /// `x` after `x[...] <- value`, where the indices count up by one and the value fills them evenly.
-#[extendr]
-fn vector_with_range(x: Value, indices: Value, value: Value) -> Robj {
-    respond(|| {
+///
+/// # Safety
+/// Only for R to call.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+pub unsafe extern "C" fn cur_vector_with_range(x: SEXP, indices: SEXP, value: SEXP) -> SEXP {
+    let [x, indices, value] = [x, indices, value].map(|x| unsafe { Value::from_sexp(x) });
+    respond_fresh(|| {
         let is_filled = |ranges: &Vec<Range>| {
             let is_block = ranges.iter().all(|range| range.step == 1);
             is_block
@@ -201,7 +209,7 @@ fn vector_with_range(x: Value, indices: Value, value: Value) -> Robj {
                 && count_of(ranges).is_multiple_of(value.len())
         };
         let Some(ranges) = ranges(x, indices).filter(is_filled) else {
-            return Ok(Robj::default());
+            return Ok(Fresh(Value::null().sexp()));
         };
         settings::refresh()?;
         let block = ranges.iter().map(
@@ -222,10 +230,4 @@ fn vector_with_range(x: Value, indices: Value, value: Value) -> Robj {
             Keeps::AllOfFirst.apply(whole, &[x])
         }))
     })
-}
-
-extendr_module! {
-    mod vector_range;
-    fn vector_range;
-    fn vector_with_range;
 }
