@@ -6,7 +6,7 @@ template:
 articles:
   - title: R on the GPU
     navbar: R on the GPU
-    contents: [vectors, matrices, r-functions, distributions, options]
+    contents: [scripts, vectors, matrices, r-functions, distributions, options]
   - title: CUDA
     navbar: CUDA
     contents: [kernels, modules, packages, old-cur]
@@ -18,7 +18,7 @@ reference:
   - title: Getting started
     contents: [cur-package, cuda_install, cuda_sitrep]
   - title: Ordinary R code
-    contents: [as_cuda, use_cuda, cuda_function, cuda_runif, cuda_sample]
+    contents: [with_cuda, cuda_explain, as_cuda, use_cuda, cuda_function, cuda_runif, cuda_sample]
   - title: Buffers
     contents:
       - to_device

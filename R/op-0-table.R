@@ -98,8 +98,11 @@ decline <- function(reason, frame = current_attempt()) {
 # is built on other rows.
 leave_to_r <- function() decline(NULL)
 
-# Whether the call comes from with_cuda(), and so its result will have no mark.
-is_walking <- function() isTRUE(current_attempt()$.frame$.least > 0)
+# Whether the call comes from the walker, and so from code that sees no mark.
+is_walking <- function() !is.null(current_attempt()$.frame$.user_call)
+
+# Whether, besides, the user put none of its vectors on the device.
+is_unasked <- function() isTRUE(current_attempt()$.frame$.least > 0)
 
 # The function that an argument such as `FUN` stands for, where the user's call was made.
 given_function <- function(f) {

@@ -31,7 +31,7 @@ add_row(
     "of sum, mean, prod, min, max, range, any, all, var, sd, which.min, which.max, median,",
     "quantile, sort, order, cumsum and its kin, or a function that `cuda_function()` takes"
   ),
-  walk = list(cost = 20, is_in_order = TRUE)
+  walk = list(cost = 20)
 )
 
 as_columns_of <- function(x, margin) {
@@ -148,8 +148,7 @@ translating_seconds <- 0.05
 calling_seconds <- 5e-6
 
 translated_by_column <- function(x, f, extras, labels) {
-  is_walked <- !is.null(current_attempt()$.frame$.user_call)
-  if (is_walked && nrow(x) > max(ncol(x), few_elements)) leave_to_r()
+  if (is_walking() && nrow(x) > max(ncol(x), few_elements)) leave_to_r()
   is_worth <- !is.na(threshold_setting()) || ncol(x) * calling_seconds > translating_seconds
   need(is_worth, "it has too few parts to gain")
   need(typeof(f) == "closure", "cur has no kernel for that `FUN`")

@@ -61,6 +61,7 @@ apply_margin <- function(x, margin, name, extras) {
   reduce <- function(values, statistic) {
     native(C_vector_margin, values, dim(x)[[margin]], margin == 2, statistic, na_rm)
   }
+  if (name %in% c("any", "all") && is.double(x)) need(!is_unasked(), "R warns of it")
   if (startsWith(name, "which")) need(!anyNA(x), "it has missing values")
   if (name %in% c("min", "max") && na_rm) {
     need(all(reduce(!is.na(x), "any")), "R warns of a row or column that has no values")

@@ -4,6 +4,9 @@ device_math <- function(name) {
   function(...) {
     operands <- list(...)
     if (length(operands) > 1L || !is.null(names(operands))) {
+      # Only on its way to a method does R put them in order.
+      is_first <- c(names(operands), "")[[1L]] %in% c("", "x") && !"x" %in% names(operands)[-1L]
+      need(is_first || !is_walking(), "`x` is not its first argument")
       operands <- unname(quietly(math_inputs(name, operands)))
       need(!is.null(operands), "cur does not know one of its arguments")
     }
@@ -57,8 +60,7 @@ device_as_vector <- function(x, mode = "any") {
   need(
     is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`"
   )
-  call <- current_attempt()
-  is_refused <- is.null(call$.frame$.user_call) && asks_is_vector(call$.caller)
+  is_refused <- !is_walking() && asks_is_vector(current_attempt()$.caller)
   need(!is_refused, "its caller would refuse a vector with a class")
   type <- switch(mode, any = typeof(x), numeric = "double", mode)
   if (type == typeof(x)) as_elements(x) else with_warnings(as_type(x, type))
@@ -70,6 +72,10 @@ add_row("as.vector", device_as_vector, "Mathematics", "method", walk = list(cost
 add_row(
   c("as.logical", "as.integer", "as.double"), device_cast, "Mathematics", "method",
   by_name = TRUE, walk = list(cost = 0)
+)
+
+counted_arguments <- c(
+  dbinom = "x", dgeom = "x", dnbinom = "x", dpois = "x", pbinom = "size", choose = "k", lchoose = "k"
 )
 
 # A closure of elementwise numbers, such as dnorm(). A version names every argument that it passes
@@ -87,6 +93,8 @@ device_builtin <- function(builtin) {
     need_numbers(operands)
     # What it gives at the ends then depends on the version of R.
     if (builtin$name == "pbeta") need(!any(values$shape1 == 0, values$shape2 == 0, na.rm = TRUE), "a shape is 0")
+    counts <- values[[counted_arguments[builtin$name]]]
+    if (is.double(counts) && is_unasked()) need(all(counts == trunc(counts), na.rm = TRUE), "R warns of a count that is not whole")
     words <- replace(rep(".", length(values)), !is_operand, unlist(values[!is_operand]))
     usage <- paste0(builtin$name, "(", paste0(names(values), "=", words, collapse = ","), ")")
     if (builtin$rule != "bitwise") {

@@ -25,11 +25,11 @@ device_outer <- function(X, Y, FUN = "*", ...) {
 # The walker goes through R's own function instead, so that the user's never sees a mark.
 elementwise_function <- function(f) {
   f <- given_function(f)
-  if (!is.primitive(f) && !is.null(current_attempt()$.frame$.user_call)) leave_to_r()
+  if (!is.primitive(f) && is_walking()) leave_to_r()
   f
 }
 
-crossing <- list(is_in_order = TRUE, size = function(X = NULL, Y = NULL, ...) {
+crossing <- list(size = function(X = NULL, Y = NULL, ...) {
   if (holds_numbers(X) && holds_numbers(Y)) as.double(length(X)) * length(Y) else 0
 })
 

@@ -4,7 +4,7 @@
 
 # What is computed from these positions will meet the vector, and would otherwise be on the host.
 device_seq_along <- function(along.with) {
-  if (!is_cuda(along.with) || length(along.with) <= few_elements || is_walking()) leave_to_r()
+  if (!is_cuda(along.with) || length(along.with) <= few_elements || is_unasked()) leave_to_r()
   on_device_of(list(along.with), as_elements(seq_along(along.with)))
 }
 

@@ -2,8 +2,11 @@
 # nolint start: object_name_linter.
 
 device_summary <- function(name) {
+  takes_logicals <- name %in% c("any", "all")
   function(..., na.rm = FALSE) {
     if (!is_flag(na.rm)) decline("`na.rm` is not TRUE or FALSE")
+    # R's own warning of doubles that are taken for logicals.
+    if (takes_logicals && any(vapply(list(...), is.double, NA))) any(0)
     if (...length() == 1L && is_cuda(..1)) {
       value <- reduce_values(..1, name, na.rm, FALSE, part = TRUE)
       # R has a warning for the extreme of no values.

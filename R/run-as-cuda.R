@@ -8,7 +8,8 @@
 #'
 #' Functions such as `ifelse()`, `dnorm()` and `rowSums()` do not look for methods, so they need
 #' device versions. A script attaches those with [use_cuda()]. A package calls `as_cuda(f)`, which
-#' gives a copy of the function `f` that sees them, as do the functions that it calls by name.
+#' gives a function that runs `f` as [with_cuda()] does. If an argument is a device vector from
+#' `as_cuda()`, so are those in the result.
 #'
 #' [cuda_function()], [black_scholes()] and [implied_vol()] take device vectors and give them back.
 #' A [kernel][cuda_kernel] takes one for a `const T*`, with no copy. With a [buffer][buffers], a

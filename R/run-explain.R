@@ -8,7 +8,8 @@
 #' has the time to start CUDA and to compile.
 #'
 #' @inheritParams with_cuda
-#' @return A data frame, slowest first, whose attribute `value` is the value of `code`.
+#' @return A data frame, slowest first, whose attribute `value` is the value of `code`. Its
+#'   attributes `elapsed` and `compiling` are the seconds of the whole run.
 #' * `call`, and the `file` and `line` of its statement. Those are known for files that `code`
 #'   gives to [source()], and wherever else R has kept the source.
 #' * `where`: `"device"` or `"host"`, and for the host the `reason`.
@@ -36,9 +37,12 @@ cuda_explain <- function(code) {
     end_run(outer)
   })
   records <- NULL
+  start <- c(clock(), native(C_compiling_seconds))
   value <- .External2(C_walk_argument)
+  took <- c(clock(), native(C_compiling_seconds)) - start
   records <- .Call(C_explain_swap, earlier)
-  explanation(as.list(records)[-1L], value)
+  rows <- explained_calls(as.list(records)[-1L])
+  structure(rows, value = value, elapsed = took[[1L]], compiling = took[[2L]])
 }
 
 # These look at a vector, or pass it on, and read none of it.
@@ -49,12 +53,16 @@ idle_calls <- c(
   "source", "local", "eval", "with", "with_cuda", "identity", "force", "structure"
 )
 
-explanation <- function(records, value) {
+explained_calls <- function(records) {
   rows <- do.call(rbind, lapply(records, explained_call)) %||%
     explained_call(list(quote(f()), NULL, NULL, rep(1, 8L)))[0L, ]
   rows <- rows[order(rows$seconds, decreasing = TRUE), ]
   row.names(rows) <- NULL
-  structure(stamp_format(rows, "cuda_explanation"), value = value)
+  is_too_little <- rows$reason %in% "it is too little work to gain"
+  if (any(is_too_little) && is.na(threshold_setting()) && (is_without_gpu() || !cuda_available())) {
+    rows$reason[is_too_little] <- "no GPU is in use"
+  }
+  stamp_format(rows, "cuda_explanation")
 }
 
 # The figures are in the order of src/walk-explain.c.
@@ -86,6 +94,8 @@ host_reason <- function(name, given, figures) {
     given
   } else if (figures$gains > 0) {
     if (has_read_long && !is_row) "cur has no kernel for it" else NA_character_
+  } else if (name %in% names(passages)) {
+    "it calls a function on single elements or short vectors"
   } else if (is_row || name %in% c("<-", "=", "<<-")) {
     "it is not on plain numbers"
   } else {
@@ -122,11 +132,18 @@ print.cuda_explanation <- function(x, n = 15L, ...) {
     cat("No call handled a long vector, so all the code ran in R.\n")
     return(invisible(x))
   }
-  total <- function(where) format_seconds(sum(x$seconds[x$where == where]))
-  cat(sprintf(
-    "Calls on long vectors took %s on the device and %s on the host, and moved %s.\n\n",
-    total("device"), total("host"), format_bytes(sum(x$bytes))
-  ))
+  total <- function(where) {
+    if (where %in% x$where) format_seconds(sum(x$seconds[x$where == where])) else "nothing"
+  }
+  compiling <- attr(x, "compiling") %||% 0
+  writeLines(c(strwrap(paste(c(
+    if (!is.null(attr(x, "elapsed"))) sprintf("The code took %s.", format_seconds(attr(x, "elapsed"))),
+    if (compiling > 0.01) sprintf("Of that, %s went to compiling, which is done once.", format_seconds(compiling)),
+    sprintf(
+      "These calls on long vectors took %s on the device and %s on the host, and moved %s.",
+      total("device"), total("host"), format_bytes(sum(x$bytes))
+    )
+  ), collapse = " ")), ""))
   shown <- x[utils::head(order(x$seconds, decreasing = TRUE), n), ]
   right <- function(title, text) format(c(title, text), justify = "right")
   lead <- paste(
@@ -153,7 +170,10 @@ print.cuda_explanation <- function(x, n = 15L, ...) {
 #' @export
 plot.cuda_explanation <- function(x, n = 15L, ...) {
   if (nrow(x) == 0L || !all(explained_columns %in% names(x))) {
-    cur_abort("argument", "There are no calls to plot. Give the whole result of cuda_explain().")
+    cur_abort("argument", paste(
+      "There are no calls to plot. Explain code that handles a long vector, and keep all the columns",
+      "of the result."
+    ))
   }
   shown <- x[rev(utils::head(order(x$seconds, decreasing = TRUE), n)), ]
   labels <- trimws(paste(shortened(shown$call, 32L), " ", place_labels(shown)))

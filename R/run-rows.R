@@ -31,6 +31,9 @@ try_row <- function(...) {
   if (!is.list(outcome)) {
     if (!is.null(seed) && !identical(seed, globalenv()$.Random.seed)) set_stream_seed(seed)
     if (is_full) quietly(native(C_vector_evict))
+    if (!is.null(outcome) && is_packaged(.user_frame)) {
+      outcome <- sprintf("for its call of `%s`, %s", call$.row$name, outcome)
+    }
   } else if (!is.null(warning)) {
     warning(warning)
   }

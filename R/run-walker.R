@@ -56,14 +56,16 @@ stop_listening <- function() {
 walker_row <- function(row) {
   f <- if (is.null(row$package)) r_function(row$name) else asNamespace(row$package)[[row$name]]
   code <- if (typeof(f) == "closure") body(f)
+  is_generic <- "UseMethod" %in% all.names(code)
   traits <- c(
     is_lazy = row$is_lazy && !is.null(row$family),
-    is_in_order = isTRUE(row$walk$is_in_order) || identical(names(formals(f))[1L], "...") ||
+    is_in_order = isTRUE(row$walk$is_in_order) ||
+      !is_generic && identical(names(formals(f))[1L], "...") ||
       is.call(code) && as.character(code[[1L]])[[1L]] %in% c(".Internal", ".Call"),
     takes_labels = isTRUE(row$walk$takes_labels),
     picks = row$name %in% c("[", "[<-", "[[<-"),
     draws = identical(row$family, "Random numbers"),
-    is_generic = "UseMethod" %in% all.names(code),
+    is_generic = is_generic,
     moves_first = !is.null(row$walk$size) && !identical(row$doors, "walker")
   )
   list(

@@ -11,8 +11,9 @@ bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value =
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- c(
-    "vectors", "algorithms", "algorithms-cpu", "matrix", "programs", "simulations", "draws",
-    "transfer", "bandwidth", "graph", "kernels", "options", "options-avx2", "functions", "startup"
+    "scripts", "vectors", "algorithms", "algorithms-cpu", "matrix", "programs", "simulations",
+    "draws", "transfer", "bandwidth", "graph", "kernels", "options", "options-avx2", "functions",
+    "startup"
   )
 }
 

@@ -35,7 +35,8 @@ vector and runs in R, which is called a fallback.
 \details{
 Functions such as \code{ifelse()}, \code{dnorm()} and \code{rowSums()} do not look for methods, so they need
 device versions. A script attaches those with \code{\link[=use_cuda]{use_cuda()}}. A package calls \code{as_cuda(f)}, which
-gives a copy of the function \code{f} that sees them, as do the functions that it calls by name.
+gives a function that runs \code{f} as \code{\link[=with_cuda]{with_cuda()}} does. If an argument is a device vector from
+\code{as_cuda()}, so are those in the result.
 
 \code{\link[=cuda_function]{cuda_function()}}, \code{\link[=black_scholes]{black_scholes()}} and \code{\link[=implied_vol]{implied_vol()}} take device vectors and give them back.
 A \link[=cuda_kernel]{kernel} takes one for a \verb{const T*}, with no copy. With a \link[=buffers]{buffer}, a

@@ -22,7 +22,8 @@ cuda_explain(code)
 \item{...}{Ignored.}
 }
 \value{
-A data frame, slowest first, whose attribute \code{value} is the value of \code{code}.
+A data frame, slowest first, whose attribute \code{value} is the value of \code{code}. Its
+attributes \code{elapsed} and \code{compiling} are the seconds of the whole run.
 \itemize{
 \item \code{call}, and the \code{file} and \code{line} of its statement. Those are known for files that \code{code}
 gives to \code{\link[=source]{source()}}, and wherever else R has kept the source.

@@ -41,6 +41,8 @@ typedef struct {
 variable cur_variable(SEXP name, SEXP env);
 /* `place` counts from 0. */
 variable cur_dots_item(int place, SEXP env);
+/* Whether it is an argument that a caller gave, and that has not been evaluated yet. */
+bool cur_is_given(SEXP name, SEXP frame);
 /* These give NULL if there is none, or if to find it might run the user's code. */
 SEXP cur_known_value(SEXP name, SEXP env);
 SEXP cur_function_named(SEXP name, SEXP env);

@@ -77,6 +77,11 @@ variable cur_variable(SEXP name, SEXP env) {
   return (variable){UNDEFINED, R_NilValue};
 }
 
+bool cur_is_given(SEXP name, SEXP frame) {
+  variable found = cur_variable(name, frame);
+  return found.state == DELAYED && found.scope != found.home;
+}
+
 SEXP cur_function_named(SEXP name, SEXP env) {
   for (;;) {
     variable found = cur_variable(name, env);

@@ -196,12 +196,21 @@ static bool has_other_method(SEXP row, SEXP object, SEXP caller) {
   return its_home != home && its_home != R_BaseNamespace && its_home != cur_namespace("cur");
 }
 
+/* Whether an argument was given, but is missing further up. Only R's function knows if that matters. */
+static bool has_missing_argument(SEXP formals, SEXP frame) {
+  for (; formals != R_NilValue; formals = CDR(formals))
+    if (TAG(formals) != R_DotsSymbol && cur_is_given(TAG(formals), frame) && cur_is_missing(TAG(formals), frame))
+      return true;
+  return false;
+}
+
 static SEXP try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in) {
   if (hints & ORDER_MATTERS && !cur_row_is(it->row, IS_IN_ORDER)) {
     cur_keep_on_host("its arguments must be computed in R's order, unless each is a variable", in);
     return NULL;
   }
   SEXP formals = R_ClosureFormals(f), value = NULL;
+  if ((it->is_left_to_r = has_missing_argument(formals, frame))) return NULL;
   bool is_lazy = cur_row_is(it->row, HAS_BRANCHES);
   if (cur_row_is(it->row, IS_GENERIC)) {
     /* Another class's method may not evaluate the rest. */
@@ -327,6 +336,9 @@ SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
   scope outside = cur_scope(cur_caller_of(frame), caller, R_NilValue);
   SEXP passage = passage_of(f);
   own.at->caller = caller;
+  own.at->is_passage = passage || (hints & IS_PASSED && caller->is_passage);
+  /* lm() and its like evaluate code of their own in the user's frame. */
+  outside.is_foreign = outside.is_packaged && !(hints & IS_PASSED) && !caller->is_passage;
   if (hints & IS_PASSED && has_long_argument(R_ClosureFormals(f), frame, &own)) hints |= MAY_BE_LONG;
   if (hints & IS_PASSED && !passage && (own.at->idle += COST_OF_ENTERING, is_idle(f, hints))) {
     leave_caller(f, frame);

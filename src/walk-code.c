@@ -79,7 +79,7 @@ SEXP cur_stub(enum stub kind, SEXP shown, SEXP subject, int detail, const scope 
 SEXP cur_lazily(SEXP code, const scope *in) {
   bool is_worth = TYPEOF(code) == LANGSXP && CAR(code) != R_QuoteSymbol &&
                   CAR(code) != Rf_install("~") && CAR(code) != Rf_install("function");
-  return is_worth ? cur_stub(WALK, code, code, 0, in) : code;
+  return is_worth ? cur_stub(WALK, code, code, in->is_foreign, in) : code;
 }
 
 /* An argument for one of R's primitives, whose `value` is known already. As it is evaluated it turns

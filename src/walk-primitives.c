@@ -22,8 +22,7 @@ SEXP cur_append_dots(SEXP last, SEXP env) {
 static SEXP argument_value(SEXP code, const scope *in) {
   if (TYPEOF(code) == SYMSXP) {
     variable found = cur_variable(code, in->env);
-    bool is_given = found.state == DELAYED && found.scope != found.home;
-    if (found.state == ABSENT || (is_given && cur_is_missing(code, found.home))) return R_MissingArg;
+    if (found.state == ABSENT || (found.state == DELAYED && cur_is_given(code, found.home) && cur_is_missing(code, found.home))) return R_MissingArg;
   }
   return cur_walk(code, in);
 }

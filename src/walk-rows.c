@@ -135,21 +135,27 @@ static bool is_worth_moving(const row_call *it, double size, const scope *in) {
   return verdict == TRUE;
 }
 
+static bool is_in_scalar_loop(const site *at) {
+  for (int depth = 0; at && depth < 8 && !at->has_gained; depth++, at = at->caller)
+    if (at->is_long_loop) return true;
+  return false;
+}
+
 /* For indexing and assignment, whose work may be far smaller than their operand. */
 static bool is_worth_picking(const row_call *it, survey *found, const scope *in) {
   SEXP x = CAR(it->values);
   double whole = found->size, piece = found->size = piece_size(it->values);
-  if (cur_run.has_mark || found->has_mark) return found->has_device || piece >= cur_least_length(in);
+  if ((cur_run.has_mark || found->has_mark) && found->has_device && piece != 1) return true;
   if (piece >= cur_least_length(in)) return found->has_device || !cur_run.is_automatic || 4 * piece >= whole;
-  bool is_scalar_loop = in->at->is_long_loop && !in->at->has_gained;
   bool is_setting = TAG(Rf_nthcdr(it->values, Rf_length(it->values) - 1)) == Rf_install("value");
-  return cur_is_on_device(x) && !is_scalar_loop && (is_setting || (piece > 1 && !cur_vector_is_on_host(x)));
+  return cur_is_on_device(x) && !is_in_scalar_loop(in->at) && (is_setting || (piece > 1 && !cur_vector_is_on_host(x)));
 }
 
 static bool is_for_device(row_call *it, survey *found, const scope *in) {
   bool picks = cur_row_is(it->row, PICKS), makes = VECTOR_ELT(it->row, ROW_SIZE) != R_NilValue;
   for (SEXP rest = it->values; rest != R_NilValue; rest = CDR(rest)) {
     SEXP x = CAR(rest);
+    if (x == R_MissingArg && !picks && VECTOR_ELT(it->row, ROW_FUNCTION) != cur_base_function("rep")) return false;
     if (Rf_isObject(x) && !cur_has_known_class(x)) {
       cur_keep_on_host("an argument has a class, and so rules of its own", in);
       return false;
@@ -319,7 +325,7 @@ SEXP cur_try_row(row_call *it, const scope *in) {
   } else if (outcome == R_NilValue) {
     it->is_left_to_r = true;
   } else {
-    if (cur_run.has_mark || found.size >= cur_least_length(in)) cur_note_gain(in->at);
+    if ((cur_run.has_mark && found.size > 1) || found.size >= cur_least_length(in)) cur_note_gain(in->at);
     if (cur_run.is_explained) cur_explain_gain();
     value = TYPEOF(outcome) == VECSXP ? VECTOR_ELT(outcome, 0) : outcome;
     bool is_visible = TYPEOF(outcome) != VECSXP || Rf_asLogical(VECTOR_ELT(outcome, 1));

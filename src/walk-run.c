@@ -129,7 +129,9 @@ SEXP cur_run_stub(SEXP external, SEXP op, SEXP arguments, SEXP env) {
   case ENTER: return cur_enter(subject, numbers[1], env, in.at);
   case ITERATE: return cur_iterate(subject);
   case UNMARK: return without_mark(CAR(subject), CDR(subject));
-  default: return cur_run.is_active ? cur_walk(subject, &in) : Rf_eval(subject, env);
+  default:
+    in.is_foreign = numbers[1];
+    return cur_run.is_active ? cur_walk(subject, &in) : Rf_eval(subject, env);
   }
 }
 
@@ -144,21 +146,34 @@ static SEXP pass_on(SEXP last, SEXP name, SEXP tag, SEXP code, SEXP frame, const
   return last;
 }
 
+/* NextMethod() needs the frame that R dispatched to, so the body runs there, and marks stay on. */
+static SEXP walk_as_method(SEXP f, SEXP frame) {
+  Rf_eval(PROTECT(Rf_lang3(cur_base_function("parent.env<-"), frame, R_ClosureEnv(f))), R_BaseEnv);
+  UNPROTECT(1);
+  scope in = cur_scope(frame, &sites[0], R_NilValue);
+  return cur_walk(R_ClosureExpr(f), &in);
+}
+
 /* Passes the call of a function from as_cuda(f) on to `f`. The arguments are `f` and that frame. */
 SEXP cur_walk_function(SEXP external, SEXP op, SEXP given, SEXP env) {
   (void)external, (void)op, (void)env;
   SEXP f = CADR(given), frame = CADDR(given), caller = cur_caller_of(frame);
+  if (TYPEOF(f) == CLOSXP && R_existsVarInFrame(frame, Rf_install(".Generic"))) return walk_as_method(f, frame);
   scope in = cur_scope(caller, &sites[0], R_NilValue);
+  bool is_by_place = true;
   SEXP arguments = PROTECT(Rf_cons(R_NilValue, R_NilValue)), last = arguments;
   SEXP formals = TYPEOF(f) == CLOSXP ? R_ClosureFormals(f) : Rf_cons(R_MissingArg, R_NilValue);
   if (TYPEOF(f) != CLOSXP) SET_TAG(formals, R_DotsSymbol);
   for (PROTECT(formals); formals != R_NilValue; formals = CDR(formals)) {
     SEXP name = TAG(formals);
-    if (name != R_DotsSymbol && cur_is_missing(name, frame)) continue;
+    bool is_left_out = name != R_DotsSymbol && cur_is_missing(name, frame) && !cur_is_given(name, frame);
+    /* A generic passes names on to its methods, whose parameters may have others. */
+    is_by_place &= name != R_DotsSymbol && !is_left_out;
+    if (is_left_out) continue;
     SEXP codes = PROTECT(cur_codes_of(name, frame));
     for (int k = 1; codes != R_NilValue; codes = CDR(codes), k++) {
       bool is_dots = name == R_DotsSymbol;
-      last = pass_on(last, is_dots ? cur_dots_name(k) : name, is_dots ? TAG(codes) : name,
+      last = pass_on(last, is_dots ? cur_dots_name(k) : name, is_dots ? TAG(codes) : is_by_place ? R_NilValue : name,
                      CAR(codes), frame, &in);
     }
     UNPROTECT(1);

@@ -151,6 +151,6 @@ SEXP cur_walk(SEXP code, const scope *in) {
   R_CheckStack();
   cur_set_running(R_NilValue, R_NilValue);
   if (in->at->idle < 1 << 30) in->at->idle++;
-  bool is_explained = cur_run.is_explained && !in->is_packaged;
+  bool is_explained = cur_run.is_explained && !in->is_packaged && !in->is_foreign;
   return is_explained ? cur_walk_explained(code, in) : cur_walk_call(code, in);
 }

@@ -17,7 +17,7 @@ typedef struct site {
   int idle;
   /* The seconds that R is reckoned to have spent here on long vectors. */
   double spent;
-  bool has_gained, is_refused, is_long_loop;
+  bool has_gained, is_refused, is_long_loop, is_passage;
 } site;
 
 /* Where code is being walked. */
@@ -26,7 +26,8 @@ typedef struct {
   site *at;
   /* That of the statement, for cuda_explain(). */
   SEXP srcref;
-  bool is_packaged;
+  /* Whether the environment is a package's, and whether the code is so though that is not. */
+  bool is_packaged, is_foreign;
 } scope;
 
 /* What a call's code shows of its arguments. */

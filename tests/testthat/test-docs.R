@@ -14,6 +14,7 @@ test_that("the README's code runs, and prints what it shows", {
 
 # R CMD check builds the guides on the CPU device. Here they run on the current one.
 guide_results <- list(
+  scripts = "[1] 0.798",
   vectors = c("[1] 1", "[1] 160000"), matrices = "[1] 2 3", modules = c("[1]  10 200", "[1] 42"),
   "old-cur" = "[1]  0  0  0  0  5  6  7  8  9 10",
   "r-functions" = "[1] 0.0000000 2.0000000 0.2706706",

@@ -56,6 +56,25 @@ test_that("generics reach their methods, which see the device versions", {
   expect_identical(as_cuda(mean)(x = x), mean(x))
 })
 
+test_that("a copy can be a method, and a generic whose methods name their arguments otherwise", {
+  total <- function(v, ...) UseMethod("total")
+  total.default <- function(other, ...) pmax(other, 0) # nolint: object_name_linter.
+  total.own <- as_cuda(function(v, ...) list(.Generic, NextMethod(), pmin(v, 0))) # nolint
+  own <- structure(x, class = "own")
+  expect_identical(total(own), list("total", pmax(own, 0), pmin(own, 0)))
+  expect_identical(to_host(as_cuda(total)(as_cuda(x))), pmax(x, 0))
+  expect_error((function(gone) as_cuda(function(a = 1) a)(gone))(), "missing")
+})
+
+test_that("inside a copy no vector has a mark, and its result has one if an argument had", {
+  look <- as_cuda(function(v) list(is.vector(v), attributes(v * 2), v * 2))
+  seen <- look(as_cuda(x))
+  expect_identical(seen[1:2], list(TRUE, NULL))
+  expect_s3_class(seen[[3]], "cuda_vector")
+  withr::local_options(cur.threshold = 2)
+  expect_true(is_cuda(look(x)[[3]]) && is.null(attributes(look(x)[[3]])))
+})
+
 test_that("R's functions that refuse a vector with a class take a device vector", {
   f <- function(v) {
     list(rle(v), embed(v, 2), toeplitz(v), writeBin(v, raw()), mahalanobis(v, 1:4, diag(4)))

@@ -40,10 +40,20 @@ test_that("cur.fallback gives the same call and reason", {
   }
 })
 
+test_that("a package's function has one row, whose reason names the call inside it", {
+  withr::local_options(cur.threshold = 1000)
+  x <- runif(20000)
+  y <- x^2
+  table <- cuda_explain(list(lm(y ~ x), smooth.spline(x, y)))
+  expect_setequal(table$call, c("lm(y ~ x)", "smooth.spline(x, y)"))
+  expect_match(table$reason, "for its call of|cur has no kernel")
+})
+
 test_that("it prints the slowest first within the width, plots, and can be saved", {
   table <- explained_script()$table
   lines <- capture.output(print(table, n = 3))
-  expect_match(lines[[4]], substr(table$call[[1]], 1, 8), fixed = TRUE)
+  expect_match(lines[[1]], "^The code took")
+  expect_match(lines[[match("", lines) + 2]], substr(table$call[[1]], 1, 8), fixed = TRUE)
   expect_match(lines[[length(lines)]], "quicker calls")
   expect_lte(max(nchar(lines[-1])), 100)
   expect_output(print(table[c("call", "where")]), "device")

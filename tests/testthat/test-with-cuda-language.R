@@ -47,6 +47,7 @@ test_that("arguments that draw are evaluated in R's order", {
   expect_unchanged(
     tapply(runif(500), sample(3, 500, TRUE), mean), var(runif(500), matrix(runif(1000), 500)),
     findInterval(runif(500), sort(runif(200))), pmax(runif(500), runif(500)),
+    seq(0, runif(1), length.out = sample(200:300, 1)), outer(runif(20), runif(20), c(`+`, `-`)[[sample(2, 1)]]),
     ifelse(runif(500) > 2, stop("not taken"), runif(500)), ifelse(rep(NA, 500), 1, 2)
   )
 })
@@ -61,6 +62,18 @@ test_that("errors and warnings have R's text and call, and reach R's handlers", 
     { f <- function(a) stop("no: ", length(a)); f(x * 2) }, { z <- suppressWarnings(log(x)); sum(z) },
     tryCatch(log(x), warning = conditionCall), { z <- log(x); tryCatch(sum(z), warning = stop) },
     withCallingHandlers(sqrt(x)[1], warning = function(w) cat("heard\n")), sum(log(x), log(-y))
+  )
+})
+
+test_that("arguments mean what they do in R, by name, by place and when missing", {
+  expect_unchanged(
+    data = data,
+    log(base = 2, y), log(b = 2, x = y), log(2, x = y), round(digits = 1, y), round(1, x = y),
+    rep(times = 2, x = y), sum(na.rm = TRUE, holes), any(y), all(flag, y), apply(s, 1, any),
+    dpois(y, 1), choose(5, y), pbeta(c(u, 1), 0, 0), (function(mu) rnorm(500, mu))(),
+    (function(w) mean(y, trim = w))(), (function(b) sum(y, na.rm = b))(),
+    (function(r) matrix(y, r, ncol = 4))(), (function(w) weighted.mean(y, w))(),
+    (function(e) rep(y, each = e))()
   )
 })
 

@@ -5,7 +5,7 @@
 
 use super::handle::{Object, operand, shape};
 use super::r_vector::NewVector;
-use super::respond::{respond, respond_raw};
+use super::respond::{respond, respond_fresh, respond_raw};
 use super::settings::{self, device_of};
 use super::value::Value;
 use super::vector_elementwise;
@@ -297,7 +297,7 @@ pub unsafe extern "C" fn operator_run(name: SEXP, inputs: SEXP) -> SEXP {
     // SAFETY: R protects the arguments of a call.
     let (name, inputs) = unsafe { (Value::from_sexp(name), Value::from_sexp(inputs)) };
     if inputs.items().any(|input| input.device_vector().is_some()) {
-        return super::respond::respond_fresh(|| vector_elementwise::operator(name, inputs));
+        return respond_fresh(|| vector_elementwise::operator(name, inputs));
     }
     respond_raw(|| run_quickly(name, inputs, Value::null()))
 }

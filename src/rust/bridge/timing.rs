@@ -1,8 +1,10 @@
 //! Routines for clocks and profiles.
 
-use super::respond::respond;
+use super::respond::{beneath_r, respond};
 use super::value::Value;
 use crate::backend::Activity;
+use crate::lock;
+use crate::runtime::core::session;
 use crate::runtime::work::profile::{self, Row, Timeline, Track};
 use extendr_api::{Robj, extendr, extendr_module, list};
 use std::sync::OnceLock;
@@ -86,25 +88,31 @@ fn profile_end() -> Robj {
     })
 }
 
+#[extendr]
+fn compiling_seconds() -> Robj {
+    respond(|| Ok(profile::compiling_time().as_secs_f64()))
+}
+
 /// For cuda_explain(). A failure shows again when the device is next used.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, allow(dead_code))]
 pub extern "C" fn cur_finish_work() {
-    let _lock = crate::lock::hold();
-    for device in crate::runtime::core::session::all_open() {
-        _ = super::respond::beneath_r(true, || device.finish());
+    let _lock = lock::hold();
+    for device in session::all_open() {
+        _ = beneath_r(true, || device.finish());
     }
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, allow(dead_code))]
 pub extern "C" fn cur_bytes_moved(is_download: bool) -> f64 {
-    let _lock = crate::lock::hold();
+    let _lock = lock::hold();
     profile::bytes_moved(is_download) as f64
 }
 
 extendr_module! {
     mod timing;
+    fn compiling_seconds;
     fn clock;
     fn profile_begin;
     fn profile_abandon;

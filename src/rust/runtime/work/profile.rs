@@ -7,7 +7,7 @@ use crate::lock::Locked;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::event::DeviceEvent;
 use crate::runtime::core::queue::Queue;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -50,7 +50,8 @@ fn with_open<T>(action: impl FnOnce(&mut Profile) -> T) -> Option<T> {
     OPEN.borrow_mut().as_mut().map(action)
 }
 
-static MOVED: Locked<[std::cell::Cell<usize>; 2]> = Locked::new();
+static COMPILING: Locked<Cell<Duration>> = Locked::new();
+static MOVED: Locked<[Cell<usize>; 2]> = Locked::new();
 
 /// All that has been uploaded from R's vectors, or downloaded to them.
 pub fn bytes_moved(is_download: bool) -> usize {
@@ -127,8 +128,14 @@ pub fn end() -> Result<Timeline> {
     Ok(timeline)
 }
 
+/// Of all compilations so far.
+pub fn compiling_time() -> Duration {
+    COMPILING.get()
+}
+
 /// Notes a compilation that has just ended.
 pub fn add_compilation(duration: Duration) {
+    COMPILING.update(|sum| sum + duration);
     with_open(|Profile { timeline, .. }| {
         let duration = duration.min(timeline.start.elapsed());
         timeline
