@@ -83,6 +83,7 @@ SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in) {
   if (row) value = cur_try_row(&(row_call){row, call, CDR(values), CDR(codes), in->env}, in);
   if (!value) {
     SEXP copy = PROTECT(Rf_shallow_duplicate(call));
+    if (cur_run.is_explained) cur_explain_foreign(call, CDR(values), in);
     reach_method(call, CDR(values), in);
     put_values(CDR(copy), CDR(values), CDR(codes), in->env);
     cur_set_running(in->is_packaged ? R_NilValue : call, NULL);

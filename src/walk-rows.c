@@ -288,6 +288,8 @@ static SEXP note_directly(const row_call *it, const survey *found) {
     second = numbers_of(it->values, count, false);
   } else if (cur_row_is(it->row, PICKS) && cur_is_on_device(first) && count > 1 && text[1] != '[') {
     bool is_setting = text[1] == '<';
+    /* `x[]` keeps every attribute. */
+    if (count == 2 && CADR(it->values) == R_MissingArg) return R_NilValue;
     if (Rf_length(rest) != is_setting || (is_setting && TAG(rest) != Rf_install("value"))) return R_NilValue;
     third = is_setting ? CAR(rest) : Rf_ScalarLogical(TRUE);
     routine = is_setting ? cur_vector_with_range : cur_vector_range;

@@ -72,7 +72,8 @@ test_that("inside a copy no vector has a mark, and its result has one if an argu
   expect_identical(seen[1:2], list(TRUE, NULL))
   expect_s3_class(seen[[3]], "cuda_vector")
   withr::local_options(cur.threshold = 2)
-  expect_true(is_cuda(look(x)[[3]]) && is.null(attributes(look(x)[[3]])))
+  doubled <- look(c(1, 2))[[3]]
+  expect_true(is_cuda(doubled) && is.null(attributes(doubled)))
 })
 
 test_that("R's functions that refuse a vector with a class take a device vector", {

@@ -6,7 +6,7 @@ data <- long_vectors()
 test_that("values, visibility and assignments are R's, and nothing has a mark", {
   expect_unchanged(
     data = data,
-    NULL, x, y <- x * 2, (y <- x * 2), invisible(x + 1), {}, if (x[1] > 99) 1, for (i in 1:2) i,
+    NULL, x, (m * 2)[], y <- x * 2, (y <- x * 2), invisible(x + 1), {}, if (x[1] > 99) 1, for (i in 1:2) i,
     (function(v) return(invisible(sum(v))))(x), switch("b", a = 1, b = , c = invisible(x * 2)),
     list(attributes(x * 2), attributes(m * 2), is.vector(x + 1), is.object(k + 1L), class(m > 0)),
     { a <- b <- x * 2; a[1] <- 0; list(a[1:2], b[1:2]) }, { f <- function() x <<- -x; f() },
