@@ -59,21 +59,25 @@ describe_culprit <- function(found) {
 
 # The `call` by which the user's code entered the packages' code that was running, which then
 # `is_cause`. If the user's own code was running, it is the call of that, if any, unless the walker
-# has named the call of a `primitive`.
-culprit <- function(stack, primitive = NULL) {
+# has named the one that it `walked`.
+culprit <- function(stack, walked = NULL) {
   frames <- as.list(stack$frames)
   # The last frame is the reader's.
   at <- length(frames) - 1L
   # Under with_cuda(), a row is tried for the call that the walker has come to.
-  trying <- Position(function(frame) !is.null(frame[[".user_call"]]), frames, right = TRUE)
-  if (!is.na(trying)) {
-    caller <- frames[[trying]]$.user_frame
-    if (!is_packaged(caller)) primitive <- frames[[trying]]$.user_call
-    at <- Position(function(frame) identical(frame, caller), frames, nomatch = at)
+  trying <- Find(function(frame) !is.null(frame[[".user_call"]]), frames, right = TRUE)
+  if (!is.null(trying)) {
+    if (!is_packaged(trying$.user_frame)) walked <- trying$.user_call
+    at <- Position(function(frame) identical(frame, trying$.user_frame), frames, nomatch = at)
   }
-  if (!is.null(primitive)) {
-    return(list(call = as_written(primitive, emptyenv()), is_cause = TRUE, is_version = TRUE))
+  if (is.null(walked)) {
+    culprit_below(at, stack, frames)
+  } else {
+    list(call = as_written(walked, emptyenv()), is_cause = TRUE, is_version = TRUE)
   }
+}
+
+culprit_below <- function(at, stack, frames) {
   is_cause <- at > 0L && is_packaged(frames[[at]])
   while (is_cause) {
     caller <- caller_of(at, stack)

@@ -17,7 +17,7 @@
 #' | `cur.device` | `CUR_DEVICE` | `"auto"`, `"cpu"`, a device's number, or `"gpu"` to insist |
 #' | `cur.memory_limit` | `CUR_MEMORY_LIMIT` | Most that buffers hold on a device: bytes, `"8GiB"` |
 #' | `cur.fallback` | `CUR_FALLBACK` | [Fallbacks][as_cuda]: `"allow"`, `"message"` or `"error"` |
-#' | `cur.threshold` | `CUR_THRESHOLD` | From what length [with_cuda()] uses the device, or `"auto"` |
+#' | `cur.threshold` | `CUR_THRESHOLD` | Least length that [with_cuda()] moves, or `"auto"` |
 #' | `cur.threads` | `CUR_THREADS` | Threads for copies and for the CPU device |
 #' | `cur.nvrtc` | `CUR_NVRTC` | Path of the NVRTC library |
 #' | `cur.cublas` | `CUR_CUBLAS` | Path of the cuBLAS library, or `FALSE` to do without it |

@@ -19,7 +19,7 @@ row_tables <- list(
 #                   "walker" of with_cuda(), and that may be its only door.
 #   package         Whose function it is, if not R's own.
 #   walk            A list of what the walker needs to know beyond the usual:
-#     cost            R's nanoseconds for an element, if not the family's. 0 is never worth an upload.
+#     cost            R's nanoseconds for an element, if not the family's. 0 is not worth an upload.
 #     size            For a function that makes a vector, a function of any arguments that gives its
 #                     length.
 #     is_in_order     TRUE if R's function evaluates its arguments in the order of its parameters.

@@ -33,3 +33,8 @@ need_sortable <- function(x) {
   need_device(x)
   need(is_sortable(x), "it is empty, or has a class with an order of its own")
 }
+
+# For the `size` of a row, which must take any arguments at all.
+count_or_none <- function(x) if (is_count(x)) as.double(x) else 0
+
+is_finite_number <- function(x) is.numeric(x) && !is.object(x) && length(x) == 1L && is.finite(x)

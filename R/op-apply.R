@@ -10,7 +10,8 @@ device_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
   need(is_fit && length(dim(X)) <= most_axes, "`MARGIN` does not number some of its dimensions")
   need(isTRUE(simplify), "`simplify` is not TRUE")
   f <- original_of(given_function(FUN))
-  name <- Find(function(name) identical(f, r_function(name)), c(margin_reductions, names(column_functions)))
+  known <- c(margin_reductions, names(column_functions))
+  name <- Find(function(name) identical(f, r_function(name)), known)
   is_reduction <- isTRUE(name %in% margin_reductions)
   values <- if (is_reduction && is.matrix(X)) {
     apply_margin(X, MARGIN, reduction_name(f, list(...)), list(...))
@@ -76,9 +77,9 @@ apply_to_columns <- function(x, margin, f, name, extras) {
   is_alike <- is.atomic(first) && all(names(attributes(first)) == "names") && length(first) > 0L &&
     length(first) * ncol(columns) == length(values)
   need(is_alike, "`FUN` does not give a plain vector of one length")
-  need(is.double(first) || !is.double(values) || all(values == trunc(values)), "its type varies")
-  values <- if (typeof(values) == typeof(first)) values else as_type(values, typeof(first))
-  with_attributes(as_elements(values), list(labels = names(first)))
+  has_one_type <- !is.null(name) && name != "quantile"
+  need(has_one_type || typeof(values) == typeof(first), "the type that `FUN` gives may vary")
+  with_attributes(as_type(values, typeof(first)), list(labels = names(first)))
 }
 
 known_extras <- function(name, extras) {
@@ -153,10 +154,12 @@ translated_by_column <- function(x, f, extras, labels) {
   need(is_worth, "it has too few parts to gain")
   need(typeof(f) == "closure", "cur has no kernel for that `FUN`")
   # The translator knows no names, and gives NA where R would stop on one.
-  need(is.null(labels) || !any(c("names", "[", "[[") %in% all.names(body(f))), "its parts have names")
+  may_use_names <- !is.null(labels) && any(c("names", "[", "[[") %in% all.names(body(f)))
+  need(!may_use_names, "its parts have names")
   need(!anyNA(x), "it has missing values")
   call <- as.call(c(quote(.f), quote(.x[, .column]), extras))
-  by_column <- as.function(c(formals(function(.column, .x) NULL), call), list2env(list(.f = f), parent = baseenv()))
+  scope <- list2env(list(.f = f), parent = baseenv())
+  by_column <- as.function(c(formals(function(.column, .x) NULL), call), scope)
   seed <- globalenv()$.Random.seed
   values <- tryCatch(
     cuda_function(by_column, whole = ".x", reduce = FALSE)(as_elements(seq_len(ncol(x))), x),

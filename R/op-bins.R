@@ -134,5 +134,7 @@ lenient_edges <- function(breaks, ends, include_lowest, right) {
   breaks + 1e-7 * bin * if (right) signs else -rev(signs)
 }
 
-add_row("hist", device_hist, "Groups", "method", takes_mark = TRUE, walk = list(takes_labels = TRUE))
+add_row(
+  "hist", device_hist, "Groups", "method", takes_mark = TRUE, walk = list(takes_labels = TRUE)
+)
 # nolint end

@@ -32,7 +32,8 @@ quiet_functions <- c(
 # `size` elements. A warning of NaNs or overflow is worth a kernel only for a short vector.
 are_quiet <- function(call, env, size) {
   is_short <- size <= few_elements
-  .Call(C_are_quiet, call, env, size, if (is_short) quiet_functions else formula_functions, is_short)
+  functions <- if (is_short) quiet_functions else formula_functions
+  .Call(C_are_quiet, call, env, size, functions, is_short)
 }
 
 formula_functions <- union(

@@ -21,13 +21,7 @@ set_stream_seed <- function(seed) assign(".Random.seed", seed, globalenv())
 
 # As R reads a generator's first argument.
 draw_count <- function(n = 0, ...) {
-  if (length(n) != 1L) {
-    length(n)
-  } else if (is.numeric(n) && !is.object(n) && is.finite(n)) {
-    max(trunc(as.double(n)), 0)
-  } else {
-    0
-  }
+  if (length(n) != 1L) length(n) else if (is_finite_number(n)) max(trunc(as.double(n)), 0) else 0
 }
 
 # A parameter for each of `n` draws, or one for all. R spends no number on one that is not `usual`.
@@ -83,8 +77,8 @@ weighted_indices <- function(n, size, prob) {
   need(all(is.finite(prob), prob >= 0) && any(prob > 0), "`prob` is not a weight for each outcome")
   prob <- prob / Reduce(`+`, prob)
   outcomes <- .Call(C_likeliest_first, prob)
-  totals <- Reduce(`+`, prob[outcomes], accumulate = TRUE)
-  below <- native(C_vector_search, draw_from_stream("uniform", size), replace(totals, n, Inf), FALSE)
+  totals <- replace(Reduce(`+`, prob[outcomes], accumulate = TRUE), n, Inf)
+  below <- native(C_vector_search, draw_from_stream("uniform", size), totals, FALSE)
   gather(outcomes, fused(below + 1L))
 }
 

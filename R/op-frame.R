@@ -24,7 +24,8 @@ take_rows <- function(x, i, may_drop) {
   if (may_drop && length(part) == 1L) {
     return(part[[1L]])
   }
-  attr(part, "row.names") <- taken_row_names(x, rows, rows_on_host(), is.logical(i))
+  labels <- taken_row_names(x, rows, rows_on_host(), is.logical(i))
+  attr(part, "row.names") <- labels # nolint: object_name_linter.
   oldClass(part) <- oldClass(x)
   part
 }
@@ -71,12 +72,16 @@ is_device_column <- function(x) .Call(C_is_plain_vector, x) && is.null(dim(x))
 device_complete_cases <- function(...) {
   parts <- do.call(c, lapply(list(...), function(x) if (is.data.frame(x)) unclass(x) else list(x)))
   is_fit <- function(x) is.atomic(x) && length(x) > 0L && (!is.object(x) || is_sortable(x))
-  need(any_cuda(parts) && all(vapply(parts, is_fit, NA)), "an argument is not a plain vector, matrix or frame")
+  need(all(vapply(parts, is_fit, NA)), "an argument is not a plain vector, matrix or data frame")
+  need(any_cuda(parts), "no argument is on the device")
   rows <- vapply(parts, NROW, 0)
   need(all(rows == rows[[1L]], lengths(lapply(parts, dim)) <= 2L), "they do not have the same rows")
   has_gap <- function(x) {
     is_gap <- is.na(if (is_cuda(x)) as_elements(x) else as.vector(unclass(x)))
-    if (NCOL(x) == 1L) is_gap else native(C_vector_margin, as_elements(is_gap), nrow(x), FALSE, "any", FALSE)
+    if (NCOL(x) == 1L) {
+      return(is_gap)
+    }
+    native(C_vector_margin, as_elements(is_gap), nrow(x), FALSE, "any", FALSE)
   }
   on_device_of(parts, !Reduce(`|`, lapply(unname(parts), has_gap)))
 }

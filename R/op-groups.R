@@ -1,5 +1,5 @@
-# Statistics by group: rowsum(), tapply(), ave() and split(). src/rust/ops/reduce/groups.rs adds in a fixed
-# order. The labels of groups are text, so the results of rowsum() and tapply() are plain R.
+# Statistics by group: rowsum(), tapply(), ave() and split(). src/rust/ops/reduce/groups.rs adds in
+# a fixed order. Groups' labels are text, so the results of rowsum() and tapply() are plain R.
 # nolint start: object_name_linter.
 
 # For each of the groups 1 to `count`, as plain doubles.
@@ -117,7 +117,9 @@ device_split <- function(x, f, drop = FALSE) {
   cells <- on_device_of(list(x), cells_of(list(f)))
   need(length(cells$counts) <= max(length(x) / 1000, 100), "its groups are many and small")
   sorted <- gather(x, order_keys(list(cells$codes), FALSE, TRUE))
-  part <- function(count, skip) if (count > 0L) view_vector(sorted, count, 1, skip) else vector(typeof(x))
+  part <- function(count, skip) {
+    if (count > 0L) view_vector(sorted, count, 1, skip) else vector(typeof(x))
+  }
   parts <- Map(part, cells$counts, cumsum(as.double(cells$counts)) - cells$counts)
   `names<-`(parts, cells$levels[[1L]])[!drop | cells$counts > 0L]
 }

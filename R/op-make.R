@@ -2,9 +2,6 @@
 # either, and becomes a formula on the device when it is computed with.
 # nolint start: object_name_linter.
 
-# For the `size` of a row, which must take any arguments at all.
-count_or_none <- function(x) if (is_count(x)) as.double(x) else 0
-
 filled_vector <- function(mode, length) {
   need(is_choice(mode, c("numeric", names(storage_names))), "no device vector has that `mode`")
   need(is_count(length, 1), "`length` is not a count")
@@ -25,8 +22,7 @@ add_row(
 )
 
 sequence_size <- function(from = 1, to = 1, by = 1, length.out = NULL, ...) {
-  is_number <- function(x) is.numeric(x) && !is.object(x) && length(x) == 1L && is.finite(x)
-  if (!is_number(from) || !is_number(to) || !is_number(by)) {
+  if (!all(vapply(list(from, to, by), is_finite_number, NA))) {
     0
   } else if (is.null(length.out)) {
     if (missing(by) || by == 0) 0 else (as.double(to) - from) / by
@@ -45,8 +41,8 @@ device_seq <- function(from = NULL, to = NULL, by = NULL, ...) {
 add_row("seq", device_seq, "Making", "walker", walk = list(size = sequence_size))
 
 device_diag <- function(x = 1, nrow, ncol) {
-  need(is_unclassed_numbers(x) && length(x) > 0L, "it is not plain numbers")
-  need(is.null(names(x)) && is.null(dimnames(x)), "it has names")
+  need(all(is_unclassed_numbers(x), length(x) > 0L), "it is not plain numbers")
+  need(is.null(c(names(x), dimnames(x))), "it has names")
   if (is.matrix(x)) {
     need(is_cuda(x) && missing(nrow) && missing(ncol), "it is a matrix on the host")
     return(view_vector(x, min(dim(x)), dim(x)[[1L]] + 1))
@@ -59,6 +55,10 @@ device_diag <- function(x = 1, nrow, ncol) {
   if (missing(nrow)) nrow <- length(x)
   if (missing(ncol)) ncol <- nrow
   need(are_extents(list(nrow, ncol)), "`nrow` or `ncol` is not a plain count from 1")
+  diagonal_matrix(x, nrow, ncol)
+}
+
+diagonal_matrix <- function(x, nrow, ncol) {
   along <- function(values, strides) view_vector(values, c(nrow, ncol), strides)
   places <- as_elements(seq_len(max(nrow, ncol)))
   is_diagonal <- along(places, c(1, 0)) == along(places, c(0, 1))

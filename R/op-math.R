@@ -75,8 +75,20 @@ add_row(
 )
 
 counted_arguments <- c(
-  dbinom = "x", dgeom = "x", dnbinom = "x", dpois = "x", pbinom = "size", choose = "k", lchoose = "k"
+  dbinom = "x", dgeom = "x", dnbinom = "x", dpois = "x", pbinom = "size", choose = "k",
+  lchoose = "k"
 )
+
+need_usual_values <- function(name, values) {
+  # What it gives at the ends then depends on the version of R.
+  if (name == "pbeta") {
+    need(!any(values$shape1 == 0, values$shape2 == 0, na.rm = TRUE), "a shape is 0")
+  }
+  counts <- values[[counted_arguments[name]]]
+  if (is.double(counts) && is_unasked()) {
+    need(all(counts == trunc(counts), na.rm = TRUE), "R warns of a count that is not whole")
+  }
+}
 
 # A closure of elementwise numbers, such as dnorm(). A version names every argument that it passes
 # on. Its flags become part of the kernel.
@@ -91,10 +103,7 @@ device_builtin <- function(builtin) {
     need(all(vapply(values[!is_operand], is_flag, NA)), "a flag is not TRUE or FALSE")
     operands <- unname(values[is_operand])
     need_numbers(operands)
-    # What it gives at the ends then depends on the version of R.
-    if (builtin$name == "pbeta") need(!any(values$shape1 == 0, values$shape2 == 0, na.rm = TRUE), "a shape is 0")
-    counts <- values[[counted_arguments[builtin$name]]]
-    if (is.double(counts) && is_unasked()) need(all(counts == trunc(counts), na.rm = TRUE), "R warns of a count that is not whole")
+    need_usual_values(builtin$name, values)
     words <- replace(rep(".", length(values)), !is_operand, unlist(values[!is_operand]))
     usage <- paste0(builtin$name, "(", paste0(names(values), "=", words, collapse = ","), ")")
     if (builtin$rule != "bitwise") {

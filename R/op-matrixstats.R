@@ -29,7 +29,7 @@ device_matrix_summary <- function(name) {
 # the matrix shows them.
 like_matrix_stats <- function(values, x, margin, name, extras) {
   corner <- do.call(asNamespace("matrixStats")[[name]], c(list(to_host(x[1:2, 1:2])), extras))
-  values <- if (typeof(values) == typeof(corner)) as_elements(values) else as_type(values, typeof(corner))
+  values <- as_type(values, typeof(corner))
   count <- dim(x)[[margin]]
   labels <- dimnames(x)[[margin]]
   if (is.null(dim(corner))) {

@@ -59,7 +59,7 @@ device_rep_int <- function(x, times) {
   device_rep(as_elements(x), times)
 }
 
-repeating <- list(is_in_order = TRUE, size = function(x = NULL, times = 1, length.out = NULL, each = 1, ...) {
+repetition_size <- function(x = NULL, times = 1, length.out = NULL, each = 1, ...) {
   if (!holds_numbers(x) || is_cuda(times) || length(times) != 1L && !is_even(times, length(x))) {
     0
   } else if (is_count(length.out)) {
@@ -67,7 +67,9 @@ repeating <- list(is_in_order = TRUE, size = function(x = NULL, times = 1, lengt
   } else {
     length(x) * count_or_none(times[1L]) * count_or_none(each)
   }
-})
+}
+
+repeating <- list(size = repetition_size, is_in_order = TRUE)
 
 add_row("rep", device_rep, "Shapes", "method", walk = repeating)
 add_row("rep_len", device_rep_len, "Shapes", "method", walk = repeating)

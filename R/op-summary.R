@@ -5,8 +5,7 @@ device_summary <- function(name) {
   takes_logicals <- name %in% c("any", "all")
   function(..., na.rm = FALSE) {
     if (!is_flag(na.rm)) decline("`na.rm` is not TRUE or FALSE")
-    # R's own warning of doubles that are taken for logicals.
-    if (takes_logicals && any(vapply(list(...), is.double, NA))) any(0)
+    if (takes_logicals) warn_of_doubles(list(...))
     if (...length() == 1L && is_cuda(..1)) {
       value <- reduce_values(..1, name, na.rm, FALSE, part = TRUE)
       # R has a warning for the extreme of no values.
@@ -16,12 +15,15 @@ device_summary <- function(name) {
     if (name == "range" && "finite" %in% names(values)) {
       return(finite_range(values[names(values) != "finite"], values[["finite"]], na.rm))
     }
-    is_numbers <- vapply(values, function(x) is.null(x) || holds_numbers(x), NA)
+    is_numbers <- vapply(Filter(Negate(is.null), values), holds_numbers, NA)
     need(all(is_numbers), "an argument is not logicals, integers or doubles")
     need(any_cuda(values), "no argument is on the device")
     reduce_together(name, without_buffers(values), na.rm)
   }
 }
+
+# With R's own warning, that they are taken for logicals.
+warn_of_doubles <- function(values) if (any(vapply(values, is.double, NA))) any(0)
 
 finite_range <- function(values, finite, na_rm) {
   need_numbers(values)

@@ -3,7 +3,8 @@
 table_listing <- function() {
   families <- c(
     "Operators", "Mathematics", "Distributions", "Choosing", "Indexing", "Order", "Matching",
-    "Groups", "Shapes", "Reductions", "Margins", "Matrices", "Making", "Random numbers", "matrixStats"
+    "Groups", "Shapes", "Reductions", "Margins", "Matrices", "Making", "Random numbers",
+    "matrixStats"
   )
   rows <- as.list(row_tables$cuda_vector)
   rows <- rows[order(tolower(names(rows)), method = "radix")]

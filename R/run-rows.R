@@ -1,5 +1,5 @@
-# Trying a row for the walker. The attempt leaves no trace unless it succeeds: where the row fails or
-# warns, R makes the call, and has its own error or warning.
+# Trying a row for the walker. The attempt leaves no trace unless it succeeds: where the row fails
+# or warns, R makes the call, and has its own error or warning.
 
 # src/walk-rows.c calls this from an environment that describes the call. It gives the outcome of
 # withVisible(), or the reason for a fallback, or NULL if R's function is to be walked.
@@ -78,7 +78,8 @@ judge_failure <- function(error) {
 noted <- function(noting) {
   result <- noting[[1L]]
   if (is.call(result)) {
-    result <- act_on_report(result[[1L]], get(noting[[2L]]), noting[[3L]], noting[[4L]], noting[[5L]])
+    routine <- get(noting[[2L]])
+    result <- act_on_report(result[[1L]], routine, noting[[3L]], noting[[4L]], noting[[5L]])
   }
   if (is_cuda(result)) with_warnings(result)
 }
@@ -111,11 +112,13 @@ marked_operand <- function(x) with_marks(x, TRUE) %||% x
 # is. A data.table must stay the object that it is.
 with_marks <- function(x, on) {
   if (is_cuda(x)) {
-    return(if (is_marked(x) != on) .Call(C_vector_with_mark, x, on))
+    if (is_marked(x) != on) .Call(C_vector_with_mark, x, on)
+  } else if (typeof(x) == "list" && !isS4(x) && !inherits(x, "data.table")) {
+    list_with_marks(x, on)
   }
-  if (typeof(x) != "list" || isS4(x) || inherits(x, "data.table")) {
-    return(NULL)
-  }
+}
+
+list_with_marks <- function(x, on) {
   class <- if (is_marked(x)) own_class(x) else oldClass(x)
   items <- lapply(unclass(x), with_marks, on)
   if (any(is_changed(items)) || !on && is_marked(x)) {

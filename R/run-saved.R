@@ -2,7 +2,7 @@
 #
 # They are closures that call cur by the names below. Nothing else may use those.
 
-# A copy's environment has an active binding for each function that its code names, which calls this.
+# This is called by an active binding for each function that a copy's code names.
 seen_on_device <- function(value, copies) {
   is_row <- function(row) identical(value, r_function(row$name))
   gains <- is.function(value) && (!is_part_of_r(value) || any(vapply(version_rows(), is_row, NA)))

@@ -100,25 +100,28 @@ is_device_worth <- function(seconds, is_automatic) {
   if (is_automatic && seconds < starting_seconds && !isTRUE(native(C_device_chosen)$is_open)) {
     return(NA)
   }
-  refuse <- function(reason) {
-    .Call(C_explain_reason, reason)
-    FALSE
-  }
   unusable <- function(error) {
     tell_obstacle(error)
-    refuse("the device cannot be used")
+    "the device cannot be used"
   }
-  tryCatch(cur_error = unusable, withCallingHandlers(cur_message = hold_message, {
-    is_choice_free <- is.null(native(C_device_chosen)) && is.null(setting("device"))
-    run_state$has_no_gpu <- is_choice_free && cudaGetDeviceCount() == 0L
-    if (is_automatic && (run_state$has_no_gpu || cudaGetDevice() < 0L)) {
-      refuse("no GPU is in use")
-    } else {
-      if (is_choice_free) choose_card_for_worker()
-      native(C_toolchain_check)
-      TRUE
-    }
-  }))
+  reason <- tryCatch(
+    withCallingHandlers(start_device(is_automatic), cur_message = hold_message),
+    cur_error = unusable
+  )
+  if (!is.null(reason)) .Call(C_explain_reason, reason)
+  is.null(reason)
+}
+
+# NULL, or the reason not to use it.
+start_device <- function(is_automatic) {
+  is_choice_free <- is.null(native(C_device_chosen)) && is.null(setting("device"))
+  run_state$has_no_gpu <- is_choice_free && cudaGetDeviceCount() == 0L
+  if (is_choice_free) choose_card_for_worker()
+  if (is_automatic && (run_state$has_no_gpu || cudaGetDevice() < 0L)) {
+    return("no GPU is in use")
+  }
+  native(C_toolchain_check)
+  NULL
 }
 
 # Workers take the cards of their machine in turn, unless the user has chosen for them.

@@ -7,7 +7,8 @@ source(file.path(bench_dir, "scripts-plain.R"), local = scripts)
 # R compiles a script's loops and functions by itself, but not under eval().
 run_script <- function(code, is_wrapped) {
   home <- list2env(list(n = n), parent = globalenv())
-  code <- if (is_wrapped) call("with_cuda", code) else compiler::compile(code, home, list(suppressAll = TRUE))
+  quiet <- list(suppressAll = TRUE)
+  code <- if (is_wrapped) call("with_cuda", code) else compiler::compile(code, home, quiet)
   set.seed(1)
   seconds <- system.time(value <- to_host(eval(code, home)))[["elapsed"]]
   list(value = value, seed = globalenv()$.Random.seed, seconds = seconds)
@@ -25,9 +26,10 @@ gaining_rows <- function() {
   on.exit(options(kept))
   seconds <- vapply(scripts$gaining, compare, numeric(3))
   gain <- function(run) exp(mean(log(seconds[1, ] / seconds[run, ])))
-  labels <- sprintf("%s: R %.0f, first run %.0f", colnames(seconds), 1e3 * seconds[1, ], 1e3 * seconds[2, ])
+  ms <- 1e3 * seconds
+  labels <- sprintf("%s: R %.0f, first run %.0f", colnames(ms), ms[1, ], ms[2, ])
   rbind(
-    figure(labels, 1e3 * seconds[3, ], "ms"),
+    figure(labels, ms[3, ], "ms"),
     target("Geometric mean, times as fast as R", gain(3), at_least = 40),
     target("  on the first run, with no kernel cached", gain(2), at_least = 5)
   )

@@ -24,7 +24,7 @@ Each is an option, or else an environment variable.\tabular{lll}{
    \code{cur.device} \tab \code{CUR_DEVICE} \tab \code{"auto"}, \code{"cpu"}, a device's number, or \code{"gpu"} to insist \cr
    \code{cur.memory_limit} \tab \code{CUR_MEMORY_LIMIT} \tab Most that buffers hold on a device: bytes, \code{"8GiB"} \cr
    \code{cur.fallback} \tab \code{CUR_FALLBACK} \tab \link[=as_cuda]{Fallbacks}: \code{"allow"}, \code{"message"} or \code{"error"} \cr
-   \code{cur.threshold} \tab \code{CUR_THRESHOLD} \tab From what length \code{\link[=with_cuda]{with_cuda()}} uses the device, or \code{"auto"} \cr
+   \code{cur.threshold} \tab \code{CUR_THRESHOLD} \tab Least length that \code{\link[=with_cuda]{with_cuda()}} moves, or \code{"auto"} \cr
    \code{cur.threads} \tab \code{CUR_THREADS} \tab Threads for copies and for the CPU device \cr
    \code{cur.nvrtc} \tab \code{CUR_NVRTC} \tab Path of the NVRTC library \cr
    \code{cur.cublas} \tab \code{CUR_CUBLAS} \tab Path of the cuBLAS library, or \code{FALSE} to do without it \cr

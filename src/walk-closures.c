@@ -6,25 +6,13 @@
 /* How many of a function's calls are walked with no long work, before it is left to R. */
 enum { PATIENCE = 1000, PATIENCE_FOR_LONG = 5000, COST_OF_ENTERING = 10 };
 
-/* As `passages` in R/run-walker.R: a list of R's functions, and for each a list of names. */
-static SEXP passages;
-
-void cur_closures_setup(SEXP given) { R_PreserveObject(passages = given); }
-
-static SEXP passage_of(SEXP f) {
-  SEXP functions = VECTOR_ELT(passages, 0);
-  for (int k = 0; k < LENGTH(functions); k++)
-    if (VECTOR_ELT(functions, k) == f) return VECTOR_ELT(VECTOR_ELT(passages, 1), k);
-  return NULL;
-}
-
 SEXP cur_caller_of(SEXP frame) {
   SEXP caller = Rf_eval(PROTECT(Rf_lang1(cur_base_function("parent.frame"))), frame);
   UNPROTECT(1);
   return caller;
 }
 
-static SEXP call_of(SEXP frame) {
+SEXP cur_call_of(SEXP frame) {
   SEXP call = Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.call"))), frame);
   UNPROTECT(1);
   return call;
@@ -93,19 +81,24 @@ SEXP cur_entering_copy(SEXP f, int hints, const scope *in) {
   return copy;
 }
 
-/* A function that walked code has made has no byte code, where R's compiler would have given it some. */
+/* A function that walked code has made has no byte code, where R's compiler would have given it
+ * some. */
 static SEXP byte_code_of(SEXP f) {
   SEXP body = R_ClosureBody(f);
-  return TYPEOF(body) == LANGSXP ? R_ClosureBody(cur_compiled(body, "compiled_function", f, R_NilValue)) : body;
+  return TYPEOF(body) == LANGSXP
+             ? R_ClosureBody(cur_compiled(body, "compiled_function", f, R_NilValue))
+             : body;
 }
 
 /* Leaves `f` to R for good, if the variable `name` holds it or its `copy`. */
 static void step_aside(SEXP name, SEXP env, SEXP f, SEXP copy) {
   variable holder = TYPEOF(name) == SYMSXP ? cur_variable(name, env) : (variable){UNDEFINED};
   bool holds = holder.state == KNOWN && TYPEOF(holder.value) == CLOSXP &&
-               R_ClosureBody(holder.value) == R_ClosureBody(copy) && R_ClosureEnv(holder.value) == R_ClosureEnv(copy);
+               R_ClosureBody(holder.value) == R_ClosureBody(copy) &&
+               R_ClosureEnv(holder.value) == R_ClosureEnv(copy);
   if (!holds || R_BindingIsLocked(name, holder.home)) return;
-  if (TYPEOF(f) == CLOSXP && TYPEOF(R_ClosureBody(f)) == LANGSXP) f = closure_like(f, R_ClosureFormals(f), byte_code_of(f));
+  if (TYPEOF(f) == CLOSXP && TYPEOF(R_ClosureBody(f)) == LANGSXP)
+    f = closure_like(f, R_ClosureFormals(f), byte_code_of(f));
   cur_exchange_value(name, holder.home, PROTECT(f));
   UNPROTECT(1);
 }
@@ -116,7 +109,8 @@ static int hints_of(SEXP call, SEXP row, const scope *in) {
   for (SEXP rest = CDR(call); rest != R_NilValue; rest = CDR(rest)) {
     SEXP code = CAR(rest);
     if (!(hints & MAY_BE_LONG) && cur_may_be_long(code, in->env, in)) hints |= MAY_BE_LONG;
-    if (row && !hints && (TYPEOF(code) == LANGSXP || !cur_is_pure(code, in->env))) hints |= HAS_CALLS;
+    if (row && !hints && (TYPEOF(code) == LANGSXP || !cur_is_pure(code, in->env)))
+      hints |= HAS_CALLS;
     if (minds_order && !cur_is_pure(code, in->env)) impure++;
   }
   return hints | (impure > 1 ? ORDER_MATTERS : 0);
@@ -127,7 +121,7 @@ SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
   SEXP row = cur_row_of(f), arguments = PROTECT(Rf_shallow_duplicate(CDR(call)));
   int hints = hints_of(call, row, in);
   bool may_take_row = row && (hints || VECTOR_ELT(row, ROW_SIZE) != R_NilValue);
-  if (may_take_row || passage_of(f) || is_worth_walking(f, hints))
+  if (may_take_row || cur_passage_of(f) || is_worth_walking(f, hints))
     f = cur_entering_copy(f, hints, in);
   else if (TYPEOF(R_ClosureBody(f)) == LANGSXP && cur_is_walkable(f) && is_idle(f, hints))
     step_aside(CAR(call), in->env, f, f);
@@ -139,162 +133,9 @@ SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
   return value;
 }
 
-/* Evaluates the arguments that were given in `frame`, or only the first, into the call's lists. */
-static void gather(row_call *it, SEXP formals, SEXP frame, bool is_first_only) {
-  SEXP values = it->values, codes = it->codes;
-  for (; formals != R_NilValue; formals = is_first_only ? R_NilValue : CDR(formals)) {
-    SEXP name = TAG(formals);
-    if (name == R_DotsSymbol) {
-      values = cur_append_dots(values, frame);
-    } else if (!cur_is_missing(name, frame)) {
-      values = SETCDR(values, Rf_cons(Rf_eval(name, frame), R_NilValue));
-      SET_TAG(values, name);
-    } else {
-      continue;
-    }
-    SETCDR(codes, cur_codes_of(name, frame));
-    while (CDR(codes) != R_NilValue) codes = CDR(codes);
-  }
-}
-
-/* ifelse() evaluates a branch only if some element takes it. False if the call is for R. */
-static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in) {
-  SEXP names[] = {Rf_install("yes"), Rf_install("no")}, test = CAR(it->values), taken = NULL;
-  if (!cur_is_numbers(test) || XLENGTH(test) < 2 || cur_has_own_class(test) ||
-      !(cur_is_long(test, in) || hints & MAY_BE_LONG))
-    return false;
-  SEXP asking = Rf_lang4(Rf_install("may_take_both"), frame, it->caller, Rf_ScalarReal(XLENGTH(test)));
-  bool takes_both = cur_run.has_mark && Rf_asLogical(cur_call(asking)) &&
-                    TYPEOF(Rf_eval(names[0], frame)) == TYPEOF(Rf_eval(names[1], frame));
-  if (!takes_both) {
-    row_call counting = *it;
-    counting.row = cur_branches_row();
-    taken = cur_is_on_device(test) ? cur_try_row(&counting, in)
-                                   : cur_call(Rf_lang2(Rf_install("taken_on_host"), test));
-    if (!taken) return false;
-  }
-  PROTECT(taken ? taken : R_NilValue);
-  SEXP values = it->values, codes = it->codes;
-  for (int k = 0; k < 2; k++) {
-    bool is_taken = takes_both || LOGICAL(taken)[k];
-    if (is_taken && cur_is_missing(names[k], frame)) return UNPROTECT(1), false;
-    SEXP branch = is_taken ? Rf_eval(names[k], frame) : Rf_ScalarLogical(NA_LOGICAL);
-    values = SETCDR(values, Rf_cons(branch, R_NilValue));
-    codes = SETCDR(codes, cur_codes_of(names[k], frame));
-  }
-  UNPROTECT(1);
-  return true;
-}
-
-/* Whether a generic would come to a method that is not R's own. */
-static bool has_other_method(SEXP row, SEXP object, SEXP caller) {
-  if (!cur_row_is(row, IS_GENERIC)) return false;
-  SEXP name, home = R_ClosureEnv(VECTOR_ELT(row, ROW_FUNCTION));
-  SEXP method = cur_method_for(CHAR(STRING_ELT(VECTOR_ELT(row, ROW_NAME), 0)), object, caller, home, &name);
-  if (TYPEOF(method) != CLOSXP) return false;
-  SEXP its_home = Rf_topenv(R_NilValue, R_ClosureEnv(method));
-  return its_home != home && its_home != R_BaseNamespace && its_home != cur_namespace("cur");
-}
-
-/* Whether an argument was given, but is missing further up. Only R's function knows if that matters. */
-static bool has_missing_argument(SEXP formals, SEXP frame) {
-  for (; formals != R_NilValue; formals = CDR(formals))
-    if (TAG(formals) != R_DotsSymbol && cur_is_given(TAG(formals), frame) && cur_is_missing(TAG(formals), frame))
-      return true;
-  return false;
-}
-
-static SEXP try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in) {
-  if (hints & ORDER_MATTERS && !cur_row_is(it->row, IS_IN_ORDER)) {
-    cur_keep_on_host("its arguments must be computed in R's order, unless each is a variable", in);
-    return NULL;
-  }
-  SEXP formals = R_ClosureFormals(f), value = NULL;
-  if ((it->is_left_to_r = has_missing_argument(formals, frame))) return NULL;
-  bool is_lazy = cur_row_is(it->row, HAS_BRANCHES);
-  if (cur_row_is(it->row, IS_GENERIC)) {
-    /* Another class's method may not evaluate the rest. */
-    SEXP first = TAG(formals) == R_DotsSymbol ? cur_dots_name(1) : TAG(formals);
-    if (cur_is_missing(first, frame)) return NULL;
-    SEXP object = Rf_eval(first, frame);
-    if (Rf_isObject(object) && !cur_has_known_class(object)) return NULL;
-    if (has_other_method(it->row, object, it->caller)) return NULL;
-  }
-  SEXP values = it->values = PROTECT(Rf_list1(R_NilValue));
-  it->codes = PROTECT(Rf_list1(R_NilValue));
-  gather(it, formals, frame, is_lazy);
-  it->values = CDR(it->values);
-  it->codes = CDR(it->codes);
-  it->call = PROTECT(call_of(frame));
-  if (it->values != R_NilValue && (!is_lazy || gather_branches(it, hints, frame, in)))
-    value = cur_try_row(it, in);
-  for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
-  UNPROTECT(3);
-  return value;
-}
-
-/* For eval(): its code, as stubs. */
-static SEXP walking_code(SEXP code, const scope *in) {
-  if (TYPEOF(code) != EXPRSXP) return cur_lazily(code, in);
-  SEXP copy = PROTECT(Rf_shallow_duplicate(code)), srcrefs = Rf_getAttrib(code, Rf_install("srcref"));
-  scope statement = *in;
-  for (R_xlen_t k = 0; k < XLENGTH(code); k++) {
-    if (TYPEOF(srcrefs) == VECSXP && k < XLENGTH(srcrefs)) statement.srcref = VECTOR_ELT(srcrefs, k);
-    SET_VECTOR_ELT(copy, k, cur_lazily(VECTOR_ELT(code, k), &statement));
-  }
-  UNPROTECT(1);
-  return copy;
-}
-
-/* Has what the function in `frame` calls by this `name` come back to the walker. */
-static void open_passage(SEXP name, int hints, SEXP frame, const scope *in) {
-  if (R_existsVarInFrame(frame, name) && cur_is_missing(name, frame)) return;
-  SEXP given = PROTECT(Rf_eval(name, frame)), f = given, made = NULL;
-  if (name == Rf_install("expr")) {
-    made = walking_code(given, in);
-  } else {
-    bool is_named = Rf_isString(f) && LENGTH(f) == 1 && LENGTH(STRING_ELT(f, 0)) > 0;
-    if (is_named) f = cur_function_named(Rf_installTrChar(STRING_ELT(f, 0)), in->env);
-    if (TYPEOF(f) == CLOSXP) f = cur_behind_version(f);
-    bool is_copied = TYPEOF(f) == CLOSXP && !is_named ? true : hints & MAY_BE_LONG && cur_row_of(f);
-    if (is_copied) made = cur_entering_copy(f, IS_PASSED, in);
-  }
-  if (made && made != given) Rf_defineVar(name, PROTECT(made), frame), UNPROTECT(1);
-  UNPROTECT(1);
-}
-
-/* The call that do.call() is to make from `frame`, or NULL if there is more to it. */
-static SEXP call_to_make(SEXP frame) {
-  SEXP what = Rf_install("what"), args = Rf_install("args");
-  if (cur_is_missing(what, frame) || cur_is_missing(args, frame) || !cur_is_missing(Rf_install("quote"), frame))
-    return NULL;
-  SEXP items = Rf_eval(args, frame);
-  if (TYPEOF(items) != VECSXP || XLENGTH(items) > 10000) return NULL;
-  SEXP f = Rf_eval(what, frame), names = Rf_getAttrib(items, R_NamesSymbol);
-  if (Rf_isString(f) && LENGTH(f) == 1 && LENGTH(STRING_ELT(f, 0)) > 0) f = Rf_installTrChar(STRING_ELT(f, 0));
-  else if (!Rf_isFunction(f)) return NULL;
-  if (!Rf_isEnvironment(Rf_eval(Rf_install("envir"), frame))) return NULL;
-  SEXP call = PROTECT(Rf_lang1(f)), last = call;
-  for (int k = 0; k < LENGTH(items); k++) {
-    last = SETCDR(last, Rf_cons(VECTOR_ELT(items, k), R_NilValue));
-    if (names != R_NilValue && LENGTH(STRING_ELT(names, k)) > 0) SET_TAG(last, Rf_installTrChar(STRING_ELT(names, k)));
-  }
-  UNPROTECT(1);
-  return call;
-}
-
-static SEXP do_call(SEXP f, SEXP frame, site *caller) {
-  SEXP call = call_to_make(frame);
-  if (!call) return Rf_eval(R_ClosureBody(f), frame);
-  scope in = cur_scope(Rf_eval(Rf_install("envir"), frame), caller, R_NilValue);
-  SEXP value = cur_walk_call(PROTECT(call), &in);
-  UNPROTECT(1);
-  return value;
-}
-
 /* A copy that lapply() or its like was given puts the function itself back in its place. */
 static void leave_caller(SEXP f, SEXP frame) {
-  SEXP call = PROTECT(call_of(frame));
+  SEXP call = PROTECT(cur_call_of(frame));
   SEXP copy = PROTECT(Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.function"))), frame));
   step_aside(CAR(call), cur_caller_of(frame), f, copy);
   UNPROTECT(3);
@@ -305,14 +146,6 @@ static SEXP run_in_r(SEXP f, SEXP frame) { return Rf_eval(byte_code_of(f), frame
 static bool has_long_argument(SEXP formals, SEXP frame, const scope *in) {
   for (; formals != R_NilValue; formals = CDR(formals))
     if (cur_may_be_long(TAG(formals), frame, in)) return true;
-  return false;
-}
-
-/* mapply() holds its function where a copy cannot step aside, so it gets one only for few calls. */
-static bool has_many_items(SEXP frame) {
-  if (!cur_is_missing(Rf_install("FUN"), frame)) Rf_eval(Rf_install("FUN"), frame);
-  for (int k = 1; cur_dots_item(k - 1, frame).state != UNDEFINED; k++)
-    if (!cur_is_missing(cur_dots_name(k), frame) && Rf_xlength(Rf_eval(cur_dots_name(k), frame)) > PATIENCE) return true;
   return false;
 }
 
@@ -331,30 +164,31 @@ SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
   cur_restore_method();
   if (TYPEOF(f) != CLOSXP) return enter_primitive(f, frame, caller);
   if (!cur_run.is_active || cur_is_deep()) return Rf_eval(R_ClosureBody(f), frame);
-  if (f == cur_base_function("do.call")) return do_call(f, frame, caller);
+  if (f == cur_base_function("do.call")) return cur_do_call(f, frame, caller);
   scope own = cur_scope(frame, cur_site(R_ClosureExpr(f)), Rf_getAttrib(f, Rf_install("srcref")));
   scope outside = cur_scope(cur_caller_of(frame), caller, R_NilValue);
-  SEXP passage = passage_of(f);
+  SEXP passage = cur_passage_of(f);
   own.at->caller = caller;
   own.at->is_passage = passage || (hints & IS_PASSED && caller->is_passage);
   /* lm() and its like evaluate code of their own in the user's frame. */
   outside.is_foreign = outside.is_packaged && !(hints & IS_PASSED) && !caller->is_passage;
-  if (hints & IS_PASSED && has_long_argument(R_ClosureFormals(f), frame, &own)) hints |= MAY_BE_LONG;
+  if (hints & IS_PASSED && has_long_argument(R_ClosureFormals(f), frame, &own))
+    hints |= MAY_BE_LONG;
   if (hints & IS_PASSED && !passage && (own.at->idle += COST_OF_ENTERING, is_idle(f, hints))) {
     leave_caller(f, frame);
     return run_in_r(f, frame);
   }
   row_call it = {.row = cur_row_of(f), .caller = outside.env};
   if (it.row) {
-    SEXP value = try_in_frame(&it, f, hints, frame, &outside);
+    SEXP value = cur_try_in_frame(&it, f, hints, frame, &outside);
     if (value) return own.at->idle = 0, value;
     if (it.is_left_to_r || (hints & ORDER_MATTERS && !it.values)) hints |= MAY_BE_LONG;
     else if (it.values) hints &= ~MAY_BE_LONG;
   }
-  if (f == cur_base_function("mapply") && has_many_items(frame)) return run_in_r(f, frame);
+  if (f == cur_base_function("mapply") && cur_has_many_items(frame)) return run_in_r(f, frame);
   bool opens_passage = passage && LENGTH(passage) > 0 && !it.is_left_to_r;
   for (int k = 0; opens_passage && k < LENGTH(passage); k++)
-    open_passage(VECTOR_ELT(passage, k), hints, frame, &outside);
+    cur_open_passage(VECTOR_ELT(passage, k), hints, frame, &outside);
   if (passage && !opens_passage) hints |= MAY_BE_LONG;
   if (opens_passage || !is_worth_walking(f, hints)) return run_in_r(f, frame);
   return cur_walk(R_ClosureExpr(f), &own);

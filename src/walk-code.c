@@ -1,16 +1,29 @@
 /* Code that does one thing, and shows as another.
  *
- * R's byte code keeps the code that it was compiled from, and that is what substitute(), sys.call(),
- * body() and an error's message show. The few instructions here are assembled by hand, as the
- * compiler takes a thousand times as long. Their numbers are part of the format of every installed
- * package. An R that no longer runs this version evaluates the code that is shown, which is right. */
+ * R's byte code keeps the code that it was compiled from, and that is what substitute(),
+ * sys.call(), body() and an error's message show. The few instructions here are assembled by hand,
+ * as the compiler takes a thousand times as long. Their numbers are part of the format of every
+ * installed package. An R that no longer runs this version evaluates the code that is shown, which
+ * is right. */
 #include "walk.h"
 
 enum { VERSION = 12 };
 enum {
-  RETURN = 1, BRIFNOT = 3, LDCONST = 16, GETBUILTIN = 26, GETINTLBUILTIN = 27, CHECKFUN = 28,
-  MAKEPROM = 29, DOMISSING = 30, SETTAG = 31, DODOTS = 32, PUSHCONSTARG = 34, PUSHTRUEARG = 36,
-  CALL = 38, CALLBUILTIN = 39, CALLSPECIAL = 40
+  RETURN = 1,
+  BRIFNOT = 3,
+  LDCONST = 16,
+  GETBUILTIN = 26,
+  GETINTLBUILTIN = 27,
+  CHECKFUN = 28,
+  MAKEPROM = 29,
+  DOMISSING = 30,
+  SETTAG = 31,
+  DODOTS = 32,
+  PUSHCONSTARG = 34,
+  PUSHTRUEARG = 36,
+  CALL = 38,
+  CALLBUILTIN = 39,
+  CALLSPECIAL = 40
 };
 
 static SEXP stub_routine, value_routine, live_pointer, null_pointer;
@@ -52,24 +65,28 @@ SEXP cur_shown_as(SEXP shown, SEXP code) {
 }
 
 /* Code that comes back to the walker, at `cur_run_stub()`. It may be saved, inside an argument that
- * was never evaluated. Saving clears a pointer, by which it knows to run the `shown` code instead. */
+ * was never evaluated. Saving clears a pointer, by which it knows to run the `shown` code instead.
+ */
 SEXP cur_stub(enum stub kind, SEXP shown, SEXP subject, int detail, const scope *in) {
   enum { SHOWN, IDENTICAL, LIVE, CLEARED, EXTERNAL, ROUTINE, TASK, BLOCK, COUNT };
+  enum { IF_LIVE = 18 };
   static const int instructions[] = {
-      GETINTLBUILTIN, IDENTICAL, PUSHCONSTARG, LIVE, PUSHCONSTARG, CLEARED,
-      PUSHTRUEARG, PUSHTRUEARG, PUSHTRUEARG, CALLBUILTIN, SHOWN, BRIFNOT, SHOWN, 18,
+      /* if (identical(live, cleared)) */
+      GETINTLBUILTIN, IDENTICAL, PUSHCONSTARG, LIVE, PUSHCONSTARG, CLEARED, PUSHTRUEARG,
+      PUSHTRUEARG, PUSHTRUEARG, CALLBUILTIN, SHOWN, BRIFNOT, SHOWN, IF_LIVE,
+      /* { shown } */
       CALLSPECIAL, BLOCK, RETURN,
-      /* 18: */ GETBUILTIN, EXTERNAL, PUSHCONSTARG, ROUTINE, PUSHCONSTARG, TASK, CALLBUILTIN, SHOWN,
-      RETURN};
+      /* else .External2(routine, task) */
+      GETBUILTIN, EXTERNAL, PUSHCONSTARG, ROUTINE, PUSHCONSTARG, TASK, CALLBUILTIN, SHOWN, RETURN};
   SEXP numbers = PROTECT(Rf_allocVector(INTSXP, 3));
   INTEGER(numbers)[0] = kind;
   INTEGER(numbers)[1] = detail;
   INTEGER(numbers)[2] = cur_site_place(in->at);
   SEXP task = PROTECT(list_of(3, (SEXP[]){numbers, subject, in->srcref}));
   SEXP block = PROTECT(Rf_lang2(R_BraceSymbol, shown));
-  SEXP constants = PROTECT(list_of(COUNT, (SEXP[]){
-      shown, Rf_install("identical"), live_pointer, null_pointer, Rf_install(".External2"),
-      stub_routine, task, block}));
+  SEXP constants =
+      PROTECT(list_of(COUNT, (SEXP[]){shown, Rf_install("identical"), live_pointer, null_pointer,
+                                      Rf_install(".External2"), stub_routine, task, block}));
   SEXP made = assemble(instructions, sizeof instructions / sizeof(int), constants);
   UNPROTECT(4);
   return made;
@@ -82,12 +99,14 @@ SEXP cur_lazily(SEXP code, const scope *in) {
   return is_worth ? cur_stub(WALK, code, code, in->is_foreign, in) : code;
 }
 
-/* An argument for one of R's primitives, whose `value` is known already. As it is evaluated it turns
- * back into its `code`, so an error, a warning or a method sees the call as it was written. */
+/* An argument for one of R's primitives, whose `value` is known already. As it is evaluated it
+ * turns back into its `code`, so an error, a warning or a method sees the call as it was written.
+ */
 SEXP cur_evaluated(SEXP code, SEXP value, SEXP env) {
   if (TYPEOF(code) == LANGSXP) {
     SEXP task = PROTECT(Rf_cons(value, code));
-    SEXP stand_in = Rf_lang3(cur_base_function(".External2"), value_routine, cur_quoted(task));
+    SEXP external = cur_base_function(".External2");
+    SEXP stand_in = Rf_lang3(external, value_routine, cur_quoted(task));
     UNPROTECT(1);
     return stand_in;
   }

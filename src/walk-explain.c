@@ -1,5 +1,5 @@
-/* The figures of cuda_explain(). Totals only grow, and each of the user's calls claims what the calls
- * inside it have not, so one that never returns upsets nothing. */
+/* The figures of cuda_explain(). Totals only grow, and each of the user's calls claims what the
+ * calls inside it have not, so one that never returns upsets nothing. */
 #include <time.h>
 
 #include "walk.h"
@@ -45,13 +45,17 @@ void cur_explain_loop(SEXP loop, const scope *in) {
     if (cur_may_be_long(CAR(rest), in->env, in)) counted[LOOPS]++;
 }
 
-/* A package's function that gives a long vector to its own C or Fortran does that work on the host. */
+/* A package's function that gives a long vector to its own C or Fortran does that work on the host.
+ */
 void cur_explain_foreign(SEXP call, SEXP values, const scope *in) {
   static const char *const doors[] = {".C", ".Call", ".External", ".External2", ".Fortran"};
   bool is_foreign = false;
-  for (size_t k = 0; k < sizeof doors / sizeof *doors; k++) is_foreign |= CAR(call) == Rf_install(doors[k]);
-  while (is_foreign && values != R_NilValue && !cur_holds_long(CAR(values), in)) values = CDR(values);
-  if (is_foreign && values != R_NilValue) cur_explain_reason(Rf_mkString("cur has no kernel for it"));
+  for (size_t k = 0; k < sizeof doors / sizeof *doors; k++)
+    is_foreign |= CAR(call) == Rf_install(doors[k]);
+  while (is_foreign && values != R_NilValue && !cur_holds_long(CAR(values), in))
+    values = CDR(values);
+  if (is_foreign && values != R_NilValue)
+    cur_explain_reason(Rf_mkString("cur has no kernel for it"));
 }
 
 static void record(SEXP call, SEXP srcref, const double *own) {
@@ -76,10 +80,12 @@ static bool is_long_on_host(SEXP x, const scope *in) {
 
 /* Whether a call does work itself, and does not only lead to other calls. */
 static bool does_work(SEXP call, const scope *in) {
-  if (TYPEOF(CAR(call)) != SYMSXP) return TYPEOF(CAR(call)) == LANGSXP && CAAR(call) == R_DoubleColonSymbol;
+  if (TYPEOF(CAR(call)) != SYMSXP)
+    return TYPEOF(CAR(call)) == LANGSXP && CAAR(call) == R_DoubleColonSymbol;
   SEXP f = cur_function_named(CAR(call), in->env);
   if (TYPEOF(f) == CLOSXP) return cur_scope(R_ClosureEnv(f), NULL, NULL).is_packaged;
-  bool assigns = f == cur_base_function("<-") || f == cur_base_function("=") || f == cur_base_function("<<-");
+  bool assigns =
+      f == cur_base_function("<-") || f == cur_base_function("=") || f == cur_base_function("<<-");
   if (assigns) return TYPEOF(CADR(call)) == LANGSXP && CAR(CADR(call)) == R_BracketSymbol;
   return cur_row_of(f) || (TYPEOF(f) == BUILTINSXP && f != cur_base_function("("));
 }

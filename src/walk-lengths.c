@@ -27,7 +27,7 @@ bool cur_is_long(SEXP x, const scope *in) {
 bool cur_is_frame(SEXP x) {
   if (TYPEOF(x) != VECSXP || !Rf_isObject(x)) return false;
   SEXP class = Rf_getAttrib(x, R_ClassSymbol);
-  return Rf_inherits(x, "data.frame") && LENGTH(class) == 1 + Rf_inherits(x, "cuda_frame");
+  return Rf_inherits(x, "data.frame") && LENGTH(class) == (Rf_inherits(x, "cuda_frame") ? 2 : 1);
 }
 
 static bool holds_long(SEXP x, int depth, const scope *in) {
@@ -40,8 +40,9 @@ static bool holds_long(SEXP x, int depth, const scope *in) {
 bool cur_holds_long(SEXP x, const scope *in) { return holds_long(x, 2, in); }
 
 static bool is_pure_function(SEXP name, SEXP env) {
-  static const char *const others[] = {"(", "$", "[[", ":", "length", "dim", "names", "list",
-                                       "nrow", "ncol", "NROW", "NCOL", "seq_len", "seq_along"};
+  static const char *const others[] = {"(",    "$",     "[[",      ":",        "length",
+                                       "dim",  "names", "list",    "nrow",     "ncol",
+                                       "NROW", "NCOL",  "seq_len", "seq_along"};
   SEXP f = TYPEOF(name) == SYMSXP ? cur_function_named(name, env) : R_NilValue, row = cur_row_of(f);
   if (row) return !cur_row_is(row, DRAWS);
   for (size_t k = 0; f != R_NilValue && k < sizeof others / sizeof *others; k++)
@@ -91,7 +92,8 @@ bool cur_may_be_long(SEXP code, SEXP env, const scope *in) {
 static bool is_pure(SEXP code, SEXP env, int depth) {
   if (TYPEOF(code) == SYMSXP) {
     variable it = cur_variable(code, env);
-    return it.state == DELAYED ? depth > 0 && is_pure(it.value, it.scope, depth - 1) : it.state != ACTIVE;
+    return it.state == DELAYED ? depth > 0 && is_pure(it.value, it.scope, depth - 1)
+                               : it.state != ACTIVE;
   }
   if (TYPEOF(code) != LANGSXP || CAR(code) == Rf_install("function")) return true;
   if (!is_pure_function(CAR(code), env)) return false;
@@ -110,7 +112,8 @@ SEXP cur_item_at(SEXP path, SEXP env) {
   if (TYPEOF(path) != LANGSXP || Rf_length(path) != 3) return R_NilValue;
   SEXP label = CADDR(path);
   if (CAR(path) == R_DollarSymbol && TYPEOF(label) == SYMSXP) label = PRINTNAME(label);
-  else if (CAR(path) == R_Bracket2Symbol && Rf_isString(label) && LENGTH(label) == 1) label = STRING_ELT(label, 0);
+  else if (CAR(path) == R_Bracket2Symbol && Rf_isString(label) && LENGTH(label) == 1)
+    label = STRING_ELT(label, 0);
   else return R_NilValue;
   SEXP list = cur_item_at(CADR(path), env);
   if (TYPEOF(list) != VECSXP || (Rf_isObject(list) && !cur_is_frame(list))) return R_NilValue;

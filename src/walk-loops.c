@@ -90,8 +90,8 @@ SEXP cur_walk_loop(SEXP call, SEXP op, const scope *in) {
   SEXP state = PROTECT(R_MakeExternalPtr(&it, R_NilValue, R_NilValue));
   SEXP turn = PROTECT(cur_stub(ITERATE, call, state, 0, in));
   SEXP quoted = PROTECT(cur_quoted(items));
-  SEXP driver = is_for ? Rf_lang4(op, CADR(call), quoted, turn)
-                       : Rf_lang2(cur_base_function("repeat"), turn);
+  SEXP driver =
+      is_for ? Rf_lang4(op, CADR(call), quoted, turn) : Rf_lang2(cur_base_function("repeat"), turn);
   value = Rf_eval(PROTECT(driver), in->env);
   if (it.is_handed_over) value = hand_over(&it, is_for ? items : NULL);
   SETCADR(quoted, R_NilValue);

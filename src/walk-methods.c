@@ -22,7 +22,8 @@ static SEXP method_named(SEXP name, SEXP caller, SEXP home) {
 /* The method, and its `name`, or else NULL. `home` is the generic's environment. */
 SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SEXP *name) {
   SEXP quoted = PROTECT(cur_quoted(object));
-  SEXP classes = PROTECT(Rf_eval(PROTECT(Rf_lang2(cur_base_function(".class2"), quoted)), R_BaseEnv));
+  SEXP classes =
+      PROTECT(Rf_eval(PROTECT(Rf_lang2(cur_base_function(".class2"), quoted)), R_BaseEnv));
   SETCADR(quoted, R_NilValue);
   /* The primitives' groups. One that the generic is not in does no harm, as R will not call it. */
   const char *generics[] = {generic, "Ops", "Math", "Summary"};
@@ -59,7 +60,8 @@ void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, 
   if (Rf_isS4(object) || R_EnvironmentIsLocked(caller) || caller == R_BaseEnv) return;
   SEXP name, method = PROTECT(cur_method_for(generic, object, caller, home, &name));
   bool is_hidden = R_existsVarInFrame(caller, name);
-  bool may_hide = !is_hidden || (cur_known_value(name, caller) == method && !R_BindingIsLocked(name, caller));
+  bool may_hide =
+      !is_hidden || (cur_known_value(name, caller) == method && !R_BindingIsLocked(name, caller));
   if (may_hide && cur_is_walkable(method)) {
     if (cur_holds_long(object, in)) hints |= MAY_BE_LONG;
     SEXP copy = PROTECT(cur_entering_copy(method, hints | IS_PASSED, in));

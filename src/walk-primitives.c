@@ -11,7 +11,8 @@ static SEXP append(SEXP last, SEXP value, SEXP tag) {
 SEXP cur_append_dots(SEXP last, SEXP env) {
   SEXP names = PROTECT(Rf_eval(PROTECT(Rf_lang1(cur_base_function("...names"))), env));
   for (int k = 0; cur_dots_item(k, env).state != UNDEFINED; k++) {
-    SEXP name = cur_dots_name(k + 1), tag = names == R_NilValue ? R_BlankString : STRING_ELT(names, k);
+    SEXP name = cur_dots_name(k + 1),
+         tag = names == R_NilValue ? R_BlankString : STRING_ELT(names, k);
     tag = tag == R_BlankString || tag == NA_STRING ? R_NilValue : Rf_installTrChar(tag);
     last = append(last, cur_is_missing(name, env) ? R_MissingArg : Rf_eval(name, env), tag);
   }
@@ -22,7 +23,9 @@ SEXP cur_append_dots(SEXP last, SEXP env) {
 static SEXP argument_value(SEXP code, const scope *in) {
   if (TYPEOF(code) == SYMSXP) {
     variable found = cur_variable(code, in->env);
-    if (found.state == ABSENT || (found.state == DELAYED && cur_is_given(code, found.home) && cur_is_missing(code, found.home))) return R_MissingArg;
+    if (found.state == ABSENT || (found.state == DELAYED && cur_is_given(code, found.home) &&
+                                  cur_is_missing(code, found.home)))
+      return R_MissingArg;
   }
   return cur_walk(code, in);
 }
@@ -128,7 +131,8 @@ static SEXP replace_part(SEXP call, SEXP copy, SEXP value, SEXP op, const scope 
   /* R takes the target as it was before the indices were evaluated. */
   if (!whole && !cur_is_same(cur_item_at(path, env), target)) assign(op, path, target, in->env);
   SETCAR(values, R_NilValue);
-  if (!whole) put_values(CDDR(SETCADR(copy, Rf_shallow_duplicate(part))), CDR(values), CDR(codes), in->env);
+  if (!whole)
+    put_values(CDDR(SETCADR(copy, Rf_shallow_duplicate(part))), CDR(values), CDR(codes), in->env);
   UNPROTECT(3);
   return whole;
 }

@@ -42,7 +42,8 @@ bool cur_is_same(SEXP x, SEXP earlier) {
                           DATAPTR_OR_NULL(x) && DATAPTR_OR_NULL(x) == DATAPTR_OR_NULL(earlier));
 }
 
-/* For a long loop of scalar code, since R reads and writes single elements fastest in its own vectors. */
+/* For a long loop of scalar code, since R reads and writes single elements fastest in its own
+ * vectors. */
 void cur_bring_home(SEXP code, SEXP env) {
   if (cur_run.has_mark) return;
   SEXP x = PROTECT(cur_item_at(code, env));

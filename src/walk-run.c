@@ -49,11 +49,13 @@ bool cur_is_deep(void) {
 scope cur_scope(SEXP env, site *at, SEXP srcref) {
   SEXP top = Rf_topenv(R_NilValue, env);
   /* Tests run beneath a copy of their package's namespace, and count as the user's code. */
-  bool is_packaged = top == R_BaseNamespace || (R_IsNamespaceEnv(top) && R_EnvironmentIsLocked(top));
+  bool is_packaged =
+      top == R_BaseNamespace || (R_IsNamespaceEnv(top) && R_EnvironmentIsLocked(top));
   return (scope){env, at, srcref, is_packaged};
 }
 
-/* What the R function `compiling` gives for `code`, which is kept under `key` until the run ends. */
+/* What the R function `compiling` gives for `code`, which is kept under `key` until the run ends.
+ */
 SEXP cur_compiled(SEXP key, const char *compiling, SEXP code, SEXP env) {
   for (SEXP rest = CDR(compiled); rest != R_NilValue; rest = CDR(rest))
     if (CAAR(rest) == key) return CDAR(rest);
@@ -67,7 +69,7 @@ SEXP cur_walk_setup(SEXP routines, SEXP rows, SEXP passages) {
   if (!compiled) R_PreserveObject(compiled = Rf_cons(R_NilValue, R_NilValue));
   cur_code_setup(routines);
   cur_rows_setup(rows);
-  cur_closures_setup(passages);
+  cur_passages_setup(passages);
   return R_NilValue;
 }
 
@@ -111,7 +113,8 @@ SEXP cur_walk_argument(SEXP external, SEXP op, SEXP arguments, SEXP frame) {
 static SEXP without_mark(SEXP name, SEXP frame) {
   SEXP value = PROTECT(Rf_eval(name, frame));
   if (cur_run.is_active && Rf_asLogical(cur_may_hold_ours(value))) {
-    SEXP plain = cur_call(Rf_lang3(Rf_install("with_marks"), cur_quoted(value), Rf_ScalarLogical(0)));
+    SEXP plain =
+        cur_call(Rf_lang3(Rf_install("with_marks"), cur_quoted(value), Rf_ScalarLogical(0)));
     cur_run.has_mark |= plain != R_NilValue;
     if (plain != R_NilValue) value = plain;
   }
@@ -158,7 +161,8 @@ static SEXP walk_as_method(SEXP f, SEXP frame) {
 SEXP cur_walk_function(SEXP external, SEXP op, SEXP given, SEXP env) {
   (void)external, (void)op, (void)env;
   SEXP f = CADR(given), frame = CADDR(given), caller = cur_caller_of(frame);
-  if (TYPEOF(f) == CLOSXP && R_existsVarInFrame(frame, Rf_install(".Generic"))) return walk_as_method(f, frame);
+  if (TYPEOF(f) == CLOSXP && R_existsVarInFrame(frame, Rf_install(".Generic")))
+    return walk_as_method(f, frame);
   scope in = cur_scope(caller, &sites[0], R_NilValue);
   bool is_by_place = true;
   SEXP arguments = PROTECT(Rf_cons(R_NilValue, R_NilValue)), last = arguments;
@@ -166,14 +170,18 @@ SEXP cur_walk_function(SEXP external, SEXP op, SEXP given, SEXP env) {
   if (TYPEOF(f) != CLOSXP) SET_TAG(formals, R_DotsSymbol);
   for (PROTECT(formals); formals != R_NilValue; formals = CDR(formals)) {
     SEXP name = TAG(formals);
-    bool is_left_out = name != R_DotsSymbol && cur_is_missing(name, frame) && !cur_is_given(name, frame);
+    bool is_left_out =
+        name != R_DotsSymbol && cur_is_missing(name, frame) && !cur_is_given(name, frame);
     /* A generic passes names on to its methods, whose parameters may have others. */
     is_by_place &= name != R_DotsSymbol && !is_left_out;
     if (is_left_out) continue;
     SEXP codes = PROTECT(cur_codes_of(name, frame));
     for (int k = 1; codes != R_NilValue; codes = CDR(codes), k++) {
       bool is_dots = name == R_DotsSymbol;
-      last = pass_on(last, is_dots ? cur_dots_name(k) : name, is_dots ? TAG(codes) : is_by_place ? R_NilValue : name,
+      last = pass_on(last, is_dots ? cur_dots_name(k) : name,
+                     is_dots       ? TAG(codes)
+                     : is_by_place ? R_NilValue
+                                   : name,
                      CAR(codes), frame, &in);
     }
     UNPROTECT(1);

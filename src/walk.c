@@ -106,7 +106,8 @@ static SEXP walk_special(SEXP call, SEXP op, const scope *in) {
   int count = is(op, "for") ? 3 : is(op, "while") ? 2 : is(op, "repeat") ? 1 : 0;
   if (count > 0 && has_usual_arguments(call, count, count)) return cur_walk_loop(call, op, in);
   if (is(op, "switch") && has_usual_arguments(call, 2, INT_MAX)) return walk_first(call, true, in);
-  if ((is(op, "$") || is(op, "@")) && has_usual_arguments(call, 2, 2) && TYPEOF(CADR(call)) == LANGSXP)
+  if ((is(op, "$") || is(op, "@")) && has_usual_arguments(call, 2, 2) &&
+      TYPEOF(CADR(call)) == LANGSXP)
     return walk_first(call, false, in);
   if (is(op, "return") && has_usual_arguments(call, 1, 1))
     return Rf_eval(PROTECT(Rf_lang2(op, cur_lazily(CADR(call), in))), in->env);

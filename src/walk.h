@@ -76,12 +76,19 @@ SEXP cur_walk_assignment(SEXP call, SEXP op, const scope *in);
 SEXP cur_append_dots(SEXP last, SEXP env);
 
 /* In walk-closures.c. */
-void cur_closures_setup(SEXP passages);
 SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in);
 SEXP cur_entering_copy(SEXP f, int hints, const scope *in);
 SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller);
 bool cur_is_walkable(SEXP f);
 SEXP cur_caller_of(SEXP frame);
+SEXP cur_call_of(SEXP frame);
+
+/* In walk-passages.c. */
+void cur_passages_setup(SEXP passages);
+SEXP cur_passage_of(SEXP f);
+void cur_open_passage(SEXP name, int hints, SEXP frame, const scope *in);
+SEXP cur_do_call(SEXP f, SEXP frame, site *caller);
+bool cur_has_many_items(SEXP frame);
 
 /* In walk-methods.c. */
 SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SEXP *name);
@@ -102,7 +109,12 @@ SEXP cur_item_at(SEXP path, SEXP env);
 /* In walk-rows.c. The fields of a row, as R/run-walker.R lays them out. */
 enum { ROW_FUNCTION, ROW_ITSELF, ROW_NAME, ROW_TRAITS, ROW_COST, ROW_SIZE, ROW_FAMILY };
 enum {
-  HAS_BRANCHES = 1, IS_IN_ORDER = 2, TAKES_LABELS = 4, PICKS = 8, DRAWS = 16, IS_GENERIC = 32,
+  HAS_BRANCHES = 1,
+  IS_IN_ORDER = 2,
+  TAKES_LABELS = 4,
+  PICKS = 8,
+  DRAWS = 16,
+  IS_GENERIC = 32,
   MOVES_FIRST = 64
 };
 /* A call of one of the table's functions. Its `values` are a pairlist, as are their `codes`. */
@@ -115,10 +127,22 @@ void cur_rows_setup(SEXP rows);
 SEXP cur_row_of(SEXP f);
 SEXP cur_branches_row(void);
 bool cur_row_is(SEXP row, int trait);
-bool cur_has_known_class(SEXP x);
-void cur_keep_on_host(const char *reason, const scope *in);
 /* NULL if the call is for R. */
 SEXP cur_try_row(row_call *it, const scope *in);
+
+/* In walk-arguments.c. */
+SEXP cur_try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in);
+
+/* In walk-choice.c. What the operands of a call are like. */
+typedef struct {
+  /* The elements of its largest operand, or of the result that it makes. */
+  double size;
+  bool has_device, has_plain, has_mark, has_class, is_made;
+} survey;
+bool cur_has_known_class(SEXP x);
+void cur_keep_on_host(const char *reason, const scope *in);
+bool cur_is_for_device(row_call *it, survey *found, const scope *in);
+bool cur_is_moved(const row_call *it, SEXP x, int place, const survey *found, const scope *in);
 
 /* In walk-rebind.c. */
 void cur_keep_uploaded(SEXP code, SEXP env, SEXP plain, SEXP uploaded);

@@ -1,6 +1,6 @@
 # Running the same code in R and inside with_cuda(), and comparing all that can be seen of it.
 
-# Its value and visibility, what it prints, signals and assigns, and the random state that it leaves.
+# Its value and visibility, what it prints, signals and assigns, and the random state after it.
 observed <- function(code, data = list()) {
   home <- list2env(data, parent = globalenv())
   seen <- list()
@@ -17,7 +17,8 @@ observed <- function(code, data = list()) {
     withCallingHandlers(withVisible(eval(code, home)), condition = note),
     error = function(error) "failed"
   ))
-  variables <- Filter(function(x) !is.function(x) && !is.environment(x), as.list(home, sorted = TRUE))
+  is_data <- function(x) !is.function(x) && !is.environment(x)
+  variables <- Filter(is_data, as.list(home, sorted = TRUE))
   c(seen[sort(names(seen))], list(variables = variables, seed = globalenv()$.Random.seed))
 }
 

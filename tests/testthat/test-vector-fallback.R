@@ -173,7 +173,8 @@ test_that("a fallback names the user's call, the reason and a remedy, and nothin
   texts <- c(
     "`rank(x, ties.method = \"random\")` downloads 240,000 bytes to run in R, because it breaks" =
       said(rank(x, ties.method = "random")),
-    "`x + 1:7` downloads 240,000 bytes to run in R, because the longer length" = said(suppressWarnings(x + 1:7)),
+    "`x + 1:7` downloads 240,000 bytes to run in R, because the longer length" =
+      said(suppressWarnings(x + 1:7)),
     "because cur does not know the argument `partial`" = said(sort(x, partial = 2)),
     "`max(..., \"a\"" = said(max(x, "a"), identity),
     "An assignment with `[<-` downloads 240,000 bytes to run in R, because it lengthens" =

@@ -9,7 +9,8 @@ one_of <- function(...) {
 draw_name <- function() one_of(quote(a), quote(b), quote(c))
 
 draw_number <- function() {
-  one_of(sample(4L, 1L) + 0, quote(s), bquote(sum(.(draw_name())) %% 5), bquote(.(draw_name())[[2]]))
+  v <- draw_name()
+  one_of(sample(4L, 1L) + 0, quote(s), bquote(sum(.(v)) %% 5), bquote(.(v)[[2]]))
 }
 
 draw_vector <- function() {
@@ -21,7 +22,7 @@ draw_vector <- function() {
   )
 }
 
-draw_statement <- function(depth) {
+draw_statement <- function(depth) { # nolint: cyclocomp_linter.
   v <- draw_name()
   if (depth == 0L || runif(1) < 0.5) {
     return(one_of(

@@ -1,13 +1,14 @@
 # What code can see of itself is the same inside with_cuda().
-# nolint start: object_name_linter, brace_linter, semicolon_linter.
+# nolint start: object_name_linter, brace_linter, semicolon_linter, cyclocomp_linter.
 
 data <- long_vectors()
 
 test_that("values, visibility and assignments are R's, and nothing has a mark", {
   expect_unchanged(
     data = data,
-    NULL, x, (m * 2)[], y <- x * 2, (y <- x * 2), invisible(x + 1), {}, if (x[1] > 99) 1, for (i in 1:2) i,
-    (function(v) return(invisible(sum(v))))(x), switch("b", a = 1, b = , c = invisible(x * 2)),
+    NULL, x, (m * 2)[], y <- x * 2, (y <- x * 2), invisible(x + 1), {}, if (x[1] > 99) 1,
+    for (i in 1:2) i, (function(v) return(invisible(sum(v))))(x),
+    switch("b", a = 1, b = , c = invisible(x * 2)),
     list(attributes(x * 2), attributes(m * 2), is.vector(x + 1), is.object(k + 1L), class(m > 0)),
     { a <- b <- x * 2; a[1] <- 0; list(a[1:2], b[1:2]) }, { f <- function() x <<- -x; f() },
     x + { x <- 2; 1 }, { x[{ x <- y; 1 }] <- 0; x }, TRUE && any(x > 0), NA || all(x > 0),
@@ -33,13 +34,17 @@ test_that("a function sees its call, its arguments, its caller and itself", {
       home <- environment()
       list(f(x * 2 + 1), f(x, y - 1, z = stop("never"), 3), (function(...) f(...))(k + 1L))
     },
-    { f <- function(a, b = a + 1) list(sum(a), body(sys.function()), formals(sys.function())); f(x) },
+    {
+      f <- function(a, b = a + 1) list(sum(a), body(sys.function()), formals(sys.function()))
+      f(x)
+    },
     { f <- function(a, how = c("one", "two")) list(sum(a), match.arg(how)); f(x, "tw") },
     { f <- function(a, i) a[i]; g <- function(j) f(m, j); dim(g()) },
     { f <- function(a) { on.exit(cat("left\n")); sum(a) }; f({ cat("given\n"); x * 2 }) },
     { f <- function(n) if (n == 0) sum(x) else Recall(n - 1); f(3) },
-    colnames(cbind(x, x * 2, twice = x * 2)), names(dimnames(table(k, flag))), t.test(x + 1)$data.name,
-    hist(x * 2, plot = FALSE)$xname, names(data.frame(x * 2)), coef(lm(exp(x) ~ I(u^2)))
+    colnames(cbind(x, x * 2, twice = x * 2)), names(dimnames(table(k, flag))),
+    t.test(x + 1)$data.name, hist(x * 2, plot = FALSE)$xname, names(data.frame(x * 2)),
+    coef(lm(exp(x) ~ I(u^2)))
   )
 })
 
@@ -47,7 +52,8 @@ test_that("arguments that draw are evaluated in R's order", {
   expect_unchanged(
     tapply(runif(500), sample(3, 500, TRUE), mean), var(runif(500), matrix(runif(1000), 500)),
     findInterval(runif(500), sort(runif(200))), pmax(runif(500), runif(500)),
-    seq(0, runif(1), length.out = sample(200:300, 1)), outer(runif(20), runif(20), c(`+`, `-`)[[sample(2, 1)]]),
+    seq(0, runif(1), length.out = sample(200:300, 1)),
+    outer(runif(20), runif(20), c(`+`, `-`)[[sample(2, 1)]]),
     ifelse(runif(500) > 2, stop("not taken"), runif(500)), ifelse(rep(NA, 500), 1, 2)
   )
 })
@@ -58,9 +64,11 @@ test_that("errors and warnings have R's text and call, and reach R's handlers", 
     sum(x + "a"), x * 2 + 1:7, log(x - 1), sqrt(x), k * .Machine$integer.max, as.integer(y * 1e10),
     dnorm(x, sd = x), m[1e6, x[1] * 0 + 1], (x * 2)[[1e6]], m %*% (m * 2), x[flag] <- 1:7,
     if (sum(holes) > 0) 1, while (sum(holes) > 0) 1, for (i in sum) 1, misspelt(x), x + misspelt,
-    rep(x * 2, -1), round(x * 2, "a"), max(x[x > 99]), stopifnot(all(x * 2 > 0)), c(x + 1)[[1]](2 * x),
-    { f <- function(a) stop("no: ", length(a)); f(x * 2) }, { z <- suppressWarnings(log(x)); sum(z) },
-    tryCatch(log(x), warning = conditionCall), { z <- log(x); tryCatch(sum(z), warning = stop) },
+    rep(x * 2, -1), round(x * 2, "a"), max(x[x > 99]), stopifnot(all(x * 2 > 0)),
+    c(x + 1)[[1]](2 * x),
+    { f <- function(a) stop("no: ", length(a)); f(x * 2) },
+    { z <- suppressWarnings(log(x)); sum(z) }, tryCatch(log(x), warning = conditionCall),
+    { z <- log(x); tryCatch(sum(z), warning = stop) },
     withCallingHandlers(sqrt(x)[1], warning = function(w) cat("heard\n")), sum(log(x), log(-y))
   )
 })
@@ -96,12 +104,18 @@ test_that("it reaches functions that are called, passed on, dispatched to and ev
   expect_gains(
     data = data,
     { f <- function(v, centre = mean(v * 2)) centre; f(x) }, sapply(1:2, function(p) sum(x * p)),
-    vapply(list(x, y), sum, 0), Map(function(a, b) sum(a * b), list(x), 2), sum(Reduce("+", list(x, y))),
-    optimize(function(p) sum((x - p)^2), c(-1, 1), tol = 0.1)$minimum, replicate(2, sum(runif(12000))),
+    vapply(list(x, y), sum, 0), Map(function(a, b) sum(a * b), list(x), 2),
+    sum(Reduce("+", list(x, y))), optimize(function(p) sum((x - p)^2), c(-1, 1), tol = 0.1)$minimum,
+    replicate(2, sum(runif(12000))),
     optim(0, function(p) sum((x - p)^2), method = "BFGS")$convergence, local(sum(x * 2)),
-    with(list(v = x), sum(v * 2)), eval(quote(sum(x * 2))), do.call(function(v) sum(v * 2), list(x)),
+    with(list(v = x), sum(v * 2)), eval(quote(sum(x * 2))),
+    do.call(function(v) sum(v * 2), list(x)),
     source(exprs = expression(sum(x * 2)), local = TRUE)$value, tryCatch(sum(x * 2)), IQR(x),
-    { g <- function(o) UseMethod("g"); g.own <- function(o) sum(o$v * 2); g(structure(list(v = x), class = "own")) },
+    {
+      g <- function(o) UseMethod("g")
+      g.own <- function(o) sum(o$v * 2)
+      g(structure(list(v = x), class = "own"))
+    },
     { Ops.own <- function(a, b) sum(a$v * b); structure(list(v = x), class = "own") * 2 },
     { for (size in c(1, 2, 12000)) { for (i in 1:2000) i; s <- sum(runif(size)) } },
     tolerance = 1e-8
@@ -112,10 +126,20 @@ test_that("the user's own methods and functions prevail", {
   expect_unchanged(
     data = data,
     { mean.numeric <- function(x, ...) "own"; mean(x * 2) }, { sum <- function(...) "own"; sum(x) },
-    { `+` <- `-`; x + 1 }, { `[.lazy` <- function(x, i) substitute(i); structure(x, class = "lazy")[a + b] },
-    { g <- function(o) UseMethod("g"); g.a <- function(o) c(1, NextMethod()); g.default <- function(o) sum(o)
-      list(g(structure(x, class = "a")), ls()) },
-    { n <- 0; makeActiveBinding("live", function() n <<- n + 1, environment()); sum(x) + live + 0; rm(live) },
+    { `+` <- `-`; x + 1 },
+    { `[.lazy` <- function(x, i) substitute(i); structure(x, class = "lazy")[a + b] },
+    {
+      g <- function(o) UseMethod("g")
+      g.a <- function(o) c(1, NextMethod())
+      g.default <- function(o) sum(o)
+      list(g(structure(x, class = "a")), ls())
+    },
+    {
+      n <- 0
+      makeActiveBinding("live", function() n <<- n + 1, environment())
+      sum(x) + live + 0
+      rm(live)
+    },
     ts(x) * 2, .Date(k * 1) + 1, factor(k)[flag], data.frame(x, k)[x > 0, ]
   )
 })

@@ -24,9 +24,10 @@ test_that("by default, CUDA starts only for work that is worth it", {
 
 test_that("by default, nothing goes to the CPU device, and nothing is said", {
   seen <- in_new_session(env = c(CUR_DEVICE = "cpu"), function() {
-    tryCatch(is_cuda(with_cuda(rnorm(6e6) + 1)), message = conditionMessage)
+    first <- tryCatch(is_cuda(with_cuda(rnorm(6e6) + 1)), message = conditionMessage)
+    c(first, withVisible(with_cuda(x <- 1))$visible, withVisible(with_cuda(x))$visible)
   })
-  expect_false(seen)
+  expect_identical(seen, c(FALSE, FALSE, TRUE))
 })
 
 test_that("with no compiler the work is R's, and one message at the end names the remedy", {

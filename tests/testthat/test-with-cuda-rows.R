@@ -67,39 +67,45 @@ test_that("assigning a device value moves the vector", {
 test_that("apply() takes any margins, and many functions", {
   expect_gains(
     data = data, threshold = 1000,
-    apply(cube, 1, sum), apply(cube, 3, max), apply(wide, 1, median), apply(wide, 1, quantile, 1:3 / 4),
-    sum(apply(wide, 2, cumsum)), sum(apply(wide, 1, sort) * 1:300), sum(apply(cube, c(3, 1), min)),
+    apply(cube, 1, sum), apply(cube, 3, max), apply(wide, 1, median),
+    apply(wide, 1, quantile, 1:3 / 4), sum(apply(wide, 2, cumsum)),
+    sum(apply(wide, 1, sort) * 1:300), sum(apply(cube, c(3, 1), min)),
     apply(wide, 2, function(w) max(cummax(w) - w)), apply(wide, 2, function(w, p) sum(w^p), p = 2)
   )
   data$whole <- matrix(data$k, 40, dimnames = list(paste0("r", 1:40), paste0("c", 1:300)))
   expect_unchanged(
     data = data,
-    apply(wide, 1, cumsum), apply(wide, 2, cumprod), apply(whole, 2, cummin), apply(whole, 1, cummax),
-    apply(whole, 2, cumsum), apply(m, 2, cumsum), apply(cube, 1:2, cumsum), apply(cube, c(3, 2), sort),
-    apply(whole, 2, order, decreasing = TRUE), apply(whole, 2, sort), apply(whole, 1, median),
-    apply(whole[-1, ], 2, median), apply(whole, 2, quantile), apply(whole, 1, range), apply(cube, 3, var),
-    apply(wide, 2, quantile, probs = 0.3, type = 6), apply(matrix(holes, 40), 2, median, na.rm = TRUE),
-    apply(whole * 40000000L, 2, cumsum), apply(whole, 2, function(w) w[1:2]), apply(cube, 3, dim),
-    apply(wide, 2, function(w) c(low = min(w), high = max(w))), apply(wide, 2, function(w) sum(w > 0.5)),
-    apply(wide, 2, function(w) w[w > 0.5]), apply(wide, 2, function(w) w[1] + runif(1)),
-    apply(wide, 2, function(w) sqrt(w[1] - 0.999)), apply(wide, 2, function(w) if (w[1] > 0.9) stop("no") else 1),
-    { count <- 0; apply(wide, 2, function(w) count <<- count + 1) }, apply(m, 2, function(v) sum(v * 2))
+    apply(wide, 1, cumsum), apply(wide, 2, cumprod), apply(whole, 2, cummin),
+    apply(whole, 1, cummax), apply(whole, 2, cumsum), apply(m, 2, cumsum), apply(cube, 1:2, cumsum),
+    apply(cube, c(3, 2), sort), apply(whole, 2, order, decreasing = TRUE), apply(whole, 2, sort),
+    apply(whole, 1, median), apply(whole[-1, ], 2, median), apply(whole, 2, quantile),
+    apply(whole, 1, range), apply(cube, 3, var), apply(wide, 2, quantile, probs = 0.3, type = 6),
+    apply(matrix(holes, 40), 2, median, na.rm = TRUE), apply(whole * 40000000L, 2, cumsum),
+    apply(whole, 2, function(w) w[1:2]), apply(cube, 3, dim),
+    apply(wide, 2, function(w) c(low = min(w), high = max(w))),
+    apply(wide, 2, function(w) sum(w > 0.5)), apply(wide, 2, function(w) w[w > 0.5]),
+    apply(wide, 2, function(w) w[1] + runif(1)), apply(wide, 2, function(w) sqrt(w[1] - 0.999)),
+    apply(wide, 2, function(w) if (w[1] > 0.9) stop("no") else 1),
+    { count <- 0; apply(wide, 2, function(w) count <<- count + 1) },
+    apply(m, 2, function(v) sum(v * 2))
   )
 })
 
 test_that("groups, gaps and positions stay on the device", {
   expect_gains(
     data = data, threshold = 1000,
-    sapply(split(x, flag), mean), sapply(split(x, gaps), sd), sum(prop.table(m, 2)), sum(prop.table(y)),
-    sum(na.omit(holes)), sum(complete.cases(holes, m, gaps)), sum(complete.cases(data.frame(holes, k))),
-    colSums(which(s > 0, arr.ind = TRUE))
+    sapply(split(x, flag), mean), sapply(split(x, gaps), sd), sum(prop.table(m, 2)),
+    sum(prop.table(y)), sum(na.omit(holes)), sum(complete.cases(holes, m, gaps)),
+    sum(complete.cases(data.frame(holes, k))), colSums(which(s > 0, arr.ind = TRUE))
   )
   expect_unchanged(
     data = data,
-    split(x, gaps), split(k, factor(flag, c(TRUE, NA, 3, FALSE))), split(x, factor(flag, c(3, TRUE)), TRUE),
-    split(named, flag), split(x, 1:2), split(x, list(flag, gaps)), na.omit(holes), na.omit(cbind(x, holes)),
+    split(x, gaps), split(k, factor(flag, c(TRUE, NA, 3, FALSE))),
+    split(x, factor(flag, c(3, TRUE)), TRUE), split(named, flag), split(x, 1:2),
+    split(x, list(flag, gaps)), na.omit(holes), na.omit(cbind(x, holes)),
     na.omit(data.frame(holes, gaps)), complete.cases(data.frame(holes, text = c("a", NA))),
-    which(cube > 1, TRUE), which(m > 1, TRUE, FALSE), which(cbind(named) > 1, TRUE), which(s > 99, TRUE)
+    which(cube > 1, TRUE), which(m > 1, TRUE, FALSE), which(cbind(named) > 1, TRUE),
+    which(s > 99, TRUE)
   )
 })
 
@@ -109,7 +115,8 @@ test_that("matrixStats' summaries of rows and columns stay on the device", {
   for (name in c(outer(c("row", "col"), names(matrix_summaries), paste0))) {
     f <- call("::", quote(matrixStats), as.name(name))
     expect_runs(list(bquote(sum(.(f)(wide)))), data, last_digits, long_length, 200)
-    expect_runs(list(bquote(.(f)(whole)), bquote(.(f)(cbind(x, holes)))), data, last_digits, NULL, 100)
+    others <- list(bquote(.(f)(whole)), bquote(.(f)(cbind(x, holes))))
+    expect_runs(others, data, last_digits, NULL, 100)
   }
 })
 # nolint end

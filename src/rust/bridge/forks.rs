@@ -3,7 +3,6 @@
 //! At each fork the parent keeps the values that the child could ask for, and a thread that serves
 //! them over a socket until the child has gone. So nothing is downloaded that no child reads.
 
-use super::holder;
 use super::respond::beneath_r;
 use crate::error::{Error, Kind, Result};
 use crate::lock::{self, Locked};
@@ -14,7 +13,7 @@ use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::rc::Rc;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The elements that are sent at a time.
 const PIECE: usize = 1 << 19;
@@ -22,6 +21,7 @@ const PIECE: usize = 1 << 19;
 /// A server passes this on its way to the lock, and a fork holds it. The child thus never inherits a
 /// lock that another thread holds or waits for.
 static GATE: Mutex<()> = Mutex::new(());
+static WANTED: OnceLock<fn() -> Vec<Rc<Vector>>> = OnceLock::new();
 /// In a child, the way to its parent.
 static PARENT: Locked<RefCell<Option<UnixStream>>> = Locked::new();
 
@@ -45,12 +45,12 @@ fn pass_gate() -> MutexGuard<'static, ()> {
     GATE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn watch() {
-    static WATCHING: Once = Once::new();
-    // SAFETY: the library is never unloaded, so the handlers stay valid.
-    WATCHING.call_once(|| unsafe {
-        libc::pthread_atfork(Some(prepare), Some(in_parent), Some(in_child));
-    });
+/// `wanted` gives the values that a child could not read by itself.
+pub fn watch(wanted: fn() -> Vec<Rc<Vector>>) {
+    if WANTED.set(wanted).is_ok() {
+        // SAFETY: the library is never unloaded, so the handlers stay valid.
+        unsafe { libc::pthread_atfork(Some(prepare), Some(in_parent), Some(in_child)) };
+    }
 }
 
 extern "C" fn prepare() {
@@ -59,7 +59,7 @@ extern "C" fn prepare() {
         return;
     }
     let (gate, _lock) = (pass_gate(), lock::hold());
-    let values = holder::values_on_gpus();
+    let values = WANTED.get().map_or_else(Vec::new, |wanted| wanted());
     let sockets = (!values.is_empty())
         .then(UnixStream::pair)
         .and_then(io::Result::ok);

@@ -68,7 +68,7 @@ pub fn new_handle(value: Rc<Vector>) -> SEXP {
         let holder = unsafe { Box::from_raw(r::R_ExternalPtrAddr(pointer).cast::<Holder>()) };
         _ = catch_unwind(AssertUnwindSafe(|| drop(holder)));
     }
-    forks::watch();
+    forks::watch(values_on_gpus);
     value.holders.update(|count| count + 1);
     let holder = Box::new(Holder {
         len: value.len,
@@ -219,8 +219,7 @@ fn all<'a>() -> impl Iterator<Item = &'a Holder> {
         .map(|address| unsafe { &*(address as *const Holder) })
 }
 
-/// The values that a forked child could not read by itself.
-pub fn values_on_gpus() -> Vec<Rc<Vector>> {
+fn values_on_gpus() -> Vec<Rc<Vector>> {
     let values = all()
         .filter(|holder| holder.on_host().is_none())
         .map(Holder::last_value);
