@@ -48,7 +48,11 @@ positions_along_axes <- function(x, indices) {
       return(positions_within(index, extent))
     }
     column <- list(dim = c(extent, 1L), dimnames = list(labels, NULL))
-    quietly(as.vector(chosen_positions(extent, column, list(to_host(index), 1L))))
+    none <- function(complaint) NULL
+    tryCatch(
+      as.vector(chosen_positions(extent, column, list(to_host(index), 1L))),
+      warning = none, error = none
+    )
   }
   axes <- Map(along, indices, dim(x), dimnames(x) %||% list(NULL))
   if (!any(vapply(axes, is.null, NA))) unname(axes)

@@ -30,7 +30,9 @@ difference_in_run <- function(code, data = list(), tolerance = last_digits, stay
   is_same <- vapply(names(expected), function(name) {
     same_value(actual[[name]], expected[[name]], tolerance)
   }, NA)
-  is_mistake <- any(grepl("not found|could not find", expected$conditions))
+  texts <- vapply(expected$conditions, `[[`, "", 2L)
+  unknown <- sub("^(object '(.*)' not found|could not find function \"(.*)\")$", "\\2\\3", texts)
+  is_mistake <- any(unknown != texts & unknown %in% all.names(code))
   problem <- if (is_mistake && !"misspelt" %in% all.names(code)) {
     "the test has a wrong name"
   } else if (!all(is_same) || !identical(names(actual), names(expected))) {

@@ -65,4 +65,18 @@ test_that("random scripts give R's values, text, warnings and random state", {
   }
 })
 
+test_that("random calls of the table's functions on plain vectors are as in R", {
+  seed <- as.integer(Sys.getenv("CUR_TEST_SEED", NA))
+  withr::local_seed(if (is.na(seed)) 1L else seed)
+  withr::local_options(cur.threshold = 2)
+  types <- if (is.na(seed)) "double" else c("logical", "integer", "double")
+  for (family in form_families) {
+    for (form in rep(family$forms, if (is.na(seed)) 2L else 12L)) {
+      values <- draw_values(form, family$ranks, types)
+      difference <- difference_in_run(form, values)
+      expect(is.null(difference), paste(difference, "\n  given", deparse1(values)))
+    }
+  }
+})
+
 check_no_leaks()

@@ -81,7 +81,7 @@ test_that("arguments mean what they do in R, by name, by place and when missing"
     dpois(y, 1), choose(5, y), pbeta(c(u, 1), 0, 0), (function(mu) rnorm(500, mu))(),
     (function(w) mean(y, trim = w))(), (function(b) sum(y, na.rm = b))(),
     (function(r) matrix(y, r, ncol = 4))(), (function(w) weighted.mean(y, w))(),
-    (function(e) rep(y, each = e))()
+    (function(e) rep(y, each = e))(), (m * 2)[c(1, Inf), flag[1:3]], !`names<-`(s, seq_along(s))
   )
 })
 

@@ -91,7 +91,10 @@ impl Family {
                 && first.attribute_count() > usize::from(!first.class().is_null())
             {
                 "the first argument is recycled, and has attributes"
-            } else if self == Self::Extreme && first.dim().len() > 1 && !first.names().is_null() {
+            } else if (self == Self::Extreme || is_operator && operands.len() == 1)
+                && first.dim().len() > 1
+                && !first.names().is_null()
+            {
                 "the first argument is an array with names"
             } else {
                 return None;
