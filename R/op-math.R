@@ -82,7 +82,8 @@ counted_arguments <- c(
 need_usual_values <- function(name, values) {
   # What it gives at the ends then depends on the version of R.
   if (name == "pbeta") {
-    need(!any(values$shape1 == 0, values$shape2 == 0, na.rm = TRUE), "a shape is 0")
+    is_limit <- function(shape) any(shape == 0 | shape == Inf, na.rm = TRUE)
+    need(!is_limit(values$shape1) && !is_limit(values$shape2), "a shape is 0 or infinite")
   }
   counts <- values[[counted_arguments[name]]]
   if (is.double(counts) && is_unasked()) {

@@ -78,7 +78,8 @@ test_that("arguments mean what they do in R, by name, by place and when missing"
     data = data,
     log(base = 2, y), log(b = 2, x = y), log(2, x = y), round(digits = 1, y), round(1, x = y),
     rep(times = 2, x = y), sum(na.rm = TRUE, holes), any(y), all(flag, y), apply(s, 1, any),
-    dpois(y, 1), choose(5, y), pbeta(c(u, 1), 0, 0), (function(mu) rnorm(500, mu))(),
+    dpois(y, 1), choose(5, y), pbeta(c(u, 1), 0, 0), pbeta(c(u, 1), Inf, 2),
+    (function(mu) rnorm(500, mu))(),
     (function(w) mean(y, trim = w))(), (function(b) sum(y, na.rm = b))(),
     (function(r) matrix(y, r, ncol = 4))(), (function(w) weighted.mean(y, w))(),
     (function(e) rep(y, each = e))(), (m * 2)[c(1, Inf), flag[1:3]], !`names<-`(s, seq_along(s))
