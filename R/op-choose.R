@@ -1,7 +1,8 @@
 # Choosing between values: ifelse(), pmin() and pmax().
 
 device_ifelse <- function(test, yes, no) {
-  if (!is_cuda(test)) {
+  is_on_device <- is_cuda(test) && is_marked(test)
+  if (!is_on_device) {
     if (!is.logical(test) || is.object(test)) leave_to_r()
     is_taken <- c(any(test, na.rm = TRUE), !all(test, na.rm = TRUE))
   } else {
@@ -14,7 +15,7 @@ device_ifelse <- function(test, yes, no) {
     is_taken <- if (is_quiet) c(TRUE, TRUE) else taken_branches(test)
   }
   branches <- list(if (is_taken[[1L]]) yes else NA, if (is_taken[[2L]]) no else NA)
-  if (!is_cuda(test) && !any_cuda(branches)) leave_to_r()
+  if (!is_on_device && !(any_cuda(branches) && any(vapply(branches, is_marked, NA)))) leave_to_r()
   note_elementwise("ifelse", c(list(test), branches), "choice")
 }
 

@@ -8,22 +8,23 @@
 /* A longer list is not searched, so that a call costs no more for being given one. */
 enum { MOST_ITEMS = 64 };
 
-static bool is_device_data(SEXP x) {
-  return cur_vector_inside(x) != R_NilValue ||
-         (Rf_isObject(x) && (Rf_inherits(x, "cuda_vector") || Rf_inherits(x, "cuda_frame")));
+static bool is_marked(SEXP x) {
+  return Rf_isObject(x) && (Rf_inherits(x, "cuda_vector") || Rf_inherits(x, "cuda_frame"));
 }
 
-static bool has_device_data(SEXP x) {
-  if (is_device_data(x)) return true;
+static bool is_device_data(SEXP x) { return cur_vector_inside(x) != R_NilValue || is_marked(x); }
+
+static bool has(bool (*is_wanted)(SEXP), SEXP x) {
+  if (is_wanted(x)) return true;
   if (TYPEOF(x) != VECSXP || (XLENGTH(x) > MOST_ITEMS && !Rf_inherits(x, "data.frame")))
     return false;
   for (R_xlen_t k = 0; k < XLENGTH(x); k++)
-    if (is_device_data(VECTOR_ELT(x, k))) return true;
+    if (is_wanted(VECTOR_ELT(x, k))) return true;
   return false;
 }
 
 /* Whether `x` is a device vector, has the mark, or is a short list or a data frame of such. */
-SEXP cur_has_device_data(SEXP x) { return Rf_ScalarLogical(has_device_data(x)); }
+SEXP cur_has_device_data(SEXP x) { return Rf_ScalarLogical(has(is_device_data, x)); }
 
 static bool may_hold_ours(SEXP x);
 
@@ -187,8 +188,8 @@ static SEXP hidden_function(SEXP version) {
 }
 
 SEXP cur_behind_version(SEXP f) {
-  SEXP version = description_of(f), hidden = version == R_NilValue ? f : hidden_function(version);
-  return TYPEOF(hidden) == CLOSXP ? hidden : f;
+  SEXP version = TYPEOF(f) == CLOSXP ? description_of(f) : R_NilValue;
+  return version == R_NilValue ? f : hidden_function(version);
 }
 
 typedef struct {
@@ -200,7 +201,8 @@ typedef struct {
 } findings;
 
 static void look_at(SEXP value, findings *found) {
-  found->has_device_data |= has_device_data(value);
+  /* A vector from with_cuda() has no mark, and must not get one. */
+  found->has_device_data |= has(is_marked, value);
   found->needs_caller |= Rf_isObject(value) || TYPEOF(value) == STRSXP || TYPEOF(value) == SYMSXP;
 }
 

@@ -117,7 +117,6 @@ static int hints_of(SEXP call, SEXP row, const scope *in) {
 }
 
 SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
-  f = PROTECT(cur_behind_version(f));
   SEXP row = cur_row_of(f), arguments = PROTECT(Rf_shallow_duplicate(CDR(call)));
   int hints = hints_of(call, row, in);
   bool may_take_row = row && (hints || VECTOR_ELT(row, ROW_SIZE) != R_NilValue);
@@ -129,7 +128,7 @@ SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
   for (SEXP rest = arguments; rest != R_NilValue; rest = CDR(rest))
     SETCAR(rest, cur_lazily(CAR(rest), in));
   SEXP value = cur_call_as_written(call, f, arguments, in);
-  UNPROTECT(3);
+  UNPROTECT(2);
   return value;
 }
 

@@ -37,7 +37,7 @@ void cur_open_passage(SEXP name, int hints, SEXP frame, const scope *in) {
   } else {
     bool is_named = Rf_isString(f) && LENGTH(f) == 1 && LENGTH(STRING_ELT(f, 0)) > 0;
     if (is_named) f = cur_function_named(Rf_installTrChar(STRING_ELT(f, 0)), in->env);
-    if (TYPEOF(f) == CLOSXP) f = cur_behind_version(f);
+    f = cur_behind_version(f);
     bool is_copied = TYPEOF(f) == CLOSXP && !is_named ? true : hints & MAY_BE_LONG && cur_row_of(f);
     if (is_copied) made = cur_entering_copy(f, IS_PASSED, in);
   }

@@ -132,7 +132,7 @@ SEXP cur_walk_call(SEXP call, const scope *in) {
   SEXP head = CAR(call), value;
   SEXP f = TYPEOF(head) == SYMSXP ? callee_named(head, in->env) : cur_walk(head, in);
   if (!f) return Rf_eval(call, in->env);
-  PROTECT(f);
+  f = PROTECT(cur_behind_version(f));
   if (TYPEOF(f) == CLOSXP) {
     value = cur_walk_closure(call, f, in);
   } else {

@@ -145,6 +145,18 @@ test_that("the user's own methods and functions prevail", {
   )
 })
 
+test_that("use_cuda() puts no mark on the work of a run, or on what it leaves", {
+  withr::local_options(cur.threshold = 100)
+  before <- use_cuda()
+  withr::defer(use_cuda(before))
+  results <- eval(enclos = globalenv(), envir = data["s"], quote({
+    product <- cur::with_cuda(s %*% t(s))
+    list(product, s %*% t(s), pmax(s, 0), ifelse(cur::with_cuda(s > 0), s, 0), rowSums(s))
+  }))
+  expect_true(is_cuda(results[[1]]))
+  expect_false(any(vapply(results, is.object, NA)))
+})
+
 test_that("an argument that is saved before it is evaluated needs no cur", {
   withr::local_options(cur.threshold = 100)
   made <- eval(quote(cur::with_cuda((function(a) function() a)(sum(1:200 * 2)))), globalenv())
