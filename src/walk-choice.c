@@ -11,6 +11,8 @@ static const double LEAST_SECONDS = 0.01;
 enum { LEAST_OF_OTHERS = 1000 };
 /* What the walker would do in the time that it takes to ask R for a result's length. */
 enum { COST_OF_ASKING = 5 };
+/* A call whose row keeps declining stops uploading its operands. */
+enum { MOST_REFUSALS = 3 };
 
 /* Whether the rows know what the class of `x` means, so that they run no code of anyone else's. */
 bool cur_has_known_class(SEXP x) {
@@ -87,10 +89,10 @@ void cur_keep_on_host(const char *reason, const scope *in) {
 /* For a call with no operand on the device. */
 static bool is_worth_moving(const row_call *it, double size, const scope *in) {
   static double seconds_so_far;
-  site *at = cur_site(it->call);
+  site *at = cur_site_of_call(it->call);
   double cost = REAL(VECTOR_ELT(it->row, ROW_COST))[0], seconds = cost * 1e-9 * size;
   if (cost == 0) cur_keep_on_host("it is too little work to gain", in);
-  if (cost == 0 || at->is_refused) return false;
+  if (cost == 0 || at->refusals >= MOST_REFUSALS) return false;
   seconds_so_far += seconds;
   int verdict = cur_run.is_device_checked;
   if (cur_run.is_automatic && (at->spent += seconds) < LEAST_SECONDS) {
@@ -106,7 +108,7 @@ static bool is_worth_moving(const row_call *it, double size, const scope *in) {
     cur_note_gain(in->at);
     cur_keep_on_host("it is too little work to gain", in);
   } else if (!verdict) {
-    at->is_refused = true;
+    at->refusals = MOST_REFUSALS;
     if (!cur_run.is_explained) cur_run.threshold = INFINITY;
   }
   return verdict == TRUE;

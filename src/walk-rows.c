@@ -168,7 +168,7 @@ SEXP cur_try_row(row_call *it, const scope *in) {
     for (; noting != R_NilValue; noting = CDR(noting)) SETCAR(noting, R_NilValue);
   }
   if (TYPEOF(outcome) == STRSXP) {
-    if (!found.has_device) cur_site(it->call)->is_refused = true;
+    if (!found.has_device) cur_site_of_call(it->call)->refusals++;
     cur_explain_reason(outcome);
     cur_set_running(in->is_packaged ? R_NilValue : it->call, outcome);
   } else if (outcome == R_NilValue) {
@@ -176,6 +176,7 @@ SEXP cur_try_row(row_call *it, const scope *in) {
   } else {
     if ((cur_run.has_mark && found.size > 1) || found.size >= cur_least_length(in))
       cur_note_gain(in->at);
+    if (!found.has_device) cur_site_of_call(it->call)->refusals = 0;
     if (cur_run.is_explained) cur_explain_gain();
     value = TYPEOF(outcome) == VECSXP ? VECTOR_ELT(outcome, 0) : outcome;
     bool is_visible = TYPEOF(outcome) != VECSXP || Rf_asLogical(VECTOR_ELT(outcome, 1));

@@ -17,7 +17,6 @@ static int sites_used;
 /* A pairlist of byte code, each after the code that it is for. */
 static SEXP compiled;
 
-site *cur_site_at(int place) { return &sites[place]; }
 int cur_site_place(const site *at) { return at - sites; }
 
 site *cur_site(SEXP code) {
@@ -32,6 +31,13 @@ site *cur_site(SEXP code) {
     *at = (site){.code = code, .run = run_number};
     return at;
   }
+}
+
+/* R gives a copy of a closure's call each time, so a call is known by its parts. */
+site *cur_site_of_call(SEXP call) {
+  uintptr_t key = 0;
+  for (; call != R_NilValue; call = CDR(call)) key = key * 31 + (uintptr_t)CAR(call);
+  return cur_site((SEXP)(key | 1));
 }
 
 void cur_note_gain(site *at) {

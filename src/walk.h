@@ -9,6 +9,7 @@
 
 /* What has been learnt about a loop, a function or a call, in this run. */
 typedef struct site {
+  /* Only a key. It is never followed. */
   SEXP code;
   unsigned run;
   /* The loop or function that reached it last. */
@@ -17,7 +18,9 @@ typedef struct site {
   int idle;
   /* The seconds that R is reckoned to have spent here on long vectors. */
   double spent;
-  bool has_gained, is_refused, is_long_loop, is_passage;
+  /* How often in a row plain operands were moved here for nothing. */
+  int refusals;
+  bool has_gained, is_long_loop, is_passage;
 } site;
 
 /* Where code is being walked. */
@@ -45,7 +48,7 @@ typedef struct {
 extern run_state cur_run;
 scope cur_scope(SEXP env, site *at, SEXP srcref);
 site *cur_site(SEXP code);
-site *cur_site_at(int place);
+site *cur_site_of_call(SEXP call);
 int cur_site_place(const site *at);
 void cur_note_gain(site *at);
 bool cur_is_deep(void);

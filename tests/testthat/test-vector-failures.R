@@ -117,7 +117,9 @@ test_that("a forked child gets the value or is refused, and the parent is unharm
     child <- parallel::mccollect(parallel::mcparallel(read_each(function() x)))[[1]]
     list(child = child, parent = read_each(function() x))
   })
-  expect_identical(seen$child, all_give(if (on_gpu()) "cur_fork_error" else "2"))
+  # It can read what is on its parent's GPU, but not work there.
+  works <- grepl("^max|cuda_eval|to_device", as.character(readers))
+  expect_identical(seen$child, ifelse(works & on_gpu(), "cur_fork_error", "2"))
   expect_identical(seen$parent, all_give("2"))
 })
 

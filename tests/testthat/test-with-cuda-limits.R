@@ -132,6 +132,14 @@ test_that("a traceback has the user's calls, and one more", {
   )
 })
 
+test_that("a run goes on gaining after many thousands of calls", {
+  withr::local_options(cur.threshold = 100)
+  expect_true(with_cuda({
+    for (i in 1:10000) numeric(100)
+    (function() is_cuda(numeric(100)))()
+  }))
+})
+
 test_that("deep recursion goes as far as in R", {
   depth <- function(v, k) if (k == 0) sum(v) else depth(v * 1, k - 1) + 0
   withr::local_options(cur.threshold = 100)

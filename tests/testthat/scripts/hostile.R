@@ -41,6 +41,7 @@ valid_calls <- function() {
       cudaEventElapsedTime = list(start = event, end = event),
       cudaGraphLaunch = list(exec = exec, stream = stream),
       cudaGraphExecDestroy = list(exec = exec),
+      with_cuda = list(code = 1), cuda_explain = list(code = 1),
       cuda_time = list(expr = 1, reps = 1), smi_trace = list(expr = 1, interval = 0.01),
       cuda_kernel = list(source = source, file = NULL, name = "twice", options = character()),
       cuda_module = list(source = source, file = NULL, options = character()),
