@@ -81,6 +81,7 @@ noted <- function(noting) {
     routine <- get(noting[[2L]])
     result <- act_on_report(result[[1L]], routine, noting[[3L]], noting[[4L]], noting[[5L]])
   }
+  if (identical(noting[[2L]], "C_vector_with_range")) cuda_eval(result)
   if (is_cuda(result)) with_warnings(result)
 }
 

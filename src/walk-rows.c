@@ -1,5 +1,6 @@
 /* Trying a row for a call: see `try_row()` in R/run-rows.R. Rows work on marked vectors, so they
  * get marked copies, and their results lose the mark again. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -144,7 +145,10 @@ static SEXP note_directly(const row_call *it, const survey *found) {
   if (!second) return R_NilValue;
   SEXP noting = PROTECT(Rf_list5(R_NilValue, R_NilValue, first, PROTECT(second), third));
   SEXP result = SETCAR(noting, routine(first, second, third));
-  if (TYPEOF(result) == LANGSXP) SETCADR(noting, Rf_mkString(label));
+  /* Filling a matrix by columns would otherwise need a new kernel for each. */
+  bool is_stored = routine == cur_vector_with_range && !cur_run.has_mark &&
+                   found->size >= fmax(cur_run.threshold, XLENGTH(first) / 256);
+  if (TYPEOF(result) == LANGSXP || is_stored) SETCADR(noting, Rf_mkString(label));
   UNPROTECT(2);
   return noting;
 }
@@ -153,7 +157,7 @@ SEXP cur_try_row(row_call *it, const scope *in) {
   survey found = {0};
   if (it->values == R_NilValue || !cur_is_for_device(it, &found, in)) return NULL;
   SEXP noting = PROTECT(note_directly(it, &found)), outcome = CAR(noting), value = NULL;
-  if (cur_is_numbers(outcome) &&
+  if (cur_is_numbers(outcome) && CADR(noting) == R_NilValue &&
       cur_vector_warner(outcome, Rf_ScalarLogical(FALSE)) == R_NilValue) {
     Rf_setAttrib(outcome, R_ClassSymbol, R_NilValue);
     if (!cur_run.has_mark && XLENGTH(outcome) < cur_least_length(in))

@@ -64,6 +64,17 @@ test_that("assigning a device value moves the vector", {
   )
 })
 
+test_that("a matrix that is filled by columns needs the same few kernels for each", {
+  withr::local_options(cur.threshold = 100)
+  filled <- with_cuda({
+    m <- matrix(1, 500, 30)
+    for (j in 2:30) m[, j] <- m[, j - 1] + 1
+    m
+  })
+  expect_false(native(C_vector_info, filled)$pending)
+  expect_identical(filled, matrix(rep(1:30 + 0, each = 500), 500))
+})
+
 test_that("apply() takes any margins, and many functions", {
   expect_gains(
     data = data, threshold = 1000,
