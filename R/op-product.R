@@ -8,7 +8,11 @@ product_turns <- list(
 # crossprod() and tcrossprod() use one argument twice.
 device_product <- function(name) {
   turns <- product_turns[[name]]
-  function(x, y = NULL) multiply_matrices(x, if (is.null(y) && any(turns)) x else y, turns)
+  function(x, y = NULL) {
+    # Small products are where code tests for exact results, which a GPU's rounding would upset.
+    if (length(x) < 1000L && length(y) < 1000L) need(!is_unasked(), "it is too little work to gain")
+    multiply_matrices(x, if (is.null(y) && any(turns)) x else y, turns)
+  }
 }
 
 add_row("%*%", device_product, "Matrices", c("method", "version"), by_name = TRUE, since = "4.3")

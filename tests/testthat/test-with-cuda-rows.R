@@ -75,6 +75,12 @@ test_that("a matrix that is filled by columns needs the same few kernels for eac
   expect_identical(filled, matrix(rep(1:30 + 0, each = 500), 500))
 })
 
+test_that("a small product is R's, whatever the threshold", {
+  withr::local_options(cur.threshold = 2)
+  is_moved <- function(m) is_cuda(with_cuda(m %*% m))
+  expect_identical(c(is_moved(diag(31)), is_moved(diag(32))), c(FALSE, TRUE))
+})
+
 test_that("apply() takes any margins, and many functions", {
   expect_gains(
     data = data, threshold = 1000,
