@@ -5,6 +5,8 @@
  * runs only to raise an error.
  *
  * data1 points to the holder. data2 is the R vector that has the downloaded elements, if one does. */
+#define _GNU_SOURCE
+#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -72,6 +74,26 @@ static void *download_elsewhere(holder *its) {
   return its->elements ? its->elements : cur_holder_missing_values(its);
 }
 
+static _Atomic unsigned long long libraries_seen;
+
+static int find_rcpp(struct dl_phdr_info *library, size_t size, void *loaded) {
+  (void)size;
+  if ((*(unsigned long long *)loaded = library->dlpi_adds) == libraries_seen) return -1;
+  const char *name = strrchr(library->dlpi_name, '/');
+  return name && strcmp(name, "/Rcpp.so") == 0;
+}
+
+/* Recent versions of Rcpp ask for a read-only pointer, and let their users write through it. */
+static bool may_write_anyway(void) {
+  static _Atomic bool has_rcpp;
+  if (!has_rcpp) {
+    unsigned long long loaded = 0;
+    if (dl_iterate_phdr(find_rcpp, &loaded) > 0) has_rcpp = true;
+    libraries_seen = loaded;
+  }
+  return has_rcpp;
+}
+
 /* R turns its collector off for this method alone, so callers need not have protected anything. */
 static void *vector_data(SEXP x, Rboolean writable) {
   holder *its = holder_of(x);
@@ -80,7 +102,7 @@ static void *vector_data(SEXP x, Rboolean writable) {
     download_on_r_thread(x);
   }
   void *elements = its->elements ? its->elements : download_elsewhere(its);
-  if (writable && its->elements) its->trust = UPLOAD_ALWAYS;
+  if (its->elements && (writable || may_write_anyway())) its->trust = UPLOAD_ALWAYS;
   return elements;
 }
 
@@ -95,7 +117,12 @@ static void read_element(SEXP x, R_xlen_t i, void *out, size_t size) {
     raise_failure();
   }
   const char *elements = its->elements;
-  if (!elements) elements = on_r_thread() ? DATAPTR_RO(x) : download_elsewhere(its);
+  if (!elements) {
+    /* This pointer goes no further. */
+    int trust = its->trust;
+    elements = on_r_thread() ? DATAPTR_RO(x) : download_elsewhere(its);
+    if (on_r_thread()) its->trust = trust;
+  }
   memcpy(out, elements + i * size, size);
 }
 

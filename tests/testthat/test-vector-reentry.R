@@ -113,4 +113,24 @@ test_that("an error about a vector can be shown without reading it", {
   expect_identical(conditionCall(attr(said, "condition"))[[1]], quote(sum))
 })
 
+test_that("a write through a read-only pointer is seen, once Rcpp is loaded", {
+  # This stands in for Rcpp, under its name.
+  withr::local_dir(withr::local_tempdir())
+  writeLines(con = "Rcpp.c", c(
+    "#include <Rinternals.h>",
+    "SEXP add_one(SEXP x) { ((double *)DATAPTR_RO(x))[0]++; return R_NilValue; }"
+  ))
+  callr::rcmd("SHLIB", "Rcpp.c", fail_on_status = TRUE)
+  totals <- in_new_session(normalizePath("Rcpp.so"), fn = function(path) {
+    x <- as_cuda(c(0, 0))
+    print(x)
+    add_one <- getNativeSymbolInfo("add_one", dyn.load(path))
+    replicate(3, {
+      .Call(add_one, x)
+      sum(x)
+    })
+  })
+  expect_identical(totals, c(1, 2, 3))
+})
+
 check_no_leaks()
