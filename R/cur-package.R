@@ -65,7 +65,7 @@
 .onUnload <- function(libpath) {
   use_cuda(FALSE)
   leave_session()
-  stop_listening()
+  listen_for_packages(FALSE)
   # The library itself stays loaded, since live handles need its finalizers.
   native(C_devices_trim)
 }

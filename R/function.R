@@ -107,8 +107,9 @@ cuda_function <- function(f, whole = NULL, reduce = NULL) {
   if (missing(f) || !is.function(f)) {
     cur_abort("argument", "`f` must be an R function, such as `function(x) sqrt(x)`.")
   }
-  check_not_rs_own(original_of(f), called_name(as.call(list(substitute(f)))))
+  name <- called_name(as.call(list(substitute(f))))
   f <- original_of(f)
+  check_not_rs_own(f, name)
   if (inherits(f, "cuda_function")) {
     if (is.null(whole) && is.null(reduce)) {
       return(f)

@@ -39,8 +39,21 @@ device_scan <- function(name) {
       is_sound <- !is.na(result[[length(x)]]) || anyNA(x) && first_na(result) == first_na(x)
       if (!is_sound) cumsum(c(.Machine$integer.max, 1L))
     }
+    if (name == "cumprod") need(!leaves_extreme(result), "its running product is extreme")
     with_names(result, names(x))
   }
+}
+
+# Whether a running product goes on to change once it is 0 or infinite. R's would stand still, if it
+# had left even the range of its extended precision.
+leaves_extreme <- function(products) {
+  n <- length(products) - 1
+  if (n == 0) {
+    return(FALSE)
+  }
+  before <- abs(first_elements(products, n))
+  after <- abs(view_vector(products, n, 1, 1))
+  any(fused((before == 0 | before == Inf) & after != before), na.rm = TRUE)
 }
 
 add_row(

@@ -70,7 +70,6 @@ judge_failure <- function(error) {
     return("it is beyond what the device can do")
   }
   tell_obstacle(error)
-  "the device cannot be used"
 }
 
 # For work that the walker has noted itself, and that has more to it: `noting` has what the routine

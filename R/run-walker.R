@@ -14,7 +14,7 @@ passages <- list(
 family_costs <- c(
   Operators = 3, Mathematics = 10, Distributions = 40, Choosing = 15, Indexing = 4, Order = 50,
   Matching = 30, Groups = 30, Shapes = 3, Reductions = 2, Margins = 4, Matrices = 50, Making = 3,
-  "Random numbers" = 20, matrixStats = 5
+  matrixStats = 5
 )
 
 set_up_walker <- function() {
@@ -22,8 +22,7 @@ set_up_walker <- function() {
     return()
   }
   rows <- Filter(is_walked, as.list(row_tables$cuda_vector))
-  packages <- unique(unlist(lapply(rows, `[[`, "package")))
-  for (package in packages) listen_for(package, TRUE)
+  listen_for_packages(TRUE)
   is_loaded <- function(row) is.null(row$package) || isNamespaceLoaded(row$package)
   rows <- lapply(c(list(branches_row), Filter(is_loaded, rows)), walker_row)
   .Call(
@@ -37,19 +36,17 @@ set_up_walker <- function() {
 is_walked <- function(row) !is.null(row$family) && !identical(row$implementation, as_r_does)
 
 # The rows for another package's functions are added when that is loaded.
-listen_for <- function(package, on) {
-  event <- packageEvent(package, "onLoad")
-  setHook(event, c(Filter(Negate(is_part_of_cur), getHook(event)), if (on) add_new_rows), "replace")
+listen_for_packages <- function(on) {
+  for (package in unique(unlist(eapply(row_tables$cuda_vector, `[[`, "package")))) {
+    event <- packageEvent(package, "onLoad")
+    others <- Filter(Negate(is_part_of_cur), getHook(event))
+    setHook(event, c(others, if (on) add_new_rows), "replace")
+  }
 }
 
 add_new_rows <- function(...) {
   run_state$is_set_up <- FALSE
   set_up_walker()
-}
-
-stop_listening <- function() {
-  packages <- unique(unlist(lapply(as.list(row_tables$cuda_vector), `[[`, "package")))
-  for (package in packages) listen_for(package, FALSE)
 }
 
 # The fields and traits are those of src/walk.h.

@@ -12,9 +12,9 @@
 #'
 #' @section What goes to the device:
 #' The option `cur.threshold`, or else the variable `CUR_THRESHOLD`, is a length from which work
-#' always goes to the device, or `"auto"`. Under that default a vector needs 100,000 elements, and
-#' a call must be worth a kernel. CUDA starts only once there is enough such work, and without a
-#' GPU all of it is R's.
+#' always goes to the device, or `"auto"`. In packages' code, and for matrix products, that length
+#' is at least 1,000. Under the default a vector needs 100,000 elements, and a call must be worth a
+#' kernel. CUDA starts only once there is enough such work, and without a GPU all of it is R's.
 #'
 #' If the device is full, its vectors move to the host. If it cannot be used, the work is R's, and a
 #' message at the end says why.
@@ -88,10 +88,12 @@ hold_message <- function(message) {
   }
 }
 
+# Gives the reason why the work is R's.
 tell_obstacle <- function(error) {
   if (!inherits(error, "cur_fork_error")) {
     tell_later(paste("Work that could run on the device ran in R.", conditionMessage(error)))
   }
+  "the device cannot be used"
 }
 
 # The walker asks this before it first moves a vector, when R would have spent so many `seconds` on
@@ -100,13 +102,9 @@ is_device_worth <- function(seconds, is_automatic) {
   if (is_automatic && seconds < starting_seconds && !isTRUE(native(C_device_chosen)$is_open)) {
     return(NA)
   }
-  unusable <- function(error) {
-    tell_obstacle(error)
-    "the device cannot be used"
-  }
   reason <- tryCatch(
     withCallingHandlers(start_device(is_automatic), cur_message = hold_message),
-    cur_error = unusable
+    cur_error = tell_obstacle
   )
   if (!is.null(reason)) .Call(C_explain_reason, reason)
   is.null(reason)

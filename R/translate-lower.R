@@ -123,7 +123,18 @@ lower_row <- function(fn, row, inputs, labels) {
   # A function of many values is applied to them in pairs, and each pair needs the flag.
   if (any(is_flag) && takes_many(row)) inputs[is_flag] <- pin_node(fn, inputs[is_flag])
   node <- builtin_node(fn, row, inputs, is_flag)
+  if (any(is_flag) && !is.null(row$empty)) node <- checked_extreme(fn, node, inputs[is_flag], row)
   if (isTRUE(row$draws)) draw_in_order(fn, node) else node
+}
+
+# Of integers that `na.rm` has all removed, R's extreme is infinite, and so of another type.
+checked_extreme <- function(fn, node, na_rm, row) {
+  node <- pin_node(fn, node)
+  message <- cannot_run(
+    call(row$name, quote(...), na.rm = TRUE), "its integers are all NA. Give it doubles."
+  )
+  add_check(fn, "lacks_extreme({1}, {2})", c(node, na_rm), message)
+  node
 }
 
 # Random draws become statements, so that they are made in the same order by every compiler.

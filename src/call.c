@@ -8,11 +8,13 @@
 /* A longer list is not searched, so that a call costs no more for being given one. */
 enum { MOST_ITEMS = 64 };
 
-static bool is_marked(SEXP x) {
+bool cur_is_marked(SEXP x) {
   return Rf_isObject(x) && (Rf_inherits(x, "cuda_vector") || Rf_inherits(x, "cuda_frame"));
 }
 
-static bool is_device_data(SEXP x) { return cur_vector_inside(x) != R_NilValue || is_marked(x); }
+static bool is_device_data(SEXP x) {
+  return cur_vector_inside(x) != R_NilValue || cur_is_marked(x);
+}
 
 static bool has(bool (*is_wanted)(SEXP), SEXP x) {
   if (is_wanted(x)) return true;
@@ -161,7 +163,7 @@ enum { FORMAT, NAME, PARAMETERS, IS_LAZY, HOME, IS_ATTACHED, REWRITES };
 /* The description of a device version, and NULL for any other closure. */
 static SEXP description_of(SEXP f) {
   SEXP name = Rf_install(".version"), scope = R_ClosureEnv(f);
-  bool is_ours = R_existsVarInFrame(scope, name) && R_ParentEnv(scope) == cur_namespace("cur");
+  bool is_ours = R_existsVarInFrame(scope, name) && R_ParentEnv(scope) == cur_own_namespace();
   return is_ours ? Rf_eval(name, scope) : R_NilValue;
 }
 
@@ -202,7 +204,7 @@ typedef struct {
 
 static void look_at(SEXP value, findings *found) {
   /* A vector from with_cuda() has no mark, and must not get one. */
-  found->has_device_data |= has(is_marked, value);
+  found->has_device_data |= has(cur_is_marked, value);
   found->needs_caller |= Rf_isObject(value) || TYPEOF(value) == STRSXP || TYPEOF(value) == SYMSXP;
 }
 

@@ -54,6 +54,8 @@ void cur_remember_namespace(void) {
   R_PreserveObject(own_namespace = cur_namespace("cur"));
 }
 
+SEXP cur_own_namespace(void) { return own_namespace; }
+
 /* Evaluates `call` in cur's namespace. */
 SEXP cur_call(SEXP call) {
   PROTECT(call);

@@ -17,12 +17,14 @@ SEXP cur_call(SEXP call);
 bool cur_is_base_altrep(SEXP x, const char *prefix);
 void cur_remember_namespace(void);
 SEXP cur_namespace(const char *name);
+SEXP cur_own_namespace(void);
 bool cur_is_numbers(SEXP x);
 bool cur_is_sequence(SEXP x);
 
 /* In call.c. */
 SEXP cur_base_function(const char *name);
 bool cur_is_missing(SEXP name, SEXP frame);
+bool cur_is_marked(SEXP x);
 bool cur_is_version(SEXP f);
 SEXP cur_behind_version(SEXP f);
 SEXP cur_dots_name(int k);

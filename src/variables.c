@@ -20,8 +20,9 @@ static variable in_frame(SEXP name, SEXP home) {
 
 variable cur_dots_item(int place, SEXP env) {
   SEXP dots = Rf_findVar(R_DotsSymbol, env);
-  if (TYPEOF(dots) != DOTSXP || place >= Rf_length(dots)) return (variable){UNDEFINED, R_NilValue};
-  return of_stored(CAR(Rf_nthcdr(dots, place)), env);
+  if (TYPEOF(dots) != DOTSXP) return (variable){UNDEFINED, R_NilValue};
+  while (place-- > 0 && dots != R_NilValue) dots = CDR(dots);
+  return dots == R_NilValue ? (variable){UNDEFINED, R_NilValue} : of_stored(CAR(dots), env);
 }
 
 SEXP cur_exchange_value(SEXP name, SEXP home, SEXP value) {
@@ -82,11 +83,15 @@ bool cur_is_given(SEXP name, SEXP frame) {
   return found.state == DELAYED && found.scope != found.home;
 }
 
+static bool is_lazily_loaded(SEXP code) {
+  return TYPEOF(code) == LANGSXP && CAR(code) == Rf_install("lazyLoadDBfetch");
+}
+
 SEXP cur_function_named(SEXP name, SEXP env) {
   for (;;) {
     variable found = cur_variable(name, env);
     /* A package's functions are delayed until their first use. */
-    if (found.state == DELAYED && Rf_topenv(R_NilValue, found.home) == found.home)
+    if (found.state == DELAYED && is_lazily_loaded(found.value))
       found = (variable){KNOWN, Rf_eval(name, found.home), found.home};
     if (found.state != KNOWN) return R_NilValue;
     if (Rf_isFunction(found.value)) return found.value;

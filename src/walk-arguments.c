@@ -52,13 +52,12 @@ static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in
 
 /* Whether a generic would come to a method that is not R's own. */
 static bool has_other_method(SEXP row, SEXP object, SEXP caller) {
-  if (!cur_row_is(row, IS_GENERIC)) return false;
   SEXP name, home = R_ClosureEnv(VECTOR_ELT(row, ROW_FUNCTION));
   SEXP method =
       cur_method_for(CHAR(STRING_ELT(VECTOR_ELT(row, ROW_NAME), 0)), object, caller, home, &name);
   if (TYPEOF(method) != CLOSXP) return false;
   SEXP its_home = Rf_topenv(R_NilValue, R_ClosureEnv(method));
-  return its_home != home && its_home != R_BaseNamespace && its_home != cur_namespace("cur");
+  return its_home != home && its_home != R_BaseNamespace && its_home != cur_own_namespace();
 }
 
 /* Whether an argument was given, but is missing further up. Only R's function knows if that

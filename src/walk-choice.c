@@ -41,7 +41,7 @@ static void look_at(SEXP x, bool is_data, survey *found, const scope *in) {
     *(cur_is_on_device(x) ? &found->has_device : &found->has_plain) = true;
     found->size = fmax(found->size, XLENGTH(x));
   }
-  found->has_mark |= Rf_inherits(x, "cuda_vector") || Rf_inherits(x, "cuda_frame");
+  found->has_mark |= cur_is_marked(x);
 }
 
 /* About how many elements of its first argument `[` or `[<-` picks. */

@@ -199,7 +199,7 @@ SEXP cur_without_marks(SEXP x, SEXP least) {
     for (R_xlen_t k = 0; k < XLENGTH(x); k++)
       SET_VECTOR_ELT(x, k, cur_without_marks(VECTOR_ELT(x, k), least));
   }
-  if (!Rf_inherits(x, "cuda_vector") && !Rf_inherits(x, "cuda_frame")) return x;
+  if (!cur_is_marked(x)) return x;
   cur_unmark(x);
   return cur_vector_inside(x) != R_NilValue && XLENGTH(x) < Rf_asReal(least) ? cur_vector_on_host(x)
                                                                              : x;

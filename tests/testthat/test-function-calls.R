@@ -93,6 +93,13 @@ test_that("a reduction round the result gives one number, with no buffer in betw
   expect_warning(expect_identical(least(double()), Inf), class = "cur_warning")
 })
 
+test_that("an extreme of no integers is an error, and not NA", {
+  larger <- cuda_function(function(i, j) max(i, j, na.rm = TRUE))
+  expect_identical(larger(c(1L, NA), c(NA, 2L)), 1:2)
+  expect_identical(larger(c(1, NA), NA_real_), c(1, -Inf))
+  expect_error(larger(c(1L, NA), NA_integer_), "all NA", class = "cur_unsupported_error")
+})
+
 test_that("long R vectors are reduced in pieces", {
   n <- 2^24 + 5
   expect_identical(cuda_function(function(x) sum(x))(seq_len(n)), n * (n + 1) / 2)

@@ -93,4 +93,8 @@ test_that("a device vector with a buffer is a device vector, of the buffer's con
   expect_identical(to_host(results), with(data, list(x + y, y + x, c(x, y))))
 })
 
+test_that("a remainder by zero is NaN, even of NA", {
+  expect_on_device(list(x = c(NA, NaN, 1), k = c(NA, 1L)), x %% 0, k %% 0, k %% 0L)
+})
+
 check_no_leaks()

@@ -19,6 +19,14 @@ test_that("a total, a missing value and an overflow reach every later tile", {
   }
 })
 
+test_that("a product that has left R's range stands still", {
+  there_and_back <- rep(c(1e-300, 1e300), each = 20)
+  expect_r_answer(
+    list(x = there_and_back), cumprod(x), cumprod(1 / x), cumprod(x[18:23]), tolerance = 1e-9
+  )
+  expect_on_device(long_vectors(), cumprod(u), tolerance = last_digits)
+})
+
 test_that("a scan has the same bits on every run", {
   x <- as_cuda(cuda_rnorm(5e6))
   first <- cumsum(x)

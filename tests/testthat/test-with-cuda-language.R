@@ -165,6 +165,15 @@ test_that("an argument that is saved before it is evaluated needs no cur", {
   expect_identical(made(), 40200)
 })
 
+test_that("a delayed function is not evaluated before R would", {
+  said <- in_new_session(function() {
+    options(cur.threshold = 100)
+    delayedAssign("twice", stop("too soon"), globalenv(), globalenv())
+    eval(quote(cur::with_cuda((function(a, b) sum(a))(1:200 * 2, twice(1)))), globalenv())
+  })
+  expect_identical(said, 40200)
+})
+
 test_that("frequent garbage collections change nothing", {
   same <- in_new_session(function() {
     options(cur.threshold = 4)

@@ -59,6 +59,7 @@ CUR_FUNCTION floating<T> floor_divide(floating<T> x, floating<T> y) {
 
 template <class T>
 CUR_FUNCTION floating<T> modulo(floating<T> x, floating<T> y) {
+  if (y.value == 0) return not_a_number();
   if (missing(x) || missing(y)) return x + y;
   const T q = libm::trunc(x.value / y.value);
   const T rest = countable(q) ? left_over(x.value, q, y.value) : long_division(x.value, y.value);

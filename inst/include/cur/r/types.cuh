@@ -187,6 +187,12 @@ CUR_INLINE T choose(T x, T y, bool y_wins, logical na_rm) {
   return holds_na(x.value) || !missing(y) ? x : y;
 }
 
+// Whether `na_rm` has left an extreme of integers with no values. One of reals is then infinite.
+template <class T, class Flag>
+CUR_INLINE bool lacks_extreme(T, Flag) { return false; }
+template <class Flag>
+CUR_INLINE bool lacks_extreme(integer x, Flag na_rm) { return missing(x) && is_true(as_logical(na_rm)); }
+
 template <class T>
 CUR_INLINE T pmin(T x, T y, logical na_rm = logical(false)) {
   return choose(x, y, y.value < x.value, na_rm);
