@@ -17,14 +17,19 @@ find_toolchain <- function(target) {
     flags <- c(compiler$arguments, "-std=c++17", "-nostdinc", "-DCUR_CPU", cpu_flags)
   } else {
     compiler <- require_nvrtc(target)
-    flags <- c(architecture_flag(compiler, target), "--std=c++17", quiet_flags(compiler))
+    flags <- c(
+      architecture_flag(compiler, target), "--std=c++17", "--fmad=false", quiet_flags(compiler)
+    )
   }
+  # These versions of NVRTC compute exp() and its kin just as the interpreter's does.
+  is_alike <- is.null(target$arch) || (compiler$major * 100L + compiler$minor) %in% 1108:1305
   list(
     compiler = compiler$path, flags = flags, includes = paste0("-I", own_include_folders()),
     stamp = paste(
       compiling_digest, R.version$arch, compiler$path,
       toString(sprintf("%.0f", file_stamp(compiler$path)))
     ),
+    matches_interpreter = is_alike,
     cache_folder = path_bytes(cache_folder()), scratch_folder = path_bytes(tempdir())
   )
 }

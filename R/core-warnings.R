@@ -6,13 +6,13 @@ late_warnings <- list2env(list(waiting = list()), parent = emptyenv())
 
 # Gives back the `result` of a user's call, which will now warn as R would.
 with_warnings <- function(result) {
-  name <- .Call(C_vector_warner, result, FALSE)
+  name <- .Call(C_vector_warner, result, NULL)
   if (!is.null(name)) {
     handling <- .Call(C_warning_handling, sys.calls())
     .Call(C_vector_warner, result, handling != "suppressed")
-    if (handling %in% c("caught", "due")) {
+    if (handling == "caught" || handling == "due") {
       warn_now(result, name, is_stored = handling == "due")
-    } else {
+    } else if (length(late_warnings$waiting) > 0L) {
       give_late_warnings(handling = handling)
     }
   }
@@ -24,7 +24,7 @@ warn_now <- function(result, name, is_stored) {
   native(C_cudaDeviceSynchronize)
   earlier <- late_warnings$waiting[[name]]
   late_warnings$waiting[[name]] <- NULL
-  if (is_stored) native(C_vector_store, result) else native(C_vector_reduce, result, "count")
+  if (is_stored) native(C_vector_store, list(result)) else native(C_vector_reduce, result, "count")
   native(C_cudaDeviceSynchronize)
   text <- late_warnings$waiting[[name]]
   late_warnings$waiting[[name]] <- earlier

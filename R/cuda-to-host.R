@@ -3,7 +3,16 @@
 # `x` with every device vector, buffer and mark gone, in lists and attributes too, or NULL if it has
 # none.
 host_copy <- function(x) {
+  if (typeof(x) == "list") store_together(x)
   plain_copy_of(x, function(part) if (is_buffer(part)) download_buffer(part), download_elements)
+}
+
+# So that the pending results in a list share their kernels. One that finds no room needs none to be
+# downloaded.
+store_together <- function(x) {
+  is_pending <- function(x) with(native(C_vector_info, x), pending && !on_host)
+  pending <- if (.Call(C_has_device_data, x)) Filter(is_pending, vectors_in(x))
+  if (length(pending) > 1L) tryCatch(native(C_vector_store, pending), cur_error = identity)
 }
 
 # The same, where `replace_other()` gives NULL or a replacement for what is not a vector or a list,

@@ -9,6 +9,12 @@ row_tables <- list(
   cuda_vector = new.env(), cuda_frame = new.env(), cuda_device_memory = new.env()
 )
 
+# By name, the `native` kind of each row that has one, and then its parameters.
+native_rows <- new.env(parent = emptyenv())
+
+# For an implementation that has made its arguments plain. NULL if the call is still not usual.
+call_natively <- function(name, arguments) native(C_usual_call, name, arguments, native_rows[[name]])
+
 # Adds a row for each of R's functions in `names`.
 #   implementation  Takes those of R's arguments that it knows, by the same names and in the same
 #                   order. Any other declines the call. It may end in `decline()` or `leave_to_r()`.
@@ -17,6 +23,8 @@ row_tables <- list(
 #   doors           How a call arrives: as a "method" of R's generic, through a "version" that
 #                   stands in for R's function, or both. Any row with a family also serves the
 #                   "walker" of with_cuda(), and that may be its only door.
+#   native          The kind of src/rust/bridge/usual_call.rs that makes its usual calls, if any. Every
+#                   door tries that before the implementation.
 #   package         Whose function it is, if not R's own.
 #   walk            A list of what the walker needs to know beyond the usual:
 #     cost            R's nanoseconds for an element, if not the family's. 0 is not worth an upload.
@@ -24,7 +32,6 @@ row_tables <- list(
 #                     length.
 #     is_in_order     TRUE if R's function evaluates its arguments in the order of its parameters.
 #     takes_labels    TRUE if the result has the arguments' code in it.
-#     noted_as        For an elementwise function, its family in `note_elementwise()`.
 #     implementation  One for the walker alone.
 #   class           For a method, the class.
 #   group, since    For a method, the S3 group that R dispatches on, and the first version of R that
@@ -40,7 +47,8 @@ row_tables <- list(
 add_row <- function(names, implementation = NULL, family = NULL, doors = "version", note = NULL,
                     class = "cuda_vector", by_name = FALSE, group = NULL, since = "0.0",
                     parameters = NULL, is_lazy = FALSE, takes_mark = FALSE, comes_first = FALSE,
-                    rewrites = FALSE, finish = unmarked, package = NULL, walk = NULL) {
+                    rewrites = FALSE, finish = unmarked, package = NULL, walk = NULL,
+                    native = NULL) {
   for (name in names) {
     run <- if (by_name) do.call(implementation, list(name)) else implementation %||% no_kernel
     known <- parameters %||% names(formals(run))
@@ -51,6 +59,7 @@ add_row <- function(names, implementation = NULL, family = NULL, doors = "versio
       is_lazy = is_lazy, takes_mark = takes_mark, comes_first = comes_first, rewrites = rewrites,
       finish = finish, package = package, walk = walk
     )
+    if (!is.null(native)) native_rows[[name]] <- c(native, known)
     if (identical(doors, "version") && !is.null(family)) needs_version[[name]] <- TRUE
   }
 }

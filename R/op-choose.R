@@ -7,11 +7,8 @@ device_ifelse <- function(test, yes, no) {
     is_taken <- c(any(test, na.rm = TRUE), !all(test, na.rm = TRUE))
   } else {
     need_plain_vector(test)
-    # To find which branches R would evaluate costs a kernel. It shows only if one has an effect, or
-    # would widen the result.
     call <- current_attempt()
-    is_quiet <- are_quiet(substitute(c(yes, no), call$.frame), call$.caller, length(test)) &&
-      typeof(yes) == typeof(no)
+    is_quiet <- .Call(C_may_take_both, call$.frame, call$.caller)
     is_taken <- if (is_quiet) c(TRUE, TRUE) else taken_branches(test)
   }
   branches <- list(if (is_taken[[1L]]) yes else NA, if (is_taken[[2L]]) no else NA)
@@ -24,18 +21,11 @@ taken_branches <- function(test) {
   c(counts$values[[1L]] > 0, counts$values[[1L]] < counts$present)
 }
 
+# For src/formulas.c: those that never warn of doubles, and then all that have no other effect.
 quiet_functions <- c(
   "(", "+", "-", "*", "/", "^", "==", "!=", "<", "<=", ">", ">=", "&", "|", "!", "abs", "sign",
   "floor", "ceiling", "exp", "is.na", "ifelse", "pmin", "pmax"
 )
-
-# Whether the arguments of `call` are formulas of numbers that `env` has at hand, each with 1 or
-# `size` elements. A warning of NaNs or overflow is worth a kernel only for a short vector.
-are_quiet <- function(call, env, size) {
-  is_short <- size <= few_elements
-  functions <- if (is_short) quiet_functions else formula_functions
-  .Call(C_are_quiet, call, env, size, functions, is_short)
-}
 
 formula_functions <- union(
   quiet_functions, names(Filter(function(builtin) !isTRUE(builtin$draws), builtins))
@@ -44,8 +34,8 @@ formula_functions <- union(
 # The walker has evaluated the branches that are taken, and gives NA for any other.
 add_row(
   "ifelse", device_ifelse, "Choosing",
-  is_lazy = TRUE, takes_mark = TRUE, walk = list(
-    is_in_order = TRUE, noted_as = "choice",
+  is_lazy = TRUE, takes_mark = TRUE, native = "choice", walk = list(
+    is_in_order = TRUE,
     implementation = function(...) note_elementwise("ifelse", list(...), "choice")
   )
 )
@@ -70,4 +60,4 @@ device_extreme <- function(name) {
   }
 }
 
-add_row(c("pmin", "pmax"), device_extreme, "Choosing", by_name = TRUE)
+add_row(c("pmin", "pmax"), device_extreme, "Choosing", by_name = TRUE, native = "extreme")

@@ -2,9 +2,22 @@
 # a fixed order. Groups' labels are text, so the results of rowsum() and tapply() are plain R.
 # nolint start: object_name_linter.
 
-# For each of the groups 1 to `count`, as plain doubles.
-reduce_groups <- function(x, codes, count, statistic, na_rm) {
-  download_elements(native(C_vector_groups, in_double(x), codes, count, statistic, na_rm))
+# For each of the groups 1 to `count` in each column of `x`, as plain doubles. A mean needs the `counts`
+# of their elements. Most sums are fused with the work behind them, and all else sorts by group.
+reduce_groups <- function(x, codes, count, statistic, na_rm, counts = NULL) {
+  sums <- if (statistic == "sum" || statistic == "mean") {
+    native(C_vector_group_sums, x, codes, count, if (statistic == "mean") counts)
+  }
+  if (!is.null(sums)) {
+    return(sums)
+  }
+  # The columns are one vector, in which each has groups of its own.
+  columns <- length(x) %/% length(codes)
+  if (columns > 1L) {
+    offsets <- rep(as_elements((seq_len(columns) - 1L) * count), each = length(codes))
+    codes <- fused(codes + offsets)
+  }
+  download_elements(native(C_vector_groups, in_double(x), codes, count * columns, statistic, na_rm))
 }
 
 can_group <- function(group, n) {
@@ -29,14 +42,8 @@ device_rowsum <- function(x, group, reorder = TRUE, na.rm = FALSE) {
 
 add_row("rowsum", device_rowsum, "Groups", c("method", "version"))
 
-# The columns are one vector, in which each has groups of its own.
 column_group_sums <- function(x, codes, count, na_rm) {
-  columns <- NCOL(x)
-  if (columns > 1L) {
-    offsets <- rep(as_elements((seq_len(columns) - 1L) * count), each = length(codes))
-    codes <- fused(codes + offsets)
-  }
-  sums_of <- function(x, na_rm) reduce_groups(x, codes, count * columns, "sum", na_rm)
+  sums_of <- function(x, na_rm) reduce_groups(x, codes, count, "sum", na_rm)
   is_safe <- is.double(x) || max(sums_of(abs(x), TRUE)) <= .Machine$integer.max
   need(is_safe, "R's running sum of these integers might overflow")
   labels <- if (is.matrix(x)) colnames(x)
@@ -59,7 +66,7 @@ with_cell_values <- function(cells, x, name, na_rm) {
   if (name == "length") {
     return(c(cells, list(values = cells$counts)))
   }
-  values <- reduce_groups(x, cells$codes, length(cells$counts), name, na_rm)
+  values <- reduce_groups(x, cells$codes, length(cells$counts), name, na_rm, cells$counts)
   values[cells$counts == 0L] <- 0
   is_lacking <- name %in% c("min", "max") && na_rm && any(is.infinite(values))
   need(!is_lacking, "R warns of a group that has no values")

@@ -17,8 +17,7 @@ device_subset <- function(x, ..., drop = TRUE) {
   if (length(indices) == 0L || identical(indices, list(everything))) {
     return(x)
   }
-  native(C_vector_range, x, indices, drop) %||%
-    native(C_vector_range, x, names_as_positions(x, indices), drop) %||%
+  call_natively("[", c(list(x), names_as_positions(x, indices), drop = drop)) %||%
     select_vector(x, indices, drop) %||% leave_to_r()
 }
 
@@ -33,7 +32,10 @@ names_as_positions <- function(x, indices) {
   indices
 }
 
-add_row("[", device_subset, "Indexing", "method", note = "by positions, names, masks or a matrix")
+add_row(
+  "[", device_subset, "Indexing", "method", "by positions, names, masks or a matrix",
+  native = "range"
+)
 
 # Called as a function, as in lapply(xs, `[<-`, 1, 0), an assignment has its value last in the dots.
 device_assign <- function(name) {
@@ -57,8 +59,7 @@ assign_vector <- function(x, indices, value) {
   need(is_cuda(x) && length(x) > 0L, "the vector is empty")
   need(holds_numbers(value), "the value is not logicals, integers or doubles")
   if (is_buffer(value)) value <- upload_vector(value)
-  native(C_vector_with_range, x, indices, value) %||%
-    native(C_vector_with_range, x, names_as_positions(x, indices), value) %||%
+  call_natively("[<-", c(list(x), names_as_positions(x, indices), list(value = value))) %||%
     with_attributes(assign_by_positions(x, indices, value), own_attributes(x))
 }
 
@@ -75,7 +76,7 @@ assign_by_positions <- function(x, indices, value) {
     decline("it lengthens the vector, or R has something to say of the index or the value")
 }
 
-add_row(c("[<-", "[[<-"), device_assign, "Indexing", "method", by_name = TRUE)
+add_row(c("[<-", "[[<-"), device_assign, "Indexing", "method", by_name = TRUE, native = "range")
 
 device_which <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_name_linter.
   need(is_cuda(x) && is.logical(x), "its argument is not logical")

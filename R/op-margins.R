@@ -28,7 +28,7 @@ device_margin_sums <- function(name) {
 
 add_row(
   c("rowSums", "colSums", "rowMeans", "colMeans"), device_margin_sums, "Margins",
-  by_name = TRUE
+  by_name = TRUE, native = "margin"
 )
 
 margin_layout <- function(x, kept) {
@@ -52,7 +52,7 @@ device_max_col <- function(m, ties.method = "random") {
   ncol(m) + 1L - first_in(view_vector(m, dim(m), c(1, -nrow(m)), length(m) - nrow(m)))
 }
 
-add_row("max.col", device_max_col, "Margins", note = 'with "first" or "last"')
+add_row("max.col", device_max_col, "Margins", note = 'with "first" or "last"', native = "margin")
 
 # nolint end
 

@@ -25,7 +25,7 @@ add_row(
     "trigamma"
   ),
   device_math, "Mathematics", "method",
-  by_name = TRUE, group = "Math", walk = list(noted_as = "math")
+  by_name = TRUE, group = "Math", native = "math"
 )
 
 device_scan <- function(name) {
@@ -65,7 +65,7 @@ device_test <- function(name) function(x) note_elementwise(name, list(x), "test"
 
 add_row(
   c("is.na", "is.nan", "is.finite", "is.infinite"), device_test, "Mathematics", "method",
-  by_name = TRUE, walk = list(cost = 1, noted_as = "test")
+  by_name = TRUE, native = "test", walk = list(cost = 1)
 )
 
 device_as_vector <- function(x, mode = "any") {
@@ -84,7 +84,7 @@ device_cast <- function(name) function(x) device_as_vector(x, sub("as.", "", nam
 add_row("as.vector", device_as_vector, "Mathematics", "method", walk = list(cost = 0))
 add_row(
   c("as.logical", "as.integer", "as.double"), device_cast, "Mathematics", "method",
-  by_name = TRUE, walk = list(cost = 0)
+  by_name = TRUE, native = "shape", walk = list(cost = 0)
 )
 
 counted_arguments <- c(
@@ -138,7 +138,8 @@ local(for (builtin in builtins) {
     add_row(
       builtin$name, device_builtin(builtin),
       if (builtin$package == "stats") "Distributions" else "Mathematics",
-      parameters = names(formals(builtin$signature))
+      parameters = names(formals(builtin$signature)),
+      native = if (builtin$name %in% names(counted_arguments)) "counts" else "builtin"
     )
   }
 })

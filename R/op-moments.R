@@ -4,9 +4,7 @@
 device_var <- function(x, y = NULL, na.rm = FALSE,
                        use = if (na.rm) "na.or.complete" else "everything") {
   if (!missing(na.rm)) need_flag(na.rm)
-  # The commonest call needs few of the checks, which take as long as its kernel.
-  is_sample <- missing(use) && is.null(y) && is_device_column(x) && length(x) > 1L
-  if (is_sample) covary_vectors(list(x), use, FALSE) else covary(x, y, use, FALSE)
+  covary(x, y, use, FALSE)
 }
 
 device_sd <- function(x, na.rm = FALSE) {
@@ -24,8 +22,8 @@ device_covariance <- function(name) {
   }
 }
 
-add_row("var", device_var, "Reductions")
-add_row("sd", device_sd, "Reductions")
+add_row("var", device_var, "Reductions", native = "reduction")
+add_row("sd", device_sd, "Reductions", native = "reduction")
 add_row(
   c("cov", "cor"), device_covariance, "Reductions", note = "Pearson's or Spearman's", by_name = TRUE
 )
@@ -86,7 +84,7 @@ too_many_gaps <- "it has more missing values than `use` allows"
 unusual_spread <- "its values have no spread, or more than doubles can hold"
 
 covary_vectors <- function(vectors, use, is_scaled) {
-  moments <- centred_moments(vectors)
+  moments <- native(C_vector_moments, vectors)
   if (moments$n < length(vectors[[1L]])) {
     if (use == "everything") {
       return(NA_real_)
@@ -94,7 +92,7 @@ covary_vectors <- function(vectors, use, is_scaled) {
     need(use != "all.obs", too_many_gaps)
     if (length(vectors) == 2L) {
       paired <- function(x, other) fused(ifelse(is.na(other), NA, x))
-      moments <- centred_moments(Map(paired, vectors, rev(vectors)))
+      moments <- native(C_vector_moments, Map(paired, vectors, rev(vectors)))
     }
   }
   need(moments$n > 1, too_many_gaps)
@@ -107,23 +105,4 @@ covary_vectors <- function(vectors, use, is_scaled) {
 
 are_ordinary <- function(squares, is_scaled, skips_missing = FALSE) {
   isTRUE(all(squares < Inf & (!is_scaled | squares > 1e-280), na.rm = skips_missing))
-}
-
-# For one vector or two: the `n` values present, and the sums of `squares` and of the `product` of
-# their deviations. One pass about zero does, unless that has lost four bits to cancellation.
-centred_moments <- function(vectors, centres = numeric(length(vectors)), passes = 3L) {
-  each <- seq_along(vectors)
-  found <- native(C_vector_moments, vectors, centres)
-  terms <- length(found) / 2
-  present <- found[seq_len(terms)]
-  n <- min(present)
-  sums <- found[terms + each]
-  raw <- found[terms + length(each) + each]
-  squares <- raw - sums * (sums / n)
-  is_exact <- all(raw <= 16 * squares, !is.na(squares), na.rm = TRUE) || any(present != n)
-  if (passes > 1L && !is_exact && all(is.finite(sums / n))) {
-    return(centred_moments(vectors, centres + sums / n, passes - 1L))
-  }
-  product <- found[[2 * terms]] - sums[[1L]] * (sums[[length(each)]] / n)
-  list(n = n, squares = squares, product = product)
 }

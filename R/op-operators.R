@@ -44,6 +44,5 @@ walked_operator <- function(...) {
 
 add_row(
   operator_names, device_operator, "Operators", "method",
-  by_name = TRUE, group = "Ops",
-  walk = list(noted_as = "operator", implementation = walked_operator)
+  by_name = TRUE, group = "Ops", native = "operator", walk = list(implementation = walked_operator)
 )

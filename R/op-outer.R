@@ -33,7 +33,7 @@ crossing <- list(size = function(X = NULL, Y = NULL, ...) {
   if (holds_numbers(X) && holds_numbers(Y)) as.double(length(X)) * length(Y) else 0
 })
 
-add_row("outer", device_outer, "Shapes", walk = crossing)
+add_row("outer", device_outer, "Shapes", native = "shape", walk = crossing)
 add_row("%o%", function(X, Y) device_outer(X, Y), "Shapes", walk = crossing)
 
 device_sweep <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
@@ -52,7 +52,7 @@ along_margin <- function(x, margin, values) {
   spread_along(on_one_device(list(x, values))[[2L]], margin, dim(x))
 }
 
-add_row("sweep", device_sweep, "Shapes")
+add_row("sweep", device_sweep, "Shapes", native = "shape")
 
 device_scale <- function(x, center = TRUE, scale = TRUE) {
   if (is.data.frame(x)) x <- frame_as_matrix(x)

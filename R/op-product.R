@@ -15,10 +15,13 @@ device_product <- function(name) {
   }
 }
 
-add_row("%*%", device_product, "Matrices", c("method", "version"), by_name = TRUE, since = "4.3")
+add_row(
+  "%*%", device_product, "Matrices", c("method", "version"),
+  by_name = TRUE, since = "4.3", native = "product"
+)
 add_row(
   c("crossprod", "tcrossprod"), device_product, "Matrices", c("method", "version"),
-  by_name = TRUE, since = "4.4"
+  by_name = TRUE, since = "4.4", native = "product"
 )
 
 multiply_matrices <- function(x, y, turns) {

@@ -113,14 +113,14 @@ device_aperm <- function(a, perm = NULL, resize = TRUE) {
   marked(view, list(dim = dim(a)[order], dimnames = dimnames(a)[order]))
 }
 
-add_row("t", device_t, "Shapes", "method")
+add_row("t", device_t, "Shapes", "method", native = "shape")
 add_row("aperm", device_aperm, "Shapes", "method")
 
 # For a vector whose dimensions R has changed, which leaves the implicit class in its mark behind.
 marked_afresh <- function(x) if (is_cuda(x)) marked(x, attributes(x)) else unmarked(x)
 
 add_row("dim<-", as_r_does, "Shapes", "method", finish = marked_afresh)
-add_row("drop", function(x) marked_afresh(drop(x)), "Shapes", walk = list(cost = 0))
+add_row("drop", function(x) marked_afresh(drop(x)), "Shapes", native = "shape", walk = list(cost = 0))
 
 # A frame has no method, since R's own functions go on to read such a matrix a row at a time.
 device_as_matrix <- function(x) {

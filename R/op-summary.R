@@ -37,7 +37,7 @@ finite_range <- function(values, finite, na_rm) {
 # The versions are for when the first argument is not a device vector, as in `max(0, x)`.
 add_row(
   setdiff(names(summary_statistics), "mean"), device_summary, "Reductions", c("method", "version"),
-  by_name = TRUE, group = "Summary"
+  by_name = TRUE, group = "Summary", native = "reduction"
 )
 
 device_mean <- function(x, trim = 0, na.rm = FALSE) {
@@ -53,7 +53,7 @@ device_mean <- function(x, trim = 0, na.rm = FALSE) {
   mean(sort(as_elements(x))[(cut + 1):(n - cut)])
 }
 
-add_row("mean", device_mean, "Reductions", "method")
+add_row("mean", device_mean, "Reductions", "method", native = "reduction")
 
 device_any_na <- function(x, recursive = FALSE) {
   need_device(x)
@@ -76,8 +76,7 @@ device_weighted_mean <- function(x, w, na.rm = FALSE) {
   is_paired <- length(x) == length(w) &&
     (is.null(dim(x)) || is.null(dim(w)) || identical(unname(dim(x)), unname(dim(w))))
   need(is_paired, "`x` and `w` differ in length or dimensions")
-  # The usual call takes one pass.
-  usual <- if (is.double(x) || is.double(w)) native(C_vector_weighted_mean, x, w)
+  usual <- call_natively("weighted.mean", list(x, w))
   if (!is.null(usual)) {
     return(usual)
   }
@@ -89,7 +88,9 @@ device_weighted_mean <- function(x, w, na.rm = FALSE) {
   sum(fused(ifelse(w != 0, products, 0))) / sum(w)
 }
 
-add_row("weighted.mean", device_weighted_mean, "Reductions", c("method", "version"))
+add_row(
+  "weighted.mean", device_weighted_mean, "Reductions", c("method", "version"), native = "reduction"
+)
 
 device_which_extreme <- function(name) {
   function(x) {

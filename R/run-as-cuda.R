@@ -76,10 +76,6 @@ as_cuda <- function(x, type = NULL) {
 #' @rdname as_cuda
 #' @export
 cuda_eval <- function(x) {
-  if (typeof(x) == "list") {
-    for (item in unclass(x)) cuda_eval(item)
-  } else if (is_cuda(x)) {
-    native(C_vector_store, x)
-  }
+  native(C_vector_store, vectors_in(x))
   x
 }

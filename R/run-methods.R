@@ -30,6 +30,10 @@ has_door <- function(door) function(row) door %in% row$doors
 # The methods belong to the namespace itself, or R would report a reload as overwriting them.
 method_for <- function(class) {
   eval(envir = topenv(), bquote(function(...) {
+    usual <- if (.(class == "cuda_vector")) .Call(C_usual_method, .Generic, environment())
+    if (!is.null(usual)) {
+      return(usual)
+    }
     row <- row_tables[[.(class)]][[.Generic]]
     reason <- attempt(return(call_row(row, ...)), parent.frame())
     continue_in_r(row, reason, environment(), ..1, all_values(...), NextMethod())
@@ -39,6 +43,10 @@ method_for <- function(class) {
 # R CMD check wants these to end in `value`. It is missing in a call such as `[<-`(x, 1, 0).
 replacement_for <- function(class) {
   eval(envir = topenv(), bquote(function(..., value) {
+    usual <- if (.(class == "cuda_vector")) .Call(C_usual_method, .Generic, environment())
+    if (!is.null(usual)) {
+      return(usual)
+    }
     row <- row_tables[[.(class)]][[.Generic]]
     reason <- attempt(
       return(if (missing(value)) call_row(row, ...) else call_row(row, ..., value = value)),
@@ -61,8 +69,15 @@ cuda_device_memory_method <- function(...) {
 }
 
 # R does not tell these which generic has called them. Their rows fall back by themselves.
-cbind_method <- function(...) row_tables$cuda_vector$cbind$implementation(...)
-rbind_method <- function(...) row_tables$cuda_vector$rbind$implementation(...)
+bind_method_for <- function(name) {
+  eval(envir = topenv(), bquote(function(...) {
+    usual <- if (identical(binding_level(), 1)) .Call(C_usual_method, .(name), environment())
+    usual %||% row_tables$cuda_vector[[.(name)]]$implementation(...)
+  }))
+}
+
+cbind_method <- bind_method_for("cbind")
+rbind_method <- bind_method_for("rbind")
 
 # As list(...), where an argument may be empty.
 all_values <- function(...) `names<-`(dots_values(), ...names())

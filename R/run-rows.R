@@ -72,16 +72,23 @@ judge_failure <- function(error) {
   tell_obstacle(error)
 }
 
-# For work that the walker has noted itself, and that has more to it: `noting` has what the routine
-# gave, its name, and its arguments. NULL if it was not noted after all.
+# For a usual call that the walker has made, and that has more to it: `noting` has what the routine
+# gave, and its arguments. NULL if it was not usual after all.
 noted <- function(noting) {
   result <- noting[[1L]]
   if (is.call(result)) {
-    routine <- get(noting[[2L]])
-    result <- act_on_report(result[[1L]], routine, noting[[3L]], noting[[4L]], noting[[5L]])
+    parts <- noting[[2L]]
+    result <- act_on_report(result[[1L]], C_usual_call, parts[[1L]], parts[[2L]], parts[[3L]])
   }
-  if (identical(noting[[2L]], "C_vector_with_range")) cuda_eval(result)
-  if (is_cuda(result)) with_warnings(result)
+  with_warnings(result)
+}
+
+# The same for reductions that share a kernel. After a failure each is made by itself.
+reported_reductions <- function(report, calls) {
+  tryCatch(
+    withCallingHandlers(act_on_report(report, C_usual_reductions, calls), cur_message = hold_message),
+    cur_error = function(error) NULL
+  )
 }
 
 run_walked_row <- function(.call, ...) {

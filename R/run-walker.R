@@ -27,7 +27,7 @@ set_up_walker <- function() {
   rows <- lapply(c(list(branches_row), Filter(is_loaded, rows)), walker_row)
   .Call(
     C_walk_setup, list(C_run_stub$address, C_give_value$address),
-    list(lapply(rows, `[[`, 1L), rows, topenv(), everything),
+    list(lapply(rows, `[[`, 1L), rows),
     list(lapply(names(passages), r_function), lapply(passages, lapply, as.name))
   )
   run_state$is_set_up <- TRUE
@@ -67,7 +67,8 @@ walker_row <- function(row) {
   )
   list(
     f, row, row$name, as.integer(sum(traits * 2^(seq_along(traits) - 1L))),
-    row$walk$cost %||% family_costs[[row$family]], row$walk$size, row$walk$noted_as
+    row$walk$cost %||% family_costs[[row$family]], row$walk$size,
+    if (!is.null(row$family)) native_rows[[row$name]]
   )
 }
 
@@ -77,11 +78,6 @@ branches_row <- list(
 )
 
 taken_on_host <- function(test) c(any(test != 0, na.rm = TRUE), any(test == 0, na.rm = TRUE))
-
-# For the frame of a call of ifelse().
-may_take_both <- function(frame, caller, size) {
-  are_quiet(substitute(c(yes, no), frame), caller, size)
-}
 
 # Byte code that gives an environment, in which `loop` is a promise of the loop in `env`. In a
 # promise, return() leaves the function, and forcing one adds no frame.

@@ -9,7 +9,10 @@ grant_request.cur_function_wanted <- function(report, arguments) { # nolint
   value <- if (lines[[1L]] == "ifelse") ifelse_value(operands) else row_value(lines[[1L]], operands)
   description <- list(
     code = value$code, header = value$header, type = stored_as(value$type, "double"),
-    warning = if (is.null(value$row)) "" else value_warning(value$row, value$type, types)
+    warning = if (is.null(value$row)) "" else value_warning(value$row, value$type, types),
+    operation = value$operation,
+    places = match(lapply(value$inputs, `[[`, "code"), lapply(operands, `[[`, "code"), 0L),
+    literals = vapply(value$inputs, function(input) as.double(input$constant %||% 0), 0)
   )
   native(C_function_keep, lines[[1L]], as.list(types), description)
 }
@@ -17,7 +20,8 @@ grant_request.cur_function_wanted <- function(report, arguments) { # nolint
 ifelse_value <- function(operands) {
   type <- widest_type(value_types(operands[-1L]))
   values <- Map(convert_value, operands, c("logical", type, type))
-  c(call_value("if_else", values, type), header = "fused")
+  interpreted <- list(header = "fused", operation = "if_else", inputs = operands)
+  c(call_value("if_else", values, type), interpreted)
 }
 
 # `usage` is a function's name, or a call with a dot for each of the `operands`.
@@ -42,7 +46,19 @@ row_value <- function(usage, operands) {
   # R itself says what type the result has.
   ones <- lapply(operands, function(value) switch(value$type, logical = TRUE, integer = 1L, 1))
   type <- type_of_scalar(suppressWarnings(eval(call, ones, asNamespace("stats"))))
-  c(convert_value(value, type), list(header = row$header, row = row))
+  c(convert_value(value, type), list(header = row$header, row = row), as_operation(row, values))
+}
+
+# The line of src/kernels/operations.cuh that would do the same, and all of its inputs.
+as_operation <- function(row, values) {
+  defaults <- if (row$package == "stats") as.list(formals(row$signature))[-seq_along(values)]
+  literal <- function(default) list(constant = if (is.atomic(default)) default)
+  # The interpreter knows no types, and isTRUE() of a number is FALSE.
+  is_typed <- row$name == "isTRUE" && values[[1L]]$type != "logical"
+  list(
+    operation = if (is_typed) "isTRUE" else row$cpp %||% "",
+    inputs = c(values, lapply(defaults, literal))
+  )
 }
 
 # What R says if this row of the built-ins gives a missing value, of this `type`, from operands of

@@ -274,8 +274,11 @@ SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame) {
   findings found = {Rf_asLogical(VECTOR_ELT(version, REWRITES)), false, false};
   SEXP call = PROTECT(forwarding_call(version, frame, &found, false));
   Rf_defineVar(CAR(call), PROTECT(hidden_function(version)), frame);
-  SEXP value = frame;
-  if (found.has_device_data && !found.has_missing) {
+  bool is_for_row = found.has_device_data && !found.has_missing;
+  SEXP value = is_for_row ? cur_usual_version(call, frame) : R_NilValue;
+  if (value != R_NilValue) return UNPROTECT(2), cur_visibly(value);
+  value = frame;
+  if (is_for_row) {
     SEXP named = PROTECT(Rf_cons(Rf_ScalarString(PRINTNAME(CAR(call))), CDR(call)));
     value = Rf_eval(PROTECT(Rf_lcons(Rf_install("run_version"), named)), frame);
     UNPROTECT(2);

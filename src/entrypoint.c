@@ -28,6 +28,8 @@ typedef SEXP external(SEXP call, SEXP op, SEXP arguments, SEXP frame);
 external cur_run_version, cur_run_stub, cur_give_value, cur_walk_argument, cur_walk_function;
 #define EXTERNAL(name, count) {#name, (DL_FUNC)(void (*)(void))cur_##name, count}
 
+void cur_stop_compiling(SEXP unused);
+
 void R_init_cur(DllInfo *dll) {
   static const R_ExternalMethodDef externals[] = {
       EXTERNAL(run_version, 1),   EXTERNAL(run_stub, 1),      EXTERNAL(give_value, 1),
@@ -38,6 +40,10 @@ void R_init_cur(DllInfo *dll) {
   cur_register_vectors(dll);
   cur_register_lost(dll);
   cur_register_api();
+  /* A compiler's thread must not outlive the libraries that it runs in. */
+  SEXP until_exit = R_MakeExternalPtr(NULL, R_NilValue, R_NilValue);
+  R_PreserveObject(until_exit);
+  R_RegisterCFinalizerEx(until_exit, cur_stop_compiling, TRUE);
 }
 
 SEXP cur_namespace(const char *name) {
@@ -118,3 +124,9 @@ SEXP cur_check_interrupt(void) {
   R_CheckUserInterrupt();
   return R_NilValue;
 }
+
+/* In kernels/interpreter.cu, unless there was no C++ compiler. */
+typedef void block_function(const void *fields, unsigned block, unsigned blocks);
+__attribute__((weak)) block_function cur_interpret;
+
+block_function *cur_interpreter(void) { return cur_interpret; }

@@ -1,4 +1,4 @@
-/* Telling whether anyone could notice that a branch of ifelse() is evaluated: see R/op-choose.R. */
+/* Telling whether anyone could notice that a branch of ifelse() is evaluated. */
 #include <string.h>
 
 #include "glue.h"
@@ -32,11 +32,19 @@ static bool is_quiet(SEXP code, bool is_operand, const rules *by) {
   return XLENGTH(value) == 1 || XLENGTH(value) == by->size;
 }
 
-/* Whether the arguments of `call` are formulas, in R's `functions` of these names, of numbers that
- * `env` has at hand, each with 1 or `size` elements. */
-SEXP cur_are_quiet(SEXP call, SEXP env, SEXP size, SEXP functions, SEXP minds_overflow) {
-  rules by = {env, functions, (R_xlen_t)Rf_asReal(size), Rf_asLogical(minds_overflow)};
-  while ((call = CDR(call)) != R_NilValue)
-    if (!is_quiet(CAR(call), false, &by)) return Rf_ScalarLogical(FALSE);
-  return Rf_ScalarLogical(TRUE);
+/* For the `frame` of a call of ifelse() from `caller`, whose test is on the device. To find which
+ * branches R would evaluate costs a kernel. It shows only if one has an effect, or would widen the
+ * result. A warning of NaNs or overflow is worth that kernel only for a short vector. */
+SEXP cur_may_take_both(SEXP frame, SEXP caller) {
+  R_xlen_t size = Rf_xlength(Rf_eval(Rf_install("test"), frame));
+  bool is_short = size <= FEW_ELEMENTS;
+  SEXP functions = cur_call(Rf_install(is_short ? "quiet_functions" : "formula_functions"));
+  SEXP names[] = {Rf_install("yes"), Rf_install("no")};
+  rules by = {caller, functions, size, is_short};
+  for (int k = 0; k < 2; k++) {
+    bool is_fit = is_quiet(CAR(PROTECT(cur_codes_of(names[k], frame))), false, &by);
+    UNPROTECT(1);
+    if (!is_fit) return Rf_ScalarLogical(FALSE);
+  }
+  return Rf_ScalarLogical(TYPEOF(Rf_eval(names[0], frame)) == TYPEOF(Rf_eval(names[1], frame)));
 }

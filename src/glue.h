@@ -12,6 +12,9 @@
 #define R_ClosureBody BODY
 #endif
 
+/* As in holder.rs: to download this many is no fallback. */
+enum { FEW_ELEMENTS = 10000 };
+
 /* In entrypoint.c. */
 SEXP cur_call(SEXP call);
 bool cur_is_base_altrep(SEXP x, const char *prefix);
@@ -56,10 +59,19 @@ bool cur_has_own_class(SEXP x);
 void cur_mark(SEXP x);
 void cur_unmark(SEXP x);
 
-/* In src/rust/bridge/vector_elementwise.rs and vector_range.rs. */
-SEXP cur_vector_range(SEXP x, SEXP indices, SEXP drops);
-SEXP cur_vector_with_range(SEXP x, SEXP indices, SEXP value);
-SEXP cur_vector_elementwise(SEXP name, SEXP operands, SEXP family);
+/* In formulas.c. */
+SEXP cur_may_take_both(SEXP frame, SEXP caller);
+
+/* In usual.c. */
+SEXP cur_native_row(SEXP name);
+bool cur_is_kind(SEXP native_row, const char *kind);
+SEXP cur_usual_arguments(SEXP name, SEXP native_row, SEXP values, SEXP codes, SEXP caller);
+SEXP cur_usual_version(SEXP call, SEXP frame);
+void cur_release_items(SEXP list);
+
+/* In src/rust/bridge/usual_call.rs, vector_summary.rs and vector_elementwise.rs. */
+SEXP cur_usual_call(SEXP name, SEXP arguments, SEXP native_row);
+SEXP cur_usual_reductions(SEXP calls);
 SEXP cur_vector_warner(SEXP x, SEXP allow);
 
 /* In vector.c. */

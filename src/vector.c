@@ -37,8 +37,6 @@ int cur_holder_read_one(holder *, size_t index, void *out, bool is_r_thread);
 void *cur_holder_missing_values(holder *);
 bool cur_holder_is_lost(holder *);
 
-/* As in holder.rs: to download this many is no fallback. */
-enum { FEW_ELEMENTS = 10000 };
 /* Fewer elements are not put in an R vector. R need not count them towards its next collection, and
  * code that reads many short vectors from several threads is spared allocations beside them. */
 enum { FEW_BYTES = 4096 };

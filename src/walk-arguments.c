@@ -26,10 +26,7 @@ static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in
   if (!cur_is_numbers(test) || XLENGTH(test) < 2 || cur_has_own_class(test) ||
       !(cur_is_long(test, in) || hints & MAY_BE_LONG))
     return false;
-  SEXP asking =
-      Rf_lang4(Rf_install("may_take_both"), frame, it->caller, Rf_ScalarReal(XLENGTH(test)));
-  bool takes_both = cur_run.has_mark && Rf_asLogical(cur_call(asking)) &&
-                    TYPEOF(Rf_eval(names[0], frame)) == TYPEOF(Rf_eval(names[1], frame));
+  bool takes_both = cur_run.has_mark && Rf_asLogical(cur_may_take_both(frame, it->caller));
   if (!takes_both) {
     row_call counting = *it;
     counting.row = cur_branches_row();
@@ -51,7 +48,7 @@ static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in
 }
 
 /* Whether a generic would come to a method that is not R's own. */
-static bool has_other_method(SEXP row, SEXP object, SEXP caller) {
+bool cur_has_other_method(SEXP row, SEXP object, SEXP caller) {
   SEXP name, home = R_ClosureEnv(VECTOR_ELT(row, ROW_FUNCTION));
   SEXP method =
       cur_method_for(CHAR(STRING_ELT(VECTOR_ELT(row, ROW_NAME), 0)), object, caller, home, &name);
@@ -84,7 +81,7 @@ SEXP cur_try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *
     if (cur_is_missing(first, frame)) return NULL;
     SEXP object = Rf_eval(first, frame);
     if (Rf_isObject(object) && !cur_has_known_class(object)) return NULL;
-    if (has_other_method(it->row, object, it->caller)) return NULL;
+    if (cur_has_other_method(it->row, object, it->caller)) return NULL;
   }
   SEXP values = it->values = PROTECT(Rf_list1(R_NilValue));
   it->codes = PROTECT(Rf_list1(R_NilValue));

@@ -42,6 +42,11 @@ static bool mentions(SEXP code, SEXP name) {
   return code == name;
 }
 
+static bool has_loop(SEXP code) {
+  return mentions(code, Rf_install("for")) || mentions(code, Rf_install("while")) ||
+         mentions(code, Rf_install("repeat"));
+}
+
 static bool uses_parameter(SEXP code, SEXP formals) {
   while (formals != R_NilValue && !mentions(code, TAG(formals))) formals = CDR(formals);
   return TYPEOF(code) == LANGSXP && formals != R_NilValue;
@@ -76,7 +81,8 @@ SEXP cur_entering_copy(SEXP f, int hints, const scope *in) {
   SEXP formals = PROTECT(is_closure ? walking_formals(f, in) : Rf_list1(R_MissingArg));
   if (!is_closure) SET_TAG(formals, R_DotsSymbol);
   SEXP shown = PROTECT(is_closure ? R_ClosureExpr(f) : Rf_lang2(f, R_DotsSymbol));
-  SEXP copy = closure_like(f, formals, PROTECT(cur_stub(ENTER, shown, f, hints, in)));
+  enum stub kind = is_closure && cur_dispatch_in(shown) ? ENTER_GENERIC : ENTER;
+  SEXP copy = closure_like(f, formals, PROTECT(cur_stub(kind, shown, f, hints, in)));
   UNPROTECT(3);
   return copy;
 }
@@ -116,19 +122,38 @@ static int hints_of(SEXP call, SEXP row, const scope *in) {
   return hints | (impure > 1 ? ORDER_MATTERS : 0);
 }
 
-SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
+/* The first few arguments may have their `values` already. */
+static SEXP call_closure(SEXP call, SEXP f, int hints, SEXP values, const scope *in) {
   SEXP row = cur_row_of(f), arguments = PROTECT(Rf_shallow_duplicate(CDR(call)));
-  int hints = hints_of(call, row, in);
   bool may_take_row = row && (hints || VECTOR_ELT(row, ROW_SIZE) != R_NilValue);
   if (may_take_row || cur_passage_of(f) || is_worth_walking(f, hints))
     f = cur_entering_copy(f, hints, in);
   else if (TYPEOF(R_ClosureBody(f)) == LANGSXP && cur_is_walkable(f) && is_idle(f, hints))
     step_aside(CAR(call), in->env, f, f);
   PROTECT(f);
-  for (SEXP rest = arguments; rest != R_NilValue; rest = CDR(rest))
-    SETCAR(rest, cur_lazily(CAR(rest), in));
+  for (SEXP rest = arguments; rest != R_NilValue; rest = CDR(rest), values = CDR(values)) {
+    bool is_known = values != R_NilValue && TYPEOF(CAR(rest)) == LANGSXP;
+    SEXP known = PROTECT(is_known ? cur_quoted(CAR(values)) : R_NilValue);
+    SETCAR(rest, is_known ? cur_shown_as(CAR(rest), known) : cur_lazily(CAR(rest), in));
+    if (values != R_NilValue) SETCAR(values, R_NilValue);
+    UNPROTECT(1);
+  }
   SEXP value = cur_call_as_written(call, f, arguments, in);
   UNPROTECT(2);
+  return value;
+}
+
+SEXP cur_call_closure(SEXP call, SEXP f, SEXP values, const scope *in) {
+  return call_closure(call, f, hints_of(call, cur_row_of(f), in), values, in);
+}
+
+SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
+  SEXP row = cur_row_of(f), values = PROTECT(Rf_list1(R_NilValue));
+  int hints = hints_of(call, row, in);
+  SEXP value = hints & MAY_BE_LONG ? cur_walk_directly(call, row, values, in) : NULL;
+  if (!value) value = call_closure(call, f, hints, CDR(values), in);
+  for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
+  UNPROTECT(1);
   return value;
 }
 
@@ -139,8 +164,6 @@ static void leave_caller(SEXP f, SEXP frame) {
   step_aside(CAR(call), cur_caller_of(frame), f, copy);
   UNPROTECT(3);
 }
-
-static SEXP run_in_r(SEXP f, SEXP frame) { return Rf_eval(byte_code_of(f), frame); }
 
 static bool has_long_argument(SEXP formals, SEXP frame, const scope *in) {
   for (; formals != R_NilValue; formals = CDR(formals))
@@ -158,12 +181,8 @@ static SEXP enter_primitive(SEXP f, SEXP frame, site *caller) {
   return value;
 }
 
-/* The body of a copy of `f`. */
-SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
-  cur_restore_method();
-  if (TYPEOF(f) != CLOSXP) return enter_primitive(f, frame, caller);
-  if (!cur_run.is_active || cur_is_deep()) return Rf_eval(R_ClosureBody(f), frame);
-  if (f == cur_base_function("do.call")) return cur_do_call(f, frame, caller);
+/* Gives the value of the row of `f`, or of its body if that is walked. NULL if R is to run it. */
+static SEXP enter(SEXP f, int hints, SEXP frame, site *caller, row_call *it) {
   scope own = cur_scope(frame, cur_site(R_ClosureExpr(f)), Rf_getAttrib(f, Rf_install("srcref")));
   scope outside = cur_scope(cur_caller_of(frame), caller, R_NilValue);
   SEXP passage = cur_passage_of(f);
@@ -175,20 +194,46 @@ SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
     hints |= MAY_BE_LONG;
   if (hints & IS_PASSED && !passage && (own.at->idle += COST_OF_ENTERING, is_idle(f, hints))) {
     leave_caller(f, frame);
-    return run_in_r(f, frame);
+    return NULL;
   }
-  row_call it = {.row = cur_row_of(f), .caller = outside.env};
-  if (it.row) {
-    SEXP value = cur_try_in_frame(&it, f, hints, frame, &outside);
+  *it = (row_call){.row = cur_row_of(f), .caller = outside.env};
+  if (it->row) {
+    SEXP value = cur_try_in_frame(it, f, hints, frame, &outside);
     if (value) return own.at->idle = 0, value;
-    if (it.is_left_to_r || (hints & ORDER_MATTERS && !it.values)) hints |= MAY_BE_LONG;
-    else if (it.values) hints &= ~MAY_BE_LONG;
+    if (it->is_left_to_r || (hints & ORDER_MATTERS && !it->values)) hints |= MAY_BE_LONG;
+    else if (it->values) hints &= ~MAY_BE_LONG;
   }
-  if (f == cur_base_function("mapply") && cur_has_many_items(frame)) return run_in_r(f, frame);
-  bool opens_passage = passage && LENGTH(passage) > 0 && !it.is_left_to_r;
+  if (f == cur_base_function("mapply") && cur_has_many_items(frame)) return NULL;
+  bool opens_passage = passage && LENGTH(passage) > 0 && !it->is_left_to_r;
   for (int k = 0; opens_passage && k < LENGTH(passage); k++)
     cur_open_passage(VECTOR_ELT(passage, k), hints, frame, &outside);
   if (passage && !opens_passage) hints |= MAY_BE_LONG;
-  if (opens_passage || !is_worth_walking(f, hints)) return run_in_r(f, frame);
-  return cur_walk(R_ClosureExpr(f), &own);
+  if (opens_passage || !is_worth_walking(f, hints)) return NULL;
+  if (!cur_dispatch_in(R_ClosureExpr(f))) return cur_walk(R_ClosureExpr(f), &own);
+  cur_follow_dispatch(f, frame, &own);
+  return NULL;
+}
+
+/* The body of a copy of `f`. */
+SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller) {
+  cur_restore_method();
+  if (TYPEOF(f) != CLOSXP) return enter_primitive(f, frame, caller);
+  if (!cur_run.is_active || cur_is_deep()) return Rf_eval(R_ClosureBody(f), frame);
+  if (f == cur_base_function("do.call")) return cur_do_call(f, frame, caller);
+  SEXP value = enter(f, hints, frame, caller, &(row_call){0});
+  if (value) return value;
+  return Rf_eval(is_idle(f, hints) || has_loop(R_ClosureBody(f)) ? byte_code_of(f) : R_ClosureBody(f), frame);
+}
+
+/* The start of the body of a copy of a generic. Under Rprof(), R refuses UseMethod() from inside a
+ * routine, so the stub goes on to run the generic itself, unless this has returned from it. */
+void cur_enter_generic(SEXP f, int hints, SEXP frame, site *caller) {
+  cur_restore_method();
+  row_call it = {0};
+  SEXP value = cur_run.is_active && !cur_is_deep() ? enter(f, hints, frame, caller, &it) : NULL;
+  if (!value) return;
+  SEXP code = PROTECT(cur_evaluated(R_ClosureExpr(f), PROTECT(value), frame));
+  if (it.is_invisible) code = Rf_lang2(cur_base_function("invisible"), code);
+  Rf_eval(PROTECT(Rf_lang2(cur_base_function("return"), PROTECT(code))), frame);
+  UNPROTECT(4);
 }

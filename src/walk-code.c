@@ -11,6 +11,7 @@ enum { VERSION = 12 };
 enum {
   RETURN = 1,
   BRIFNOT = 3,
+  POP = 4,
   LDCONST = 16,
   GETBUILTIN = 26,
   GETINTLBUILTIN = 27,
@@ -70,14 +71,16 @@ SEXP cur_shown_as(SEXP shown, SEXP code) {
 SEXP cur_stub(enum stub kind, SEXP shown, SEXP subject, int detail, const scope *in) {
   enum { SHOWN, IDENTICAL, LIVE, CLEARED, EXTERNAL, ROUTINE, TASK, BLOCK, COUNT };
   enum { IF_LIVE = 18 };
-  static const int instructions[] = {
+  const int instructions[] = {
       /* if (identical(live, cleared)) */
       GETINTLBUILTIN, IDENTICAL, PUSHCONSTARG, LIVE, PUSHCONSTARG, CLEARED, PUSHTRUEARG,
       PUSHTRUEARG, PUSHTRUEARG, CALLBUILTIN, SHOWN, BRIFNOT, SHOWN, IF_LIVE,
       /* { shown } */
       CALLSPECIAL, BLOCK, RETURN,
       /* else .External2(routine, task) */
-      GETBUILTIN, EXTERNAL, PUSHCONSTARG, ROUTINE, PUSHCONSTARG, TASK, CALLBUILTIN, SHOWN, RETURN};
+      GETBUILTIN, EXTERNAL, PUSHCONSTARG, ROUTINE, PUSHCONSTARG, TASK, CALLBUILTIN, SHOWN,
+      /* and for a generic, go on to { shown } */
+      kind == ENTER_GENERIC ? POP : RETURN, CALLSPECIAL, BLOCK, RETURN};
   SEXP numbers = PROTECT(Rf_allocVector(INTSXP, 3));
   INTEGER(numbers)[0] = kind;
   INTEGER(numbers)[1] = detail;

@@ -105,6 +105,28 @@ static bool is_pure(SEXP code, SEXP env, int depth) {
 /* Whether it draws no random number, and has no other effect whose turn could matter. */
 bool cur_is_pure(SEXP code, SEXP env) { return is_pure(code, env, MOST_DEPTH); }
 
+/* Whether, besides, it can be evaluated outside the call that it is an argument of, with no difference
+ * to an error: each of its variables has a value, or is an argument that is at hand. */
+static bool is_at_hand(SEXP code, SEXP env, int depth) {
+  if (TYPEOF(code) == SYMSXP) {
+    variable it = cur_variable(code, env);
+    if (it.state == DELAYED) return depth > 0 && is_at_hand(it.value, it.scope, depth - 1);
+    return it.state == KNOWN && code != R_DotsSymbol;
+  }
+  if (TYPEOF(code) != LANGSXP) return TYPEOF(code) != BCODESXP && TYPEOF(code) != PROMSXP;
+  if (!is_pure_function(CAR(code), env)) return false;
+  /* Such as apply(), which would call it. */
+  if (cur_passage_of(cur_function_named(CAR(code), env))) return false;
+  if (CAR(code) == R_DollarSymbol) return is_at_hand(CADR(code), env, depth);
+  for (SEXP rest = CDR(code); rest != R_NilValue; rest = CDR(rest)) {
+    bool is_whole_axis = CAR(rest) == R_MissingArg && CAR(code) == R_BracketSymbol;
+    if (!is_whole_axis && !is_at_hand(CAR(rest), env, depth)) return false;
+  }
+  return true;
+}
+
+bool cur_is_at_hand(SEXP code, SEXP env) { return is_at_hand(code, env, MOST_DEPTH); }
+
 /* The value of a variable, or of a path such as `model$weights` through lists and data frames. NULL
  * for any other code. */
 SEXP cur_item_at(SEXP path, SEXP env) {

@@ -71,3 +71,29 @@ void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, 
   }
   UNPROTECT(1);
 }
+
+/* The first call of UseMethod() in a function's body, or else NULL. */
+SEXP cur_dispatch_in(SEXP code) {
+  if (TYPEOF(code) != LANGSXP || CAR(code) == Rf_install("function")) return NULL;
+  if (CAR(code) == Rf_install("UseMethod")) return code;
+  SEXP found = NULL;
+  for (; !found && code != R_NilValue; code = CDR(code)) found = cur_dispatch_in(CAR(code));
+  return found;
+}
+
+/* For a `generic` that R is about to run in `frame`. */
+void cur_follow_dispatch(SEXP generic, SEXP frame, const scope *in) {
+  SEXP body = R_ClosureExpr(generic), call = cur_dispatch_in(body);
+  SEXP first = TAG(R_ClosureFormals(generic));
+  if (first == R_DotsSymbol) first = cur_dots_name(1);
+  if (Rf_length(call) != 2 || !Rf_isString(CADR(call)) || LENGTH(CADR(call)) != 1 ||
+      first == R_NilValue || cur_is_missing(first, frame))
+    return;
+  /* Other code before it must find the object as unevaluated as it would have, if that could show. */
+  bool comes_first = body == call || (CAR(body) == R_BraceSymbol && CADR(body) == call);
+  if (!comes_first && !cur_is_at_hand(first, frame)) return;
+  SEXP object = PROTECT(Rf_eval(first, frame));
+  cur_reach_method(CHAR(STRING_ELT(CADR(call), 0)), object, cur_caller_of(frame),
+                   R_ClosureEnv(generic), in->is_packaged ? MAY_BE_LONG : 0, in);
+  UNPROTECT(1);
+}

@@ -68,11 +68,29 @@ static void reach_method(SEXP call, SEXP values, const scope *in) {
     cur_reach_method(CHAR(PRINTNAME(CAR(call))), CAR(values), in->env, R_BaseEnv, MAY_BE_LONG, in);
 }
 
+/* The first few arguments have their `values`, which it lets go of. Without all, there is no `row`. */
+SEXP cur_finish_primitive(SEXP call, SEXP row, SEXP values, SEXP codes, const scope *in) {
+  SEXP value = row ? cur_try_row(&(row_call){row, call, values, codes, in->env}, in) : NULL;
+  if (!value) {
+    SEXP copy = PROTECT(Rf_shallow_duplicate(call));
+    if (cur_run.is_explained) cur_explain_foreign(call, values, in);
+    reach_method(call, values, in);
+    put_values(CDR(copy), values, codes, in->env);
+    cur_set_running(in->is_packaged ? R_NilValue : call, NULL);
+    value = Rf_eval(copy, in->env);
+    cur_set_running(R_NilValue, R_NilValue);
+    cur_restore_method();
+    UNPROTECT(1);
+  }
+  for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
+  return value;
+}
+
 SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in) {
   if (CDR(call) == R_NilValue || has_unusable_dots(call, in->env)) return Rf_eval(call, in->env);
   SEXP values = PROTECT(Rf_cons(R_NilValue, R_NilValue));
   SEXP codes = PROTECT(Rf_cons(R_NilValue, R_NilValue));
-  SEXP arguments = CDR(call), row = cur_row_of(op), value = NULL;
+  SEXP arguments = CDR(call), row = cur_row_of(op);
   if (TYPEOF(op) == SPECIALSXP && CAR(arguments) != R_DotsSymbol) {
     append(values, argument_value(CAR(arguments), in), TAG(arguments));
     append(codes, CAR(arguments), R_NilValue);
@@ -81,21 +99,9 @@ SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in) {
   } else if (TYPEOF(op) == BUILTINSXP || cur_dots_item(0, in->env).state == UNDEFINED ||
              cur_is_missing(cur_dots_name(1), in->env) ||
              is_strict(Rf_eval(cur_dots_name(1), in->env))) {
-    evaluate(arguments, values, codes, in);
+    if (!cur_reduce_together(arguments, values, codes, in)) evaluate(arguments, values, codes, in);
   }
-  if (row) value = cur_try_row(&(row_call){row, call, CDR(values), CDR(codes), in->env}, in);
-  if (!value) {
-    SEXP copy = PROTECT(Rf_shallow_duplicate(call));
-    if (cur_run.is_explained) cur_explain_foreign(call, CDR(values), in);
-    reach_method(call, CDR(values), in);
-    put_values(CDR(copy), CDR(values), CDR(codes), in->env);
-    cur_set_running(in->is_packaged ? R_NilValue : call, NULL);
-    value = Rf_eval(copy, in->env);
-    cur_set_running(R_NilValue, R_NilValue);
-    cur_restore_method();
-    UNPROTECT(1);
-  }
-  for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
+  SEXP value = cur_finish_primitive(call, row, CDR(values), CDR(codes), in);
   UNPROTECT(2);
   return value;
 }

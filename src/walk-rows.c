@@ -6,8 +6,7 @@
 
 #include "walk.h"
 
-/* R's functions, their rows, cur's namespace, and what stands for an empty argument. The first row
- * counts the branches of ifelse(). */
+/* R's functions, and their rows. The first row counts the branches of ifelse(). */
 static SEXP rows;
 
 void cur_rows_setup(SEXP given) { R_PreserveObject(rows = given); }
@@ -58,7 +57,7 @@ static SEXP operand_code(SEXP x, bool is_moved, int place, SEXP env) {
 
 /* The frame from which `try_row()` is called, with all that it needs but the arguments. */
 static SEXP attempt_frame(const row_call *it, const survey *found, const scope *in) {
-  SEXP env = PROTECT(R_NewEnv(VECTOR_ELT(rows, 2), FALSE, 0));
+  SEXP env = PROTECT(R_NewEnv(cur_own_namespace(), FALSE, 0));
   bool keeps_short = cur_run.has_mark || found->has_mark;
   Rf_defineVar(Rf_install(".row"), VECTOR_ELT(it->row, ROW_ITSELF), env);
   Rf_defineVar(Rf_install(".user_call"), it->call, env);
@@ -96,81 +95,56 @@ static SEXP attempt(const row_call *it, SEXP noting, const survey *found, const 
   return outcome;
 }
 
-/* The values of the arguments from `rest` on, as a list. NULL unless they are numbers,
- * or empty where `are_indices`. */
-static SEXP numbers_of(SEXP rest, int count, bool are_indices) {
-  SEXP list = Rf_allocVector(VECSXP, count);
-  for (int k = 0; k < count; k++, rest = CDR(rest)) {
-    bool is_empty = are_indices && CAR(rest) == R_MissingArg;
-    if (!is_empty && !cur_is_numbers(CAR(rest))) return NULL;
-    SET_VECTOR_ELT(list, k, is_empty ? VECTOR_ELT(rows, 3) : CAR(rest));
-  }
-  return list;
+/* A list of the arguments of `cur_usual_call()`, or NULL if the call cannot be usual. */
+SEXP cur_as_usual_call(const row_call *it, const survey *found) {
+  SEXP row = VECTOR_ELT(it->row, ROW_NATIVE), name = VECTOR_ELT(it->row, ROW_NAME);
+  /* R warns of a count that is not whole, which only the row looks for. */
+  if (row == R_NilValue || found->has_plain || found->has_class ||
+      (cur_is_kind(row, "counts") && !cur_run.has_mark))
+    return NULL;
+  SEXP arguments = cur_usual_arguments(name, row, it->values, it->codes, it->caller);
+  if (!arguments) return NULL;
+  SEXP parts = (PROTECT(arguments), Rf_allocVector(VECSXP, 3));
+  SET_VECTOR_ELT(parts, 0, name);
+  SET_VECTOR_ELT(parts, 1, arguments);
+  SET_VECTOR_ELT(parts, 2, row);
+  UNPROTECT(1);
+  return parts;
 }
 
-static bool takes_operands(const char *name, const char *family, int count) {
-  if (strcmp(family, "choice") == 0) return count == 3;
-  if (strcmp(family, "operator") != 0 || strcmp(name, "!") == 0) return count == 1;
-  return count == 2 || (count == 1 && (strcmp(name, "-") == 0 || strcmp(name, "+") == 0));
+void cur_note_success(const row_call *it, const survey *found, const scope *in) {
+  if ((cur_run.has_mark && found->size > 1) || found->size >= cur_least_length(in))
+    cur_note_gain(in->at);
+  if (!found->has_device) cur_site_of_call(it->call)->refusals = 0;
+  if (cur_run.is_explained) cur_explain_gain();
 }
 
-/* Most calls are of an elementwise function or a range, on device vectors and single numbers. One
- * routine notes those, with no R code. This gives a pairlist as `noted()` in R/run-rows.R takes it,
- * or NULL for any other call. */
-static SEXP note_directly(const row_call *it, const survey *found) {
-  if (found->has_plain || found->has_class) return R_NilValue;
-  SEXP family = VECTOR_ELT(it->row, ROW_FAMILY), name = VECTOR_ELT(it->row, ROW_NAME);
-  SEXP first = CAR(it->values), second = NULL, third = family, rest = it->values;
-  const char *text = CHAR(STRING_ELT(name, 0)), *label = "C_vector_elementwise";
-  SEXP (*routine)(SEXP, SEXP, SEXP) = cur_vector_elementwise;
-  int count = 0;
-  for (; rest != R_NilValue && (TAG(rest) == R_NilValue || cur_row_is(it->row, HAS_BRANCHES));
-       rest = CDR(rest))
-    count++;
-  if (family != R_NilValue && rest == R_NilValue &&
-      takes_operands(text, CHAR(STRING_ELT(family, 0)), count)) {
-    first = name;
-    second = numbers_of(it->values, count, false);
-  } else if (cur_row_is(it->row, PICKS) && cur_is_on_device(first) && count > 1 && text[1] != '[') {
-    bool is_setting = text[1] == '<';
-    /* `x[]` keeps every attribute. */
-    if (count == 2 && CADR(it->values) == R_MissingArg) return R_NilValue;
-    if (Rf_length(rest) != is_setting || (is_setting && TAG(rest) != Rf_install("value")))
-      return R_NilValue;
-    third = is_setting ? CAR(rest) : Rf_ScalarLogical(TRUE);
-    routine = is_setting ? cur_vector_with_range : cur_vector_range;
-    label = is_setting ? "C_vector_with_range" : "C_vector_range";
-    second = numbers_of(CDR(it->values), count - 1, true);
+/* As `attempt()`, but a usual call gives its value as it is. */
+static SEXP outcome_of(const row_call *it, const survey *found, const scope *in) {
+  SEXP parts = cur_as_usual_call(it, found), outcome = R_NilValue;
+  if (!parts) return it->is_direct ? R_NilValue : attempt(it, R_NilValue, found, in);
+  PROTECT(parts);
+  outcome = cur_usual_call(VECTOR_ELT(parts, 0), VECTOR_ELT(parts, 1), VECTOR_ELT(parts, 2));
+  SEXP noting = PROTECT(Rf_list2(outcome, parts));
+  bool can_warn = cur_vector_warner(outcome, R_NilValue) != R_NilValue;
+  if (cur_is_numbers(outcome) && (!can_warn || cur_run.has_mark)) {
+    if (can_warn) cur_call(Rf_lang2(Rf_install("with_warnings"), outcome));
+    Rf_setAttrib(outcome, R_ClassSymbol, R_NilValue);
+    if (!cur_run.has_mark && XLENGTH(outcome) < cur_least_length(in) && cur_is_on_device(outcome))
+      outcome = cur_vector_on_host(outcome);
+  } else if (outcome != R_NilValue || !it->is_direct) {
+    outcome = attempt(it, noting, found, in);
   }
-  if (!second) return R_NilValue;
-  SEXP noting = PROTECT(Rf_list5(R_NilValue, R_NilValue, first, PROTECT(second), third));
-  SEXP result = SETCAR(noting, routine(first, second, third));
-  /* Filling a matrix by columns would otherwise need a new kernel for each. */
-  bool is_stored = routine == cur_vector_with_range && !cur_run.has_mark &&
-                   found->size >= fmax(cur_run.threshold, XLENGTH(first) / 256);
-  if (TYPEOF(result) == LANGSXP || is_stored) SETCADR(noting, Rf_mkString(label));
+  SETCAR(noting, R_NilValue);
+  cur_release_items(VECTOR_ELT(parts, 1));
   UNPROTECT(2);
-  return noting;
+  return outcome;
 }
 
 SEXP cur_try_row(row_call *it, const scope *in) {
   survey found = {0};
   if (it->values == R_NilValue || !cur_is_for_device(it, &found, in)) return NULL;
-  SEXP noting = PROTECT(note_directly(it, &found)), outcome = CAR(noting), value = NULL;
-  if (cur_is_numbers(outcome) && CADR(noting) == R_NilValue &&
-      cur_vector_warner(outcome, Rf_ScalarLogical(FALSE)) == R_NilValue) {
-    Rf_setAttrib(outcome, R_ClassSymbol, R_NilValue);
-    if (!cur_run.has_mark && XLENGTH(outcome) < cur_least_length(in))
-      outcome = cur_vector_on_host(outcome);
-  } else {
-    outcome = attempt(it, noting, &found, in);
-  }
-  PROTECT(outcome);
-  /* R copies a value that it finds to be referred to twice. */
-  if (noting != R_NilValue) {
-    for (int k = 0; k < LENGTH(CADDDR(noting)); k++) SET_VECTOR_ELT(CADDDR(noting), k, R_NilValue);
-    for (; noting != R_NilValue; noting = CDR(noting)) SETCAR(noting, R_NilValue);
-  }
+  SEXP outcome = PROTECT(outcome_of(it, &found, in)), value = NULL;
   if (TYPEOF(outcome) == STRSXP) {
     if (!found.has_device) cur_site_of_call(it->call)->refusals++;
     cur_explain_reason(outcome);
@@ -178,17 +152,12 @@ SEXP cur_try_row(row_call *it, const scope *in) {
   } else if (outcome == R_NilValue) {
     it->is_left_to_r = true;
   } else {
-    if ((cur_run.has_mark && found.size > 1) || found.size >= cur_least_length(in))
-      cur_note_gain(in->at);
-    if (!found.has_device) cur_site_of_call(it->call)->refusals = 0;
-    if (cur_run.is_explained) cur_explain_gain();
+    cur_note_success(it, &found, in);
     value = TYPEOF(outcome) == VECSXP ? VECTOR_ELT(outcome, 0) : outcome;
-    bool is_visible = TYPEOF(outcome) != VECSXP || Rf_asLogical(VECTOR_ELT(outcome, 1));
-    /* To evaluate a constant makes the result visible. */
-    if (is_visible) Rf_eval(R_NilValue, R_BaseEnv);
-    else cur_invisibly(value);
+    it->is_invisible = TYPEOF(outcome) == VECSXP && !Rf_asLogical(VECTOR_ELT(outcome, 1));
+    (it->is_invisible ? cur_invisibly : cur_visibly)(value);
   }
-  UNPROTECT(2);
+  UNPROTECT(1);
   return value;
 }
 

@@ -136,6 +136,7 @@ SEXP cur_run_stub(SEXP external, SEXP op, SEXP arguments, SEXP env) {
   scope in = cur_scope(env, &sites[numbers[2]], VECTOR_ELT(task, 2));
   switch (numbers[0]) {
   case ENTER: return cur_enter(subject, numbers[1], env, in.at);
+  case ENTER_GENERIC: return cur_enter_generic(subject, numbers[1], env, in.at), R_NilValue;
   case ITERATE: return cur_iterate(subject);
   case UNMARK: return without_mark(CAR(subject), CDR(subject));
   default:

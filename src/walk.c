@@ -13,6 +13,12 @@ SEXP cur_invisibly(SEXP value) {
   return value;
 }
 
+/* To evaluate a constant makes the result visible. */
+SEXP cur_visibly(SEXP value) {
+  Rf_eval(R_NilValue, R_BaseEnv);
+  return value;
+}
+
 static SEXP walk_block(SEXP call, const scope *in) {
   SEXP srcrefs = Rf_getAttrib(call, Rf_install("srcref")), value = Rf_eval(R_NilValue, in->env);
   scope statement = *in;
@@ -71,27 +77,18 @@ static SEXP walk_first(SEXP call, bool has_branches, const scope *in) {
   return value;
 }
 
-static SEXP walk_use_method(SEXP call, const scope *in) {
-  SEXP generic = PROTECT(Rf_eval(PROTECT(Rf_lang1(cur_base_function("sys.function"))), in->env));
-  SEXP first = TYPEOF(generic) == CLOSXP ? TAG(R_ClosureFormals(generic)) : R_NilValue;
-  if (first == R_DotsSymbol) first = cur_dots_name(1);
-  if (first != R_NilValue && R_existsVarInFrame(in->env, TAG(R_ClosureFormals(generic))) &&
-      !cur_is_missing(first, in->env)) {
-    SEXP object = PROTECT(Rf_eval(first, in->env));
-    cur_reach_method(CHAR(STRING_ELT(CADR(call), 0)), object, cur_caller_of(in->env),
-                     R_ClosureEnv(generic), in->is_packaged ? MAY_BE_LONG : 0, in);
-    UNPROTECT(1);
-  }
-  UNPROTECT(2);
-  return Rf_eval(call, in->env);
-}
-
 static bool has_usual_arguments(SEXP call, int least, int most) {
   int count = 0;
   for (SEXP rest = CDR(call); rest != R_NilValue; rest = CDR(rest), count++)
     if (CAR(rest) == R_DotsSymbol) return false;
   return count >= least && count <= most && CADR(call) != R_MissingArg &&
          TAG(CDR(call)) == R_NilValue;
+}
+
+static SEXP leave(SEXP op, SEXP code, const scope *in) {
+  SEXP value = Rf_eval(PROTECT(Rf_lang2(op, cur_lazily(code, in))), in->env);
+  UNPROTECT(1);
+  return value;
 }
 
 /* R's primitives that choose which of their arguments to evaluate. */
@@ -110,10 +107,7 @@ static SEXP walk_special(SEXP call, SEXP op, const scope *in) {
       TYPEOF(CADR(call)) == LANGSXP)
     return walk_first(call, false, in);
   if (is(op, "return") && has_usual_arguments(call, 1, 1))
-    return Rf_eval(PROTECT(Rf_lang2(op, cur_lazily(CADR(call), in))), in->env);
-  if (is(op, "UseMethod") && has_usual_arguments(call, 1, 1) && Rf_isString(CADR(call)) &&
-      LENGTH(CADR(call)) == 1)
-    return walk_use_method(call, in);
+    return leave(op, CADR(call), in);
   return Rf_eval(call, in->env);
 }
 

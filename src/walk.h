@@ -58,9 +58,10 @@ SEXP cur_compiled(SEXP key, const char *compiling, SEXP code, SEXP env);
 SEXP cur_walk(SEXP code, const scope *in);
 SEXP cur_walk_call(SEXP call, const scope *in);
 SEXP cur_invisibly(SEXP value);
+SEXP cur_visibly(SEXP value);
 
 /* In walk-code.c. */
-enum stub { WALK, ENTER, ITERATE, UNMARK };
+enum stub { WALK, ENTER, ENTER_GENERIC, ITERATE, UNMARK };
 void cur_code_setup(SEXP routine);
 SEXP cur_quoted(SEXP value);
 SEXP cur_stub(enum stub kind, SEXP shown, SEXP subject, int detail, const scope *in);
@@ -75,13 +76,16 @@ SEXP cur_iterate(SEXP state);
 
 /* In walk-primitives.c. */
 SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in);
+SEXP cur_finish_primitive(SEXP call, SEXP row, SEXP values, SEXP codes, const scope *in);
 SEXP cur_walk_assignment(SEXP call, SEXP op, const scope *in);
 SEXP cur_append_dots(SEXP last, SEXP env);
 
 /* In walk-closures.c. */
 SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in);
+SEXP cur_call_closure(SEXP call, SEXP f, SEXP values, const scope *in);
 SEXP cur_entering_copy(SEXP f, int hints, const scope *in);
 SEXP cur_enter(SEXP f, int hints, SEXP frame, site *caller);
+void cur_enter_generic(SEXP f, int hints, SEXP frame, site *caller);
 bool cur_is_walkable(SEXP f);
 SEXP cur_caller_of(SEXP frame);
 SEXP cur_call_of(SEXP frame);
@@ -98,6 +102,8 @@ SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SE
 void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, int hints,
                       const scope *in);
 void cur_restore_method(void);
+SEXP cur_dispatch_in(SEXP code);
+void cur_follow_dispatch(SEXP generic, SEXP frame, const scope *in);
 
 /* In walk-lengths.c. */
 double cur_least_length(const scope *in);
@@ -106,11 +112,12 @@ bool cur_is_long(SEXP x, const scope *in);
 bool cur_holds_long(SEXP x, const scope *in);
 bool cur_may_be_long(SEXP code, SEXP env, const scope *in);
 bool cur_is_pure(SEXP code, SEXP env);
+bool cur_is_at_hand(SEXP code, SEXP env);
 bool cur_is_frame(SEXP x);
 SEXP cur_item_at(SEXP path, SEXP env);
 
 /* In walk-rows.c. The fields of a row, as R/run-walker.R lays them out. */
-enum { ROW_FUNCTION, ROW_ITSELF, ROW_NAME, ROW_TRAITS, ROW_COST, ROW_SIZE, ROW_FAMILY };
+enum { ROW_FUNCTION, ROW_ITSELF, ROW_NAME, ROW_TRAITS, ROW_COST, ROW_SIZE, ROW_NATIVE };
 enum {
   HAS_BRANCHES = 1,
   IS_IN_ORDER = 2,
@@ -125,6 +132,10 @@ typedef struct {
   SEXP row, call, values, codes, caller;
   /* Set if the row would have R's own function walked. */
   bool is_left_to_r;
+  /* Set if its value is. */
+  bool is_invisible;
+  /* Whether it is to be tried only if it is usual: see walk-direct.c. */
+  bool is_direct;
 } row_call;
 void cur_rows_setup(SEXP rows);
 SEXP cur_row_of(SEXP f);
@@ -134,6 +145,7 @@ bool cur_row_is(SEXP row, int trait);
 SEXP cur_try_row(row_call *it, const scope *in);
 
 /* In walk-arguments.c. */
+bool cur_has_other_method(SEXP row, SEXP object, SEXP caller);
 SEXP cur_try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in);
 
 /* In walk-choice.c. What the operands of a call are like. */
@@ -146,6 +158,14 @@ bool cur_has_known_class(SEXP x);
 void cur_keep_on_host(const char *reason, const scope *in);
 bool cur_is_for_device(row_call *it, survey *found, const scope *in);
 bool cur_is_moved(const row_call *it, SEXP x, int place, const survey *found, const scope *in);
+
+/* In walk-rows.c. */
+SEXP cur_as_usual_call(const row_call *it, const survey *found);
+void cur_note_success(const row_call *it, const survey *found, const scope *in);
+
+/* In walk-direct.c. */
+SEXP cur_walk_directly(SEXP call, SEXP row, SEXP values, const scope *in);
+bool cur_reduce_together(SEXP arguments, SEXP values, SEXP codes, const scope *in);
 
 /* In walk-rebind.c. */
 void cur_keep_uploaded(SEXP code, SEXP env, SEXP plain, SEXP uploaded);

@@ -26,7 +26,7 @@ CUR_INLINE void add_values(summary& s, const double* values, unsigned first, uns
   const auto load = [=](long long i) { return values[i]; };
   const auto compute = [](double x) { return pack<double, 1>{{x}}; };
 #pragma unroll 1
-  for (long long i = first; i < end; i += 8 * step) r::add_up<8, Method>(totals, i, step, end, same, load, compute);
+  for (long long i = first; i < end; i += 8 * step) r::add_up<8>(r::methods<Method>(), totals, i, step, end, same, load, compute);
   s = totals[0];
 }
 
@@ -41,8 +41,11 @@ CUR_INLINE void summarise_tile(const Groups& p) {
 }
 
 template <class Statistic>
+using method_of = decltype(Statistic::method());
+
+template <class Statistic>
 CUR_INLINE void summarise_group(const Groups& p) {
-  using Method = typename Statistic::method;
+  using Method = method_of<Statistic>;
   const unsigned lanes = p.lanes, lane = threadIdx.x & (lanes - 1);
   const long long group = blockIdx.x * (256LL / lanes) + threadIdx.x / lanes + 1;
   const auto start_of = [&](long long code) {
@@ -64,13 +67,13 @@ CUR_INLINE void summarise_group(const Groups& p) {
   }
   if (lane == 0 && group <= p.groups) {
     r::margin whole = {};
-    whole.elements = end - first, whole.na_rm = p.na_rm;
-    p.out[group - 1] = r::margin_value<Statistic, double>(mine, whole);
+    whole.length = end - first, whole.na_rm = p.na_rm;
+    p.out[group - 1] = r::margin_value<double>(Statistic(), mine, whole);
   }
 }
 
 #define KERNELS(name)                                                                                       \
-  extern "C" __global__ void tile_##name(Groups p) { summarise_tile<r::statistic::name::method>(p); }       \
+  extern "C" __global__ void tile_##name(Groups p) { summarise_tile<method_of<r::statistic::name>>(p); }    \
   extern "C" __global__ void group_##name(Groups p) { summarise_group<r::statistic::name>(p); }
 
 KERNELS(sum)

@@ -1,5 +1,5 @@
-// Folding a buffer, or the summaries of an earlier launch, into one summary a block. Blocks have
-// 256 threads. The plans are in src/rust/ops/reduce/fold.rs.
+// Folding a buffer into one summary a block. Blocks have 256 threads.
+// The plans are in src/rust/ops/reduce/fold.rs.
 #include <cur/summary.cuh>
 
 using namespace cur;
@@ -7,22 +7,11 @@ using namespace cur;
 template <class T>
 struct Fold { long long n; const T* items; summary* out; };
 
-template <class M, class T>
-CUR_INLINE void take(summary& s, T x) { accumulate<M>(s, x); }
-template <class M>
-CUR_INLINE void take(summary& s, const summary& x) { combine<M>(s, x); }
-
-// As for the values in <cur/summary.cuh>.
-template <class M>
-CUR_INLINE bool take_quickly(M, summary& s, const summary& x) {
-  combine<M>(s, x);
-  return true;
-}
-
-// Each thread issues `Loads` wide loads before it uses any, which keeps the memory busy.
+// Each thread issues `Loads` wide loads before it uses any, which keeps the memory busy. Doubles are
+// added in the order of `reduce` in <cur/r/fused.cuh>, so a sum is the same whether they were stored or not.
 template <class M, int Loads, class T>
 CUR_INLINE void fold(const Fold<T>& p) {
-  constexpr int width = sizeof(T) < 16 && Loads > 1 ? 16 / sizeof(T) : 1;
+  constexpr int width = sizeof(T) < 8 && Loads > 1 ? 16 / sizeof(T) : 1;
   struct alignas(width > 1 ? 16 : alignof(T)) group { T item[width]; };
   constexpr int count = Loads * width;
   constexpr long long tile = 256 * count;
@@ -45,12 +34,12 @@ CUR_INLINE void fold(const Fold<T>& p) {
       mine = next;
     } else {
 #pragma unroll 1
-      for (int k = 0; k < count; k++) take<M>(mine, from[k / width * 256].item[k % width]);
+      for (int k = 0; k < count; k++) accumulate<M>(mine, from[k / width * 256].item[k % width]);
     }
   }
-  if (blockIdx.x == gridDim.x - 1) {
+  if (blockIdx.x == tiles % gridDim.x) {
 #pragma unroll 1
-    for (long long i = tiles * tile + threadIdx.x; i < p.n; i += 256) take<M>(mine, p.items[i]);
+    for (long long i = tiles * tile + threadIdx.x; i < p.n; i += 256) accumulate<M>(mine, p.items[i]);
   }
   write_summary<M>(mine, p.out);
 }
@@ -62,20 +51,13 @@ CUR_INLINE void fold(const Fold<T>& p) {
 
 // Narrower and whole numbers take more work a byte, so fewer are loaded at a time.
 template <class T>
-__device__ constexpr int loads(int for_doubles) { return sizeof(T) == 8 && T(0.5) != 0 ? for_doubles : 2; }
+__device__ constexpr int loads() { return sizeof(T) < 8 ? 2 : T(0.5) != 0 ? 8 : 4; }
 
-#define KERNELS(name, T)                 \
-  KERNEL(summing, name, T, loads<T>(4))  \
-  KERNEL(counting, name, T, loads<T>(3)) \
-  KERNEL(ranging, name, T, loads<T>(4))  \
+#define KERNELS(name, T)                \
+  KERNEL(summing, name, T, loads<T>())  \
+  KERNEL(counting, name, T, loads<T>()) \
+  KERNEL(ranging, name, T, loads<T>())  \
   KERNEL(multiplying, name, T, 1)
 
 CUR_NUMBER_TYPES(KERNELS)
-KERNEL(ranging64, int64, long long, 2)
-
-KERNEL(summing, summary, summary, 4)
-KERNEL(counting, summary, summary, 4)
-KERNEL(ranging, summary, summary, 4)
-KERNEL(ranging64, summary, summary, 1)
-KERNEL(multiplying, summary, summary, 1)
-KERNEL(locating, summary, summary, 4)
+KERNEL(ranging64, int64, long long, 4)

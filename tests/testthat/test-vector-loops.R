@@ -16,7 +16,7 @@ test_that("a block of a matrix is taken and replaced as in R, whatever its indic
   )
 })
 
-test_that("a stencil takes one kernel to store each step", {
+test_that("a stencil stores each step in the kernel that first needs it, once it has seen two", {
   smooth <- function(u, steps) {
     i <- 2:119
     for (step in seq_len(steps)) {
@@ -26,8 +26,7 @@ test_that("a stencil takes one kernel to store each step", {
     u
   }
   u <- resident(data$s)
-  profile <- cuda_profile(actual <- cuda_eval(as_cuda(smooth)(u, 6)))
-  expect_identical(sum(profile$name %in% "r_fused_store"), 6L)
+  expect_identical(kernels_run(actual <- cuda_eval(as_cuda(smooth)(u, 6))), 6L + 2L)
   expect_identical(to_host(actual), smooth(data$s, 6))
 })
 
@@ -35,7 +34,9 @@ test_that("a value that is used again is stored without the steps behind it", {
   x <- resident(data$x)
   share <- exp(x) / (exp(x) + 2)
   sum(share)
-  expect_identical(sum(cuda_profile(max(share))$name %in% "r_fused_store"), 1L)
+  before <- held()[["bytes"]]
+  expect_identical(kernels_run(max(share)), 1L)
+  expect_identical(cuda_memory()$bytes - before, 8 * long_length)
 })
 
 test_that("a weighted mean takes one pass, and skips a missing value that has no weight", {

@@ -174,6 +174,19 @@ test_that("a delayed function is not evaluated before R would", {
   expect_identical(said, 40200)
 })
 
+test_that("generics dispatch while R's profiler runs", {
+  utils::Rprof(withr::local_tempfile())
+  withr::defer(utils::Rprof(NULL))
+  expect_unchanged(data = long_vectors(), local({
+    size <- function(o, ...) {
+      stopifnot(!is.null(o))
+      UseMethod("size")
+    }
+    size.default <- function(o, ...) sum(abs(o))
+    list(size(x), sort(letters), rev(x)[1:2], median(x), head(sort(x)), hist(x, plot = FALSE)$counts)
+  }))
+})
+
 test_that("frequent garbage collections change nothing", {
   same <- in_new_session(function() {
     options(cur.threshold = 4)

@@ -1,6 +1,6 @@
 // Reductions, shared by the built-in kernels and those that cuda_function() generates.
-// Each block leaves one summary, and a second kernel merges those. The order of every addition
-// depends on the length alone, so a result has the same bits on every run.
+// Each block leaves one summary in pinned memory, and the host merges those. The order of every
+// addition depends on the length alone, so a result has the same bits on every run.
 #ifndef CUR_SUMMARY_CUH
 #define CUR_SUMMARY_CUH
 
@@ -71,6 +71,13 @@ struct summing {
   }
 };
 
+// A plain sum, as a matrix product has, in a.
+struct adding {
+  static CUR_INLINE summary empty() { return {0, 0}; }
+  static CUR_INLINE void add(summary& s, double x) { s.a += x; }
+  static CUR_INLINE void merge(summary& s, const summary& other) { s.a += other.a; }
+};
+
 // How many values are not zero, in a.
 struct counting {
   static CUR_INLINE summary empty() { return {0, 0}; }
@@ -128,13 +135,14 @@ struct multiplying {
   }
 };
 
+// Only the interpreter has a `method` with any state.
 template <class Method, class T>
-CUR_INLINE void accumulate(summary& s, T x) {
+CUR_INLINE void accumulate(summary& s, T x, Method method = {}) {
   if (x != x || holds_na(x)) {
     s.skipped++;
     s.saw_na |= holds_na(x);
   } else {
-    Method::add(s, x);
+    method.add(s, x);
   }
 }
 
@@ -156,7 +164,7 @@ CUR_INLINE bool in_range(summing, const summary& s, const double*) { return summ
 
 // The same for the value at an index, which only one method needs.
 template <class Method>
-CUR_INLINE void accumulate_at(Method, summary& s, double x, long long) { accumulate<Method>(s, x); }
+CUR_INLINE void accumulate_at(Method method, summary& s, double x, long long) { accumulate(s, x, method); }
 CUR_INLINE void accumulate_at(locating, summary& s, double x, long long index) {
   s.skipped += x != x;
   locating::merge(s, {x, static_cast<double>(index)});
@@ -171,24 +179,32 @@ CUR_INLINE bool take_quickly_at(locating, summary& s, double x, long long index)
 }
 
 template <class Method>
-CUR_INLINE void combine(summary& s, const summary& other) {
-  Method::merge(s, other);
+CUR_INLINE void combine(summary& s, const summary& other, Method method = {}) {
+  method.merge(s, other);
   s.skipped += other.skipped;
   s.saw_na |= other.saw_na;
 }
 
+#ifdef __CUDA_ARCH__
+// Room for one summary from each thread of a block.
+CUR_INLINE summary* block_summaries() {
+  __shared__ summary shared[256];
+  return shared;
+}
+#endif
+
 // Merges the summaries of a block's threads into out[blockIdx.x]. A block has 256 threads on a GPU
 // and one on the CPU device.
 template <class Method>
-CUR_INLINE void write_summary(summary mine, summary* out) {
+CUR_INLINE void write_summary(summary mine, summary* out, Method method = {}) {
 #ifdef __CUDA_ARCH__
-  __shared__ summary shared[256];
+  summary* shared = block_summaries();
   shared[threadIdx.x] = mine;
 #pragma unroll 1
   for (unsigned half = 128; half > 0; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half) {
-      combine<Method>(mine, shared[threadIdx.x + half]);
+      combine(mine, shared[threadIdx.x + half], method);
       shared[threadIdx.x] = mine;
     }
   }

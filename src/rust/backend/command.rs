@@ -1,6 +1,5 @@
 //! Running another program so that Ctrl-C stops it. R's `system()` ignores Ctrl-C while it waits.
 
-use super::process::check_interrupt;
 use crate::error::{Error, Result};
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -9,8 +8,8 @@ use std::time::Duration;
 
 const POLL: Duration = Duration::from_millis(1);
 
-/// Says whether it succeeded.
-pub fn run(command: &mut Command) -> Result<bool> {
+/// Says whether it succeeded. It is stopped as soon as `check_interrupt` fails.
+pub fn run(command: &mut Command, check_interrupt: &dyn Fn() -> Result<()>) -> Result<bool> {
     let failed = |cause: io::Error| {
         Error::compile(format!(
             "Cannot run the C++ compiler: {cause}. Check the limits on processes and memory."

@@ -1,5 +1,6 @@
 //! What a device must do. The rules about when it may be asked are in `runtime`.
 
+pub mod background;
 pub mod blas;
 pub mod command;
 pub mod cpu;

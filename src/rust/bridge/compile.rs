@@ -4,9 +4,13 @@ use super::respond::respond;
 use super::value::Value;
 use crate::backend::command;
 use crate::backend::cuda::nvrtc::{Nvrtc, Request};
+use crate::backend::{background, process};
 use crate::error::{Error, Result};
+use crate::lock;
 use crate::ops::disk_cache;
+use crate::ops::vector::kernels::{self, Preference};
 use crate::ops::vector::toolchain::{self, Toolchain};
+use extendr_api::SEXP;
 use extendr_api::{Raw, Robj, extendr, extendr_module, list};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -67,7 +71,12 @@ fn texts(vector: Value) -> Result<Vec<String>> {
 /// Runs a line of shell, and says whether it succeeded.
 #[extendr]
 fn run_command(line: Value) -> Robj {
-    respond(|| command::run(Command::new("/bin/sh").args(["-c", line.text("command")?])))
+    respond(|| {
+        command::run(
+            Command::new("/bin/sh").args(["-c", line.text("command")?]),
+            &process::check_interrupt,
+        )
+    })
 }
 
 /// As the bytes that R gives the system for it, in any encoding.
@@ -110,6 +119,7 @@ fn toolchain_keep(device: Value, found: Value) -> Robj {
                 flags: texts(found.field("flags"))?,
                 includes: texts(found.field("includes"))?,
                 stamp: found.field("stamp").text("stamp")?.into(),
+                matches_interpreter: found.field("matches_interpreter").flag("matches")?,
                 cache_folder: path_of(found.field("cache_folder"))?,
                 scratch_folder: path_of(found.field("scratch_folder"))?,
             })
@@ -117,6 +127,35 @@ fn toolchain_keep(device: Value, found: Value) -> Robj {
         toolchain::keep(device.number("device")? as i32, read());
         Ok(())
     })
+}
+
+/// For tests: whether fused kernels run in the "soonest" way, or always "compiled" or "interpreted".
+#[extendr]
+fn kernels_prefer(way: Value) -> Robj {
+    respond(|| {
+        use Preference::{Compiled, Interpreted, Soonest};
+        let names = ["soonest", "compiled", "interpreted"];
+        let way = [Soonest, Compiled, Interpreted][way.choice("way", &names, 0)?];
+        Ok(names[kernels::PREFERENCE.replace(way) as usize])
+    })
+}
+
+/// Waits for the kernels that threads are compiling.
+#[extendr]
+fn compiling_finish() -> Robj {
+    respond(|| {
+        background::finish();
+        Ok(())
+    })
+}
+
+/// As R exits.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+pub extern "C" fn cur_stop_compiling(_: SEXP) {
+    let _lock = lock::hold();
+    background::stop();
+    background::finish();
 }
 
 extendr_module! {
@@ -127,4 +166,6 @@ extendr_module! {
     fn cache_read;
     fn cache_write;
     fn toolchain_keep;
+    fn kernels_prefer;
+    fn compiling_finish;
 }

@@ -63,6 +63,7 @@ pub fn stored_of_any_length<const N: usize>(values: [Value; N]) -> Result<[Rc<Bu
     let resident = given.iter().flatten();
     let device = device_of(resident.map(|vector| ("a device vector", &vector.device)))?;
     evaluate::forbid_in_capture(&device)?;
+    evaluate::store_all(&Vec::from_iter(given.iter().flatten().cloned()))?;
     let store = |(value, vector): (Value, Option<Rc<Vector>>)| match vector {
         Some(vector) => evaluate::store(&vector),
         None => (value.source("x")).and_then(|source| to_device(&device, &source, source.ty)),

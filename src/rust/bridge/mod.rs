@@ -28,8 +28,10 @@ mod respond;
 mod settings;
 mod streams;
 mod timing;
+mod usual_call;
 mod value;
 mod vector_attributes;
+mod vector_bind;
 mod vector_build;
 mod vector_elementwise;
 mod vector_evaluate;
@@ -37,6 +39,8 @@ mod vector_order;
 mod vector_product;
 mod vector_range;
 mod vector_select;
+mod vector_shape;
+mod vector_summary;
 mod views;
 
 use crate::backend::process;
@@ -78,7 +82,7 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("function_run", plans::function_run as _, 3),
         (
             "vector_elementwise",
-            vector_elementwise::cur_vector_elementwise as _,
+            vector_elementwise::vector_elementwise as _,
             3,
         ),
         (
@@ -91,11 +95,11 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
             vector_elementwise::cur_vector_warner as _,
             2,
         ),
-        ("vector_range", vector_range::cur_vector_range as _, 3),
+        ("usual_call", usual_call::cur_usual_call as _, 3),
         (
-            "vector_with_range",
-            vector_range::cur_vector_with_range as _,
-            3,
+            "usual_reductions",
+            vector_summary::cur_usual_reductions as _,
+            1,
         ),
         ("own_class", vector_attributes::own_class as _, 1),
         ("vector_class", vector_attributes::vector_class as _, 3),
@@ -115,7 +119,8 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("apply_operator", r::cur_apply_operator as _, 4),
         ("set_items", r::cur_set_items as _, 2),
         ("known_value", r::cur_known_value as _, 2),
-        ("are_quiet", r::cur_are_quiet as _, 5),
+        ("may_take_both", r::cur_may_take_both as _, 2),
+        ("usual_method", r::cur_usual_method as _, 2),
         ("dots_values", r::cur_dots_values as _, 2),
         ("set_attached", r::cur_set_attached as _, 1),
         ("walk_setup", r::cur_walk_setup as _, 3),

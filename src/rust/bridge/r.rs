@@ -15,6 +15,7 @@ unsafe extern "C" {
     pub fn Rf_inherits(x: SEXP, class: *const c_char) -> c_int;
     pub fn Rf_GetOption1(name: SEXP) -> SEXP;
     pub fn SHALLOW_DUPLICATE_ATTRIB(to: SEXP, from: SEXP);
+    pub fn Rf_ScalarReal(value: f64) -> SEXP;
     pub fn Rf_ScalarLogical(value: c_int) -> SEXP;
     pub fn Rf_copyMostAttrib(from: SEXP, to: SEXP);
     pub fn R_tryCatchError(
@@ -55,7 +56,10 @@ unsafe extern "C" {
 
     // In src/variables.c and src/formulas.c.
     pub fn cur_known_value(name: SEXP, env: SEXP) -> SEXP;
-    pub fn cur_are_quiet(call: SEXP, env: SEXP, size: SEXP, names: SEXP, minds: SEXP) -> SEXP;
+    pub fn cur_may_take_both(frame: SEXP, caller: SEXP) -> SEXP;
+
+    // In src/usual.c.
+    pub fn cur_usual_method(name: SEXP, frame: SEXP) -> SEXP;
 
     // In src/walk-*.c.
     pub fn cur_walk_setup(routines: SEXP, rows: SEXP, passages: SEXP) -> SEXP;

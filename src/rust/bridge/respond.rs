@@ -5,7 +5,7 @@
 //! routine returns otherwise, and R's `native()` acts on it.
 
 use super::{r, settings};
-use crate::backend::process;
+use crate::backend::{background, process};
 use crate::error::{Error, Kind, Result};
 use crate::lock::{self, Locked};
 use crate::notice;
@@ -124,6 +124,9 @@ fn guarded<T: Into<Robj>>(routine: impl FnOnce() -> Result<T>) -> std::result::R
         Some(failure) => Err(failure),
         None => contained(suspended == 0, true, routine),
     };
+    if outcome.is_err() && process::is_ctrl_c_pending() {
+        background::stop();
+    }
     let has_fallbacks = !FALLBACKS.borrow().is_empty();
     let raised = outcome.is_ok().then(warnings::take).unwrap_or_default();
     let answer = match (outcome, notice::take()) {

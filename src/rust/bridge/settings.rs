@@ -4,6 +4,7 @@ use super::r;
 use super::value::{Value, as_count};
 use crate::backend::{CPU, workers};
 use crate::error::{Error, Result};
+use crate::ops::vector::interpreter;
 use crate::runtime::core::device::{Device, common_device};
 use crate::runtime::core::memory;
 use crate::runtime::core::session::{self, Choice};
@@ -138,7 +139,13 @@ pub fn current_ordinal() -> Result<i32> {
 
 /// The current device, opened if need be.
 pub fn current_device() -> Result<Rc<Device>> {
-    session::device(current_ordinal()?)
+    let ordinal = current_ordinal()?;
+    let is_new = session::find_open(ordinal).is_none();
+    let device = session::device(ordinal)?;
+    if is_new {
+        interpreter::prepare(&device);
+    }
+    Ok(device)
 }
 
 /// The one device that these named things are on. If there are none, that of the current stream.

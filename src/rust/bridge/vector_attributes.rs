@@ -274,3 +274,24 @@ pub fn extents(x: Value) -> Vec<usize> {
         (0..dim.len).map(|axis| dim.get(axis) as usize).collect()
     })
 }
+
+/// Whether it has no attributes but the mark, and dimensions that have no names.
+pub fn is_bare(x: Value) -> bool {
+    let known = [x.class(), x.dim()].map(|attribute| usize::from(!attribute.is_null()));
+    x.attribute_count() == known[0] + known[1] && x.dim().names().is_null() && !has_own_class(x)
+}
+
+/// For a new vector. It is no array if there are fewer than two.
+pub fn set_extents(x: Value, extents: &[usize]) {
+    if extents.len() > 1 {
+        // SAFETY: the vector is new, has that many integers, and is stored at once.
+        unsafe {
+            let dim = r::Rf_protect(r::Rf_allocVector(SEXPTYPE::INTSXP, extents.len() as _));
+            for (axis, &extent) in extents.iter().enumerate() {
+                r::INTEGER(dim).add(axis).write(extent as i32);
+            }
+            x.set(r::R_DimSymbol, Value::from_sexp(dim));
+            r::Rf_unprotect(1);
+        }
+    }
+}

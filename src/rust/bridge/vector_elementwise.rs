@@ -5,14 +5,16 @@ use super::holder::Holder;
 use super::r;
 use super::respond::{Fresh, respond, respond_fresh};
 use super::settings;
+use super::usual_call::{UsualCall, as_flag};
 use super::value::Value;
-use super::vector_attributes::{Keeps, extents, has_own_class};
+use super::vector_attributes::{Keeps, extents, has_own_class, is_bare};
 use crate::error::Result;
 use crate::lock;
 use crate::ops::vector::build;
-use crate::ops::vector::function::{self, Function};
+use crate::ops::vector::function::{self, Function, Input, Operation};
 use crate::runtime::work::operand::ShortList;
 use extendr_api::{Robj, SEXP, extendr, extendr_module};
+use std::borrow::Cow;
 use std::ffi::CString;
 
 const ARITHMETIC: [&str; 7] = ["+", "-", "*", "/", "^", "%%", "%/%"];
@@ -101,17 +103,26 @@ impl Family {
             },
         )
     }
+
+    fn objection_to(self, given: &[Value]) -> Option<&'static str> {
+        self.objection(given, self.length(given.iter().map(|x| x.len())))
+    }
 }
 
 /// The device vector, or else text that says why the call is for R.
-fn note(name: &str, operands: Value, family: Family) -> Result<Fresh> {
+fn note_or_object(name: &str, operands: Value, family: Family) -> Result<Fresh> {
     let given: ShortList<_> = operands.items().collect();
-    if let Some(reason) = family.objection(&given, family.length(given.iter().map(|x| x.len()))) {
+    if let Some(reason) = family.objection_to(&given) {
         let text = CString::new(reason).expect("it has no NUL");
         // SAFETY: it is a C string.
         return Ok(Fresh(unsafe { r::Rf_mkString(text.as_ptr()) }));
     }
     settings::refresh()?;
+    note(name, &given, family, false)
+}
+
+/// `is_quiet` if the operands can give no cause for a warning.
+fn note(name: &str, given: &[Value], family: Family, is_quiet: bool) -> Result<Fresh> {
     let Operands { vectors, real } = Operands::read(given.iter().copied())?;
     let result = build::apply(
         name,
@@ -119,14 +130,100 @@ fn note(name: &str, operands: Value, family: Family) -> Result<Fresh> {
         real,
         family.length(vectors.iter().map(|x| x.len)),
     )?;
+    if is_quiet {
+        result.settle_warning(false);
+    }
     let keeps = family.keeps(
         name,
-        &given,
+        given,
         result.ty.values_as() == vectors[0].ty.values_as(),
     );
-    Ok(with_attributes(result, |result| {
-        keeps.apply(result, &given)
-    }))
+    Ok(with_attributes(result, |result| keeps.apply(result, given)))
+}
+
+/// The usage and the operands of a function such as `dnorm()`, and whether it is known to be quiet.
+fn builtin_usage<'a>(call: &UsualCall<'a>) -> Option<(String, ShortList<Value<'a>>, bool)> {
+    let (mut usage, mut operands) = (format!("{}(", call.name), ShortList::new());
+    // With one finite location and one positive scale, these give a number for every number.
+    let mut is_quiet = ["dnorm", "pnorm", "dlogis", "plogis"].contains(&call.name);
+    let given = call.parameters().zip(call.matched(call.parameters())?);
+    for (parameter, x) in given.filter_map(|(parameter, x)| Some((parameter, x?))) {
+        let word = if ["log", "lower.tail", "log.p"].contains(&parameter) {
+            ["FALSE", "TRUE"][usize::from(as_flag(x)?)]
+        } else {
+            let number = x.device_vector().is_none().then(|| x.as_number()).flatten();
+            let is_free = ["mean", "location"].contains(&parameter);
+            let is_usual = number.is_some_and(|it| it.abs() < 1e30 && (is_free || it > 1e-30));
+            is_quiet &= is_usual || operands.is_empty();
+            // What it gives at the ends depends on the version of R.
+            (is_usual || operands.is_empty() || call.name != "pbeta").then_some(())?;
+            operands.push(x);
+            "."
+        };
+        usage.extend([parameter, "=", word, ","]);
+    }
+    usage.pop();
+    usage.push(')');
+    // Only R's row can tell whether a new one makes sense.
+    let types = operands.iter().map(|x| Some(x.storage()?.1));
+    function::find(&usage, types.collect::<Option<ShortList<_>>>()?.into_iter()).ok()?;
+    Some((usage, operands, is_quiet))
+}
+
+pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
+    let plain = |parameters: &[&str]| {
+        let given = call.matched(parameters.iter().copied())?;
+        let count = given.iter().flatten().count();
+        given[..count]
+            .iter()
+            .copied()
+            .collect::<Option<ShortList<_>>>()
+    };
+    let (mut name, mut is_quiet) = (Cow::Borrowed(call.name), false);
+    let (family, operands) = match (call.kind, call.name) {
+        ("operator", _) => {
+            let (operands, _) = call
+                .dots()
+                .filter(|(all, _)| all.len() == call.arguments().count())?;
+            let counts = match call.name {
+                "!" => 1..=1,
+                "+" | "-" => 1..=2,
+                _ => 2..=2,
+            };
+            (
+                Family::Operator,
+                Some(operands).filter(|all| counts.contains(&all.len()))?,
+            )
+        }
+        ("math", "round" | "signif") => (Family::Math, plain(&["x", "digits"])?),
+        ("math", "log") => (Family::Math, plain(&["x", "base"])?),
+        ("math", _) => (Family::Math, plain(&["x"])?),
+        ("test", _) => (Family::Test, plain(&["x"])?),
+        ("choice", _) => (
+            Family::Choice,
+            plain(&["test", "yes", "no"]).filter(|all| all.len() == 3)?,
+        ),
+        ("extreme", _) => {
+            let (operands, na_rm) = call.dots().filter(|(all, _)| all.len() == 2)?;
+            name = format!(
+                "{name}(.,.,na.rm={})",
+                ["FALSE", "TRUE"][usize::from(na_rm)]
+            )
+            .into();
+            (Family::Extreme, operands)
+        }
+        _ => {
+            let (usage, operands, is_known_quiet) = builtin_usage(call)?;
+            (name, is_quiet) = (usage.into(), is_known_quiet);
+            let is_bitwise = call.name.starts_with("bitw");
+            // Those keep no attributes.
+            (!is_bitwise || operands.iter().all(|&x| is_bare(x) && x.dim().is_null()))
+                .then_some(())?;
+            (Family::Math, operands)
+        }
+    };
+    let is_usual = !operands.is_empty() && family.objection_to(&operands).is_none();
+    is_usual.then(|| note(&name, &operands, family, is_quiet))
 }
 
 /// An operator with a device vector among its operands. NULL unless R would use no other method.
@@ -135,7 +232,7 @@ pub fn operator(name: Value, operands: Value) -> Result<Fresh> {
     if operands.items().any(has_own_class) {
         return Ok(none);
     }
-    let result = note(name.text("name")?, operands, Family::Operator)?;
+    let result = note_or_object(name.text("name")?, operands, Family::Operator)?;
     // SAFETY: to look at it allocates nothing.
     Ok(if unsafe { Value::from_sexp(result.0) }.is_numbers() {
         result
@@ -144,18 +241,18 @@ pub fn operator(name: Value, operands: Value) -> Result<Fresh> {
     })
 }
 
-/// As `note`. extendr does not bind it, as that would add a tenth to the cost of noting a function.
+/// As `note_or_object`. extendr does not bind it, as that would add a tenth to the cost of noting a function.
 ///
 /// # Safety
 /// Only for R to call.
-#[cfg_attr(not(test), unsafe(no_mangle))]
-pub unsafe extern "C" fn cur_vector_elementwise(name: SEXP, operands: SEXP, family: SEXP) -> SEXP {
+pub unsafe extern "C" fn vector_elementwise(name: SEXP, operands: SEXP, family: SEXP) -> SEXP {
     // SAFETY: R protects the arguments of a call.
     let [name, operands, family] = [name, operands, family].map(|x| unsafe { Value::from_sexp(x) });
-    respond_fresh(|| note(name.text("name")?, operands, Family::read(family)?))
+    respond_fresh(|| note_or_object(name.text("name")?, operands, Family::read(family)?))
 }
 
-/// If `x` is pending work that can warn, the name of its function. With `allow`, it then does.
+/// If `x` is pending work that can warn, the name of its function. Unless `allow` is NULL, that says
+/// for good whether it does.
 ///
 /// # Safety
 /// Only for R to call.
@@ -166,8 +263,8 @@ pub unsafe extern "C" fn cur_vector_warner(x: SEXP, allow: SEXP) -> SEXP {
     let name = {
         let _lock = lock::hold();
         let vector = Holder::of(x).map(Holder::last_value);
-        if allow.flag("allow").unwrap_or(false) {
-            vector.iter().for_each(|vector| vector.allow_warning());
+        if let (Some(vector), Some(allow)) = (&vector, allow.given()) {
+            vector.settle_warning(allow.flag("allow").unwrap_or(false));
         }
         vector.and_then(|vector| CString::new(vector.warner()?.stem()).ok())
     };
@@ -179,7 +276,15 @@ pub unsafe extern "C" fn cur_vector_warner(x: SEXP, allow: SEXP) -> SEXP {
 fn function_keep(name: Value, types: Value, description: Value) -> Robj {
     respond(|| {
         let text = |field| description.field(field).text(field).map(String::from);
+        let (places, literals) = (description.field("places"), description.field("literals"));
+        let (places, literals) = (places.source("places")?, literals.source("literals")?);
+        let input = |at| match places.get(at) as usize {
+            0 => Input::Literal(literals.get(at)),
+            place => Input::Operand(place - 1),
+        };
+        let inputs = (0..places.len).map(input).collect();
         let described = Function {
+            operation: Operation::find(&text("operation")?, inputs),
             name: name.text("name")?.into(),
             code: text("code")?,
             header: text("header")?,

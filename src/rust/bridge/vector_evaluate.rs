@@ -1,21 +1,25 @@
 //! Routines that need the values of device vectors.
 
-use super::device_vector::{Operands, required, to_r};
+use super::device_vector::{Operands, required, to_r, with_attributes};
 use super::forks;
 use super::handle::{self, Object};
 use super::holder::{self, Holder};
 use super::r_vector::NewVector;
 use super::reductions::{describe, is_final, read_statistic};
-use super::respond::respond;
+use super::respond::{Fresh, respond};
 use super::settings;
+use super::usual_call::{UsualCall, as_flag, is_resident};
 use super::value::Value;
+use super::vector_attributes::{extents, is_bare};
 use crate::element::Type;
 use crate::error::Result;
-use crate::ops::reduce::Statistic;
+use crate::ops::reduce::{self, Statistic};
 use crate::ops::vector::margins::{self, Margin};
+use crate::ops::vector::moments::Moments;
 use crate::ops::vector::node::Vector;
-use crate::ops::vector::{build, download, evaluate, moments, retention, toolchain};
+use crate::ops::vector::{download, evaluate, group_sums, moments, retention, toolchain};
 use extendr_api::{Robj, extendr, extendr_module, list};
+use std::rc::Rc;
 
 /// The type of its `storage`, its `device`, whether it is `pending`, and whether its elements are
 /// `on_host`. It touches no device.
@@ -37,11 +41,12 @@ fn holder_of(x: Value<'_>) -> Result<&Holder> {
     Holder::of(x).ok_or_else(|| x.refuse("x", "a device vector"))
 }
 
+/// Queues the pending work of a list of device vectors.
 #[extendr]
-fn vector_store(x: Value) -> Robj {
+fn vector_store(vectors: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
-        evaluate::store(&required(x)?).map(drop)
+        evaluate::store_all(&vectors.items().map(required).collect::<Result<Vec<_>>>()?)
     })
 }
 
@@ -110,7 +115,7 @@ fn vector_reduce(x: Value, statistic: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
         let (vector, statistic) = (required(x)?, read_statistic(statistic)?);
-        let reduced = &evaluate::reduce(std::slice::from_ref(&vector), statistic)?[0];
+        let reduced = &evaluate::reduce(std::slice::from_ref(&vector), &[statistic])?[0];
         Ok(if is_final(reduced, statistic, vector.ty) {
             reduced.values[0].into()
         } else {
@@ -124,7 +129,7 @@ fn vector_reduce(x: Value, statistic: Value) -> Robj {
 fn vector_which_max(x: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
-        let greatest = &evaluate::reduce(&[required(x)?], Statistic::Greatest)?[0];
+        let greatest = &evaluate::reduce(&[required(x)?], &[Statistic::Greatest])?[0];
         let position = greatest.values[1] + 1.0;
         Ok(if greatest.present == 0 {
             Robj::from(Vec::<i32>::new())
@@ -136,36 +141,90 @@ fn vector_which_max(x: Value) -> Robj {
     })
 }
 
-/// As `moments::about()`: how many values each sum has, and then the sums.
+/// As `moments::centred()`.
 #[extendr]
-fn vector_moments(vectors: Value, centres: Value) -> Robj {
+fn vector_moments(vectors: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
-        let centres = centres.source("centres")?;
-        let with_centre = |(place, x)| Ok((required(x)?, centres.get(place)));
-        let vectors = vectors.items().enumerate().map(with_centre);
-        let sums = moments::about(&vectors.collect::<Result<Vec<_>>>()?)?;
-        let counts = sums.iter().map(|sum| sum.present as f64);
-        Ok(Vec::from_iter(
-            counts.chain(sums.iter().map(|sum| sum.values[0])),
+        let vectors = vectors.items().map(required).collect::<Result<Vec<_>>>()?;
+        let Moments {
+            present,
+            squares,
+            product,
+        } = moments::centred(&vectors, None)?;
+        Ok(list!(
+            n = present as f64,
+            squares = squares,
+            product = product
         ))
     })
 }
 
-/// The weighted mean of doubles of one length. NULL if any term is missing, for which R has rules.
+/// As `group_sums::sums()`, or NULL. Given the `counts` of the groups' elements, their means.
 #[extendr]
-fn vector_weighted_mean(x: Value, weights: Value) -> Robj {
+fn vector_group_sums(x: Value, codes: Value, groups: Value, counts: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
-        let vectors = Operands::read([x, weights].into_iter())?.vectors;
-        let [x, weights] = [0, 1].map(|side| build::cast(&vectors[side], Type::Double));
-        Ok(match &moments::weighted(&x?, &weights?)?[..] {
-            [products, total] if !products.saw_missing => {
-                (products.values[0] / total.values[0]).into()
-            }
-            _ => Robj::default(),
-        })
+        let both = Operands::read([x, codes].into_iter())?.vectors;
+        let counts = counts.given().map(|it| it.source("counts")).transpose()?;
+        let finish = |(group, [a, b]): (usize, [f64; 2])| match counts {
+            Some(counts) => reduce::quotient(a, b, counts.get(group)),
+            None => a + b,
+        };
+        let sums = group_sums::sums(&both[0], &both[1], groups.count("groups")?)?;
+        Ok(sums.map_or(Robj::default(), |sums| {
+            Vec::from_iter(sums.into_iter().enumerate().map(finish)).into()
+        }))
     })
+}
+
+/// Of `rowSums()` and its kin, or of `max.col()`, for a matrix with no labels.
+pub fn margin_call(call: &UsualCall) -> Option<Result<Fresh>> {
+    let (x, statistic, na_rm) = if call.name == "max.col" {
+        let [x, ties] = call.matched_to(["m", "ties.method"])?;
+        (
+            x.filter(|_| ties.and_then(Value::as_text) == Some("first"))?,
+            "which_max",
+            false,
+        )
+    } else {
+        let [x, na_rm] = call.matched_to(["x", "na.rm"])?;
+        let statistic = if call.name.ends_with("Sums") {
+            "sum"
+        } else {
+            "mean"
+        };
+        (x?, statistic, na_rm.map_or(Some(false), as_flag)?)
+    };
+    let dim: [_; 2] = extents(x)
+        .try_into()
+        .ok()
+        .filter(|_| is_resident(x) && is_bare(x))?;
+    let by_column = call.name.starts_with("col");
+    let totals = margin(x, dim[usize::from(by_column)], by_column, statistic, na_rm);
+    Some(totals.map(|totals| with_attributes(totals, |_| {})))
+}
+
+fn margin(
+    x: Value,
+    results: usize,
+    is_contiguous: bool,
+    statistic: &str,
+    na_rm: bool,
+) -> Result<Rc<Vector>> {
+    let matrix = required(x)?;
+    let margin = Margin {
+        results,
+        length: matrix.len / results.max(1),
+        is_contiguous,
+    };
+    let ty = match (statistic, matrix.ty) {
+        ("any" | "all", _) => Type::Logical,
+        ("which_max", _) => Type::Int,
+        (_, Type::Float) => Type::Float,
+        _ => Type::Double,
+    };
+    margins::reduce(&matrix, margin, statistic, ty, na_rm)
 }
 
 /// A statistic of each of `results` rows, or with `by_column` of as many columns.
@@ -179,22 +238,15 @@ fn vector_margin(
 ) -> Robj {
     respond(|| {
         settings::refresh()?;
-        let is_contiguous = by_column.flag("by_column")?;
-        let results = results.count("results")?;
-        let matrix = required(x)?;
-        let margin = Margin {
+        let (results, by_column) = (results.count("results")?, by_column.flag("by_column")?);
+        margin(
+            x,
             results,
-            length: matrix.len / results.max(1),
-            is_contiguous,
-        };
-        let statistic = statistic.text("statistic")?;
-        let ty = match (statistic, matrix.ty) {
-            ("any" | "all", _) => Type::Logical,
-            ("which_max", _) => Type::Int,
-            (_, Type::Float) => Type::Float,
-            _ => Type::Double,
-        };
-        margins::reduce(&matrix, margin, statistic, ty, na_rm.flag("na.rm")?).map(to_r)
+            by_column,
+            statistic.text("statistic")?,
+            na_rm.flag("na.rm")?,
+        )
+        .map(to_r)
     })
 }
 
@@ -211,6 +263,6 @@ extendr_module! {
     fn vector_reduce;
     fn vector_which_max;
     fn vector_moments;
-    fn vector_weighted_mean;
+    fn vector_group_sums;
     fn vector_margin;
 }

@@ -1,17 +1,21 @@
 //! `%*%`, `crossprod()` and `tcrossprod()` of device vectors. Their arguments are read here and not
 //! in R, whose checks would take a third as long as the product of a large matrix and a vector.
 
-use super::device_vector::{Operands, required, to_r};
-use super::respond::respond;
+use super::device_vector::{Operands, required, to_r, with_attributes};
+use super::holder::Holder;
+use super::respond::{Fresh, respond};
 use super::settings;
+use super::usual_call::{UsualCall, is_operand, is_resident};
 use super::value::Value;
-use super::vector_attributes::has_own_class;
+use super::vector_attributes::{has_own_class, is_bare, set_extents};
 use crate::backend::cuda::cublas::Cublas;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::matrix::Shape;
+use crate::ops::vector::node::Vector;
 use crate::ops::vector::product::{self, Side};
 use extendr_api::{Robj, extendr, extendr_module, list};
+use std::rc::Rc;
 
 /// The most rows or columns that a matrix of R's can have, and the most elements.
 const MOST_EXTENT: usize = i32::MAX as usize;
@@ -71,6 +75,48 @@ fn check_size(Shape { rows, columns, .. }: Shape) -> Result<()> {
     )))
 }
 
+fn multiply(
+    both: [Value; 2],
+    turns: [bool; 2],
+    shape: Shape,
+    cublas: Option<&str>,
+) -> Result<Rc<Vector>> {
+    let operands = Operands::read(both.into_iter())?;
+    let sides = [0, 1].map(|side| Side {
+        vector: operands.vectors[side].clone(),
+        is_transposed: turns[side],
+    });
+    product::multiply(&sides, shape, operands.real, cublas)
+}
+
+/// The usual product has no labels and no floats, needs no library, and is neither tiny nor one number.
+pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
+    let turns = [call.name == "crossprod", call.name == "tcrossprod"];
+    let [x, y] = call.matched_to(["x", "y"])?;
+    let both = [x?, y.or(x.filter(|_| call.name != "%*%"))?];
+    let shape = conform(
+        Form::of(both[0], turns[0])?,
+        Form::of(both[1], turns[1])?,
+        turns,
+    )?;
+    let is_float = |x| Holder::of(x).is_some_and(|its| its.last_value().ty == Type::Float);
+    let is_usual = both
+        .into_iter()
+        .all(|x| is_operand(x) && is_bare(x) && !is_float(x))
+        && both.into_iter().any(is_resident)
+        && both.into_iter().any(|x| x.len() >= 1000)
+        && shape.rows.max(shape.columns) > 1
+        && !shape.suits_cublas();
+    let make = || {
+        check_size(shape)?;
+        let values = multiply(both, turns, shape, None)?;
+        Ok(with_attributes(values, |it| {
+            set_extents(it, &[shape.rows, shape.columns])
+        }))
+    };
+    is_usual.then(make)
+}
+
 /// A list of the product's `values`, its `dim` and `depth`, and whether it `may_lose_na`, or NULL
 /// for arguments that R must see to. `turns` says which of `x` and `y` to transpose.
 ///
@@ -95,13 +141,12 @@ fn vector_product(x: Value, y: Value, turns: Value, cublas: Value) -> Robj {
             }
         }
         settings::refresh()?;
-        let operands = Operands::read([x, y].into_iter())?;
-        let sides = [0, 1].map(|side| Side {
-            vector: operands.vectors[side].clone(),
-            is_transposed: turns[side],
-        });
-        let cublas = cublas.as_text().filter(|path| !path.is_empty());
-        let values = product::multiply(&sides, shape, operands.real, cublas)?;
+        let values = multiply(
+            [x, y],
+            turns,
+            shape,
+            cublas.as_text().filter(|path| !path.is_empty()),
+        )?;
         let dim = [shape.rows as i32, shape.columns as i32];
         let may_lose_na = values.ty == Type::Float && !values.device.is_cpu();
         let (values, depth) = (to_r(values), shape.depth as f64);

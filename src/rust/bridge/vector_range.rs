@@ -1,17 +1,19 @@
-//! Ranges as indices. They are index maps, and fuse with the work around them. Each routine gives
-//! NULL for any other index.
+//! Ranges as indices. They are index maps, and fuse with the work around them. Any other index
+//! is for R/op-index.R.
 
 use super::device_vector::{Operands, required, with_attributes};
 use super::r;
-use super::respond::{Fresh, respond_fresh};
-use super::settings;
+use super::respond::Fresh;
+use super::usual_call::{UsualCall, as_flag};
 use super::value::Value;
 use super::vector_attributes::{Keeps, extents};
 use crate::backend::host::Source;
 use crate::element::Type;
+use crate::error::Result;
 use crate::ops::vector::build::{self, MOST_AXES};
 use crate::ops::vector::node::{Axis, Span};
-use extendr_api::{List, Robj, SEXP};
+use crate::runtime::work::operand::ShortList;
+use extendr_api::{List, Robj};
 
 /// The step between the numbers, if it is always the same, and they are whole.
 fn step_of(positions: &Source) -> Option<f64> {
@@ -99,7 +101,7 @@ impl Range {
 }
 
 /// A range for each axis of `x`, or one along all its elements.
-fn ranges(x: Value, indices: Value) -> Option<Vec<Range>> {
+fn ranges(x: Value, indices: &[Value]) -> Option<Vec<Range>> {
     let extents = if indices.len() == 1 {
         vec![x.len()]
     } else {
@@ -107,9 +109,9 @@ fn ranges(x: Value, indices: Value) -> Option<Vec<Range>> {
     };
     let fits = extents.len() == indices.len() && (1..=MOST_AXES).contains(&extents.len());
     let ranges = indices
-        .items()
+        .iter()
         .zip(extents)
-        .map(|(index, extent)| Range::of(index, extent));
+        .map(|(index, extent)| Range::of(*index, extent));
     fits.then(|| ranges.collect())?
 }
 
@@ -154,80 +156,71 @@ fn lay_out(part: Value, x: Value, ranges: &[Range], drop: bool) {
     }
 }
 
-/// `x[...]` for a list of `indices`. Fewer than two elements are for R to read.
-///
-/// # Safety
-/// Only for R to call.
-#[cfg_attr(not(test), unsafe(no_mangle))]
-pub unsafe extern "C" fn cur_vector_range(x: SEXP, indices: SEXP, drops: SEXP) -> SEXP {
-    let [x, indices, drops] = [x, indices, drops].map(|x| unsafe { Value::from_sexp(x) });
-    respond_fresh(|| {
-        let has_usual_dim = x.dim().len() != 1 && x.dim().names().is_null();
-        let Some(ranges) =
-            ranges(x, indices).filter(|ranges| has_usual_dim && count_of(ranges) > 1)
-        else {
-            return Ok(Fresh(Value::null().sexp()));
-        };
-        settings::refresh()?;
-        let (mut axes, mut offset, mut stride) = (Vec::new(), 0, 1);
-        for range in &ranges {
-            axes.push(Axis {
-                extent: range.count,
-                stride: range.step * stride as i64,
-            });
-            offset += range.first * stride;
-            stride *= range.extent;
+/// `x[...]`. Fewer than two elements are for R to read.
+fn part(x: Value, indices: &[Value], drop: bool) -> Option<Result<Fresh>> {
+    let has_usual_dim = x.dim().len() != 1 && x.dim().names().is_null();
+    let ranges = ranges(x, indices).filter(|ranges| has_usual_dim && count_of(ranges) > 1)?;
+    let (mut axes, mut offset, mut stride) = (Vec::new(), 0, 1);
+    for range in &ranges {
+        axes.push(Axis {
+            extent: range.count,
+            stride: range.step * stride as i64,
+        });
+        offset += range.first * stride;
+        stride *= range.extent;
+    }
+    let part = required(x).and_then(|whole| build::view(&whole, offset, &axes, count_of(&ranges)));
+    let set = |part: Value| {
+        lay_out(part, x, &ranges, drop);
+        // Of all other attributes, R's `[` keeps only those that make a factor.
+        for name in [c"levels", c"class"]
+            .iter()
+            .filter(|_| x.inherits(c"factor"))
+        {
+            part.set(Value::symbol(name).sexp(), x.attribute(name));
         }
-        let drop = drops.flag("drop")?;
-        let part = build::view(&required(x)?, offset, &axes, count_of(&ranges))?;
-        Ok(with_attributes(part, |part| {
-            lay_out(part, x, &ranges, drop);
-            // Of all other attributes, R's `[` keeps only those that make a factor.
-            for name in [c"levels", c"class"]
-                .iter()
-                .filter(|_| x.inherits(c"factor"))
-            {
-                part.set(Value::symbol(name).sexp(), x.attribute(name));
-            }
-        }))
-    })
+    };
+    Some(part.map(|part| with_attributes(part, set)))
 }
 
 /// `x` after `x[...] <- value`, where the indices count up by one and the value fills them evenly.
-///
-/// # Safety
-/// Only for R to call.
-#[cfg_attr(not(test), unsafe(no_mangle))]
-pub unsafe extern "C" fn cur_vector_with_range(x: SEXP, indices: SEXP, value: SEXP) -> SEXP {
-    let [x, indices, value] = [x, indices, value].map(|x| unsafe { Value::from_sexp(x) });
-    respond_fresh(|| {
-        let is_filled = |ranges: &Vec<Range>| {
-            let is_block = ranges.iter().all(|range| range.step == 1);
-            is_block
-                && value.is_plain_numbers()
-                && value.len() > 0
-                && count_of(ranges).is_multiple_of(value.len())
-        };
-        let Some(ranges) = ranges(x, indices).filter(is_filled) else {
-            return Ok(Fresh(Value::null().sexp()));
-        };
-        settings::refresh()?;
-        let block = ranges.iter().map(
-            |&Range {
-                 extent,
-                 first,
-                 count,
-                 ..
-             }| Span {
-                extent,
-                first,
-                count,
-            },
-        );
+fn with_part(x: Value, indices: &[Value], value: Value) -> Option<Result<Fresh>> {
+    let ranges = ranges(x, indices).filter(|ranges| ranges.iter().all(|range| range.step == 1))?;
+    let span = |&Range {
+                    extent,
+                    first,
+                    count,
+                    ..
+                }: &Range| Span {
+        extent,
+        first,
+        count,
+    };
+    let assign = || {
         let both = build::unify(&Operands::read([x, value].into_iter())?.vectors)?;
-        let whole = build::patch(&both[0], &both[1], &Vec::from_iter(block))?;
+        let whole = build::patch(&both[0], &both[1], &Vec::from_iter(ranges.iter().map(span)))?;
         Ok(with_attributes(whole, |whole| {
             Keeps::AllOfFirst.apply(whole, &[x])
         }))
-    })
+    };
+    let is_filled = value.len() > 0 && count_of(&ranges).is_multiple_of(value.len());
+    (value.is_plain_numbers() && is_filled).then(assign)
+}
+
+/// Of `[` or `[<-`.
+pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
+    let mut named = call.arguments().filter(|(name, _)| !name.is_empty());
+    let unnamed = call.arguments().filter(|(name, _)| name.is_empty());
+    let unnamed: ShortList<_> = unnamed.map(|(_, x)| x).collect();
+    let (&x, indices) = unnamed
+        .split_first()
+        .filter(|(x, _)| x.device_vector().is_some())?;
+    match (call.name, named.next(), named.next()) {
+        ("[<-", Some(("value", value)), None) => with_part(x, indices, value),
+        // `x[]` keeps every attribute.
+        _ if matches!(indices, [all] if all.inherits(c"cur_everything")) => None,
+        ("[", None, _) => part(x, indices, true),
+        ("[", Some(("drop", drop)), None) => part(x, indices, as_flag(drop)?),
+        _ => None,
+    }
 }

@@ -1,9 +1,10 @@
 //! Routines that pick elements of device vectors, and assign to them, by positions or by a mask.
 
-use super::device_vector::{stored, stored_of_any_length, to_r};
+use super::device_vector::{Operands, stored, stored_of_any_length, to_r};
 use super::respond::respond;
 use super::value::Value;
 use crate::error::Result;
+use crate::ops::vector::build;
 use crate::ops::vector::node::Vector;
 use crate::ops::{assign, index, select};
 use extendr_api::{Robj, extendr, extendr_module};
@@ -36,6 +37,12 @@ fn vector_select(x: Value, mask: Value, keeps_na: Value) -> Robj {
 #[extendr]
 fn vector_assign(x: Value, positions: Value, values: Value) -> Robj {
     respond(|| {
+        if positions.device_vector().is_none() {
+            let both = Operands::read([x, values].into_iter())?.vectors;
+            if let Some(assigned) = build::patch_at(&both[0], &positions.source("i")?, &both[1])? {
+                return Ok(to_r(assigned));
+            }
+        }
         let [x, positions, values] = stored([x, positions, values])?;
         assign::assigned(&x, &positions, &values).map(|out| to_r(Vector::stored(out)))
     })

@@ -25,8 +25,8 @@ pub enum Argument<'a> {
     Int64(u64),
     /// A table or scratch memory that is part of a buffer.
     Part(View<'a>),
-    /// As scratch memory, `Device::result_slot` from this byte on.
-    ResultSlot(usize),
+    /// Scratch memory that the device itself keeps, such as its result slot.
+    Kept(Address),
     /// A null pointer.
     Absent,
 }
@@ -34,6 +34,18 @@ pub enum Argument<'a> {
 impl Argument<'_> {
     pub fn buffer(buffer: &Rc<Buffer>) -> Self {
         Self::Values(Operand::Buffer(buffer.clone()))
+    }
+
+    /// What a kernel gets for one that needs no upload or conversion.
+    pub fn word(&self) -> Result<u64> {
+        match self {
+            Self::Values(Operand::Buffer(buffer)) => buffer.address(),
+            Self::Values(Operand::Host(_)) => Err(misfit(Role::Scratch)),
+            Self::Part(view) => view.address(),
+            &Self::Double(value) => Ok(value.to_bits()),
+            &Self::Int64(word) | &Self::Kept(word) => Ok(word),
+            Self::Absent => Ok(0),
+        }
     }
 }
 
@@ -149,7 +161,7 @@ impl<'a> Call<'a> {
 
     /// Gives the role's last field, having added any that come before it.
     fn bind(&mut self, role: Role, argument: &'a Argument<'a>) -> Result<Field> {
-        use Argument::{Absent, Double, Int64, Part, ResultSlot, Values};
+        use Argument::{Absent, Double, Int64, Kept, Part, Values};
         let device = self.plan.device();
         Ok(match (role, argument) {
             (Role::Scalar(Type::Double), Double(value)) => Field::Fixed(value.to_bits()),
@@ -174,10 +186,11 @@ impl<'a> Call<'a> {
                 self.point_to(&View::whole(&on_device(values, device, ty)?)?)?
             }
             (Role::Table(ty), Part(view)) if view.ty() == ty => self.point_to(view)?,
-            (Role::Scratch, Part(view)) => self.point_to(view)?,
-            (Role::Scratch, ResultSlot(offset)) => {
-                Field::Fixed(device.result_slot()? + *offset as Address)
+            (Role::Scratch, Values(Operand::Buffer(buffer))) => {
+                self.point_to(&View::whole(buffer)?)?
             }
+            (Role::Scratch, Part(view)) => self.point_to(view)?,
+            (Role::Scratch, Kept(address)) => Field::Fixed(*address),
             (Role::PerElement(_) | Role::Table(_) | Role::Scratch, Absent) => Field::Fixed(0),
             _ => return Err(misfit(role)),
         })

@@ -9,6 +9,7 @@ pub mod cache;
 pub mod columns;
 mod convert;
 pub mod disk_cache;
+pub mod exchange;
 pub mod index;
 pub mod inputs;
 mod jumps;

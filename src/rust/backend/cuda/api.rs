@@ -91,6 +91,15 @@ entry_points! {
     cuEventSynchronize(event: CUevent);
     cuEventElapsedTime(ms: *mut f32, start: CUevent, end: CUevent);
     cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
+    cuLinkCreate_v2(
+        count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void, state: *mut CUlinkState
+    );
+    cuLinkAddData_v2(
+        state: CUlinkState, kind: CUjitInputType, data: *mut c_void, bytes: usize,
+        name: *const c_char, count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void
+    );
+    cuLinkComplete(state: CUlinkState, cubin: *mut *mut c_void, bytes: *mut usize);
+    cuLinkDestroy(state: CUlinkState);
     cuModuleUnload(module: CUmodule);
     cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
     cuModuleGetGlobal_v2(

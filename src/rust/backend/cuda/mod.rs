@@ -4,6 +4,7 @@
 //! and passes it on.
 
 mod api;
+pub mod assemble;
 mod context;
 pub mod cublas;
 pub mod driver;

@@ -101,26 +101,31 @@ impl Nvrtc {
     }
 
     pub fn compile(&self, request: &Request) -> Result<Output> {
-        // During its first compilation NVRTC handles Ctrl-C itself, by ending the process, unless
-        // the signal is being ignored. So that one is made of a source that fails at once.
+        self.start(request.options);
+        self.compile_on_thread(request)
+    }
+
+    /// During its first compilation NVRTC handles Ctrl-C itself, by ending the process, unless the
+    /// signal is being ignored. So that one is made of a source that fails at once. R changes its own
+    /// handler too, and so must not be running meanwhile.
+    pub fn start(&self, options: &[String]) {
         static STARTED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
         if !STARTED.lock().contains(&self.path) {
             let first = Request {
                 source: "#include <>",
                 headers: &[],
                 names: &[],
-                ..*request
+                options,
             };
             if process::ignoring_ctrl_c(|| self.compile_on_thread(&first)).is_ok() {
                 STARTED.lock().push(self.path.clone());
             }
         }
-        self.compile_on_thread(request)
     }
 
     /// Works on a thread of its own, because NVRTC 11 leaves its thread in the "C" locale, and
-    /// because a long expression needs more stack than R has.
-    fn compile_on_thread(&self, request: &Request) -> Result<Output> {
+    /// because a long expression needs more stack than R has. It must have been started.
+    pub fn compile_on_thread(&self, request: &Request) -> Result<Output> {
         thread::scope(|scope| {
             let builder = thread::Builder::new()
                 .stack_size(STACK_BYTES.min(crate::backend::limits::prepare_for_threads() / 2));

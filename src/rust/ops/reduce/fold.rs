@@ -1,11 +1,11 @@
-//! The built-in kernels that fold a buffer, or the summaries of an earlier launch, into summaries.
+//! The built-in kernels that fold a buffer into summaries.
 
 use super::summary::{Item, Method, Summary};
 use crate::backend::{Block, Twin};
 use crate::element::{Type, with_element};
 use crate::error::Result;
 use crate::ops::cache;
-use crate::ops::plan::{Builtin, Grid, Plan, Role};
+use crate::ops::plan::{Builtin, Plan, Role};
 use crate::ops::step::part;
 use crate::runtime::core::device::Device;
 use std::ffi::c_void;
@@ -13,7 +13,6 @@ use std::rc::Rc;
 
 /// Enough to fill the largest card twice. Each block ends in a merge, so more would only add work.
 pub const MOST_BLOCKS: usize = 2048;
-const ELEMENTS_PER_BLOCK: usize = 8192;
 
 /// Leaves one summary for each block in its scratch memory.
 pub fn of_elements(device: &Rc<Device>, method: Method, ty: Type) -> Result<Rc<Plan>> {
@@ -23,29 +22,14 @@ pub fn of_elements(device: &Rc<Device>, method: Method, ty: Type) -> Result<Rc<P
             (Method::Ranging, Type::Int) => integer_range,
             _ => with_element!(ty, T => twin::<T>(method)),
         };
-        builtin(twin, Role::PerElement(ty), MOST_BLOCKS)
+        Builtin {
+            label: "reduce",
+            ptx: include_str!("../../../kernels/reduce.ptx"),
+            twin,
+            roles: vec![Role::Length, Role::PerElement(ty), Role::Scratch],
+            grid: super::GRID,
+        }
     })
-}
-
-/// Merges the summaries in its first scratch memory into one, in its second.
-pub fn of_summaries(device: &Rc<Device>, method: Method) -> Result<Rc<Plan>> {
-    let entry = format!("{}_summary", method.name());
-    cache::builtin(device, &entry, || {
-        builtin(twin::<Summary>(method), Role::Scratch, 1)
-    })
-}
-
-fn builtin(twin: Twin, input: Role, most: usize) -> Builtin {
-    Builtin {
-        label: "reduce",
-        ptx: include_str!("../../../kernels/reduce.ptx"),
-        twin,
-        roles: vec![Role::Length, input, Role::Scratch],
-        grid: Grid::Looping {
-            per_block: ELEMENTS_PER_BLOCK,
-            most,
-        },
-    }
 }
 
 /// Each method gets a loop of its own, with no choices left in it.

@@ -1,5 +1,5 @@
-//! The one reduction. The blocks of any kernel each leave a summary, and a second launch merges
-//! those. How many blocks there are depends on the length alone, so a result always has the same bits.
+//! The one reduction. The blocks of any kernel each leave a summary in pinned memory, and the
+//! host merges those. How many blocks there are depends on the length alone, so a result always has the same bits.
 
 mod fold;
 pub mod groups;
@@ -7,24 +7,24 @@ mod summary;
 
 use super::launch::{Argument, Call};
 use super::plan::{GPU_THREADS, Grid, Plan};
+use crate::backend::Address;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::capture;
 use crate::runtime::work::operand::{Operand, ShortList};
-use crate::runtime::work::view::View;
 use std::rc::Rc;
-use summary::{Method, SUM_SCALE, Summary};
+use summary::{Item, Method, SUM_SCALE, Summary};
 
 pub const SUMMARY_BYTES: usize = size_of::<Summary>();
-/// Of one wait. Their summaries fill the device's result slot.
-const MOST_RESULTS: usize = 8;
+/// For the built-ins and fused kernels.
+pub const GRID: Grid = grid(8);
 
 /// R vectors are reduced this many elements at a time, so that they need not fit the device.
 const UPLOADED_AT_ONCE: usize = 1 << 24;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Statistic {
     Sum,
     Mean,
@@ -32,7 +32,7 @@ pub enum Statistic {
     Range,
     /// How many values are not zero.
     Count,
-    /// The greatest value, and the first index at which it is. Only for `run_several`.
+    /// The greatest value, and the first index at which it is. Only for a fused kernel.
     Greatest,
 }
 
@@ -48,7 +48,7 @@ pub struct Reduced {
 }
 
 /// For a generated kernel whose threads each take this many elements at a time.
-pub fn grid(per_gpu_thread: usize) -> Grid {
+pub const fn grid(per_gpu_thread: usize) -> Grid {
     Grid::Looping {
         per_block: GPU_THREADS * per_gpu_thread,
         most: fold::MOST_BLOCKS,
@@ -79,11 +79,7 @@ pub unsafe fn run(
     len: usize,
     wanted: &[(Statistic, Type)],
 ) -> Result<ShortList<Reduced>> {
-    let device = plan.device();
-    let merges = wanted
-        .iter()
-        .map(|&(statistic, ty)| merging_plan(device, statistic, ty));
-    let merges: ShortList<_> = merges.collect::<Result<_>>()?;
+    let mut totals = Totals::new(plan.device(), wanted)?;
     let columns = || inputs.iter().filter(|input| input.len() != 1);
     let uploads = columns().next().is_some() && columns().all(|input| input.buffer().is_none());
     let piece = if uploads {
@@ -95,78 +91,69 @@ pub unsafe fn run(
         .step_by(piece)
         .map(|start| start..len.min(start + piece));
 
-    let count: usize = pieces.clone().map(|piece| plan.blocks(piece.len())).sum();
-    let run_bytes = count * SUMMARY_BYTES;
-    let summaries = Buffer::pooled(device, Type::Raw, wanted.len() * run_bytes)?;
-    let mut filled = 0;
     for piece in pieces {
         let part = |input| match input {
             &Operand::Host(source) if source.len != 1 => Operand::Host(source.slice(piece.clone())),
             whole => whole.clone(),
         };
-        let bytes = plan.blocks(piece.len()) * SUMMARY_BYTES;
+        let blocks = plan.blocks(piece.len());
+        let (room, bytes) = (totals.room(blocks)?, blocks * SUMMARY_BYTES);
         let parts = inputs.iter().map(part).chain(tables.iter().cloned());
-        let mut arguments: ShortList<_> = parts.map(Argument::Values).collect();
-        for start in (0..wanted.len()).map(|result| result * run_bytes + filled) {
-            let room = View::new("summaries", &summaries, Type::Raw, start, bytes)?;
-            arguments.push(Argument::Part(room));
+        let rooms =
+            (0..wanted.len()).map(|result| Argument::Kept(room + (result * bytes) as Address));
+        let arguments: ShortList<_> = parts.map(Argument::Values).chain(rooms).collect();
+        unsafe {
+            Call::new(plan, piece, &arguments)?.enqueue()?;
+            totals.take_in(blocks)?;
         }
-        unsafe { Call::new(plan, piece, &arguments) }?.enqueue()?;
-        filled += bytes;
     }
-    let merged = merge_each(&merges, &summaries)?.into_iter().zip(wanted);
-    Ok(merged
-        .map(|(summary, &(statistic, ty))| statistic.of(summary, len, ty))
-        .collect())
+    Ok(totals.finish(len))
 }
 
-/// The same for a kernel that computes `results` doubles for each element, and leaves all the
-/// summaries of one before those of the next.
-///
-/// # Safety
-/// As for `run`.
-pub unsafe fn run_several(
-    plan: &Plan,
-    inputs: &[Argument],
-    len: usize,
-    results: usize,
-    statistic: Statistic,
-) -> Result<Vec<Reduced>> {
-    let merge = merging_plan(plan.device(), statistic, Type::Double)?;
-    let bytes = results * plan.blocks(len) * SUMMARY_BYTES;
-    let summaries = Buffer::pooled(plan.device(), Type::Raw, bytes)?;
-    let arguments = [inputs, &[Argument::Part(View::whole(&summaries)?)]].concat();
-    unsafe { Call::new(plan, 0..len, &arguments) }?.enqueue()?;
-    let merged = merge_each(&vec![merge; results], &summaries)?;
-    let finish = |&summary| statistic.of(summary, len, Type::Double);
-    Ok(merged.iter().map(finish).collect())
+/// What the launches so far have found, for each of some statistics and the type of its values.
+pub struct Totals<'a> {
+    device: &'a Device,
+    wanted: &'a [(Statistic, Type)],
+    summaries: ShortList<Summary>,
 }
 
-/// Sought first, so that a capture refuses a reduction before any of it is recorded.
-fn merging_plan(device: &Rc<Device>, statistic: Statistic, ty: Type) -> Result<Rc<Plan>> {
-    capture::forbid_on(device, "A reduction, whose result goes to R,")?;
-    fold::of_summaries(device, statistic.method(ty))
-}
-
-/// Merges equal runs of summaries, each with its own plan, and waits for the results.
-fn merge_each(merges: &[Rc<Plan>], summaries: &Rc<Buffer>) -> Result<ShortList<Summary>> {
-    let bytes = summaries.bytes() / merges.len();
-    let mut merged = ShortList::new();
-    for batch in merges.chunks(MOST_RESULTS) {
-        for (slot, merge) in batch.iter().enumerate() {
-            let start = (merged.len() + slot) * bytes;
-            let arguments = [
-                Argument::Part(View::new("summaries", summaries, Type::Raw, start, bytes)?),
-                Argument::ResultSlot(slot * SUMMARY_BYTES),
-            ];
-            // SAFETY: the kernel reads that many summaries, and the slot has room for one more.
-            unsafe { Call::new(merge, 0..bytes / SUMMARY_BYTES, &arguments) }?.enqueue()?;
-        }
-        // SAFETY: any bytes are a summary.
-        let results: [Summary; MOST_RESULTS] = unsafe { summaries.device.read_result() }?;
-        merged.extend_from_slice(&results[..batch.len()]);
+impl<'a> Totals<'a> {
+    /// Made first, so that a capture refuses a reduction before any of it is recorded.
+    pub fn new(device: &'a Device, wanted: &'a [(Statistic, Type)]) -> Result<Self> {
+        capture::forbid_on(device, "A reduction, whose result goes to R,")?;
+        let empty = |&(statistic, ty): &(Statistic, Type)| Summary::empty(statistic.method(ty));
+        Ok(Self {
+            device,
+            wanted,
+            summaries: wanted.iter().map(empty).collect(),
+        })
     }
-    Ok(merged)
+
+    /// Where so many blocks leave their summaries, all of one statistic before those of the next.
+    pub fn room(&self, blocks: usize) -> Result<Address> {
+        (self.device).result_slot(self.wanted.len() * blocks * SUMMARY_BYTES)
+    }
+
+    /// Waits for them, and merges them in order.
+    ///
+    /// # Safety
+    /// A kernel that fills the room has been queued.
+    pub unsafe fn take_in(&mut self, blocks: usize) -> Result<()> {
+        let merge = |left: &[Summary]| {
+            let each = self.summaries.iter_mut().zip(self.wanted);
+            for ((total, &(statistic, ty)), run) in each.zip(left.chunks(blocks)) {
+                let method = statistic.method(ty);
+                run.iter().for_each(|summary| summary.add_to(total, method));
+            }
+        };
+        unsafe { (self.device).read_results(self.wanted.len() * blocks, merge) }
+    }
+
+    pub fn finish(self, len: usize) -> ShortList<Reduced> {
+        let each = self.summaries.into_iter().zip(self.wanted);
+        each.map(|(summary, &(statistic, ty))| statistic.of(summary, len, ty))
+            .collect()
+    }
 }
 
 impl Statistic {
@@ -215,7 +202,7 @@ impl Statistic {
 }
 
 /// `(a + b) / divisor` with one rounding, so that the mean of equal values is that value.
-fn quotient(a: f64, b: f64, divisor: f64) -> f64 {
+pub fn quotient(a: f64, b: f64, divisor: f64) -> f64 {
     let estimate = a / divisor;
     if estimate.is_finite() {
         estimate + ((-estimate).mul_add(divisor, a) + b) / divisor

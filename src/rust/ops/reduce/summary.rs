@@ -46,6 +46,7 @@ pub trait Item: Copy {
 }
 
 impl Item for Summary {
+    #[inline(always)]
     fn add_to(self, summary: &mut Summary, method: Method) {
         summary.merge(method, self);
         summary.skipped += self.skipped;

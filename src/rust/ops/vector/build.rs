@@ -1,14 +1,19 @@
 //! Adding to the graph. Each function checks that no index can leave its vector, and stores whatever
 //! should not be fused into the new work.
 
-use super::evaluate::{agree_on_precision, store, store_reused, stored_run};
-use super::node::{Axis, Backlog, Span, Vector, Work};
+use super::evaluate::{agree_on_precision, store, stored_run};
+use super::node::{Axis, Backlog, Product, Span, Vector, Work};
+use super::product::MOST_THIN;
 use super::program::Program;
-use super::{function, retention, toolchain};
+use super::{function, retention, toolchain, versions};
+use crate::backend::host::Source;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::lock::Locked;
+pub use crate::ops::exchange::MOST_AXES;
+use crate::ops::exchange::Part;
 use crate::runtime::core::collection;
+use crate::runtime::work::view::to_device;
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
@@ -22,8 +27,6 @@ const EARLY_CUT_SIZE: usize = 80;
 /// unless they are small.
 const CUTS_PER_COLLECTION: usize = 16;
 const LEAST_GARBAGE_BYTES: usize = 64 << 20;
-
-pub const MOST_AXES: usize = 8;
 
 static LAST_CUT: Locked<Cell<u64>> = Locked::new();
 static BYTES_CUT: Locked<Cell<usize>> = Locked::new();
@@ -51,6 +54,15 @@ pub fn apply(name: &str, operands: &[Rc<Vector>], real: Type, len: usize) -> Res
 
 /// The elements as another type, by R's rules.
 pub fn cast(source: &Rc<Vector>, ty: Type) -> Result<Rc<Vector>> {
+    let is_widened = source.ty == Type::Logical || source.ty == Type::Int && ty != Type::Logical;
+    if let (Work::Constant(value), true) = (&*source.work(), is_widened) {
+        return Ok(Vector::constant(
+            &source.device,
+            ty,
+            source.len,
+            ty.round(*value),
+        ));
+    }
     let (name, real) = match ty {
         _ if ty == source.ty => return Ok(source.clone()),
         Type::Logical => ("as.logical", source.ty),
@@ -84,6 +96,23 @@ pub fn recycle(source: &Rc<Vector>, len: usize) -> Result<Rc<Vector>> {
     view(source, 0, &[once, again], len)
 }
 
+/// Of a matrix with so many `rows`.
+pub fn transpose(matrix: &Rc<Vector>, rows: usize) -> Result<Rc<Vector>> {
+    let axes = [(matrix.len / rows, rows as i64), (rows, 1)];
+    view(
+        matrix,
+        0,
+        &axes.map(|(extent, stride)| Axis { extent, stride }),
+        matrix.len,
+    )
+}
+
+/// A matrix with so many `rows`, each of whose rows is `values`.
+pub fn across(values: &Rc<Vector>, rows: usize) -> Result<Rc<Vector>> {
+    let axes = [(rows, 0), (values.len, 1)].map(|(extent, stride)| Axis { extent, stride });
+    view(values, 0, &axes, rows * values.len)
+}
+
 /// The first `len` elements of the array that `axes` picks out of `source`, from `offset` on.
 pub fn view(source: &Rc<Vector>, offset: usize, axes: &[Axis], len: usize) -> Result<Rc<Vector>> {
     let (device, ty) = (&source.device, source.ty);
@@ -101,21 +130,11 @@ pub fn view(source: &Rc<Vector>, offset: usize, axes: &[Axis], len: usize) -> Re
             stride: 1,
         });
     }
-    let reaches = axes
-        .iter()
-        .map(|axis| (axis.extent as i128 - 1) * i128::from(axis.stride));
-    let farthest = |sign: i128| {
-        offset as i128
-            + reaches
-                .clone()
-                .filter(|reach| reach.signum() == sign)
-                .sum::<i128>()
-    };
+    let [least, most] = Axis::ends(offset, &axes);
     let room = axes
         .iter()
         .fold(1, |room, axis| axis.extent.saturating_mul(room));
-    if axes.len() > MOST_AXES || len > room || farthest(-1) < 0 || farthest(1) >= source.len as i128
-    {
+    if axes.len() > MOST_AXES || len > room || least < 0 || most >= source.len as i128 {
         return Err(Error::internal("a view leaves its vector"));
     }
     if matches!(axes[..], [Axis { stride: 1, .. }]) && len == source.len {
@@ -137,7 +156,9 @@ pub fn view(source: &Rc<Vector>, offset: usize, axes: &[Axis], len: usize) -> Re
             source = whole;
         }
         // It will be stored anyway. Until then each slice of it would count all its work again.
-        _ if source.was_computed.get() => store_reused([&source].into_iter())?,
+        _ if source.was_computed.get() && source.backlog().computes && !source.is_expanded() => {
+            retention::store_if_room(&source)?;
+        }
         _ => {}
     }
     add(
@@ -166,17 +187,56 @@ pub fn patch(base: &Rc<Vector>, patch: &Rc<Vector>, block: &[Span]) -> Result<Rc
     }
     let patch = recycle(patch, product(|span| span.count))?;
     match patch.len {
-        0 => Ok(base.clone()),
-        len if len == base.len => Ok(patch),
-        _ => choose_between(
-            Work::Patch {
-                base: base.clone(),
-                patch,
-                block: block.into(),
-            },
-            base.len,
-        ),
+        0 => return Ok(base.clone()),
+        len if len == base.len => return Ok(patch),
+        _ => {}
     }
+    if let Some(assigned) = versions::assign(base, Part::Block(block.into()), &patch)? {
+        return Ok(assigned);
+    }
+    let (len, base, block) = (base.len, base.clone(), block.into());
+    choose_between(Work::Patch { base, patch, block }, len)
+}
+
+/// `base` with the recycled `values` at a few `positions`, which count from 1. `None` unless those are
+/// distinct and within it, and it can be done in place.
+pub fn patch_at(
+    base: &Rc<Vector>,
+    positions: &Source,
+    values: &Rc<Vector>,
+) -> Result<Option<Rc<Vector>>> {
+    // Sorting more would take longer than a copy.
+    if positions.len == 0 || positions.len > 1 + base.len / 1024 {
+        return Ok(None);
+    }
+    let mut sorted = Vec::from_iter((0..positions.len).map(|place| positions.get(place) as usize));
+    sorted.sort_unstable();
+    let (least, most) = (sorted[0], sorted[sorted.len() - 1]);
+    if least < 1
+        || most > base.len.min(i32::MAX as usize)
+        || sorted.windows(2).any(|it| it[0] == it[1])
+    {
+        return Ok(None);
+    }
+    let part = Part::Positions(
+        to_device(&base.device, positions, Type::Int)?,
+        least - 1..most,
+    );
+    versions::assign(base, part, &recycle(values, positions.len)?)
+}
+
+pub(super) fn product(product: Product) -> Result<Rc<Vector>> {
+    let len = product
+        .factors
+        .iter()
+        .map(|(_, _, lines)| lines.count)
+        .product();
+    add(
+        Work::Product(product),
+        Type::Double,
+        len,
+        Some(Type::Double),
+    )
 }
 
 pub fn join(first: &Rc<Vector>, second: &Rc<Vector>) -> Result<Rc<Vector>> {
@@ -207,7 +267,9 @@ fn add(work: Work, ty: Type, len: usize, precision: Option<Type>) -> Result<Rc<V
     for operand in work.operands() {
         assert!(Rc::ptr_eq(&operand.device, &device));
         // The kernel would compute each of its elements many times.
-        if operand.backlog().computes && len > 2 * operand.len && !operand.is_expanded() {
+        let is_costly =
+            operand.backlog().computes && !(is_one_sum(operand) && len <= MOST_THIN * operand.len);
+        if is_costly && len > 2 * operand.len && !operand.is_expanded() {
             store(operand)?;
         }
         retention::bound(operand)?;
@@ -232,6 +294,11 @@ fn add(work: Work, ty: Type, len: usize, precision: Option<Type>) -> Result<Rc<V
     }
     retention::watch(&vector);
     Ok(vector)
+}
+
+/// Whether it takes less time to compute than to store, even for each column of a thin matrix.
+fn is_one_sum(vector: &Vector) -> bool {
+    vector.backlog().size <= 3 && matches!(vector.work().name(), "+" | "-" | "*")
 }
 
 /// Stores operands until the new work is small enough, and gives its size.

@@ -1,6 +1,6 @@
 //! Bringing a vector's elements to the host, whether or not the device has room for them.
 
-use super::evaluate::{forbid_in_capture, generated, run_store_kernel, store, stored_run};
+use super::evaluate::{compute_into, forbid_in_capture, generated, store, stored_run};
 use super::node::{Axis, Backlog, Vector, Work};
 use crate::backend::host::{self, Sink, Source};
 use crate::element::Type;
@@ -53,7 +53,7 @@ pub fn read(vector: &Rc<Vector>, start: usize, place: &mut [u8]) -> Result<()> {
         .zip(place.chunks_mut(PIECE * ty.size()))
     {
         let sink = Sink::fresh(ty, piece);
-        run_store_kernel(&part(vector, first, sink.len), Some(&pinned))?;
+        compute_into(&part(vector, first, sink.len), &pinned)?;
         View::new("x", &pinned, vector.ty, 0, sink.len)?.download(&sink)?;
     }
     Ok(())

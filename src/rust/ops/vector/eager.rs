@@ -1,7 +1,7 @@
 //! What is done to device vectors at once, with copies and built-in kernels.
 
 use super::build;
-use super::evaluate::{copy_of, forbid_in_capture, store};
+use super::evaluate::{copy_of, forbid_in_capture, store, store_all};
 use super::node::Vector;
 use crate::backend::host::Source;
 use crate::element::Type;
@@ -53,6 +53,7 @@ pub fn concatenate(parts: &[Rc<Vector>]) -> Result<Rc<Vector>> {
     }
     let (device, ty) = (&first.device, first.ty);
     forbid_in_capture(device)?;
+    store_all(parts)?;
     let buffers = parts.iter().map(store).collect::<Result<Vec<_>>>()?;
     let whole = Buffer::pooled(device, ty, parts.iter().map(|part| part.len).sum())?;
     let mut offset = 0;

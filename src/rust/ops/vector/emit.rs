@@ -1,7 +1,7 @@
 //! Writing a fused kernel as CUDA C++.
 //!
 //! The kernel has two functions: `load` finds the indices and reads all that an element needs, and
-//! `compute` gives its results. The loops that call them are in `<cur/r/fused.cuh>`. Step k gives
+//! `compute` writes its outputs and gives its results. The loops that call them are in `<cur/r/fused.cuh>`. Step k gives
 //! the value `vk`, the index `ik`, or both.
 
 use super::steps::{Ending, Kernel, Line, Step};
@@ -9,11 +9,12 @@ use crate::element::Type;
 use crate::ops::plan::Role;
 use std::collections::BTreeSet;
 
+#[derive(Clone)]
 pub struct Source {
     /// The kernel's name.
     pub entry: &'static str,
     pub code: String,
-    /// For each parameter. They are in the order of `Program::arguments`, and then the ending's.
+    /// For each parameter: the length, those of the steps, the outputs, and then the ending's.
     pub roles: Vec<Role>,
 }
 
@@ -51,12 +52,16 @@ impl<'a> Writer<'a> {
     fn parameter(&mut self, role: Role, name: &str) {
         let ty = match role {
             Role::Table(ty) => format!("const {}* __restrict__", stored(ty)),
-            Role::Output(ty) => format!("{}* __restrict__", stored(ty)),
             Role::Scalar(ty) => stored(ty).into(),
-            Role::Scratch => "cur::summary*".into(),
             _ => "long long".into(),
         };
         self.parameters.push((role, format!("{ty} {name}")));
+    }
+
+    /// Memory that the kernel writes.
+    fn pointer(&mut self, ty: &str, name: &str) {
+        self.parameters
+            .push((Role::Scratch, format!("{ty}* {name}")));
     }
 
     fn whole_number(&mut self, name: &str) {
@@ -110,6 +115,18 @@ impl<'a> Writer<'a> {
         self.index(k, &format!("x.v{k} ? {place} : 0"));
     }
 
+    fn product(&mut self, k: Line, index: Line, depth: usize) {
+        let axes = self.split(k, index, 2, &[]);
+        let lines = axes.iter().map(|axis| {
+            self.parameter(Role::Table(Type::Double), &format!("p{axis}"));
+            self.whole_number(&format!("across{axis}"));
+            self.whole_number(&format!("along{axis}"));
+            format!("p{axis} + at{axis} * across{axis}, along{axis}")
+        });
+        let lines = joined(lines, ", ");
+        self.input(k, Type::Double, &format!("inner_product<{depth}>({lines})"));
+    }
+
     fn step(&mut self, k: Line, step: &'a Step) {
         let number = Role::Scalar(Type::Double);
         match *step {
@@ -126,6 +143,7 @@ impl<'a> Writer<'a> {
                 self.parameter(number, &format!("step{k}"));
                 self.input(k, ty, &format!("first{k} + step{k} * i{index}"));
             }
+            Step::Product { index, depth } => self.product(k, index, depth),
             Step::View { index, axes } => {
                 self.whole_number(&format!("offset{k}"));
                 let axes = self.split(k, index, axes, &["stride"]);
@@ -181,73 +199,77 @@ impl<'a> Writer<'a> {
 
     /// Adds the kernel's last parameters. Gives its name, and the call of its loop.
     fn ending(&mut self, kernel: &Kernel) -> (&'static str, String) {
-        let (width, results) = (kernel.width, kernel.results.len());
-        let output = Role::Output(kernel.results[0].0);
+        let width = kernel.width;
+        let mut whole_numbers = |names: &'static str| {
+            names.split(", ").for_each(|name| self.whole_number(name));
+            names
+        };
         match kernel.ending {
-            Ending::Store => {
-                self.parameter(output, "out");
-                (
-                    "r_fused_store",
-                    format!("store<{width}>(n, load, compute, out)"),
-                )
-            }
+            Ending::Store => ("r_fused_store", format!("store<{width}>(n, load, compute)")),
             Ending::StoreAcross => {
-                self.whole_number("rows");
-                self.whole_number("reciprocal");
-                self.parameter(output, "out");
-                let call =
-                    format!("store_across<{width}>(n, load, compute, rows, reciprocal, out)");
+                let rows = whole_numbers("rows, reciprocal");
+                let call = format!("store_across<{width}>(n, load, compute, {rows})");
                 ("r_fused_store_across", call)
             }
-            Ending::Reduce { method } => {
-                self.parameter(Role::Scratch, "summaries");
-                let call = format!(
-                    "reduce<{width}, cur::{method}, {results}>(n, load, compute, summaries)"
-                );
+            Ending::Reduce(statistics) => {
+                self.pointer("summary", "summaries");
+                let methods = joined(statistics.iter().map(|its| its.method_name().into()), ", ");
+                let call =
+                    format!("reduce<{width}>(methods<{methods}>(), n, load, compute, summaries)");
                 ("r_fused_reduce", call)
             }
             Ending::Margin { statistic, ty } => {
-                let layout =
-                    "length, is_contiguous, results_per_block, splits, is_merging, elements, na_rm";
-                layout.split(", ").for_each(|name| self.whole_number(name));
-                self.parameter(Role::Scratch, "partials");
-                self.parameter(Role::Output(ty), "out");
+                let layout = whole_numbers(
+                    "results, length, is_contiguous, results_per_block, splits, na_rm",
+                );
+                self.pointer("summary", "partials");
+                self.pointer("unsigned", "arrivals");
+                self.pointer(stored(ty), "out");
                 self.headers.insert("margins");
-                let arguments = format!("{{n, {layout}}}, load, compute, partials, out");
+                let arguments = format!("{{{layout}, partials, arrivals}}, load, compute, out");
+                let call = format!("reduce_margin<{width}>(statistic::{statistic}(), {arguments})");
+                ("r_fused_margin", call)
+            }
+            Ending::Groups => {
+                let layout = whole_numbers("rows, group_count, splits");
+                self.pointer("group_sum", "partials");
+                self.pointer("unsigned", "arrivals");
+                self.pointer("group_sum", "out");
+                self.headers.insert("group-sums");
+                let arguments = format!("{{{layout}, partials, arrivals, out}}, load, compute");
                 (
-                    "r_fused_margin",
-                    format!("reduce_margin<{width}, statistic::{statistic}>({arguments})"),
+                    "r_fused_groups",
+                    format!("sum_groups<{width}>({arguments})"),
                 )
             }
         }
     }
 
-    /// What `compute` returns. A reduction takes doubles.
-    fn results(&self, kernel: &Kernel, is_reduced: bool) -> String {
-        let Kernel { steps, results, .. } = *kernel;
-        let values = results.iter().map(|&(_, k)| {
-            let causes = self
-                .inputs
+    /// The value of a line, as it would be stored.
+    fn finished(&self, k: Line, steps: &[Step]) -> String {
+        let is_cause = |input: &&(Type, Line)| !is_only_chosen(input.1, k, steps);
+        let causes = self.inputs.iter().filter(is_cause);
+        let inputs = joined(causes.map(|(_, k)| format!(", x.v{k}")), "");
+        format!("keeping_na(v{k}.value{inputs})")
+    }
+
+    /// The end of `compute`. A reduction takes doubles.
+    fn results(&mut self, kernel: &Kernel) {
+        for (place, &(ty, k)) in kernel.outputs.iter().enumerate() {
+            self.pointer(stored(ty), &format!("__restrict__ out{place}"));
+            let value = self.finished(k, kernel.steps);
+            self.compute.push(format!("out{place}[x.index] = {value};"));
+        }
+        if !kernel.results.is_empty() {
+            let values = kernel
+                .results
                 .iter()
-                .filter(|input| !is_only_chosen(input.1, k, steps));
-            let inputs = joined(causes.map(|(_, k)| format!(", x.v{k}")), "");
-            let value = format!("keeping_na(v{k}.value{inputs})");
-            if is_reduced {
-                format!("element::read<floating<double>>({value}).value")
-            } else {
-                value
-            }
-        });
-        let ty = if is_reduced {
-            "double"
-        } else {
-            stored(results[0].0)
-        };
-        format!(
-            "cur::pack<{ty}, {}>{{{{{}}}}}",
-            results.len(),
-            joined(values, ", ")
-        )
+                .map(|&k| self.finished(k, kernel.steps));
+            let values = values.map(|it| format!("element::read<floating<double>>({it}).value"));
+            let (count, values) = (kernel.results.len(), joined(values, ", "));
+            self.compute
+                .push(format!("return pack<double, {count}>{{{{{values}}}}};"));
+        }
     }
 }
 
@@ -277,17 +299,16 @@ pub fn source(kernel: &Kernel) -> Source {
     for (k, step) in (1..).zip(kernel.steps) {
         writer.step(k, step);
     }
+    writer.results(kernel);
     let (entry, run) = writer.ending(kernel);
-    let is_reduced = matches!(kernel.ending, Ending::Reduce { .. } | Ending::Margin { .. });
     // Floats that are only moved have no arithmetic to decide their precision.
-    let stores_floats = !is_reduced && kernel.results[0].0 == Type::Float;
+    let stores_floats = kernel.outputs.iter().any(|&(ty, _)| ty == Type::Float);
     let precision = if stores_floats {
         Type::Float
     } else {
         kernel.precision
     }
     .name();
-    let results = writer.results(kernel, is_reduced);
     let headers = joined(
         writer
             .headers
@@ -318,16 +339,16 @@ pub fn source(kernel: &Kernel) -> Source {
 namespace cur {{
 namespace r {{
 extern "C" __global__ void {entry}({parameters}) {{
-  struct loaded {{ {members} }};
+  struct loaded {{ long long index; {members} }};
   const auto load = [=](long long i0) {{
     loaded x;
+    x.index = i0;
     {load}
     return x;
   }};
   {causes}
   const auto compute = [&](const loaded& x) {{
     {compute}
-    return {results};
   }};
   {run};
   {raising}

@@ -2,20 +2,22 @@
 //! all that they change is which vectors are stored.
 
 use super::node::{Vector, Work};
+use super::pass::{MOST_RESULTS, MOST_SIZE_TOGETHER, Pass, Purpose};
 use super::program::Program;
 use super::steps::Ending;
+use super::{reuse, versions};
 use crate::backend::host::Source;
 use crate::element::Type;
-use crate::error::{Kind, Result};
-use crate::ops::launch::Call;
-use crate::ops::plan::GPU_THREADS;
-use crate::ops::reduce::{self, Reduced, Statistic};
+use crate::error::Result;
+use crate::ops::launch::Argument;
+use crate::ops::plan::{GPU_THREADS, Grid};
+use crate::ops::reduce::{self, Reduced, Statistic, Totals};
 use crate::ops::sequence;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
+use crate::runtime::work::operand::ShortList;
 use crate::runtime::work::view::{View, to_device};
 use crate::runtime::work::{capture, stream};
-use std::collections::HashSet;
 use std::rc::Rc;
 
 /// A graph would give a vector its values later, and again at each launch.
@@ -25,34 +27,95 @@ pub fn forbid_in_capture(device: &Device) -> Result<()> {
 
 /// Queues the vector's pending work, if it has any, and gives the buffer that will hold it.
 pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
-    let device = &vector.device;
-    device.check()?;
+    vector.device.check()?;
+    reuse::note_use(vector);
     if let Some(buffer) = vector.buffer() {
         return Ok(buffer);
     }
-    forbid_in_capture(device)?;
-    let work = vector.work().clone();
-    let buffer = match (generated(vector), stored_run(vector)) {
-        _ if vector.len == 0 => Buffer::pooled(device, vector.ty, 0)?,
-        // A short one goes up in less time than a kernel takes to load.
-        (Some(_), _) if vector.len > 1 << 12 && vector.ty != Type::Float => {
-            let (first, step) = progression(vector).expect("it is generated");
-            sequence::write(device, vector.ty, vector.len, first, step)?
-        }
-        (Some(values), _) => to_device(device, &values, vector.ty)?,
-        (_, Some((source, offset))) => {
-            copy_of(View::new("x", &source, vector.ty, offset, vector.len)?)?
-        }
-        _ => {
-            // The steps behind a vector that is met again were computed for its sake alone.
-            if !vector.was_computed.get() {
-                store_reused(work.operands())?;
-            }
-            run_store_kernel(vector, None)?
-        }
-    };
+    let buffer = computed(vector)?;
+    vector.origin.take();
     vector.keep(buffer.clone());
     Ok(buffer)
+}
+
+/// A buffer with its elements that no other vector lies in. The first time that pending work is met,
+/// that is a temporary, which is free again at once and not only when R next collects.
+pub(super) fn temporary(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+    let is_kept = vector.was_computed.get() && !vector.is_expanded();
+    match vector.buffer() {
+        Some(buffer) => copy_of(View::whole(&buffer)?),
+        None if is_kept => store(vector),
+        None => computed(vector),
+    }
+}
+
+fn needs_kernel(vector: &Vector) -> bool {
+    let is_at_hand = generated(vector).is_some() || stored_run(vector).is_some();
+    !is_at_hand && vector.len > 0 && !matches!(*vector.work(), Work::Earlier(_))
+}
+
+/// A new buffer with the elements of a vector that is not stored.
+fn computed(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+    let (device, ty, len) = (&vector.device, vector.ty, vector.len);
+    forbid_in_capture(device)?;
+    if needs_kernel(vector) {
+        return computed_together(std::slice::from_ref(vector)).map(|mut all| all.remove(0));
+    }
+    match (progression(vector), stored_run(vector)) {
+        _ if len == 0 => Buffer::pooled(device, ty, 0),
+        // A short one goes up in less time than a kernel takes to load.
+        (Some((first, step)), _) if len > 1 << 12 && ty != Type::Float => {
+            sequence::write(device, ty, len, first, step)
+        }
+        (Some((first, step)), _) => to_device(device, &Source::sequence(ty, len, first, step), ty),
+        (_, Some((source, offset))) => copy_of(View::new("x", &source, ty, offset, len)?),
+        _ => versions::restored(vector),
+    }
+}
+
+fn computed_together(vectors: &[Rc<Vector>]) -> Result<Vec<Rc<Buffer>>> {
+    let pass = Pass::new(vectors, Purpose::Store)?;
+    let place = |vector: &Rc<Vector>| Buffer::pooled(&vector.device, vector.ty, vector.len);
+    let places: Vec<_> = vectors.iter().map(place).collect::<Result<_>>()?;
+    run_store_kernel(pass, vectors[0].len, &places).map(|()| places)
+}
+
+/// Stores each. Those of one length share a kernel, and so read their common inputs once.
+pub fn store_all(vectors: &[Rc<Vector>]) -> Result<()> {
+    let can_share = |vector: &Rc<Vector>| needs_kernel(vector) && vector.can_share_kernel();
+    let fits = |together: &[Rc<Vector>]| {
+        let program = Program::of(together);
+        program.size <= MOST_SIZE_TOGETHER && !program.has_floats
+    };
+    for (place, first) in vectors.iter().enumerate() {
+        let mut together = vec![first.clone()];
+        // Only the next few are looked at, so a long list takes no more time for each.
+        for other in vectors[place + 1..].iter().take(4 * MOST_RESULTS) {
+            let is_alike = other.len == first.len && Rc::ptr_eq(&other.device, &first.device);
+            let is_new = !together.iter().any(|its| Rc::ptr_eq(its, other));
+            if is_alike
+                && is_new
+                && together.len() < MOST_RESULTS
+                && can_share(first)
+                && can_share(other)
+            {
+                together.push(other.clone());
+                together.truncate(together.len() - usize::from(!fits(&together)));
+            }
+        }
+        if together.len() == 1 {
+            store(first)?;
+            continue;
+        }
+        first.device.check()?;
+        forbid_in_capture(&first.device)?;
+        together.iter().for_each(|vector| reuse::note_use(vector));
+        for (vector, buffer) in together.iter().zip(computed_together(&together)?) {
+            vector.origin.take();
+            vector.keep(buffer);
+        }
+    }
+    Ok(())
 }
 
 /// The first element of a constant or a sequence, and its step.
@@ -78,7 +141,10 @@ pub fn stored_run(vector: &Vector) -> Option<(Rc<Buffer>, usize)> {
             source,
             offset,
             axes,
-        } if axes.len() == 1 && axes[0].stride == 1 => Some((source.buffer()?, *offset)),
+        } if axes.len() == 1 && axes[0].stride == 1 => Some((
+            versions::source_for(source, *offset, axes).buffer()?,
+            *offset,
+        )),
         _ => None,
     }
 }
@@ -92,60 +158,29 @@ pub fn copy_of(source: View) -> Result<Rc<Buffer>> {
     Ok(copy)
 }
 
-/// Computes the vector into `place`, or else into a new buffer.
-pub(super) fn run_store_kernel(
-    vector: &Rc<Vector>,
-    place: Option<&Rc<Buffer>>,
-) -> Result<Rc<Buffer>> {
-    let (device, mut program) = (&vector.device, Program::of(std::slice::from_ref(vector)));
-    let rows = program.transposed_rows.filter(|_| !device.is_cpu());
-    let width = program.width(if rows.is_some() { 8 } else { 4 });
-    let plan = program.plan(
-        device,
-        if rows.is_some() {
-            Ending::StoreAcross
-        } else {
-            Ending::Store
-        },
-        width,
-    )?;
-    rows.into_iter().for_each(|rows| program.pass_divisor(rows));
-    let threads = rows.map(|rows| vector.len.div_ceil(rows * width) * rows);
-    let blocks = threads.map_or(plan.blocks(vector.len), |threads| {
-        threads.div_ceil(GPU_THREADS)
-    });
-    // SAFETY: each index in a graph lies within its vector, and the grid covers the result.
-    let call = unsafe { Call::new(&plan, 0..vector.len, &program.arguments)?.with_blocks(blocks) };
-    let mut outputs = match place {
-        Some(place) => call.enqueue_into([place.clone()].into_iter().collect())?,
-        None => call.enqueue()?,
-    };
-    program.note_computed();
-    Ok(outputs.remove(0))
+/// Computes the vector into `place`, and takes no memory of the device's.
+pub(super) fn compute_into(vector: &Rc<Vector>, place: &Rc<Buffer>) -> Result<()> {
+    let pass = Pass::new(std::slice::from_ref(vector), Purpose::StoreOnly)?;
+    run_store_kernel(pass, vector.len, std::slice::from_ref(place))
 }
 
-/// Stores what an earlier kernel has computed already, so that a value that is used again and again
-/// is computed at most twice. Only a value that R has kept can be met again.
-pub(super) fn store_reused<'a>(vectors: impl Iterator<Item = &'a Rc<Vector>>) -> Result<()> {
-    let mut waiting: Vec<_> = vectors
-        .filter(|vector| vector.backlog().computes)
-        .cloned()
-        .collect();
-    let mut seen = HashSet::new();
-    while let Some(vector) = waiting.pop() {
-        if !vector.backlog().computes || !seen.insert(Rc::as_ptr(&vector)) {
-            continue;
+fn run_store_kernel(pass: Pass, len: usize, places: &[Rc<Buffer>]) -> Result<()> {
+    let on_cpu = places[0].device.is_cpu();
+    // SAFETY: either grid covers the elements.
+    unsafe {
+        if let Some(rows) = pass.program.transposed_rows.filter(|_| !on_cpu) {
+            let width = pass.program.width(8);
+            let blocks = (len.div_ceil(rows * width) * rows).div_ceil(GPU_THREADS);
+            let fields = [rows, usize::MAX / rows].map(|number| Argument::Int64(number as u64));
+            return pass.launch(Ending::StoreAcross, [width, blocks], &fields, places);
         }
-        if vector.was_computed.get() && !vector.is_expanded() {
-            match store(&vector) {
-                // Computing it again needs no memory.
-                Err(error) if error.kind == Kind::Memory => {}
-                outcome => outcome.map(drop)?,
-            }
+        let width = pass.program.width(4);
+        let blocks = Grid::Covering {
+            per_gpu_thread: width,
         }
-        waiting.extend(vector.work().operands().cloned());
+        .blocks(len, on_cpu);
+        pass.launch(Ending::Store, [width, blocks], &[], places)
     }
-    Ok(())
 }
 
 /// Stores those of the vectors whose work is in float, if any is to be met in double.
@@ -170,46 +205,67 @@ pub(super) fn agree_on_precision<'a>(
     Ok(precision)
 }
 
-/// One statistic of each of a few vectors of one length, in one pass.
-pub fn reduce(vectors: &[Rc<Vector>], statistic: Statistic) -> Result<Vec<Reduced>> {
-    let first = &vectors[0];
-    assert!(vectors.iter().all(|vector| vector.len == first.len));
-    first.device.check()?;
-    store_reused(vectors.iter())?;
-    // A product's last digits depend on the order, so it always takes the same kernel.
-    if statistic == Statistic::Product && !first.is_expanded() {
-        store(first)?;
-    }
-    if let (Some(buffer), [_]) = (first.buffer(), vectors)
-        && statistic != Statistic::Greatest
-    {
-        return Ok(vec![reduce::of_buffer(&buffer, statistic)?]);
-    }
-    agree_on_precision(vectors.iter(), None)?;
-    let mut program = Program::of(vectors);
-    if program.size > MOST_SIZE_TOGETHER {
+/// A statistic of each of a few vectors of one length, in one pass.
+pub fn reduce(vectors: &[Rc<Vector>], statistics: &[Statistic]) -> Result<ShortList<Reduced>> {
+    let (first, device) = (&vectors[0], &vectors[0].device);
+    assert!(vectors.len() == statistics.len() && vectors.len() <= MOST_RESULTS);
+    assert!(
         vectors
             .iter()
-            .try_for_each(|vector| store(vector).map(drop))?;
-        program = Program::of(vectors);
+            .all(|its| its.len == first.len && Rc::ptr_eq(&its.device, device))
+    );
+    device.check()?;
+    // A product's last digits depend on the order, so it always takes the same kernel.
+    if statistics == [Statistic::Product] && !first.is_expanded() {
+        store(first)?;
     }
-    let ending = Ending::Reduce {
-        method: statistic.method_name(),
-    };
-    let plan = program.plan(&first.device, ending, program.width(8))?;
-    // SAFETY: each index in a graph lies within its vector, and the kernel ends in a reduction.
-    let reduced = unsafe {
-        reduce::run_several(
-            &plan,
-            &program.arguments,
-            first.len,
-            vectors.len(),
-            statistic,
-        )
-    }?;
-    program.note_computed();
-    Ok(reduced)
+    if let (Some(_), &[statistic]) = (first.buffer(), statistics)
+        && statistic != Statistic::Greatest
+    {
+        return Ok([reduce::of_buffer(&store(first)?, statistic)?]
+            .into_iter()
+            .collect());
+    }
+    let wanted: ShortList<_> = statistics.iter().map(|&its| (its, Type::Double)).collect();
+    let mut totals = Totals::new(device, &wanted)?;
+    let pass = reducing_pass(vectors)?;
+    let (width, blocks) = (
+        pass.program.width(8),
+        reduce::GRID.blocks(first.len, device.is_cpu()),
+    );
+    let room = [Argument::Kept(totals.room(blocks)?)];
+    // SAFETY: there is room for a summary of each result from each block.
+    unsafe {
+        pass.launch(Ending::Reduce(statistics), [width, blocks], &room, &[])?;
+        totals.take_in(blocks)?;
+    }
+    Ok(totals.finish(first.len))
 }
 
-/// The size of a program whose parameters just fit in the 4 KiB that a kernel may have.
-const MOST_SIZE_TOGETHER: usize = 160;
+/// For any few vectors of one length, however much work they have.
+pub(super) fn reducing_pass(vectors: &[Rc<Vector>]) -> Result<Pass<'_>> {
+    agree_on_precision(vectors.iter(), None)?;
+    let pass = Pass::new(vectors, Purpose::Reduce)?;
+    if pass.program.size <= MOST_SIZE_TOGETHER {
+        return Ok(pass);
+    }
+    store_all(vectors)?;
+    Pass::new(vectors, Purpose::Reduce)
+}
+
+/// The same for any vectors, in as few passes as will do.
+pub fn reduce_each(wanted: &[(Rc<Vector>, Statistic)]) -> Result<Vec<Reduced>> {
+    let shares = |(a, _): &(Rc<Vector>, _), (b, _): &(Rc<Vector>, _)| {
+        let is_alike = a.len == b.len && Rc::ptr_eq(&a.device, &b.device);
+        is_alike && a.can_share_kernel() && b.can_share_kernel()
+    };
+    let mut found = Vec::new();
+    for together in wanted
+        .chunk_by(shares)
+        .flat_map(|run| run.chunks(MOST_RESULTS))
+    {
+        let (vectors, statistics): (Vec<_>, Vec<_>) = together.iter().cloned().unzip();
+        found.extend(reduce(&vectors, &statistics)?);
+    }
+    Ok(found)
+}

@@ -9,10 +9,10 @@ use crate::lock::Locked;
 use crate::runtime::work::operand::ShortList;
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 /// One of R's functions, for operands of certain types.
-#[derive(Hash)]
 pub struct Function {
     /// Its name in R, or a call with a dot for each operand, such as `dnorm(., log = TRUE)`.
     pub name: String,
@@ -24,6 +24,37 @@ pub struct Function {
     pub result: Type,
     /// What R says if the result is missing and no operand is. Empty if it says nothing.
     pub warning: String,
+    /// `None` if the interpreter lacks it.
+    pub operation: Option<Operation>,
+}
+
+/// A line of `src/kernels/operations.cuh`, with what it is applied to.
+pub struct Operation {
+    pub number: u8,
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Input {
+    Operand(usize),
+    Literal(f64),
+}
+
+impl Operation {
+    pub fn find(name: &str, inputs: Vec<Input>) -> Option<Self> {
+        let sought = format!(", \"{name}\", {}, ", inputs.len());
+        let mut lines = include_str!("../../../kernels/operations.cuh").lines();
+        let (start, _) = lines.find_map(|line| line.split_once(&sought))?;
+        let number = start.strip_prefix("  X(")?.parse().ok()?;
+        Some(Self { number, inputs })
+    }
+}
+
+/// Each is made once, and is never dropped.
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        std::ptr::hash(self, hasher);
+    }
 }
 
 impl Function {

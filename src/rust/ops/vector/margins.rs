@@ -1,23 +1,25 @@
 //! Reducing each row or each column of a matrix, without storing the matrix.
 //! `reduce_margin` in `<cur/r/margins.cuh>` is the kernel, and explains its arguments.
 
-use super::evaluate::{forbid_in_capture, store_reused};
+use super::evaluate::forbid_in_capture;
 use super::node::Vector;
-use super::program::Program;
+use super::pass::{Pass, Purpose};
 use super::steps::Ending;
 use crate::element::Type;
 use crate::error::{Error, Result};
-use crate::ops::launch::{Argument, Call};
+use crate::ops::launch::Argument;
 use crate::ops::plan::GPU_THREADS;
 use crate::ops::reduce::SUMMARY_BYTES;
 use crate::runtime::core::buffer::Buffer;
-use crate::runtime::work::view::View;
+use crate::runtime::core::device::ARRIVAL_COUNT;
 use std::rc::Rc;
 
 /// A long reduction is split until there are about this many blocks, on a GPU and on the CPU.
-const WANTED_BLOCKS: [usize; 2] = [2048, 64];
+const WANTED_BLOCKS: [usize; 2] = [ARRIVAL_COUNT, 64];
 /// But no further than leaves a block this many elements.
 const LEAST_PER_BLOCK: usize = 8192;
+/// Nor further than leaves the last block of each this many summaries to merge.
+const MOST_MERGED: usize = 16384;
 
 /// A matrix as `results` reductions of `length` elements each.
 #[derive(Clone, Copy)]
@@ -37,7 +39,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(margin: Margin, on_cpu: bool, may_split: bool) -> Self {
+    fn new(margin: Margin, on_cpu: bool) -> Self {
         let results_per_block = if margin.is_contiguous {
             // A GPU thread takes a few elements at a time, and a CPU thread all of a block's.
             let wanted = if on_cpu {
@@ -57,11 +59,12 @@ impl Layout {
         let most_splits = margin.length * results_per_block / LEAST_PER_BLOCK;
         let splits = (WANTED_BLOCKS[usize::from(on_cpu)] / groups)
             .min(most_splits)
+            .min(MOST_MERGED / results_per_block)
             .max(1);
         Self {
             margin,
             results_per_block,
-            splits: if may_split { splits } else { 1 },
+            splits,
         }
     }
 
@@ -84,57 +87,40 @@ pub fn reduce(
     let device = &matrix.device;
     device.check()?;
     forbid_in_capture(device)?;
-    store_reused([matrix].into_iter())?;
-    let mut program = Program::of(std::slice::from_ref(matrix));
-    let ending = Ending::Margin { statistic, ty };
-    let plan = program.plan(device, ending, program.width(8))?;
-
-    let first = Layout::new(margin, device.is_cpu(), true);
-    let partials = (first.splits > 1)
-        .then(|| {
-            Buffer::pooled(
-                device,
-                Type::Raw,
-                margin.results * first.splits * SUMMARY_BYTES,
-            )
-        })
-        .transpose()?;
-    let launch = |layout: &Layout, is_merging: bool| {
-        let Layout {
-            margin: part,
-            results_per_block,
-            splits,
-        } = *layout;
-        let numbers = [
-            part.length,
-            part.is_contiguous.into(),
-            results_per_block,
-            splits,
-            is_merging.into(),
-            margin.length,
-            na_rm.into(),
-        ];
-        let mut arguments = program.arguments.clone();
-        arguments.extend(numbers.map(|number| Argument::Int64(number as u64)));
-        let scratch = partials.as_ref().map(View::whole).transpose()?;
-        arguments.push(scratch.map_or(Argument::Absent, Argument::Part));
-        // SAFETY: the margin covers the matrix, and there is a summary for each split of a result.
-        unsafe {
-            Call::new(&plan, 0..margin.results, &arguments)?
-                .with_blocks(layout.blocks())
-                .with_outputs(usize::from(splits == 1))
-        }
-        .enqueue()
+    let purpose = match margin.is_contiguous {
+        true => Purpose::Reduce,
+        false => Purpose::ReduceRows(margin.results),
     };
-    let mut outputs = launch(&first, false)?;
-    if first.splits > 1 {
-        let summaries = Margin {
-            length: first.splits,
-            is_contiguous: true,
-            ..margin
-        };
-        outputs = launch(&Layout::new(summaries, device.is_cpu(), false), true)?;
-    }
-    program.note_computed();
-    Ok(Vector::stored(outputs.remove(0)))
+    let pass = Pass::new(std::slice::from_ref(matrix), purpose)?;
+    let layout = Layout::new(margin, device.is_cpu());
+    let Layout {
+        results_per_block,
+        splits,
+        ..
+    } = layout;
+    let out = Buffer::pooled(device, ty, margin.results)?;
+    let [results, length] = [margin.results, margin.length];
+    let numbers = [
+        results,
+        length,
+        margin.is_contiguous.into(),
+        results_per_block,
+        splits,
+        na_rm.into(),
+    ];
+    let mut fields = Vec::from(numbers.map(|number| Argument::Int64(number as u64)));
+    fields.extend(if splits > 1 {
+        let partials = Buffer::pooled(device, Type::Raw, results * splits * SUMMARY_BYTES)?;
+        [
+            Argument::buffer(&partials),
+            Argument::Kept(device.arrivals()?),
+        ]
+    } else {
+        [Argument::Absent, Argument::Absent]
+    });
+    fields.push(Argument::buffer(&out));
+    let grid = [pass.program.width(8), layout.blocks()];
+    // SAFETY: the margin covers the matrix, and there is a summary for each split of a result.
+    unsafe { pass.launch(Ending::Margin { statistic, ty }, grid, &fields, &[]) }?;
+    Ok(Vector::stored(out))
 }

@@ -1,8 +1,10 @@
 //! Device vectors: immutable values, each of which is stored or is still a graph of pending work.
 //!
-//! `build` adds to the graph and keeps it small, as `retention` does the memory that it holds. When
-//! a value is needed, `program` flattens its graph into `steps`, which `emit` writes as one kernel
-//! and `toolchain` compiles. `evaluate` or `margins` ends that in a store or a reduction.
+//! `build` adds to the graph and keeps it small, as `retention` does the memory that it holds, and
+//! `versions` assigns in place. When a value is needed, `evaluate`, `margins` or `group_sums` makes a
+//! `pass` over it, which stores what `reuse` expects to be needed again. For that, `program` flattens
+//! the graph into `steps`. `emit` writes those as a kernel for `toolchain` to compile, and until that
+//! is ready, `kernels` has the `interpreter` run them.
 //!
 //! Only adding to the graph ever needs R. Computing and `download` need nothing of it.
 
@@ -12,12 +14,18 @@ pub mod eager;
 mod emit;
 pub mod evaluate;
 pub mod function;
+pub mod group_sums;
+pub mod interpreter;
+pub mod kernels;
 pub mod margins;
 pub mod moments;
 pub mod node;
+mod pass;
 pub mod product;
 mod program;
 pub mod retention;
+mod reuse;
 mod steps;
 pub mod toolchain;
+mod versions;
 pub mod warnings;

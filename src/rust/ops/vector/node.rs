@@ -1,7 +1,11 @@
 //! A node of the graph of pending work.
 
 use super::function::Function;
+use super::reuse::Origin;
+use super::versions::{Change, Journal};
+use crate::backend::blas::Lines;
 use crate::element::Type;
+pub use crate::ops::exchange::Span;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use std::cell::{Cell, Ref, RefCell};
@@ -15,19 +19,29 @@ pub struct Axis {
     pub stride: i64,
 }
 
-/// One dimension of an array, and the part of it that a patch covers.
-#[derive(Clone, Copy)]
-pub struct Span {
-    pub extent: usize,
-    pub first: usize,
-    pub count: usize,
+impl Axis {
+    /// The least and the greatest index in its source that a view can have.
+    pub fn ends(offset: usize, axes: &[Self]) -> [i128; 2] {
+        let reach = |axis: &Self| (axis.extent as i128 - 1) * i128::from(axis.stride);
+        let widen = |[least, most]: [i128; 2], by: i128| [least + by.min(0), most + by.max(0)];
+        axes.iter().map(reach).fold([offset as i128; 2], widen)
+    }
+}
+
+/// The factors of a thin matrix product: each a stored vector, and where its lines start in that.
+#[derive(Clone)]
+pub struct Product {
+    pub factors: [(Rc<Vector>, usize, Lines); 2],
+    pub depth: usize,
 }
 
 /// Where a vector's elements come from. Arrays are laid out as in R, with the first axis fastest.
 #[derive(Clone)]
 pub enum Work {
-    /// Nothing writes to this buffer again.
+    /// Only `versions` writes to this buffer, once it has taken it away.
     Stored(Rc<Buffer>),
+    /// It was stored, but a later version has its buffer now.
+    Earlier(Rc<Change>),
     /// Every element has this value.
     Constant(f64),
     Sequence {
@@ -53,12 +67,18 @@ pub enum Work {
     },
     /// One vector followed by another.
     Join(Rc<Vector>, Rc<Vector>),
+    Product(Product),
 }
 
 impl Work {
     pub fn operands(&self) -> impl Iterator<Item = &Rc<Vector>> + Clone {
         let (many, pair): (&[_], _) = match self {
-            Self::Stored(_) | Self::Constant(_) | Self::Sequence { .. } => (&[], [None, None]),
+            Self::Stored(_) | Self::Earlier(_) | Self::Constant(_) | Self::Sequence { .. } => {
+                (&[], [None, None])
+            }
+            Self::Product(Product { factors, .. }) => {
+                (&[], factors.each_ref().map(|its| Some(&its.0)))
+            }
             Self::Apply { operands, .. } => (operands, [None, None]),
             Self::View { source, .. } => (&[], [Some(source), None]),
             Self::Patch { base, patch, .. } => (&[], [Some(base), Some(patch)]),
@@ -73,6 +93,7 @@ impl Work {
             Self::View { axes, .. } => 1 + axes.len(),
             Self::Patch { block, .. } => 2 + 2 * block.len(),
             Self::Join(..) => 4,
+            Self::Product(_) => 6,
             _ => 1,
         }
     }
@@ -80,7 +101,8 @@ impl Work {
     /// What this step is, whatever its operands are.
     pub fn name(&self) -> &str {
         match self {
-            Self::Stored(_) => "load",
+            Self::Stored(_) | Self::Earlier(_) => "load",
+            Self::Product(_) => "product",
             Self::Constant(_) => "constant",
             Self::Sequence { .. } => "sequence",
             Self::Apply { function, .. } => &function.name,
@@ -115,6 +137,14 @@ pub struct Vector {
     backlog: Cell<Backlog>,
     /// Whether a kernel has computed it, on the way to something else.
     pub(super) was_computed: Cell<bool>,
+    /// Which kernel that was, until it is used again.
+    pub(super) origin: Cell<Option<Origin>>,
+    /// If an assignment in place made it, what is known of those before.
+    pub(super) journal: Cell<Option<Rc<Journal>>>,
+    /// Whether it was needed after an assignment to it, and so will be again.
+    pub(super) is_shared: Cell<bool>,
+    /// Whether it has been settled if its function may warn.
+    is_settled: Cell<bool>,
     /// Whether its function's warning is still to be given.
     pub(super) may_warn: Cell<bool>,
     /// How many of R's objects have it for their value.
@@ -149,6 +179,10 @@ impl Vector {
             work: RefCell::new(work),
             backlog: Cell::new(backlog),
             was_computed: Cell::new(false),
+            origin: Cell::new(None),
+            journal: Cell::new(None),
+            is_shared: Cell::new(false),
+            is_settled: Cell::new(false),
             may_warn: Cell::new(false),
             holders: Cell::new(0),
         })
@@ -194,20 +228,25 @@ impl Vector {
         self.backlog.get()
     }
 
-    /// The memory that it takes once it is stored.
-    /// Its function, if it is pending work of one that can warn.
+    /// Its function, if it is new pending work of one that can warn.
     pub fn warner(&self) -> Option<Rc<Function>> {
         match &*self.work() {
-            Work::Apply { function, .. } if !function.warning.is_empty() => Some(function.clone()),
+            Work::Apply { function, .. }
+                if !function.warning.is_empty() && !self.is_settled.get() =>
+            {
+                Some(function.clone())
+            }
             _ => None,
         }
     }
 
     /// cur's own use of a function is silent. The user's is not.
-    pub fn allow_warning(&self) {
-        self.may_warn.set(true);
+    pub fn settle_warning(&self, may_warn: bool) {
+        self.may_warn.set(may_warn);
+        self.is_settled.set(true);
     }
 
+    /// The memory that it takes once it is stored.
     pub fn bytes(&self) -> usize {
         self.len * self.ty.size()
     }
@@ -229,5 +268,20 @@ impl Vector {
         assert!(buffer.ty == self.ty && buffer.len == self.len);
         self.backlog.set(Backlog::of_input(self.len, self.bytes()));
         self.work.replace(Work::Stored(buffer));
+    }
+
+    /// Gives up its buffer to a later version.
+    pub(super) fn supersede(&self, change: Change) {
+        self.work.replace(Work::Earlier(Rc::new(change)));
+    }
+
+    pub(super) fn into_work(self) -> Work {
+        self.work.into_inner()
+    }
+
+    /// Whether it can be stored by a kernel that gives other values too. A float cannot, as any of
+    /// the kernel's inputs may decide whether its NaN is an NA.
+    pub(super) fn can_share_kernel(&self) -> bool {
+        self.ty != Type::Float && self.backlog().precision != Some(Type::Float)
     }
 }

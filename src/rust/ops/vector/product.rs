@@ -1,7 +1,9 @@
 //! Matrix products of device vectors: finding each factor in a buffer, for `ops::matrix`.
 
-use super::evaluate::{forbid_in_capture, store, stored_run};
-use super::node::{Axis, Vector, Work};
+use super::evaluate::{forbid_in_capture, store, stored_run, temporary};
+use super::margins::{self, Margin};
+use super::node::{Axis, Product, Vector, Work};
+use super::{build, toolchain};
 use crate::backend::blas::Lines;
 use crate::element::Type;
 use crate::error::Result;
@@ -11,6 +13,10 @@ use crate::ops::matrix::{self, Shape};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::operand::Operand;
 use std::rc::Rc;
+
+/// A product is thin if one extent is longer than this, and the others are at most `MOST_THIN`.
+const LEAST_LONG: usize = 10_000;
+pub(super) const MOST_THIN: usize = 16;
 
 /// A vector as a factor of a product.
 pub struct Side {
@@ -37,6 +43,11 @@ pub fn multiply(
         return Ok(Vector::constant(device, real, rows * columns, 0.0));
     }
     forbid_in_capture(device)?;
+    if real == Type::Double
+        && let Some(product) = thin(left, right, shape)?
+    {
+        return Ok(product);
+    }
     // R's own BLAS has no routines for floats.
     let ty = if device.is_cpu() { Type::Double } else { real };
     let (left_is_along, right_is_along) = (left.is_transposed, !right.is_transposed);
@@ -66,6 +77,61 @@ pub fn multiply(
     Ok(Vector::stored(product))
 }
 
+/// A thin product takes no longer than reading its long factor, so it is fused with the work before or
+/// after it. Either way an element has the same bits. `None` for any other, or with no compiler.
+fn thin(left: &Side, right: &Side, shape: Shape) -> Result<Option<Rc<Vector>>> {
+    let Shape {
+        rows,
+        depth,
+        columns,
+    } = shape;
+    let is_tall = rows > LEAST_LONG && depth.max(columns) <= MOST_THIN;
+    // Its lines must lie along the depth, as in crossprod(x, y).
+    let is_deep = depth > LEAST_LONG
+        && columns == 1
+        && rows <= MOST_THIN
+        && (left.is_transposed || rows == 1);
+    let (x, y) = (&left.vector, &right.vector);
+    let has_floats = [x.ty, y.ty].contains(&Type::Float);
+    if !is_tall && !is_deep || has_floats || !toolchain::is_present(&x.device)? {
+        return Ok(None);
+    }
+    let add_up = |weights, margin| {
+        let terms = [build::cast(x, Type::Double)?, weights];
+        let terms = build::apply("*", &terms, Type::Double, x.len)?;
+        margins::reduce(&terms, margin, "plain_sum", Type::Double, false).map(Some)
+    };
+    if is_deep {
+        return add_up(
+            y.clone(),
+            Margin {
+                results: rows,
+                length: depth,
+                is_contiguous: true,
+            },
+        );
+    }
+    if columns == 1 && !left.is_transposed && x.backlog().computes && !x.was_computed.get() {
+        let margin = Margin {
+            results: rows,
+            length: depth,
+            is_contiguous: false,
+        };
+        return add_up(build::across(y, rows)?, margin);
+    }
+    let find = |vector, along| {
+        let Factor {
+            buffer,
+            offset,
+            lines,
+            ..
+        } = factor(vector, along, depth, Type::Double)?;
+        Ok((Vector::stored(buffer), offset, lines))
+    };
+    let factors = [find(x, left.is_transposed)?, find(y, !right.is_transposed)?];
+    build::product(Product { factors, depth }).map(Some)
+}
+
 fn is_view_of(vector: &Vector, other: &Rc<Vector>) -> bool {
     matches!(&*vector.work(), Work::View { source, .. } if Rc::ptr_eq(source, other))
 }
@@ -76,7 +142,11 @@ fn factor(vector: &Rc<Vector>, along: bool, depth: usize, ty: Type) -> Result<Fa
     let height = if along { depth } else { count };
     let (buffer, offset, [down, across]) = match in_place(vector, height) {
         Some(found) if vector.ty == ty => found,
-        _ => (converted(computed(vector)?, ty)?, 0, [1, height]),
+        _ => (
+            converted(vector.buffer().map_or_else(|| temporary(vector), Ok)?, ty)?,
+            0,
+            [1, height],
+        ),
     };
     let (line_step, depth_step) = if along {
         (across, down)
@@ -146,22 +216,6 @@ fn in_place(vector: &Vector, height: usize) -> Option<(Rc<Buffer>, usize, [usize
         && (follows(down, across) || follows(across, down));
     let steps = [down, across].map(|axis| axis.stride as usize);
     Some((source.buffer().filter(|_| is_block)?, *offset, steps))
-}
-
-/// The first time that pending work is met, it goes to a temporary, which is free again at once.
-/// A factor such as `x * w` would otherwise hold its memory until R next collects.
-fn computed(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
-    if vector.was_computed.get() && !vector.is_expanded() {
-        return store(vector);
-    }
-    let (work, backlog) = (vector.work().clone(), vector.backlog());
-    store(&Vector::new(
-        &vector.device,
-        vector.ty,
-        vector.len,
-        work,
-        backlog,
-    ))
 }
 
 fn converted(buffer: Rc<Buffer>, ty: Type) -> Result<Rc<Buffer>> {

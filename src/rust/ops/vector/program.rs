@@ -1,33 +1,35 @@
 //! Flattening a graph into the steps of one kernel, and its arguments.
 
-use super::node::{Axis, Span, Vector, Work};
-use super::steps::{Ending, Kernel, Line, Step};
-use super::{emit, toolchain, warnings};
+use super::node::{Axis, Product, Span, Vector, Work};
+use super::steps::{Line, Step};
+use super::{reuse, versions};
 use crate::element::Type;
-use crate::error::Result;
-use crate::ops::cache::{self, Key};
 use crate::ops::launch::Argument;
-use crate::ops::plan::{Grid, Plan};
-use crate::ops::reduce;
-use crate::runtime::core::device::Device;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Program {
-    steps: Vec<Step>,
-    results: Vec<(Type, Line)>,
+    pub steps: Vec<Step>,
+    /// The line of each of the vectors that it was made of.
+    pub results: Vec<Line>,
     pub arguments: Vec<Argument<'static>>,
     /// The line that gives each vector at each index.
     known: HashMap<(*const Vector, Line), Line>,
-    pending: Vec<Rc<Vector>>,
+    /// Each vector that it computes, with the lines of its index and of its value.
+    pub pending: Vec<(Rc<Vector>, Line, Line)>,
     /// For each step that can warn: the place of its flag among the arguments, its vector, and
     /// whether all of that is computed.
-    flags: Vec<(usize, Rc<Vector>, bool)>,
-    precision: Option<Type>,
+    pub flags: Vec<(usize, Rc<Vector>, bool)>,
+    /// The earlier versions that it reads. It cannot run until they are restored.
+    pub earlier: Vec<Rc<Vector>>,
+    /// Each product with several columns, with the line of its index and its rows.
+    pub products: Vec<(Rc<Vector>, Line, usize)>,
+    pub precision: Option<Type>,
+    pub has_floats: bool,
     loads: usize,
     pub size: usize,
-    /// The first extent of a view that reads its source across, as a transpose does.
+    /// The rows of a matrix that is best computed a row at a time, as a transpose is.
     pub transposed_rows: Option<usize>,
 }
 
@@ -38,7 +40,7 @@ impl Program {
         for result in results {
             let value = program.value(result, 0);
             program.precision = program.precision.or(result.backlog().precision);
-            program.results.push((result.ty, value));
+            program.results.push(value);
         }
         program
     }
@@ -66,8 +68,15 @@ impl Program {
             return line;
         }
         let ty = vector.ty;
+        self.has_floats |= ty == Type::Float;
         let line = match work {
+            Work::Earlier(_) => {
+                self.earlier.push(vector.clone());
+                self.add(Step::Load { ty, index })
+            }
+            Work::Product(product) => self.product(vector, product, index),
             Work::Stored(buffer) => {
+                reuse::note_use(vector);
                 self.loads += 1;
                 self.arguments.push(Argument::buffer(buffer));
                 self.add(Step::Load { ty, index })
@@ -85,10 +94,10 @@ impl Program {
                     .iter()
                     .map(|operand| self.value(operand, index))
                     .collect();
-                if vector.warner().is_some() {
+                if !function.warning.is_empty() {
                     self.flags
                         .push((self.arguments.len(), vector.clone(), index == 0));
-                    // The flag's address, and the round. `plan` sets them.
+                    // The flag's address, and the round. The launch sets them.
                     [0, 0].into_iter().for_each(|unset| self.pass(unset));
                 }
                 self.add(Step::Apply {
@@ -102,7 +111,7 @@ impl Program {
                 axes,
             } => {
                 let index = self.view(index, *offset, axes);
-                self.value(source, index)
+                self.value(&versions::source_for(source, *offset, axes), index)
             }
             Work::Patch { base, patch, block } => {
                 let block = self.block(index, block);
@@ -131,11 +140,30 @@ impl Program {
             }
         };
         if vector.backlog().computes {
-            self.pending.push(vector.clone());
+            self.pending.push((vector.clone(), index, line));
         }
         self.size += work.size();
         self.known.insert(key, line);
         line
+    }
+
+    fn product(&mut self, vector: &Rc<Vector>, product: &Product, index: Line) -> Line {
+        let (rows, depth) = (product.factors[0].2.count, product.depth);
+        if rows < vector.len {
+            self.products.push((vector.clone(), index, rows));
+            self.transposed_rows = Some(rows);
+        }
+        self.pass_divisor(rows);
+        for (factor, offset, lines) in &product.factors {
+            let buffer = factor.buffer().expect("it is stored");
+            self.arguments
+                .push(Argument::buffer(&buffer.part(*offset..buffer.len)));
+            self.pass(lines.line_step);
+            self.pass(lines.depth_step);
+        }
+        // The columns of one row share their loads.
+        self.loads += if rows < vector.len { 1 } else { depth };
+        self.add(Step::Product { index, depth })
     }
 
     fn view(&mut self, index: Line, offset: usize, axes: &[Axis]) -> Line {
@@ -178,50 +206,5 @@ impl Program {
     pub fn width(&self, most: usize) -> usize {
         let affordable = (16 / self.loads.max(1)).min(64 / self.size).clamp(1, most);
         1 << affordable.ilog2()
-    }
-
-    fn pass_flags(&mut self, device: &Rc<Device>) -> Result<()> {
-        for (place, vector, _) in &self.flags {
-            if let Work::Apply { function, .. } = &*vector.work()
-                && vector.may_warn.get()
-            {
-                self.arguments[*place] = Argument::Int64(warnings::flag(device, function)?);
-                self.arguments[place + 1] = Argument::Int64(warnings::round());
-            }
-        }
-        Ok(())
-    }
-
-    /// The plan that ends this program with `ending`, compiled if need be.
-    pub fn plan(&mut self, device: &Rc<Device>, ending: Ending, width: usize) -> Result<Rc<Plan>> {
-        self.pass_flags(device)?;
-        let kernel = Kernel {
-            steps: &self.steps,
-            results: &self.results,
-            precision: self.precision.unwrap_or(Type::Double),
-            width,
-            ending,
-        };
-        if let Some(plan) = cache::find(device, Key::Fused(kernel.identity())) {
-            return Ok(plan);
-        }
-        let grid = match ending {
-            Ending::Reduce { .. } => reduce::grid(width),
-            _ => Grid::Covering {
-                per_gpu_thread: width,
-            },
-        };
-        let plan = toolchain::load(device, &emit::source(&kernel), grid)?;
-        Ok(cache::keep(Key::Fused(kernel.identity()), plan))
-    }
-
-    /// Called once the kernel has been queued.
-    pub fn note_computed(&self) {
-        self.pending
-            .iter()
-            .for_each(|vector| vector.was_computed.set(true));
-        for (_, vector, is_whole) in &self.flags {
-            vector.may_warn.update(|may| may && !is_whole);
-        }
     }
 }

@@ -3,7 +3,7 @@
 //! Pending work keeps its inputs alive, however long ago R dropped them. A running total would hold
 //! every term, and a few elements the whole vector that they were taken from.
 
-use super::evaluate::{copy_of, forbid_in_capture, run_store_kernel, store};
+use super::evaluate::{compute_into, copy_of, forbid_in_capture, store};
 use super::node::Vector;
 use crate::error::{Kind, Result};
 use crate::lock::Locked;
@@ -38,7 +38,7 @@ fn input_bytes(vector: &Rc<Vector>, counted: impl Fn(&Vector) -> bool) -> usize 
 }
 
 /// False if there is no room, in which case the work stays pending.
-fn store_if_room(vector: &Rc<Vector>) -> Result<bool> {
+pub(super) fn store_if_room(vector: &Rc<Vector>) -> Result<bool> {
     match store(vector) {
         Err(error) if matches!(error.kind, Kind::Memory | Kind::Capture) => Ok(false),
         outcome => outcome.map(|_| true),
@@ -52,7 +52,7 @@ fn store_through_host(vector: &Rc<Vector>) -> Result<bool> {
         return Ok(false);
     }
     let pinned = Buffer::new(&vector.device, vector.ty, vector.len, Origin::Pinned)?;
-    run_store_kernel(vector, Some(&pinned))?;
+    compute_into(vector, &pinned)?;
     vector.keep(pinned.clone());
     if let Ok(copy) = copy_of(View::whole(&pinned)?) {
         vector.keep(copy);

@@ -3,6 +3,7 @@
 
 use super::function::Function;
 use crate::element::Type;
+use crate::ops::reduce::Statistic;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -21,6 +22,11 @@ pub enum Step {
     Sequence {
         ty: Type,
         index: Line,
+    },
+    /// An element of a thin matrix product.
+    Product {
+        index: Line,
+        depth: usize,
     },
     /// The index in a view's source.
     View {
@@ -51,24 +57,25 @@ pub enum Step {
 /// What becomes of the results.
 #[derive(Clone, Copy, Hash)]
 pub enum Ending<'a> {
+    /// There are none.
     Store,
     /// For a matrix whose source is read across, as in a transpose.
     StoreAcross,
-    /// By the struct of this name in `<cur/summary.cuh>`.
-    Reduce {
-        method: &'a str,
-    },
+    /// A statistic of each.
+    Reduce(&'a [Statistic]),
     /// A statistic of `<cur/r/margins.cuh>` for each row or column, as elements of `ty`.
-    Margin {
-        statistic: &'a str,
-        ty: Type,
-    },
+    Margin { statistic: &'a str, ty: Type },
+    /// The sums of the first by the groups that the second gives, as in `<cur/r/group-sums.cuh>`.
+    Groups,
 }
 
 #[derive(Hash)]
 pub struct Kernel<'a> {
     pub steps: &'a [Step],
-    pub results: &'a [(Type, Line)],
+    /// The values that are stored.
+    pub outputs: &'a [(Type, Line)],
+    /// Those that the ending takes.
+    pub results: &'a [Line],
     /// `Float` or `Double`.
     pub precision: Type,
     /// How many elements a GPU thread takes at a time.
@@ -82,7 +89,7 @@ impl Kernel<'_> {
         struct Recorder(Vec<u8>);
         impl Hasher for Recorder {
             fn write(&mut self, bytes: &[u8]) {
-                self.0.extend(bytes);
+                self.0.extend_from_slice(bytes);
             }
             fn finish(&self) -> u64 {
                 unreachable!("the bytes themselves are the identity")

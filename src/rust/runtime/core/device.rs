@@ -4,7 +4,9 @@ use super::ledger::Ledger;
 use super::order::Order;
 use super::recent::RecentKernels;
 use crate::backend::cuda::driver::fork_error;
-use crate::backend::{Address, Backend, CPU, Handle, Marker, Properties, Resource, Space, process};
+use crate::backend::{
+    Address, Backend, CPU, Handle, Marker, Op, Properties, Resource, Space, process,
+};
 use crate::error::{Error, Kind, Result};
 use crate::notice;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -16,7 +18,9 @@ use std::time::Duration;
 /// How long a call waits for a kernel that Ctrl-C left running, before it says so.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-const RESULT_SLOT_BYTES: usize = 256;
+/// Enough for a reduction of any length.
+const LEAST_SLOT_BYTES: usize = 64 << 10;
+pub const ARRIVAL_COUNT: usize = 2048;
 pub const FLAG_COUNT: usize = 256;
 
 pub struct Device {
@@ -36,7 +40,9 @@ pub struct Device {
     retired: RefCell<Vec<Resource>>,
     /// False when no work can be pending.
     busy: Cell<bool>,
-    result_slot: Cell<Option<Address>>,
+    /// With its size.
+    result_slot: Cell<Option<(Address, usize)>>,
+    arrivals: Cell<Option<Address>>,
     flags: Cell<Option<Address>>,
     pub(super) order: RefCell<Order>,
     pub(super) ledger: RefCell<Ledger>,
@@ -70,6 +76,7 @@ impl Device {
             retired: RefCell::default(),
             busy: Cell::new(false),
             result_slot: Cell::new(None),
+            arrivals: Cell::new(None),
             flags: Cell::new(None),
             was_given_up_on: Cell::new(false),
             order: RefCell::new(Order::new(stream, event)),
@@ -188,15 +195,55 @@ impl Device {
         self.recent_kernels.borrow_mut().note(name);
     }
 
-    /// A few bytes of pinned memory for a kernel to leave its result in. A copy afterwards would
-    /// take three times as long.
-    pub fn result_slot(&self) -> Result<Address> {
-        self.pinned_once(&self.result_slot, RESULT_SLOT_BYTES)
+    /// At least so many bytes of pinned memory, for a kernel to leave its results in. A copy
+    /// afterwards would take three times as long. An earlier address may no longer be good.
+    pub fn result_slot(&self, bytes: usize) -> Result<Address> {
+        let old = self.result_slot.get();
+        if let Some((address, _)) = old.filter(|&(_, size)| size >= bytes) {
+            return Ok(address);
+        }
+        let size = bytes.next_power_of_two().max(LEAST_SLOT_BYTES);
+        let address = self.allocate_own(size, Space::Pinned)?;
+        self.result_slot.set(Some((address, size)));
+        // SAFETY: nothing gives that address out any more.
+        old.inspect(|&(old, _)| unsafe { self.release(Resource::Pinned(old)) });
+        Ok(address)
+    }
+
+    /// `ARRIVAL_COUNT` 32-bit zeros, by which the blocks of a kernel in the default stream count how
+    /// many of them have ended. The kernel leaves zeros again.
+    pub fn arrivals(&self) -> Result<Address> {
+        if let Some(address) = self.arrivals.get() {
+            return Ok(address);
+        }
+        let (bytes, stream) = (4 * ARRIVAL_COUNT, self.join_streams()?);
+        let dst = self.allocate_own(bytes, Space::Device)?;
+        self.note_busy();
+        // SAFETY: the memory has just been allocated, with this size.
+        self.call(|backend| unsafe {
+            backend.submit(
+                stream,
+                Op::Fill {
+                    dst,
+                    value: 0,
+                    bytes,
+                },
+            )
+        })?;
+        self.arrivals.set(Some(dst));
+        Ok(dst)
     }
 
     /// `FLAG_COUNT` bytes of pinned memory, which a kernel may set to 1 at any time.
     pub fn flags(&self) -> Result<Address> {
-        self.pinned_once(&self.flags, FLAG_COUNT)
+        if let Some(address) = self.flags.get() {
+            return Ok(address);
+        }
+        let address = self.allocate_own(FLAG_COUNT, Space::Pinned)?;
+        // SAFETY: it has just been allocated, with this size.
+        unsafe { (address as *mut u8).write_bytes(0, FLAG_COUNT) };
+        self.flags.set(Some(address));
+        Ok(address)
     }
 
     /// Clears those of the first `count` flags that are set, and gives `found` the place of each.
@@ -214,30 +261,34 @@ impl Device {
         }
     }
 
-    /// Zeros in pinned memory, made at first use and kept in `place` until a reset.
-    fn pinned_once(&self, place: &Cell<Option<Address>>, bytes: usize) -> Result<Address> {
-        if let Some(address) = place.get() {
-            return Ok(address);
-        }
-        let address = self.call(|backend| backend.allocate(bytes, Space::Pinned))?;
-        // SAFETY: it has just been allocated, with this size.
+    /// Memory that is outside the ledger, and is given back at a reset.
+    fn allocate_own(&self, bytes: usize, space: Space) -> Result<Address> {
+        let address = self.call(|backend| backend.allocate(bytes, space))?;
+        // SAFETY: the back end has just made it.
         unsafe {
-            (address as *mut u8).write_bytes(0, bytes);
-            self.register(Resource::Pinned(address));
-        }
-        place.set(Some(address));
+            self.register(match space {
+                Space::Pinned => Resource::Pinned(address),
+                Space::Device => Resource::Memory(address),
+            })
+        };
         Ok(address)
     }
 
-    /// Waits for all work, and gives what it left in the result slot.
+    /// Waits for all work, and gives `read` what it left in the result slot.
     ///
     /// # Safety
-    /// That work writes a `T` there.
-    pub unsafe fn read_result<T: Copy>(&self) -> Result<T> {
-        const { assert!(size_of::<T>() <= RESULT_SLOT_BYTES) };
+    /// That work writes `count` of `T` there.
+    pub unsafe fn read_results<T, R>(
+        &self,
+        count: usize,
+        read: impl FnOnce(&[T]) -> R,
+    ) -> Result<R> {
         self.finish()?;
+        let slot = self.result_slot(count * size_of::<T>())?;
         // SAFETY: pinned memory is the host's own, on either back end, and the device is idle.
-        Ok(unsafe { (self.result_slot()? as *const T).read() })
+        Ok(read(unsafe {
+            std::slice::from_raw_parts(slot as *const T, count)
+        }))
     }
 
     /// Notes a resource, so that a reset can give it back.

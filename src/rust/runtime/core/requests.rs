@@ -8,11 +8,19 @@ use std::cell::Cell;
 
 static IS_FORBIDDEN: Locked<Cell<bool>> = Locked::new();
 
+static CALLS: Locked<Cell<u64>> = Locked::new();
+
+/// It changes from one call to the next.
+pub fn routine_number() -> u64 {
+    CALLS.get()
+}
+
 pub fn are_possible() -> bool {
     !IS_FORBIDDEN.get()
 }
 
-/// Gives the earlier state.
+/// As a call starts or ends. Gives the earlier state.
 pub fn forbid(is_forbidden: bool) -> bool {
+    CALLS.update(|count| count + 1);
     IS_FORBIDDEN.replace(is_forbidden)
 }

@@ -36,7 +36,7 @@ pub fn gpu_count() -> Result<i32> {
 }
 
 /// The driver, if it has a card with this number.
-fn driver_for(ordinal: i32) -> Result<&'static Driver> {
+pub fn driver_for(ordinal: i32) -> Result<&'static Driver> {
     match gpu_driver()? {
         Ok(driver) if (0..driver.device_count).contains(&ordinal) => Ok(driver),
         Ok(driver) => Err(Error::argument(format!(
