@@ -1,6 +1,11 @@
 # The conditions under which rows most often decline, each with its reason.
 
-need <- function(condition, reason) if (!isTRUE(condition)) decline(reason)
+need <- function(condition, reason) {
+  # As isTRUE(), which would double the cost of every row's checks.
+  if (!is.logical(condition) || length(condition) != 1L || is.na(condition) || !condition) {
+    decline(reason)
+  }
+}
 
 need_flag <- function(x) {
   if (!is_flag(x)) decline(sprintf("`%s` is not TRUE or FALSE", deparse(substitute(x))))

@@ -73,7 +73,7 @@ device_tabulate <- function(bin,
   if (nbins <= few_elements) download_elements(counts) else counts
 }
 
-add_row("tabulate", device_tabulate, "Groups")
+add_row("tabulate", device_tabulate, "Groups", native = "groups")
 
 # R's hist() of the two extremes checks the breaks, and gives all but the counts.
 device_hist <- function(x, breaks = "Sturges", freq = NULL, probability = NULL,

@@ -40,7 +40,7 @@ device_rowsum <- function(x, group, reorder = TRUE, na.rm = FALSE) {
   rowsum(if (is.data.frame(x)) list2DF(lapply(sums, c)) else sums[[1L]], found$values, reorder)
 }
 
-add_row("rowsum", device_rowsum, "Groups", c("method", "version"))
+add_row("rowsum", device_rowsum, "Groups", c("method", "version"), native = "groups")
 
 column_group_sums <- function(x, codes, count, na_rm) {
   sums_of <- function(x, na_rm) reduce_groups(x, codes, count, "sum", na_rm)

@@ -27,7 +27,7 @@ set_up_walker <- function() {
   rows <- lapply(c(list(branches_row), Filter(is_loaded, rows)), walker_row)
   .Call(
     C_walk_setup, list(C_run_stub$address, C_give_value$address),
-    list(lapply(rows, `[[`, 1L), rows),
+    rows,
     list(lapply(names(passages), r_function), lapply(passages, lapply, as.name))
   )
   run_state$is_set_up <- TRUE

@@ -72,7 +72,7 @@ end_run <- function(outer) {
   if (!.Call(C_walk_end, outer)) {
     return()
   }
-  untold <- setdiff(run_state$obstacles, run_state$told)
+  untold <- run_state$obstacles[!run_state$obstacles %in% run_state$told]
   run_state$obstacles <- NULL
   run_state$told <- c(run_state$told, untold)
   for (text in untold) cur_inform(text)

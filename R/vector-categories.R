@@ -21,7 +21,7 @@ categories <- function(x, as_they_come = FALSE) {
 # Integers in a narrow range need no hashing. NULL for others.
 counted_categories <- function(x) {
   found <- native(C_vector_reduce, x, "range")
-  span <- diff(found$values) + 1
+  span <- found$values[[2L]] - found$values[[1L]] + 1
   if (found$saw_missing || span > max(few_elements, length(x) / 64)) {
     return(NULL)
   }

@@ -82,8 +82,8 @@ def distance(x: cp.ndarray) -> object:
     return float(cp.maximum(steps - p, p - steps + 1 / len(p)).max())
 
 
-def main() -> None:
-    n, random = int(float(sys.argv[1])), cp.random
+def measure(size: str) -> None:
+    n, random = int(float(size)), cp.random
     normal = random.standard_normal
     programs: dict[Callable[..., object], tuple[cp.ndarray, ...]] = {
         logistic: (normal((n, 10)), (random.random(n) < 0.4).astype(cp.int32)),
@@ -96,8 +96,9 @@ def main() -> None:
         distance: (random.standard_t(20, n),),
     }
     for program, arguments in programs.items():
-        report(program.__name__, partial(program, *arguments), reps=7)
+        report(f"{size}.{program.__name__}", partial(program, *arguments), reps=7)
 
 
 if __name__ == "__main__":
-    main()
+    for size in sys.argv[1:]:
+        measure(size)

@@ -5,6 +5,7 @@ Each is written as a JAX user would: one traced function, with its loop inside. 
 """
 
 import math
+import os
 import statistics
 import sys
 import time
@@ -52,7 +53,7 @@ def mixture(x: Array) -> object:
         first = w * norm.pdf(x, mu[0], sigma[0])
         r = first / (first + (1 - w) * norm.pdf(x, mu[1], sigma[1]))
         mu = jnp.stack([jnp.average(x, weights=share) for share in (r, 1 - r)])
-        spreads = [jnp.average((x - mu[k]) ** 2, weights=share) for k, share in enumerate((r, 1 - r))]
+        spreads = [jnp.average((x - mu[k]) ** 2, weights=(r, 1 - r)[k]) for k in range(2)]
         return r.mean(), mu, jnp.sqrt(jnp.stack(spreads))
 
     return lax.fori_loop(0, 15, improve, (0.5, jnp.array([-1.0, 4.0]), jnp.ones(2)))
@@ -115,6 +116,8 @@ def measure(size: str) -> None:
 
 
 if __name__ == "__main__":
+    # It would otherwise take most of a card that cur is using too.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     jax.config.update("jax_enable_x64", True)
     jnp.zeros(1).block_until_ready()
     for size in sys.argv[1:]:

@@ -2,8 +2,8 @@
 #
 #   Rscript bench/run.R [suite ...]
 #
-# Needs cur installed, nvcc, and a python3 with CuPy and PyTorch. With BENCH_CSV set to a path, it
-# also saves the figures there, for plot.R to draw.
+# Needs cur installed, nvcc, and a python3 with CuPy, PyTorch and JAX. With BENCH_CSV set to a
+# path, it also saves the figures there, for plot.R to draw.
 
 library(cur)
 
@@ -11,9 +11,9 @@ bench_dir <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value =
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- c(
-    "scripts", "vectors", "algorithms", "algorithms-cpu", "matrix", "programs", "simulations",
-    "draws", "transfer", "bandwidth", "graph", "kernels", "options", "options-avx2", "functions",
-    "startup"
+    "scripts", "vectors", "algorithms", "algorithms-cpu", "matrix", "programs", "calls",
+    "simulations", "draws", "transfer", "bandwidth", "graph", "kernels", "options", "options-avx2",
+    "functions", "startup"
   )
 }
 
@@ -43,8 +43,13 @@ record_figures <- function(rows, from) {
   if (nzchar(path)) utils::write.csv(recorded, path, row.names = FALSE)
 }
 
-# The median time of `run` after one call to warm up, from an idle device to an idle device.
+# So that what is timed next runs compiled kernels.
+await_kernels <- function() cur:::native(cur:::C_compiling_finish)
+
+# The median time of `run` after warming up, from an idle device to an idle device.
 median_seconds <- function(run, reps = 5, prepare = gc) {
+  run()
+  await_kernels()
   stats::median(cur:::time_calls(run, reps, prepare)$wall_s)
 }
 
@@ -69,13 +74,15 @@ figure <- function(label, value, unit) result_row(label, value, unit)
 target <- function(label, ratio, at_least = NULL, at_most = NULL) {
   met <- if (is.null(at_most)) ratio >= at_least else ratio <= at_most
   goal <- if (is.null(at_most)) paste(">=", at_least) else paste("<=", at_most)
-  result_row(label, ratio, goal = goal, verdict = if (isTRUE(met)) "met" else "MISSED")
+  result_row(label, ratio, goal = goal, verdict = ifelse(met %in% TRUE, "met", "MISSED"))
 }
 
 # Timed as the peers are. A plain result has been waited for already. The peers reuse the memory of
 # a dropped result at once; here the results of a first round are collected for the second.
 call_seconds <- function(run, reps = 41) {
-  for (rep in 0:reps) run()
+  run()
+  await_kernels()
+  for (rep in 1:reps) run()
   gc()
   clock <- cur:::C_clock
   stats::median(vapply(seq_len(reps), function(rep) {

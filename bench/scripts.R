@@ -11,6 +11,7 @@ run_script <- function(code, is_wrapped) {
   code <- if (is_wrapped) call("with_cuda", code) else compiler::compile(code, home, quiet)
   set.seed(1)
   seconds <- system.time(value <- to_host(eval(code, home)))[["elapsed"]]
+  await_kernels()
   list(value = value, seed = globalenv()$.Random.seed, seconds = seconds)
 }
 

@@ -30,15 +30,16 @@ static bool evaluate(row_call *it, SEXP values, const scope *in) {
   return false;
 }
 
-static bool can_be_direct(SEXP call, SEXP row, SEXP env) {
+static bool has_direct_form(SEXP call, SEXP row) {
   return row && VECTOR_ELT(row, ROW_NATIVE) != R_NilValue && !cur_row_is(row, HAS_BRANCHES) &&
-         CDR(call) != R_NilValue && TAG(CDR(call)) == R_NilValue && are_at_hand(CDR(call), env);
+         CDR(call) != R_NilValue && TAG(CDR(call)) == R_NilValue;
 }
 
 /* For a closure's call. NULL if it is still to be made, with any `values` that have been added. */
 SEXP cur_walk_directly(SEXP call, SEXP row, SEXP values, const scope *in) {
   row_call it = {.row = row, .call = call, .caller = in->env, .is_direct = true};
-  return can_be_direct(call, row, in->env) && evaluate(&it, values, in) ? cur_try_row(&it, in) : NULL;
+  bool can_be_direct = has_direct_form(call, row) && are_at_hand(CDR(call), in->env);
+  return can_be_direct && evaluate(&it, values, in) ? cur_try_row(&it, in) : NULL;
 }
 
 static SEXP callee_of(SEXP code, SEXP env) {
@@ -50,7 +51,7 @@ static SEXP callee_of(SEXP code, SEXP env) {
 static SEXP reduction_in(SEXP code, SEXP env) {
   SEXP row = TYPEOF(code) == LANGSXP ? cur_row_of(callee_of(code, env)) : NULL;
   bool is_reduction = row && cur_is_kind(VECTOR_ELT(row, ROW_NATIVE), "reduction");
-  return is_reduction && can_be_direct(code, row, env) ? row : NULL;
+  return is_reduction && has_direct_form(code, row) ? row : NULL;
 }
 
 static bool has_several_reductions(SEXP arguments, const scope *in) {

@@ -39,15 +39,20 @@ static bool holds_long(SEXP x, int depth, const scope *in) {
 
 bool cur_holds_long(SEXP x, const scope *in) { return holds_long(x, 2, in); }
 
-static bool is_pure_function(SEXP name, SEXP env) {
+/* For the function `f` that `name` stands for. */
+static bool is_pure_as(SEXP f, SEXP name) {
   static const char *const others[] = {"(",    "$",     "[[",      ":",        "length",
                                        "dim",  "names", "list",    "nrow",     "ncol",
                                        "NROW", "NCOL",  "seq_len", "seq_along"};
-  SEXP f = TYPEOF(name) == SYMSXP ? cur_function_named(name, env) : R_NilValue, row = cur_row_of(f);
+  SEXP row = cur_row_of(cur_behind_version(f));
   if (row) return !cur_row_is(row, DRAWS);
   for (size_t k = 0; f != R_NilValue && k < sizeof others / sizeof *others; k++)
     if (strcmp(CHAR(PRINTNAME(name)), others[k]) == 0) return f == cur_base_function(others[k]);
   return false;
+}
+
+static bool is_pure_function(SEXP name, SEXP env) {
+  return TYPEOF(name) == SYMSXP && is_pure_as(cur_function_named(name, env), name);
 }
 
 /* In packages that would be nearly every call, and there the data are soon evaluated anyway. */
@@ -114,9 +119,9 @@ static bool is_at_hand(SEXP code, SEXP env, int depth) {
     return it.state == KNOWN && code != R_DotsSymbol;
   }
   if (TYPEOF(code) != LANGSXP) return TYPEOF(code) != BCODESXP && TYPEOF(code) != PROMSXP;
-  if (!is_pure_function(CAR(code), env)) return false;
-  /* Such as apply(), which would call it. */
-  if (cur_passage_of(cur_function_named(CAR(code), env))) return false;
+  SEXP f = TYPEOF(CAR(code)) == SYMSXP ? cur_function_named(CAR(code), env) : R_NilValue;
+  /* Such as apply() would call a function that it is given. */
+  if (!is_pure_as(f, CAR(code)) || (TYPEOF(f) == CLOSXP && cur_passage_of(f))) return false;
   if (CAR(code) == R_DollarSymbol) return is_at_hand(CADR(code), env, depth);
   for (SEXP rest = CDR(code); rest != R_NilValue; rest = CDR(rest)) {
     bool is_whole_axis = CAR(rest) == R_MissingArg && CAR(code) == R_BracketSymbol;

@@ -1,24 +1,38 @@
 /* Trying a row for a call: see `try_row()` in R/run-rows.R. Rows work on marked vectors, so they
  * get marked copies, and their results lose the mark again. */
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "walk.h"
 
-/* R's functions, and their rows. The first row counts the branches of ifelse(). */
+/* The first of them counts the branches of ifelse(). */
 static SEXP rows;
 
-void cur_rows_setup(SEXP given) { R_PreserveObject(rows = given); }
+/* The rows again, placed by the addresses of their functions. */
+enum { PLACES = 1024 };
+static struct { SEXP f, row; } placed[PLACES];
 
-SEXP cur_branches_row(void) { return VECTOR_ELT(VECTOR_ELT(rows, 1), 0); }
-
-SEXP cur_row_of(SEXP f) {
-  const SEXP *functions = DATAPTR_RO(VECTOR_ELT(rows, 0));
-  for (int k = 1, count = LENGTH(VECTOR_ELT(rows, 0)); k < count; k++)
-    if (functions[k] == f) return VECTOR_ELT(VECTOR_ELT(rows, 1), k);
-  return NULL;
+static size_t place_of(SEXP f) {
+  size_t place = (uintptr_t)f * 0x9E3779B97F4A7C15u >> 54;
+  while (placed[place].f && placed[place].f != f) place = (place + 1) % PLACES;
+  return place;
 }
+
+void cur_rows_setup(SEXP given) {
+  R_PreserveObject(rows = given);
+  memset(placed, 0, sizeof placed);
+  for (int k = LENGTH(rows) - 1; k > 0; k--) {
+    SEXP row = VECTOR_ELT(rows, k), f = VECTOR_ELT(row, ROW_FUNCTION);
+    placed[place_of(f)].row = row;
+    placed[place_of(f)].f = f;
+  }
+}
+
+SEXP cur_branches_row(void) { return VECTOR_ELT(rows, 0); }
+
+SEXP cur_row_of(SEXP f) { return placed[place_of(f)].row; }
 
 bool cur_row_is(SEXP row, int trait) { return INTEGER(VECTOR_ELT(row, ROW_TRAITS))[0] & trait; }
 

@@ -103,6 +103,7 @@ test_that("the sums of a few groups are fused, for any number and order of group
     expect_on_device(
       data, rowsum(m * 2, g), rowsum(k, sort(g)), tapply(x * y, g, mean), tapply(x, gaps, sum),
       rowsum(holes, g), tapply(holes, g, mean, na.rm = TRUE), rowsum(x / 0, g),
+      rowsum(x, 2L * g), rowsum(m, g - 1L), tabulate(g, 7),
       tolerance = last_digits
     )
   }

@@ -35,6 +35,7 @@ mod vector_bind;
 mod vector_build;
 mod vector_elementwise;
 mod vector_evaluate;
+mod vector_groups;
 mod vector_order;
 mod vector_product;
 mod vector_range;
@@ -67,6 +68,7 @@ extendr_module! {
     use vector_build;
     use vector_elementwise;
     use vector_evaluate;
+    use vector_groups;
     use vector_order;
     use vector_product;
     use vector_select;

@@ -8,7 +8,7 @@ use super::respond::{Fresh, respond_fresh};
 use super::value::Value;
 use super::vector_attributes::has_own_class;
 use super::{settings, vector_bind, vector_elementwise, vector_evaluate, vector_product};
-use super::{vector_range, vector_shape, vector_summary};
+use super::{vector_groups, vector_range, vector_shape, vector_summary};
 use crate::error::Result;
 use crate::runtime::work::operand::ShortList;
 use extendr_api::SEXP;
@@ -93,6 +93,7 @@ impl<'a> UsualCall<'a> {
             "bind" => vector_bind::call(self),
             "shape" => vector_shape::call(self),
             "reduction" => vector_summary::call(self),
+            "groups" => vector_groups::call(self),
             "margin" => vector_evaluate::margin_call(self),
             "product" => vector_product::call(self),
             _ => vector_elementwise::call(self),

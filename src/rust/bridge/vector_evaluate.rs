@@ -1,6 +1,6 @@
 //! Routines that need the values of device vectors.
 
-use super::device_vector::{Operands, required, to_r, with_attributes};
+use super::device_vector::{required, to_r, with_attributes};
 use super::forks;
 use super::handle::{self, Object};
 use super::holder::{self, Holder};
@@ -13,11 +13,11 @@ use super::value::Value;
 use super::vector_attributes::{extents, is_bare};
 use crate::element::Type;
 use crate::error::Result;
-use crate::ops::reduce::{self, Statistic};
+use crate::ops::reduce::Statistic;
 use crate::ops::vector::margins::{self, Margin};
 use crate::ops::vector::moments::Moments;
 use crate::ops::vector::node::Vector;
-use crate::ops::vector::{download, evaluate, group_sums, moments, retention, toolchain};
+use crate::ops::vector::{download, evaluate, moments, retention, toolchain};
 use extendr_api::{Robj, extendr, extendr_module, list};
 use std::rc::Rc;
 
@@ -160,24 +160,6 @@ fn vector_moments(vectors: Value) -> Robj {
     })
 }
 
-/// As `group_sums::sums()`, or NULL. Given the `counts` of the groups' elements, their means.
-#[extendr]
-fn vector_group_sums(x: Value, codes: Value, groups: Value, counts: Value) -> Robj {
-    respond(|| {
-        settings::refresh()?;
-        let both = Operands::read([x, codes].into_iter())?.vectors;
-        let counts = counts.given().map(|it| it.source("counts")).transpose()?;
-        let finish = |(group, [a, b]): (usize, [f64; 2])| match counts {
-            Some(counts) => reduce::quotient(a, b, counts.get(group)),
-            None => a + b,
-        };
-        let sums = group_sums::sums(&both[0], &both[1], groups.count("groups")?)?;
-        Ok(sums.map_or(Robj::default(), |sums| {
-            Vec::from_iter(sums.into_iter().enumerate().map(finish)).into()
-        }))
-    })
-}
-
 /// Of `rowSums()` and its kin, or of `max.col()`, for a matrix with no labels.
 pub fn margin_call(call: &UsualCall) -> Option<Result<Fresh>> {
     let (x, statistic, na_rm) = if call.name == "max.col" {
@@ -263,6 +245,5 @@ extendr_module! {
     fn vector_reduce;
     fn vector_which_max;
     fn vector_moments;
-    fn vector_group_sums;
     fn vector_margin;
 }

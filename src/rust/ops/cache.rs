@@ -6,8 +6,8 @@ use crate::backend::Code;
 use crate::error::Result;
 use crate::lock::Locked;
 use crate::runtime::core::device::Device;
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 /// Past this, the plan that was used longest ago goes. Loading it again needs no compiling.
@@ -26,7 +26,7 @@ pub enum Key {
 #[derive(Default)]
 struct Cache {
     /// By device number too. Each comes with the `clock` of its last use.
-    plans: HashMap<(i32, Key), (Rc<Plan>, u64)>,
+    plans: FxHashMap<(i32, Key), (Rc<Plan>, u64)>,
     clock: u64,
 }
 

@@ -7,8 +7,8 @@ use crate::element::Type;
 use crate::error::{Error, Kind, Result};
 use crate::lock::Locked;
 use crate::runtime::work::operand::ShortList;
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -66,7 +66,7 @@ impl Function {
 
 type Overloads = Vec<(ShortList<Type>, Rc<Function>)>;
 
-static KNOWN: Locked<RefCell<HashMap<String, Overloads>>> = Locked::new();
+static KNOWN: Locked<RefCell<FxHashMap<String, Overloads>>> = Locked::new();
 
 /// The function, or else the request for it: its name, and then a line for each operand's type.
 pub fn find(name: &str, operands: impl Iterator<Item = Type>) -> Result<Rc<Function>> {

@@ -11,7 +11,7 @@ use crate::ops::launch::Argument;
 use crate::runtime::core::buffer::Buffer;
 use std::rc::Rc;
 
-const MOST_GROUPS: usize = 256;
+pub const MOST_GROUPS: usize = 256;
 const MOST_COLUMNS: usize = 256;
 /// The last block of a column adds up the sums of all, so there are fewer than in other reductions.
 const WANTED_BLOCKS: usize = 512;

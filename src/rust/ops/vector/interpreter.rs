@@ -14,8 +14,8 @@ use crate::ops::plan::{Plan, Role};
 use crate::ops::reduce;
 use crate::runtime::core::device::Device;
 use crate::runtime::core::session;
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ffi::c_void;
 use std::rc::Rc;
 use std::time::Duration;
@@ -95,10 +95,10 @@ impl Held {
 struct Writer<'a> {
     words: Vec<u64>,
     arguments: &'a [u64],
-    slots: HashMap<Held, u8>,
+    slots: FxHashMap<Held, u8>,
     free: Vec<u8>,
     /// A constant takes a slot only for as long as a step reads it.
-    constants: HashMap<Line, u64>,
+    constants: FxHashMap<Line, u64>,
     borrowed: Vec<u8>,
 }
 
@@ -212,7 +212,7 @@ impl<'a> Writer<'a> {
     }
 
     fn steps(&mut self, kernel: &Kernel) -> Option<()> {
-        let mut last_uses = HashMap::new();
+        let mut last_uses = FxHashMap::default();
         for (line, step) in (1..).zip(kernel.steps) {
             last_uses.extend(Held::read_by(step).into_iter().map(|held| (held, line)));
         }
@@ -299,9 +299,9 @@ impl Interpreted {
         let writer = Writer {
             words: Vec::new(),
             arguments: &arguments,
-            slots: [(Held::Index(0), 0)].into(),
+            slots: [(Held::Index(0), 0)].into_iter().collect(),
             free: (1..MOST_SLOTS).rev().collect(),
-            constants: HashMap::new(),
+            constants: FxHashMap::default(),
             borrowed: Vec::new(),
         };
         let fields = writer
@@ -329,7 +329,7 @@ impl Interpreted {
 }
 
 /// The driver takes half a second to compile the interpreter, once for each kind of card.
-static ASSEMBLING: Locked<RefCell<HashMap<i32, Job>>> = Locked::new();
+static ASSEMBLING: Locked<RefCell<FxHashMap<i32, Job>>> = Locked::new();
 
 /// Has a thread start on that, unless one has.
 pub fn prepare(device: &Device) -> Option<Job> {

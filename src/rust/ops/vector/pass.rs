@@ -10,7 +10,8 @@ use crate::element::Type;
 use crate::error::{Kind, Result};
 use crate::ops::launch::Argument;
 use crate::runtime::core::buffer::Buffer;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 /// The most values that a kernel stores, and the most that it reduces.
@@ -88,9 +89,7 @@ impl<'a> Pass<'a> {
     }
 
     fn outline(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (self.vectors[0].len, self.purpose, &self.program.steps).hash(&mut hasher);
-        hasher.finish()
+        FxBuildHasher.hash_one((self.vectors[0].len, self.purpose, &self.program.steps))
     }
 
     /// The values to store on the way, as far as there is room.

@@ -5,7 +5,7 @@ use super::steps::{Line, Step};
 use super::{reuse, versions};
 use crate::element::Type;
 use crate::ops::launch::Argument;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct Program {
     pub results: Vec<Line>,
     pub arguments: Vec<Argument<'static>>,
     /// The line that gives each vector at each index.
-    known: HashMap<(*const Vector, Line), Line>,
+    known: FxHashMap<(*const Vector, Line), Line>,
     /// Each vector that it computes, with the lines of its index and of its value.
     pub pending: Vec<(Rc<Vector>, Line, Line)>,
     /// For each step that can warn: the place of its flag among the arguments, its vector, and

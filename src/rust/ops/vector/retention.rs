@@ -10,8 +10,8 @@ use crate::lock::Locked;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::memory::{self, Origin};
 use crate::runtime::work::view::View;
+use rustc_hash::FxHashSet;
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::rc::{Rc, Weak};
 
 /// Pending work may hold inputs of this many times its result's size, since a formula of a few
@@ -24,7 +24,7 @@ static WATCHED: Locked<RefCell<Vec<Weak<Vector>>>> = Locked::new();
 
 /// The memory of the stored vectors behind this one that are `counted`, each of them once.
 fn input_bytes(vector: &Rc<Vector>, counted: impl Fn(&Vector) -> bool) -> usize {
-    let (mut waiting, mut seen, mut bytes) = (vec![vector.clone()], HashSet::new(), 0);
+    let (mut waiting, mut seen, mut bytes) = (vec![vector.clone()], FxHashSet::default(), 0);
     while let Some(vector) = waiting.pop() {
         if !seen.insert(Rc::as_ptr(&vector)) {
             continue;

@@ -7,8 +7,9 @@
 use super::node::Vector;
 use super::steps::Line;
 use crate::lock::Locked;
+use rustc_hash::FxHashSet;
 use std::cell::{Cell, RefCell};
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 /// The most kernels in the body of a loop that is learnt.
@@ -34,7 +35,7 @@ static LAUNCH_COUNT: Locked<Cell<u64>> = Locked::new();
 pub(super) fn met_again<'a>(vectors: impl Iterator<Item = &'a Rc<Vector>>) -> Vec<Rc<Vector>> {
     let computes = |vector: &&Rc<Vector>| vector.backlog().computes;
     let mut waiting = Vec::from_iter(vectors.filter(computes).cloned());
-    let (mut seen, mut found) = (HashSet::new(), Vec::new());
+    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
     while let Some(vector) = waiting.pop() {
         if Rc::strong_count(&vector) > 2 && !seen.insert(Rc::as_ptr(&vector)) {
             continue;

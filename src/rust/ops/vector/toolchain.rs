@@ -92,7 +92,9 @@ pub(super) fn is_present(device: &Device) -> Result<bool> {
 pub(super) fn current(device: &Device) -> Result<Rc<Toolchain>> {
     let routine = requests::routine_number();
     match ANSWERS.borrow_mut().get_mut(&device.ordinal) {
-        Some(answer) if answer.used_in.is_none_or(|it| it == routine) || !requests::are_possible() => {
+        Some(answer)
+            if answer.used_in.is_none_or(|it| it == routine) || !requests::are_possible() =>
+        {
             answer.used_in = Some(routine);
             answer.toolchain.clone()
         }
