@@ -19,7 +19,7 @@ noted <- alist(
   x + 1, exp(x), log(x), as.integer(x), pmax(x, 0), ifelse(x > 0, x, 0), dnorm(x, 1, 2),
   pt(x, 5), x[-1], m[, 2], sweep(m, 2, b), cbind(1, m)
 )
-launched <- alist(sum(x), x[x > 0], long[i], long[i] <- 1, long[i + 1] <- long[i] + 1)
+launched <- alist(sum(x), x[x > 0], long[i], long[i] <<- 1, long[i + 1] <<- long[i] + 1)
 
 filling <- function() {
   fill <- function() {

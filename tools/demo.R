@@ -29,7 +29,7 @@ show("One program, in base R and on device vectors", {
   x <- c(rnorm(3e6), rnorm(1e6, mean = 3))
   base_r <- system.time(expected <- fit_mixture(x))[["elapsed"]]
   use_cuda()
-  with_compiling <- system.time(fit_mixture(as_cuda(x)))[["elapsed"]]
+  first_call <- system.time(fit_mixture(as_cuda(x)))[["elapsed"]]
   on_device <- system.time(fitted <- fit_mixture(as_cuda(x)))[["elapsed"]]
   use_cuda(FALSE)
   fitted
@@ -39,7 +39,7 @@ cat(sprintf(
   "\nBase R took %.3f s. On %s it took %.3f s, upload included: %.1f times as fast.\n",
   base_r, cudaGetDeviceProperties()$name, on_device, base_r / on_device
 ))
-cat(sprintf("The first call, which compiles the kernels, took %.3f s.\n", with_compiling))
+cat(sprintf("The first call, before its kernels were compiled, took %.3f s.\n", first_call))
 
 show("A round trip", {
   x <- runif(1e7)
