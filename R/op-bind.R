@@ -77,12 +77,13 @@ binding_level <- function() {
 argument_labels <- function(call, names, level) {
   expressions <- as.list(call)[-1L]
   labels <- names %||% character(length(expressions))
+  level <- trunc(level)
   unnamed <- !nzchar(labels) & (level == 2 | level == 1 & vapply(expressions, is.name, NA))
   replace(labels, unnamed, vapply(expressions[unnamed], expression_label, ""))
 }
 
 expression_label <- function(expression) {
-  lines <- deparse(expression, nlines = 2L)
+  lines <- deparse(expression, control = "niceNames", nlines = 2L)
   is_short <- is.name(expression) || length(lines) == 1L && nchar(lines) <= 10L
   if (is_short) lines else paste0(substr(lines[[1L]], 1L, 10L), "...")
 }

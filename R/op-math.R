@@ -5,8 +5,9 @@ device_math <- function(name) {
     operands <- list(...)
     if (length(operands) > 1L || !is.null(names(operands))) {
       # Only on its way to a method does R put them in order.
-      is_first <- c(names(operands), "")[[1L]] %in% c("", "x") && !"x" %in% names(operands)[-1L]
-      need(is_first || !is_walking(), "`x` is not its first argument")
+      in_order <- c("x", if (name == "log") "base" else "digits")[seq_along(operands)]
+      is_in_order <- isTRUE(all(!nzchar(names(operands)) | names(operands) == in_order))
+      need(is_in_order || !is_walking(), "its arguments are not R's, in R's order")
       operands <- unname(quietly(math_inputs(name, operands)))
       need(!is.null(operands), "cur does not know one of its arguments")
     }

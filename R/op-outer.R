@@ -3,7 +3,7 @@
 
 device_outer <- function(X, Y, FUN = "*", ...) {
   need_numbers(list(X, Y))
-  f <- elementwise_function(FUN)
+  f <- if (identical(FUN, "*")) `*` else elementwise_function(FUN)
   both <- on_one_device(list(X, Y))
   extents <- c(length(X), length(Y))
   across <- view_vector(both[[1L]], extents, c(1, 0))

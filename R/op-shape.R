@@ -92,6 +92,7 @@ add_row("diff", device_diff, "Shapes", "method")
 device_t <- function(x) {
   kept <- attributes(x)
   need(is_cuda(x) && length(kept[["dim"]]) <= 2L, "it has over two dimensions")
+  need(is.null(names(kept[["dim"]])), "its extents have names")
   labels <- axis_labels(x)
   kept[c("names", "dimnames")] <- NULL
   extents <- if (length(kept[["dim"]]) == 2L) kept[["dim"]][2:1] else c(1L, length(x))

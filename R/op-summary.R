@@ -66,7 +66,8 @@ device_any_na <- function(x, recursive = FALSE) {
 
 add_row("anyNA", device_any_na, "Reductions", "method")
 
-device_weighted_mean <- function(x, w, na.rm = FALSE) {
+device_weighted_mean <- function(x, w, ..., na.rm = FALSE) {
+  need(...length() == 0L, "it has an argument that R ignores")
   if (missing(w)) {
     need_plain_vector(x)
     return(mean(x, na.rm = na.rm))
@@ -89,7 +90,8 @@ device_weighted_mean <- function(x, w, na.rm = FALSE) {
 }
 
 add_row(
-  "weighted.mean", device_weighted_mean, "Reductions", c("method", "version"), native = "reduction"
+  "weighted.mean", device_weighted_mean, "Reductions", c("method", "version"),
+  native = "reduction"
 )
 
 device_which_extreme <- function(name) {

@@ -32,7 +32,7 @@ method_for <- function(class) {
   eval(envir = topenv(), bquote(function(...) {
     usual <- if (.(class == "cuda_vector")) .Call(C_usual_method, .Generic, environment())
     if (!is.null(usual)) {
-      return(usual)
+      return(if (is.environment(usual)) NextMethod() else usual)
     }
     row <- row_tables[[.(class)]][[.Generic]]
     reason <- attempt(return(call_row(row, ...)), parent.frame())
@@ -45,7 +45,7 @@ replacement_for <- function(class) {
   eval(envir = topenv(), bquote(function(..., value) {
     usual <- if (.(class == "cuda_vector")) .Call(C_usual_method, .Generic, environment())
     if (!is.null(usual)) {
-      return(usual)
+      return(if (is.environment(usual)) NextMethod() else usual)
     }
     row <- row_tables[[.(class)]][[.Generic]]
     reason <- attempt(

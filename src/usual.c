@@ -76,9 +76,20 @@ static SEXP make_call(SEXP name, SEXP row, SEXP values, SEXP frame) {
   return value;
 }
 
-/* For the method, with this `frame`, of the generic of this `name`. */
+/* Whether the mark hides somebody's method for plain numbers, such as `mean.numeric`. */
+static bool hides_method(SEXP name, SEXP frame) {
+  SEXP generic = cur_function_named(Rf_installChar(STRING_ELT(name, 0)), cur_own_namespace());
+  if (TYPEOF(generic) != CLOSXP || !cur_dispatch_in(R_ClosureExpr(generic))) return false;
+  SEXP object = cur_is_missing(cur_dots_name(1), frame) ? R_NilValue : Rf_eval(cur_dots_name(1), frame);
+  return cur_is_marked(object) && !cur_has_own_class(object) &&
+         cur_has_other_method(generic, name, object, cur_caller_of(frame));
+}
+
+/* For the method, with this `frame`, of the generic of this `name`. Gives the frame itself if the
+ * call is for the next method. */
 SEXP cur_usual_method(SEXP name, SEXP frame) {
   SEXP row = cur_native_row(Rf_installChar(STRING_ELT(name, 0))), value_name = Rf_install("value");
+  if (hides_method(name, frame)) return frame;
   if (row == R_NilValue) return R_NilValue;
   SEXP values = PROTECT(Rf_list1(R_NilValue)), last = cur_append_dots(values, frame);
   if (R_existsVarInFrame(frame, value_name) && !cur_is_missing(value_name, frame))

@@ -47,14 +47,8 @@ static bool gather_branches(row_call *it, int hints, SEXP frame, const scope *in
   return true;
 }
 
-/* Whether a generic would come to a method that is not R's own. */
-bool cur_has_other_method(SEXP row, SEXP object, SEXP caller) {
-  SEXP name, home = R_ClosureEnv(VECTOR_ELT(row, ROW_FUNCTION));
-  SEXP method =
-      cur_method_for(CHAR(STRING_ELT(VECTOR_ELT(row, ROW_NAME), 0)), object, caller, home, &name);
-  if (TYPEOF(method) != CLOSXP) return false;
-  SEXP its_home = Rf_topenv(R_NilValue, R_ClosureEnv(method));
-  return its_home != home && its_home != R_BaseNamespace && its_home != cur_own_namespace();
+bool cur_row_has_other_method(SEXP row, SEXP object, SEXP caller) {
+  return cur_has_other_method(VECTOR_ELT(row, ROW_FUNCTION), VECTOR_ELT(row, ROW_NAME), object, caller);
 }
 
 /* Whether an argument was given, but is missing further up. Only R's function knows if that
@@ -81,7 +75,7 @@ SEXP cur_try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *
     if (cur_is_missing(first, frame)) return NULL;
     SEXP object = Rf_eval(first, frame);
     if (Rf_isObject(object) && !cur_has_known_class(object)) return NULL;
-    if (cur_has_other_method(it->row, object, it->caller)) return NULL;
+    if (cur_row_has_other_method(it->row, object, it->caller)) return NULL;
   }
   SEXP values = it->values = PROTECT(Rf_list1(R_NilValue));
   it->codes = PROTECT(Rf_list1(R_NilValue));

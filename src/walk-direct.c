@@ -20,8 +20,8 @@ static bool evaluate(row_call *it, SEXP values, const scope *in) {
     if (last != CDR(values)) continue;
     bool is_generic = cur_row_is(it->row, IS_GENERIC);
     if (Rf_isObject(CAR(last))) return false;
-    if (is_generic && (!cur_is_on_device(CAR(last)) || cur_has_other_method(it->row, CAR(last), in->env)))
-      return false;
+    if (is_generic && !cur_is_on_device(CAR(last))) return false;
+    if (is_generic && cur_row_has_other_method(it->row, CAR(last), in->env)) return false;
   }
   it->values = CDR(values);
   it->codes = CDR(it->call);

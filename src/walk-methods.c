@@ -3,6 +3,7 @@
  * R does the dispatching itself. It looks first where the generic was called from, so for that
  * moment a copy of the method, which enters the walker, is put there under the method's name. */
 #include <stdio.h>
+#include <string.h>
 
 #include "walk.h"
 
@@ -20,7 +21,8 @@ static SEXP method_named(SEXP name, SEXP caller, SEXP home) {
 }
 
 /* The method, and its `name`, or else NULL. `home` is the generic's environment. */
-SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SEXP *name) {
+static SEXP method_for(const char *generic, SEXP object, SEXP caller, SEXP home, bool skips_mark,
+                       SEXP *name) {
   SEXP quoted = PROTECT(cur_quoted(object));
   SEXP classes =
       PROTECT(Rf_eval(PROTECT(Rf_lang2(cur_base_function(".class2"), quoted)), R_BaseEnv));
@@ -30,6 +32,7 @@ SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SE
   SEXP method = R_NilValue;
   for (int k = 0; k <= LENGTH(classes) && !Rf_isFunction(method); k++) {
     const char *class = k < LENGTH(classes) ? Rf_translateChar(STRING_ELT(classes, k)) : "default";
+    if (skips_mark && strcmp(class, "cuda_vector") == 0) continue;
     for (int g = 0; g < (home == R_BaseEnv ? 4 : 1) && !Rf_isFunction(method); g++) {
       char text[512];
       snprintf(text, sizeof text, "%s.%s", generics[g], class);
@@ -38,6 +41,16 @@ SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SE
   }
   UNPROTECT(3);
   return method;
+}
+
+/* Whether the closure `generic`, of this `name`, would come to a method that is not R's own, if the
+ * object had no mark. */
+bool cur_has_other_method(SEXP generic, SEXP name, SEXP object, SEXP caller) {
+  SEXP home = R_ClosureEnv(generic);
+  SEXP method = method_for(CHAR(STRING_ELT(name, 0)), object, caller, home, true, &name);
+  if (TYPEOF(method) != CLOSXP) return false;
+  SEXP its_home = Rf_topenv(R_NilValue, R_ClosureEnv(method));
+  return its_home != home && its_home != R_BaseNamespace && its_home != cur_own_namespace();
 }
 
 /* While a copy is in place: its name, its environment, the copy, and any function that it hides. */
@@ -58,7 +71,7 @@ void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, 
                       const scope *in) {
   cur_restore_method();
   if (Rf_isS4(object) || R_EnvironmentIsLocked(caller) || caller == R_BaseEnv) return;
-  SEXP name, method = PROTECT(cur_method_for(generic, object, caller, home, &name));
+  SEXP name, method = PROTECT(method_for(generic, object, caller, home, false, &name));
   bool is_hidden = R_existsVarInFrame(caller, name);
   bool may_hide =
       !is_hidden || (cur_known_value(name, caller) == method && !R_BindingIsLocked(name, caller));

@@ -98,7 +98,7 @@ SEXP cur_do_call(SEXP f, SEXP frame, site *caller);
 bool cur_has_many_items(SEXP frame);
 
 /* In walk-methods.c. */
-SEXP cur_method_for(const char *generic, SEXP object, SEXP caller, SEXP home, SEXP *name);
+bool cur_has_other_method(SEXP generic, SEXP name, SEXP object, SEXP caller);
 void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, int hints,
                       const scope *in);
 void cur_restore_method(void);
@@ -145,7 +145,7 @@ bool cur_row_is(SEXP row, int trait);
 SEXP cur_try_row(row_call *it, const scope *in);
 
 /* In walk-arguments.c. */
-bool cur_has_other_method(SEXP row, SEXP object, SEXP caller);
+bool cur_row_has_other_method(SEXP row, SEXP object, SEXP caller);
 SEXP cur_try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in);
 
 /* In walk-choice.c. What the operands of a call are like. */

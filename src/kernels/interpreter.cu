@@ -8,6 +8,7 @@ static thread_local struct { unsigned x; } threadIdx, blockIdx, gridDim;
 #endif
 
 #define CUR_REAL double
+#define CUR_FIRST_NAN_WINS
 #include <cur/r/distributions.cuh>
 #include <cur/r/group-sums.cuh>
 #include <cur/r/margins.cuh>

@@ -48,7 +48,17 @@ test_that("each function of the interpreter has the bits of the compiled one", {
   )
 })
 
-test_that("so has each way to pick elements, and each ending", {
+test_that("of an NA and a NaN, arithmetic gives the first either way", {
+  data <- list(x = rep(c(NA, NaN, NA, 1), 5000), y = rep(c(NaN, NA, 2, NaN), 5000))
+  expect_same_bits(
+    data,
+    is.nan(cbind(x * y, y * x, x + y, y + x, x - -y, x / y)), is.nan(x * (x > 0) + floor(y)),
+    is.nan(cbind(x^y, x %% y, x %/% y, round(x, y), dnorm(x, y), pmin(x + 1, y)))
+  )
+  expect_identical(to_host(is.nan(resident(data$x) * data$y)[1:4]), c(FALSE, TRUE, FALSE, TRUE))
+})
+
+test_that("each way to pick elements, and each ending, has the bits of the compiled one", {
   data <- long_vectors()[c("x", "y", "k", "flag", "holes", "gaps", "m", "s", "cube")]
   data$long <- withr::with_seed(1, rnorm(5e6) * 10^runif(5e6, -9, 9))
   expect_same_bits(

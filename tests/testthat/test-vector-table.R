@@ -124,3 +124,26 @@ test_that("a histogram is drawn as R draws it", {
 })
 
 check_no_leaks()
+
+test_that("arguments are matched as R matches them", {
+  data <- list(x = c(NA, 2:200) + 0, w = 200:1 / 7, m = array(1:200 + 0, c(a = 100, b = 2)))
+  expect_r_answer(
+    data,
+    log(base = 2, w), log(base = 2, x = w), log(2, x = w), log(x = w, base = 3),
+    weighted.mean(x, w, na = TRUE), weighted.mean(x, w, TRUE), t(m),
+    cbind(x, 1L, deparse.level = 2), cbind(x, w, deparse.level = 1.5),
+    tolerance = last_digits
+  )
+  expect_unchanged(weighted.mean(x, w, na = TRUE), t(m), log(base = 2, w), data = data)
+  withr::local_options(cur.threshold = 100)
+  expect_error(with_cuda(log(data$w, foo = 2)), "foo")
+})
+
+test_that("the mark hides no method for plain numbers, and outer() multiplies as R does", {
+  mean.numeric <- function(x, ...) 7 # nolint: object_name_linter.
+  t.default <- function(x) "own" # nolint: object_name_linter.
+  x <- resident(c(1, 2, 4))
+  expect_identical(list(mean(x), t(x)), list(7, "own"))
+  `*` <- `+`
+  expect_identical(to_host(as_cuda(outer)(x, 1:2)), outer(c(1, 2, 4), 1:2))
+})

@@ -170,6 +170,11 @@ fn builtin_usage<'a>(call: &UsualCall<'a>) -> Option<(String, ShortList<Value<'a
     Some((usage, operands, is_quiet))
 }
 
+fn is_in_order(call: &UsualCall) -> bool {
+    let is_in_place = |(place, (name, _)): (usize, (&str, Value))| name.is_empty() || (name == "x") == (place == 0);
+    call.arguments().enumerate().all(is_in_place)
+}
+
 pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
     let plain = |parameters: &[&str]| {
         let given = call.matched(parameters.iter().copied())?;
@@ -195,6 +200,8 @@ pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
                 Some(operands).filter(|all| counts.contains(&all.len()))?,
             )
         }
+        // On its way to a method, R may sort the values and leave their names behind.
+        ("math", _) if !is_in_order(call) => return None,
         ("math", "round" | "signif") => (Family::Math, plain(&["x", "digits"])?),
         ("math", "log") => (Family::Math, plain(&["x", "base"])?),
         ("math", _) => (Family::Math, plain(&["x"])?),

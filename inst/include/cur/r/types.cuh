@@ -48,12 +48,21 @@ struct floating {
   CUR_INLINE floating(double x) : value(static_cast<T>(x)) {}
   CUR_INLINE floating(float x) : value(x) {}
 
+  // Of an NA and a NaN, a processor passes on one by its place, and a compiler may swap the places.
+  // With CUR_FIRST_NAN_WINS, an operator never meets both.
+  CUR_INLINE T beside(floating y) const {
+#ifdef CUR_FIRST_NAN_WINS
+    if (sizeof(T) == 8) return value != value ? value : y.value;
+#endif
+    return y.value;
+  }
+
   friend CUR_INLINE floating operator-(floating x) { return -x.value; }
-  friend CUR_INLINE floating operator+(floating x, floating y) { return x.value + y.value; }
-  friend CUR_INLINE floating operator-(floating x, floating y) { return x.value - y.value; }
+  friend CUR_INLINE floating operator+(floating x, floating y) { return x.value + x.beside(y); }
+  friend CUR_INLINE floating operator-(floating x, floating y) { return x.value - x.beside(y); }
   friend CUR_INLINE floating operator/(floating x, floating y) { return x.value / y.value; }
   friend CUR_INLINE floating operator*(floating x, floating y) {
-    return rounded_product(x.value, y.value);
+    return rounded_product(x.value, x.beside(y));
   }
 
 #define CUR_COMPARISON(op)                                                           \

@@ -333,6 +333,7 @@ pub fn source(kernel: &Kernel) -> Source {
     let code = format!(
         r#"#include <cur/prelude.h>
 #define CUR_REAL {precision}
+#define CUR_FIRST_NAN_WINS
 #include <cur/r/fused.cuh>
 {headers}
 
