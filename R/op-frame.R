@@ -13,7 +13,7 @@ subset_frame <- function(x, i, j, drop) {
 
 take_rows <- function(x, i, may_drop) {
   rows <- on_device_of(unclass(x), index_positions(i, nrow(x))) %||% leave_to_r()
-  # Columns of text need the positions on the host, and so do the rows' names.
+  # Columns of text need the positions on the host, and so may the rows' names.
   rows_on_host <- made_once(function() to_host(rows))
   take <- function(column) {
     at <- if (is_cuda(column)) rows else rows_on_host()
@@ -24,20 +24,30 @@ take_rows <- function(x, i, may_drop) {
   if (may_drop && length(part) == 1L) {
     return(part[[1L]])
   }
-  labels <- taken_row_names(x, rows, rows_on_host(), is.logical(i))
-  attr(part, "row.names") <- labels # nolint: object_name_linter.
-  oldClass(part) <- oldClass(x)
-  part
+  `oldClass<-`(with_taken_row_names(part, x, rows, rows_on_host, is.logical(i)), oldClass(x))
+}
+
+with_taken_row_names <- function(part, x, rows, rows_on_host, are_distinct) {
+  last <- if (length(rows) > 0L) max(rows) else 0L
+  is_usual <- isTRUE(last < nrow(x) + 1) && (are_distinct || anyDuplicated(rows) == 0L)
+  is_numbered <- is_usual && .row_names_info(x) < 0L && is.integer(rows)
+  can_wait <- is_numbered && length(rows) > few_elements && all(vapply(part, is_cuda, NA))
+  waiting <- if (can_wait && (last > length(rows) || rows[[1L]] > 1L)) {
+    rows <- as_elements(rows)
+    .Call(C_with_row_names, part, rows, first_elements(rows, 1))
+  }
+  waiting %||% `attr<-`(part, "row.names", if (is_numbered) {
+    rows_on_host()
+  } else if (is_usual) {
+    to_host(attr(x, "row.names"))[rows_on_host()]
+  } else {
+    unusual_row_names(x, rows_on_host())
+  })
 }
 
 # R names rows that are repeated or missing by rules of its own, which a frame with no columns
 # shows.
-taken_row_names <- function(x, on_device, rows, are_distinct) {
-  are_present <- length(rows) == 0L || !anyNA(on_device) && max(on_device) < nrow(x) + 1
-  if (are_present && (are_distinct || anyDuplicated(on_device) == 0L)) {
-    is_numbered <- .row_names_info(x) < 0L && is.integer(rows)
-    return(if (is_numbered) rows else attr(x, "row.names")[rows])
-  }
+unusual_row_names <- function(x, rows) {
   no_columns <- structure(
     list(), names = character(), row.names = .row_names_info(x, 0L), class = "data.frame"
   )

@@ -52,6 +52,9 @@ static size_t element_size(SEXP x) { return TYPEOF(x) == REALSXP ? sizeof(double
 static holder *holder_of(SEXP x) { return R_ExternalPtrAddr(R_altrep_data1(x)); }
 static bool on_r_thread(void) { return pthread_equal(pthread_self(), r_thread); }
 
+/* Downloading those is no fallback, as the user did not put them on the device. */
+static bool is_row_names(SEXP x) { return R_ExternalPtrTag(R_altrep_data1(x)) == R_RowNamesSymbol; }
+
 /* It returns only if the failure was a Ctrl-C, and a handler of the user's chose to go on. */
 static void raise_failure(void) { cur_call(Rf_lang1(Rf_install("catch_up"))); }
 
@@ -96,7 +99,8 @@ static bool may_write_anyway(void) {
 static void *vector_data(SEXP x, Rboolean writable) {
   holder *its = holder_of(x);
   if (!its->elements && on_r_thread()) {
-    if (its->length > FEW_ELEMENTS) cur_note_fallback((double)its->length * element_size(x));
+    if (its->length > FEW_ELEMENTS && !is_row_names(x))
+      cur_note_fallback((double)its->length * element_size(x));
     download_on_r_thread(x);
   }
   void *elements = its->elements ? its->elements : download_elsewhere(its);
@@ -152,6 +156,7 @@ static SEXP vector_duplicate(SEXP x, Rboolean deep) {
     return copy;
   }
   SEXP copy = cur_vector_new(TYPEOF(x), PROTECT(cur_holder_share(holder_of(x))));
+  R_SetExternalPtrTag(R_altrep_data1(copy), R_ExternalPtrTag(R_altrep_data1(x)));
   UNPROTECT(1);
   return copy;
 }
@@ -180,6 +185,20 @@ SEXP cur_vector_with_mark(SEXP x, SEXP on) {
   else cur_unmark(copy);
   UNPROTECT(1);
   return copy;
+}
+
+/* The list `columns` with row names that stay on the device until they are read. They are the `rows`,
+ * which are not 1, 2, 3 and so on. R would download them to find that out, unless there is just one.
+ * So it is given the `first`, which then becomes all. NULL if R has not kept that very vector. */
+SEXP cur_with_row_names(SEXP columns, SEXP rows, SEXP first) {
+  SEXP frame = PROTECT(Rf_shallow_duplicate(columns));
+  SEXP names = PROTECT(vector_duplicate(cur_vector_inside(first), FALSE));
+  Rf_setAttrib(frame, R_RowNamesSymbol, names);
+  R_set_altrep_data1(names, cur_holder_share(holder_of(cur_vector_inside(rows))));
+  R_SetExternalPtrTag(R_altrep_data1(names), R_RowNamesSymbol);
+  bool is_kept = Rf_getAttrib(frame, R_RowNamesSymbol) == names;
+  UNPROTECT(2);
+  return is_kept ? frame : R_NilValue;
 }
 
 /* A plain copy of a device vector. It is no fallback. */

@@ -26,6 +26,23 @@ test_that("rows that are taken keep R's row names", {
   )
 })
 
+test_that("the numbers of many rows wait on the device, and reading them is no fallback", {
+  d <- withr::with_seed(1, data.frame(u = rnorm(40000), k = rpois(40000, 2)))
+  expect_r_answer(
+    list(d = d),
+    d[d$u > 0, ], d[d$u > -9, ], d[seq_along(d$u) < 30000, ], d[order(d$u), ], d[d$u > 0, ]["k"],
+    d[order(seq_along(d$u)), ], subset(subset(d, u > -1), k > 0), tail(d[d$u > 0, ]),
+    .row_names_info(d[d$u > 0, ]), .row_names_info(d[d$u > -9, ]), rownames(d[d$k > 0, ]),
+    unserialize(serialize(d[d$u > 0, ], NULL)), rbind(d[d$u > 0, ], d[d$u < 0, ])
+  )
+  withr::local_options(cur.fallback = "error")
+  frame <- as_cuda(d)
+  profile <- cuda_profile(part <- frame[frame$u > 0, ])
+  expect_lt(sum(profile$bytes[profile$kind == "d2h"]), 1000)
+  expect_false(is_cuda(attr(to_host(part), "row.names")))
+  expect_identical(rownames(part), rownames(d[d$u > 0, ]))
+})
+
 test_that("transform() sees the caller's variables, and its rows are taken on the device", {
   plain <- data$frame[c("u", "v")]
   shift <- 0.25

@@ -38,3 +38,12 @@ test_that("assignment that lengthens a vector, or makes text of it, is R's", {
 })
 
 check_no_leaks()
+
+test_that("a view is right on both sides of the greatest int", {
+  local_kernels("compiled")
+  for (rows in 2^15 + c(-1, 1)) {
+    m <- as_cuda(outer)(as_cuda(seq_len(rows) + 0), seq_len(2^16) / 2, "+")
+    corner <- outer(rows - 2:0, (2^16 - 1:0) / 2, "+")
+    expect_identical(to_host(t(m)[2^16 - 1:0, rows - 2:0] * 1), t(corner))
+  }
+})

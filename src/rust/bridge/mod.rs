@@ -131,6 +131,7 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("walk_has_mark", r::cur_walk_has_mark as _, 0),
         ("items_left", r::cur_items_left as _, 0),
         ("without_marks", r::cur_without_marks as _, 2),
+        ("with_row_names", r::cur_with_row_names as _, 3),
         ("vector_with_mark", r::cur_vector_with_mark as _, 2),
         ("explain_swap", r::cur_explain_swap as _, 1),
         ("explain_reason", r::cur_explain_reason as _, 1),

@@ -36,6 +36,7 @@ unsafe extern "C" {
     // In src/vector.c.
     pub fn cur_vector_new(kind: SEXPTYPE, handle: SEXP) -> SEXP;
     pub fn cur_vector_inside(x: SEXP) -> SEXP;
+    pub fn cur_with_row_names(columns: SEXP, rows: SEXP, first: SEXP) -> SEXP;
     pub fn cur_vector_with_mark(x: SEXP, on: SEXP) -> SEXP;
     pub fn cur_is_cuda(x: SEXP) -> SEXP;
     pub fn cur_vector_fetch(x: SEXP) -> SEXP;

@@ -171,7 +171,9 @@ fn builtin_usage<'a>(call: &UsualCall<'a>) -> Option<(String, ShortList<Value<'a
 }
 
 fn is_in_order(call: &UsualCall) -> bool {
-    let is_in_place = |(place, (name, _)): (usize, (&str, Value))| name.is_empty() || (name == "x") == (place == 0);
+    let is_in_place = |(place, (name, _)): (usize, (&str, Value))| {
+        name.is_empty() || (name == "x") == (place == 0)
+    };
     call.arguments().enumerate().all(is_in_place)
 }
 

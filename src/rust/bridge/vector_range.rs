@@ -15,6 +15,18 @@ use crate::ops::vector::node::{Axis, Span};
 use crate::runtime::work::operand::ShortList;
 use extendr_api::{List, Robj};
 
+/// A stretch has no early exit, so that the compiler tests several of its elements at a time.
+fn in_step<T: Copy>(elements: &[T], value: impl Fn(T) -> f64, step: f64) -> bool {
+    let later = elements.get(1..).unwrap_or_default();
+    elements
+        .chunks(256)
+        .zip(later.chunks(256))
+        .all(|(before, after)| {
+            let pairs = before.iter().zip(after);
+            pairs.fold(true, |all, (&a, &b)| all & (value(a) + step == value(b)))
+        })
+}
+
 /// The step between the numbers, if it is always the same, and they are whole.
 fn step_of(positions: &Source) -> Option<f64> {
     let first = if positions.len > 0 {
@@ -27,14 +39,14 @@ fn step_of(positions: &Source) -> Option<f64> {
     } else {
         1.0
     };
-    let is_in_step = |(index, value): (usize, f64)| value == first + step * index as f64;
     let is_sequence = match (positions.bytes(), positions.ty) {
         (None, _) => true,
-        (Some(bytes), Type::Double) => {
-            let values = bytes.as_chunks().0.iter().copied().map(f64::from_ne_bytes);
-            values.enumerate().all(is_in_step)
-        }
-        _ => (0..positions.len).all(|index| is_in_step((index, positions.get(index)))),
+        (Some(bytes), Type::Double) => in_step(bytes.as_chunks().0, f64::from_ne_bytes, step),
+        (Some(bytes), _) => in_step(
+            bytes.as_chunks().0,
+            |its| i32::from_ne_bytes(its).into(),
+            step,
+        ),
     };
     (is_sequence && first.fract() == 0.0 && step.fract() == 0.0).then_some(step)
 }

@@ -27,6 +27,15 @@ CUR_INLINE long long split(long long& index, long long extent, long long recipro
   return rest >= extent ? rest - extent : rest;
 }
 
+// The same in a third of the instructions, where every index fits an int. The product is then exact.
+CUR_INLINE int split(int& index, int extent, long long reciprocal) {
+  const unsigned next = index + 1u, low = reciprocal, high = static_cast<unsigned long long>(reciprocal) >> 32;
+  const unsigned long long wide = next;
+  const int quotient = (wide * high + (wide * low >> 32)) >> 32, rest = index - quotient * extent;
+  index = quotient;
+  return rest;
+}
+
 // A number that came as a double, as it would be stored.
 template <class T>
 CUR_INLINE T narrowed(double x) {

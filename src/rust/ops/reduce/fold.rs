@@ -11,8 +11,8 @@ use crate::runtime::core::device::Device;
 use std::ffi::c_void;
 use std::rc::Rc;
 
-/// Enough to fill the largest card twice. Each block ends in a merge, so more would only add work.
-pub const MOST_BLOCKS: usize = 2048;
+/// Enough to fill the largest card. Each block ends in a merge, so more would only add work.
+pub const MOST_BLOCKS: usize = 1024;
 
 /// Leaves one summary for each block in its scratch memory.
 pub fn of_elements(device: &Rc<Device>, method: Method, ty: Type) -> Result<Rc<Plan>> {

@@ -68,6 +68,13 @@ impl<'a> Writer<'a> {
         self.parameter(Role::Scalar(Type::Int64), name);
     }
 
+    /// A whole number that is of the indices' type in `load`.
+    fn index_number(&mut self, name: &str) {
+        self.whole_number(&format!("given_{name}"));
+        self.load
+            .push(format!("const place {name} = given_{name};"));
+    }
+
     fn input(&mut self, k: Line, ty: Type, value: &str) {
         let computed = computed(ty);
         self.inputs.push((ty, k));
@@ -78,7 +85,7 @@ impl<'a> Writer<'a> {
     }
 
     fn index(&mut self, k: Line, value: &str) {
-        self.load.push(format!("const long long i{k} = {value};"));
+        self.load.push(format!("const place i{k} = {value};"));
     }
 
     /// Splits an index into a place `at` along each axis, and gives the axes' suffixes. Every axis
@@ -86,17 +93,17 @@ impl<'a> Writer<'a> {
     fn split(&mut self, k: Line, index: Line, axes: usize, stems: &[&str]) -> Vec<String> {
         let suffixes: Vec<_> = (1..=axes).map(|axis| format!("{k}_{axis}")).collect();
         let last = &suffixes[axes - 1];
-        self.load.push(format!("long long at{last} = i{index};"));
+        self.load.push(format!("place at{last} = i{index};"));
         for axis in &suffixes {
             if axis != last {
-                self.whole_number(&format!("extent{axis}"));
+                self.index_number(&format!("extent{axis}"));
                 self.whole_number(&format!("reciprocal{axis}"));
                 self.load.push(format!(
-                    "const long long at{axis} = split(at{last}, extent{axis}, reciprocal{axis});"
+                    "const place at{axis} = split(at{last}, extent{axis}, reciprocal{axis});"
                 ));
             }
             for stem in stems {
-                self.whole_number(&format!("{stem}{axis}"));
+                self.index_number(&format!("{stem}{axis}"));
             }
         }
         suffixes
@@ -145,14 +152,14 @@ impl<'a> Writer<'a> {
             }
             Step::Product { index, depth } => self.product(k, index, depth),
             Step::View { index, axes } => {
-                self.whole_number(&format!("offset{k}"));
+                self.index_number(&format!("offset{k}"));
                 let axes = self.split(k, index, axes, &["stride"]);
                 let moves = axes.iter().map(|axis| format!("at{axis} * stride{axis}"));
                 self.index(k, &format!("offset{k} + {}", joined(moves, " + ")));
             }
             Step::Block { index, axes } => self.block(k, index, axes),
             Step::After { index } => {
-                self.whole_number(&format!("p{k}"));
+                self.index_number(&format!("p{k}"));
                 self.index(k, &format!("i{index} < p{k} ? 0 : i{index} - p{k}"));
             }
             Step::Choose {
@@ -326,6 +333,7 @@ pub fn source(kernel: &Kernel) -> Source {
     let (roles, parameters): (_, Vec<_>) = writer.parameters.into_iter().unzip();
     let parameters = parameters.join(", ");
     let [load, compute] = [writer.load, writer.compute].map(|lines| lines.join("\n    "));
+    let place = if kernel.is_long { "long long" } else { "int" };
     let flagged = || writer.flagged.iter();
     let causes = joined(flagged().map(|k| format!("int lost{k} = 0;")), " ");
     let raise = |k| format!("if (lost{k}) raise_flag<{k}>(flag{k}, round{k});");
@@ -340,8 +348,9 @@ pub fn source(kernel: &Kernel) -> Source {
 namespace cur {{
 namespace r {{
 extern "C" __global__ void {entry}({parameters}) {{
-  struct loaded {{ long long index; {members} }};
-  const auto load = [=](long long i0) {{
+  struct loaded {{ {place} index; {members} }};
+  using place = {place};
+  const auto load = [=](place i0) {{
     loaded x;
     x.index = i0;
     {load}

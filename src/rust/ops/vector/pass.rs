@@ -156,6 +156,7 @@ impl<'a> Pass<'a> {
             results: &program.results[places.len()..],
             precision: program.precision.unwrap_or(Type::Double),
             width,
+            is_long: program.is_long,
             ending,
         };
         let mut arguments = program.arguments.clone();

@@ -27,6 +27,8 @@ pub struct Program {
     pub products: Vec<(Rc<Vector>, Line, usize)>,
     pub precision: Option<Type>,
     pub has_floats: bool,
+    /// Whether an index in any of its vectors may not fit an `int`.
+    pub is_long: bool,
     loads: usize,
     pub size: usize,
     /// The rows of a matrix that is best computed a row at a time, as a transpose is.
@@ -69,6 +71,7 @@ impl Program {
         }
         let ty = vector.ty;
         self.has_floats |= ty == Type::Float;
+        self.is_long |= vector.len > i32::MAX as usize;
         let line = match work {
             Work::Earlier(_) => {
                 self.earlier.push(vector.clone());

@@ -80,6 +80,8 @@ pub struct Kernel<'a> {
     pub precision: Type,
     /// How many elements a GPU thread takes at a time.
     pub width: usize,
+    /// Whether an index may not fit an `int`.
+    pub is_long: bool,
     pub ending: Ending<'a>,
 }
 

@@ -262,13 +262,25 @@ pub(super) unsafe fn deallocate(device: &Device, block: Allocation) {
     if device.is_closed() {
         return;
     }
-    let retired = retired_bytes(device);
+    let mut retired = retired_bytes(device);
     let mut ledger = device.ledger.borrow_mut();
     *ledger.bytes_mut(block.origin == Origin::Pinned) -= block.bytes;
     ledger.usage.buffers -= 1;
     ledger.pressure = ledger.pressure.after_release(ledger.held());
-    let fits_pool = block.size == size_class(block.size)
-        && ledger.pool.bytes() + block.size <= pool_capacity(device, &ledger);
+    let most = pool_capacity(device, &ledger);
+    let suits_pool = block.origin == Origin::Pooled
+        && block.size == size_class(block.size)
+        && block.size <= most;
+    while suits_pool
+        && ledger.pool.bytes() + block.size > most
+        && let Some((size, address)) = ledger.pool.take_stale(block.size)
+    {
+        retired += size;
+        ledger.retired_bytes = retired;
+        // SAFETY: the pool was its only owner.
+        unsafe { device.release(Resource::Memory(address)) };
+    }
+    let fits_pool = suits_pool && ledger.pool.bytes() + block.size <= most;
     match block.origin {
         _ if block.size == 0 => {}
         Origin::Pooled if fits_pool => ledger.pool.put(block.size, block.address),
