@@ -110,3 +110,16 @@ test_that("the sums of a few groups are fused, for any number and order of group
 })
 
 check_no_leaks()
+
+test_that("a thin product has R's labels", {
+  labelled <- function(rows, columns, labels) matrix(seq_len(rows * columns) / 8, rows, , , labels)
+  data <- list(
+    a = labelled(600, 2, list(NULL, c("u", "v"))), b = labelled(2, 3, list(1:2, letters[1:3])),
+    r = labelled(600, 2, list(1:600, NULL)), v = c(p = 1, q = 2)
+  )
+  expect_r_answer(
+    data,
+    a %*% b, r %*% b, r %*% v, a %*% v, v %*% t(r), crossprod(a), crossprod(r), crossprod(a, r),
+    crossprod(r, a), tcrossprod(r, t(b)), tcrossprod(t(b), a), max.col(r %*% b, "first")
+  )
+})

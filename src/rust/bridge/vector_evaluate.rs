@@ -181,7 +181,7 @@ pub fn margin_call(call: &UsualCall) -> Option<Result<Fresh>> {
     let dim: [_; 2] = extents(x)
         .try_into()
         .ok()
-        .filter(|_| is_resident(x) && is_bare(x))?;
+        .filter(|_| is_resident(x) && (is_bare(x) || call.name == "max.col"))?;
     let by_column = call.name.starts_with("col");
     let totals = margin(x, dim[usize::from(by_column)], by_column, statistic, na_rm);
     Some(totals.map(|totals| with_attributes(totals, |_| {})))

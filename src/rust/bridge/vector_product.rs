@@ -7,14 +7,14 @@ use super::respond::{Fresh, respond};
 use super::settings;
 use super::usual_call::{UsualCall, is_operand, is_resident};
 use super::value::Value;
-use super::vector_attributes::{has_own_class, is_bare, set_extents};
+use super::vector_attributes::{has_own_class, set_extents};
 use crate::backend::cuda::cublas::Cublas;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::matrix::Shape;
 use crate::ops::vector::node::Vector;
 use crate::ops::vector::product::{self, Side};
-use extendr_api::{Robj, extendr, extendr_module, list};
+use extendr_api::{List, Robj, extendr, extendr_module, list};
 use std::rc::Rc;
 
 /// The most rows or columns that a matrix of R's can have, and the most elements.
@@ -100,9 +100,11 @@ pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
         turns,
     )?;
     let is_float = |x| Holder::of(x).is_some_and(|its| its.last_value().ty == Type::Float);
+    let has_usual_labels =
+        |x: Value| x.dim().len() != 1 && x.attribute(c"dimnames").names().is_null();
     let is_usual = both
         .into_iter()
-        .all(|x| is_operand(x) && is_bare(x) && !is_float(x))
+        .all(|x| is_operand(x) && has_usual_labels(x) && !is_float(x))
         && both.into_iter().any(is_resident)
         && both.into_iter().any(|x| x.len() >= 1000)
         && shape.rows.max(shape.columns) > 1
@@ -111,7 +113,16 @@ pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
         check_size(shape)?;
         let values = multiply(both, turns, shape, None)?;
         Ok(with_attributes(values, |it| {
-            set_extents(it, &[shape.rows, shape.columns])
+            set_extents(it, &[shape.rows, shape.columns]);
+            let labels = [0, 1].map(|side| {
+                let axis = side ^ usize::from(turns[side]);
+                let labels = both[side].attribute(c"dimnames").items().nth(axis);
+                labels.unwrap_or(Value::null())
+            });
+            if labels.iter().any(|its| !its.is_null()) {
+                let labels = Robj::from(List::from_values(labels.map(Robj::from)));
+                it.set(Value::symbol(c"dimnames").sexp(), Value::from(&labels));
+            }
         }))
     };
     is_usual.then(make)
