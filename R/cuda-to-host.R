@@ -10,7 +10,10 @@ host_copy <- function(x) {
 # So that the pending results in a list share their kernels. One that finds no room needs none to be
 # downloaded.
 store_together <- function(x) {
-  is_pending <- function(x) with(native(C_vector_info, x), pending && !on_host)
+  is_pending <- function(x) {
+    info <- native(C_vector_info, x)
+    info$pending && !info$on_host
+  }
   pending <- if (.Call(C_has_device_data, x)) Filter(is_pending, vectors_in(x))
   if (length(pending) > 1L) tryCatch(native(C_vector_store, pending), cur_error = identity)
 }

@@ -13,7 +13,7 @@ row_tables <- list(
 native_rows <- new.env(parent = emptyenv())
 
 # For an implementation that has made its arguments plain. NULL if the call is still not usual.
-call_natively <- function(name, arguments) native(C_usual_call, name, arguments, native_rows[[name]])
+call_natively <- function(name, values) native(C_usual_call, name, values, native_rows[[name]])
 
 # Adds a row for each of R's functions in `names`.
 #   implementation  Takes those of R's arguments that it knows, by the same names and in the same
@@ -23,8 +23,8 @@ call_natively <- function(name, arguments) native(C_usual_call, name, arguments,
 #   doors           How a call arrives: as a "method" of R's generic, through a "version" that
 #                   stands in for R's function, or both. Any row with a family also serves the
 #                   "walker" of with_cuda(), and that may be its only door.
-#   native          The kind of src/rust/bridge/usual_call.rs that makes its usual calls, if any. Every
-#                   door tries that before the implementation.
+#   native          The kind of src/rust/bridge/usual_call.rs that makes its usual calls, if any.
+#                   Every door tries that before the implementation.
 #   package         Whose function it is, if not R's own.
 #   walk            A list of what the walker needs to know beyond the usual:
 #     cost            R's nanoseconds for an element, if not the family's. 0 is not worth an upload.

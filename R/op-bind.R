@@ -65,7 +65,8 @@ other_bind_method <- function(name, parts) {
 binding_level <- function() {
   for (at in (sys.nframe() - 1L):1L) {
     frame <- sys.frame(at)
-    if (identical(parent.env(frame), .BaseNamespaceEnv) && exists("deparse.level", frame, inherits = FALSE)) {
+    is_base <- identical(parent.env(frame), .BaseNamespaceEnv)
+    if (is_base && exists("deparse.level", frame, inherits = FALSE)) {
       return(frame$deparse.level %||% 1)
     }
   }

@@ -30,19 +30,22 @@ take_rows <- function(x, i, may_drop) {
 with_taken_row_names <- function(part, x, rows, rows_on_host, are_distinct) {
   last <- if (length(rows) > 0L) max(rows) else 0L
   is_usual <- isTRUE(last < nrow(x) + 1) && (are_distinct || anyDuplicated(rows) == 0L)
-  is_numbered <- is_usual && .row_names_info(x) < 0L && is.integer(rows)
-  can_wait <- is_numbered && length(rows) > few_elements && all(vapply(part, is_cuda, NA))
-  waiting <- if (can_wait && (last > length(rows) || rows[[1L]] > 1L)) {
+  if (!is_usual) {
+    `attr<-`(part, "row.names", unusual_row_names(x, rows_on_host()))
+  } else if (.row_names_info(x) < 0L && is.integer(rows)) {
+    with_waiting_numbers(part, rows, last) %||% `attr<-`(part, "row.names", rows_on_host())
+  } else {
+    `attr<-`(part, "row.names", to_host(attr(x, "row.names"))[rows_on_host()])
+  }
+}
+
+# Row numbers that stay on the device. NULL unless they are many, and surely not 1, 2, 3 and so on.
+with_waiting_numbers <- function(part, rows, last) {
+  can_wait <- length(rows) > few_elements && all(vapply(part, is_cuda, NA))
+  if (can_wait && (last > length(rows) || rows[[1L]] > 1L)) {
     rows <- as_elements(rows)
     .Call(C_with_row_names, part, rows, first_elements(rows, 1))
   }
-  waiting %||% `attr<-`(part, "row.names", if (is_numbered) {
-    rows_on_host()
-  } else if (is_usual) {
-    to_host(attr(x, "row.names"))[rows_on_host()]
-  } else {
-    unusual_row_names(x, rows_on_host())
-  })
 }
 
 # R names rows that are repeated or missing by rules of its own, which a frame with no columns

@@ -2,8 +2,8 @@
 # a fixed order. Groups' labels are text, so the results of rowsum() and tapply() are plain R.
 # nolint start: object_name_linter.
 
-# For each of the groups 1 to `count` in each column of `x`, as plain doubles. A mean needs the `counts`
-# of their elements. Most sums are fused with the work behind them, and all else sorts by group.
+# For each of the groups 1 to `count` in each column of `x`, as plain doubles. A mean needs the
+# `counts` of their elements. Most sums are fused with the work behind them. All else sorts first.
 reduce_groups <- function(x, codes, count, statistic, na_rm, counts = NULL) {
   sums <- if (statistic == "sum" || statistic == "mean") {
     native(C_vector_group_sums, x, codes, count, if (statistic == "mean") counts)

@@ -121,7 +121,10 @@ add_row("aperm", device_aperm, "Shapes", "method")
 marked_afresh <- function(x) if (is_cuda(x)) marked(x, attributes(x)) else unmarked(x)
 
 add_row("dim<-", as_r_does, "Shapes", "method", finish = marked_afresh)
-add_row("drop", function(x) marked_afresh(drop(x)), "Shapes", native = "shape", walk = list(cost = 0))
+add_row(
+  "drop", function(x) marked_afresh(drop(x)), "Shapes",
+  native = "shape", walk = list(cost = 0)
+)
 
 # A frame has no method, since R's own functions go on to read such a matrix a row at a time.
 device_as_matrix <- function(x) {

@@ -86,7 +86,10 @@ noted <- function(noting) {
 # The same for reductions that share a kernel. After a failure each is made by itself.
 reported_reductions <- function(report, calls) {
   tryCatch(
-    withCallingHandlers(act_on_report(report, C_usual_reductions, calls), cur_message = hold_message),
+    withCallingHandlers(
+      act_on_report(report, C_usual_reductions, calls),
+      cur_message = hold_message
+    ),
     cur_error = function(error) NULL
   )
 }

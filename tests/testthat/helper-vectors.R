@@ -147,7 +147,7 @@ long_vectors <- function() {
 
 kernels_run <- function(code) sum(cuda_profile(code)$kind == "kernel")
 
-# Until the test ends, fused kernels are always "compiled" or "interpreted", or run the "soonest" way.
+# Until the test ends, fused kernels are "compiled" or "interpreted", or run the "soonest" way.
 local_kernels <- function(way, frame = parent.frame()) {
   before <- native(C_kernels_prefer, way)
   withr::defer(native(C_kernels_prefer, before), frame)

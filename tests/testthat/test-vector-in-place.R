@@ -88,7 +88,8 @@ test_that("a vector that is needed after each assignment is copied once", {
 test_that("an earlier version can be read on a full device, and a long history can be dropped", {
   x <- old <- resident(as.double(1:1e6))
   for (i in 1:3) x[i] <- 0
-  withr::with_options(list(cur.memory_limit = 9e6), expect_identical(sum(to_host(old)), 500000500000))
+  total <- withr::with_options(list(cur.memory_limit = 9e6), sum(to_host(old)))
+  expect_identical(total, 500000500000)
   rm(old)
   y <- first <- resident(numeric(1e7))
   for (i in 1:5000) y[i] <- i

@@ -117,7 +117,8 @@ test_that("a fork leaves the parent's compiler alone, and the child has its own"
     list(value, value)
   )))
   if (on_gpu()) forking <- quote(stopifnot(parallel::mclapply(1:2, function(k) x[[9]])[[2]] > 0))
-  kernels <- in_new_session(first_and_later, forking, env = c(CUR_CACHE_DIR = withr::local_tempdir()))
+  empty <- c(CUR_CACHE_DIR = withr::local_tempdir())
+  kernels <- in_new_session(first_and_later, forking, env = empty)
   expect_identical(kernels, c("r_fused_reduce_interpreted", "r_fused_reduce"))
 })
 

@@ -1,7 +1,8 @@
 test_that("a reduction is one launch", {
   data <- lapply(long_vectors()[c("x", "y", "m")], resident)
   tall <- resident(matrix(runif(4e5), ncol = 2))
-  for (code in alist(sum(x), max(x * y), which.max(x), var(x), colSums(tall), crossprod(m, x - y))) {
+  codes <- alist(sum(x), max(x * y), which.max(x), var(x), colSums(tall), crossprod(m, x - y))
+  for (code in codes) {
     expect_identical(kernels_run(as_cuda(function() eval(code, data))()), 1L, label = deparse(code))
   }
 })
@@ -72,7 +73,9 @@ test_that("a value that is met again is stored on the way, and in a loop at once
 test_that("a sum has the same bits whether its elements were stored or not", {
   x <- resident(withr::with_seed(1, rnorm(5e6 + 77) * 10^runif(5e6 + 77, -20, 20)))
   y <- c(x, -x)
-  for (values in list(x * 1, y * 1 + 0 * y + 0)) expect_identical(sum(values), sum(cuda_eval(values)))
+  for (values in list(x * 1, y * 1 + 0 * y + 0)) {
+    expect_identical(sum(values), sum(cuda_eval(values)))
+  }
 })
 
 test_that("thin products are fused, with the same bits either way", {
@@ -82,7 +85,8 @@ test_that("thin products are fused, with the same bits either way", {
   centres <- data$s[1:5, 1:3]
   expect_identical(kernels_run(as_cuda(function() sum(exp(m %*% b)))()), 1L)
   expect_identical(kernels_run(as_cuda(function() cuda_eval(exp(m) %*% b))()), 1L)
-  expect_identical(kernels_run(as_cuda(function() max.col(2 * tcrossprod(m, centres), "first"))()), 1L)
+  nearest <- as_cuda(function() max.col(2 * tcrossprod(m, centres), "first"))
+  expect_identical(kernels_run(nearest()), 1L)
   product <- as_cuda(function(x) to_host(x %*% b))
   expect_identical(product(m / 3), product(cuda_eval(m / 3)))
   expect_on_device(

@@ -183,7 +183,8 @@ test_that("generics dispatch while R's profiler runs", {
       UseMethod("size")
     }
     size.default <- function(o, ...) sum(abs(o))
-    list(size(x), sort(letters), rev(x)[1:2], median(x), head(sort(x)), hist(x, plot = FALSE)$counts)
+    counts <- hist(x, plot = FALSE)$counts
+    list(size(x), sort(letters), rev(x)[1:2], median(x), head(sort(x)), counts)
   }))
 })
 

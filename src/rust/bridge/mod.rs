@@ -5,6 +5,7 @@
 //! `native(C_<name>, ...)`. One that mirrors a call of the CUDA runtime has that call's name.
 #![allow(non_snake_case)]
 
+mod arguments;
 mod bench;
 mod compile;
 mod copy;

@@ -1,8 +1,8 @@
 //! `cbind()` and `rbind()` of vectors and matrices. The arguments' names are their labels.
 
+use super::arguments::{UsualCall, is_operand, is_resident};
 use super::device_vector::{Operands, with_attributes};
 use super::respond::Fresh;
-use super::usual_call::{UsualCall, is_operand, is_resident};
 use super::value::Value;
 use super::vector_attributes::{extents, set_extents};
 use crate::error::Result;

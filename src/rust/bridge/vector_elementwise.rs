@@ -1,11 +1,11 @@
 //! The one way in which an elementwise function is noted, with R's recycling and attributes.
 
+use super::arguments::{UsualCall, as_flag};
 use super::device_vector::{Operands, with_attributes};
 use super::holder::Holder;
 use super::r;
 use super::respond::{Fresh, respond, respond_fresh};
 use super::settings;
-use super::usual_call::{UsualCall, as_flag};
 use super::value::Value;
 use super::vector_attributes::{Keeps, extents, has_own_class, is_bare};
 use crate::error::Result;

@@ -1,5 +1,6 @@
 //! Routines that need the values of device vectors.
 
+use super::arguments::{UsualCall, as_flag, is_resident};
 use super::device_vector::{required, to_r, with_attributes};
 use super::forks;
 use super::handle::{self, Object};
@@ -8,7 +9,6 @@ use super::r_vector::NewVector;
 use super::reductions::{describe, is_final, read_statistic};
 use super::respond::{Fresh, respond};
 use super::settings;
-use super::usual_call::{UsualCall, as_flag, is_resident};
 use super::value::Value;
 use super::vector_attributes::{extents, is_bare};
 use crate::element::Type;

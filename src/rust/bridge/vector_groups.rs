@@ -1,9 +1,9 @@
 //! Counts and sums for a few groups that are numbered from 1.
 
+use super::arguments::{UsualCall, is_resident};
 use super::device_vector::{Operands, required};
 use super::respond::{Fresh, respond};
 use super::settings;
-use super::usual_call::{UsualCall, is_resident};
 use super::value::{Value, as_count};
 use super::vector_attributes::{extents, is_bare, set_extents};
 use crate::element::Type;

@@ -1,11 +1,11 @@
 //! `%*%`, `crossprod()` and `tcrossprod()` of device vectors. Their arguments are read here and not
 //! in R, whose checks would take a third as long as the product of a large matrix and a vector.
 
+use super::arguments::{UsualCall, is_operand, is_resident};
 use super::device_vector::{Operands, required, to_r, with_attributes};
 use super::holder::Holder;
 use super::respond::{Fresh, respond};
 use super::settings;
-use super::usual_call::{UsualCall, is_operand, is_resident};
 use super::value::Value;
 use super::vector_attributes::{has_own_class, set_extents};
 use crate::backend::cuda::cublas::Cublas;

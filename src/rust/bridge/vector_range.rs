@@ -1,10 +1,10 @@
 //! Ranges as indices. They are index maps, and fuse with the work around them. Any other index
 //! is for R/op-index.R.
 
+use super::arguments::{UsualCall, as_flag};
 use super::device_vector::{Operands, required, with_attributes};
 use super::r;
 use super::respond::Fresh;
-use super::usual_call::{UsualCall, as_flag};
 use super::value::Value;
 use super::vector_attributes::{Keeps, extents};
 use crate::backend::host::Source;

@@ -1,8 +1,8 @@
 //! The usual calls that rearrange elements or drop attributes: those with no labels to see to.
 
+use super::arguments::{UsualCall, is_operand, is_resident};
 use super::device_vector::{Operands, required, with_attributes};
 use super::respond::Fresh;
-use super::usual_call::{UsualCall, is_operand, is_resident};
 use super::value::Value;
 use super::vector_attributes::{Keeps, extents, is_bare, set_extents};
 use crate::element::Type;

@@ -1,11 +1,11 @@
 //! The usual calls of `sum()`, `mean()`, `sd()` and their kin: those of doubles on the device. Any
 //! number of them that have one length take one pass.
 
+use super::arguments::{UsualCall, as_flag, is_operand, is_resident};
 use super::device_vector::{Operands, required};
 use super::r;
 use super::respond::{Fresh, respond_raw};
 use super::settings;
-use super::usual_call::{UsualCall, as_flag, is_operand, is_resident};
 use super::value::Value;
 use super::vector_attributes::extents;
 use crate::element::{NA_DOUBLE, Type};

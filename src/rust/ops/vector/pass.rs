@@ -30,6 +30,9 @@ pub enum Purpose {
     ReduceRows(usize),
 }
 
+/// A value, its line, and where it is to be stored.
+type ByProduct<'a> = (&'a Rc<Vector>, Line, Rc<Buffer>);
+
 pub struct Pass<'a> {
     pub program: Program,
     vectors: &'a [Rc<Vector>],
@@ -93,11 +96,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The values to store on the way, as far as there is room.
-    fn by_products(
-        &self,
-        outline: u64,
-        most: usize,
-    ) -> Result<Vec<(&Rc<Vector>, Line, Rc<Buffer>)>> {
+    fn by_products(&self, outline: u64, most: usize) -> Result<Vec<ByProduct<'_>>> {
         let (expected, mut found) = (reuse::expected(outline), Vec::new());
         if self.purpose == Purpose::StoreOnly || self.program.has_floats {
             return Ok(found);
