@@ -5,14 +5,24 @@ use crate::backend::{Block, Twin};
 use crate::element::{Type, with_element};
 use crate::error::Result;
 use crate::ops::cache;
-use crate::ops::plan::{Builtin, Plan, Role};
+use crate::ops::plan::{Builtin, GPU_THREADS, Grid, Plan, Role};
 use crate::ops::step::part;
 use crate::runtime::core::device::Device;
 use std::ffi::c_void;
 use std::rc::Rc;
 
 /// Enough to fill the largest card. Each block ends in a merge, so more would only add work.
-pub const MOST_BLOCKS: usize = 1024;
+const MOST_BLOCKS: usize = 1024;
+/// For the built-ins and fused kernels.
+pub const GRID: Grid = grid(8);
+
+/// For a generated kernel whose threads each take this many elements at a time.
+pub const fn grid(per_gpu_thread: usize) -> Grid {
+    Grid::Looping {
+        per_block: GPU_THREADS * per_gpu_thread,
+        most: MOST_BLOCKS,
+    }
+}
 
 /// Leaves one summary for each block in its scratch memory.
 pub fn of_elements(device: &Rc<Device>, method: Method, ty: Type) -> Result<Rc<Plan>> {
@@ -27,7 +37,7 @@ pub fn of_elements(device: &Rc<Device>, method: Method, ty: Type) -> Result<Rc<P
             ptx: include_str!("../../../kernels/reduce.ptx"),
             twin,
             roles: vec![Role::Length, Role::PerElement(ty), Role::Scratch],
-            grid: super::GRID,
+            grid: GRID,
         }
     })
 }

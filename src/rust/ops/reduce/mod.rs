@@ -6,7 +6,7 @@ pub mod groups;
 mod summary;
 
 use super::launch::{Argument, Call};
-use super::plan::{GPU_THREADS, Grid, Plan};
+use super::plan::Plan;
 use crate::backend::Address;
 use crate::element::Type;
 use crate::error::{Error, Result};
@@ -14,12 +14,11 @@ use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use crate::runtime::work::capture;
 use crate::runtime::work::operand::{Operand, ShortList};
+pub use fold::{GRID, grid};
 use std::rc::Rc;
 use summary::{Item, Method, SUM_SCALE, Summary};
 
 pub const SUMMARY_BYTES: usize = size_of::<Summary>();
-/// For the built-ins and fused kernels.
-pub const GRID: Grid = grid(8);
 
 /// R vectors are reduced this many elements at a time, so that they need not fit the device.
 const UPLOADED_AT_ONCE: usize = 1 << 24;
@@ -45,14 +44,6 @@ pub struct Reduced {
     pub present: usize,
     pub saw_missing: bool,
     pub saw_na: bool,
-}
-
-/// For a generated kernel whose threads each take this many elements at a time.
-pub const fn grid(per_gpu_thread: usize) -> Grid {
-    Grid::Looping {
-        per_block: GPU_THREADS * per_gpu_thread,
-        most: fold::MOST_BLOCKS,
-    }
 }
 
 pub fn of_buffer(buffer: &Rc<Buffer>, statistic: Statistic) -> Result<Reduced> {

@@ -1,9 +1,8 @@
 //! Adding to the graph. Each function checks that no index can leave its vector, and stores whatever
 //! should not be fused into the new work.
 
-use super::evaluate::{agree_on_precision, store, stored_run};
-use super::node::{Axis, Backlog, Product, Span, Vector, Work};
-use super::product::MOST_THIN;
+use super::evaluate::{agree_on_precision, store};
+use super::node::{Axis, Backlog, Product, Span, Vector, Work, stored_run};
 use super::program::Program;
 use super::{function, retention, toolchain, versions};
 use crate::backend::host::Source;
@@ -27,6 +26,9 @@ const EARLY_CUT_SIZE: usize = 80;
 /// unless they are small.
 const CUTS_PER_COLLECTION: usize = 16;
 const LEAST_GARBAGE_BYTES: usize = 64 << 20;
+
+/// The most that the short extents of a thin product may be.
+pub(super) const MOST_THIN: usize = 16;
 
 static LAST_CUT: Locked<Cell<u64>> = Locked::new();
 static BYTES_CUT: Locked<Cell<usize>> = Locked::new();

@@ -1,7 +1,7 @@
 //! Bringing a vector's elements to the host, whether or not the device has room for them.
 
-use super::evaluate::{compute_into, forbid_in_capture, generated, store, stored_run};
-use super::node::{Axis, Backlog, Vector, Work};
+use super::evaluate::{compute_into, forbid_in_capture, generated, store};
+use super::node::{Axis, Backlog, Vector, Work, stored_run};
 use crate::backend::host::{self, Sink, Source};
 use crate::element::Type;
 use crate::error::{Kind, Result};

@@ -1,20 +1,21 @@
 //! Running pending work. Any of these may ask R for a toolchain or a collection, and be called again:
 //! all that they change is which vectors are stored.
 
-use super::node::{Vector, Work};
+use super::node::{Vector, Work, stored_run};
 use super::pass::{MOST_RESULTS, MOST_SIZE_TOGETHER, Pass, Purpose};
 use super::program::Program;
 use super::steps::Ending;
-use super::{reuse, versions};
+use super::{change, reuse};
 use crate::backend::host::Source;
 use crate::element::Type;
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::ops::launch::Argument;
 use crate::ops::plan::{GPU_THREADS, Grid};
 use crate::ops::reduce::{self, Reduced, Statistic, Totals};
 use crate::ops::sequence;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
+use crate::runtime::core::memory::Origin;
 use crate::runtime::work::operand::ShortList;
 use crate::runtime::work::view::{View, to_device};
 use crate::runtime::work::{capture, stream};
@@ -69,12 +70,46 @@ fn computed(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
         }
         (Some((first, step)), _) => to_device(device, &Source::sequence(ty, len, first, step), ty),
         (_, Some((source, offset))) => copy_of(View::new("x", &source, ty, offset, len)?),
-        _ => versions::restored(vector),
+        _ => restored(vector),
     }
 }
 
+/// A new buffer with the elements of an earlier version. On a full device it is in pinned memory,
+/// since a read must not fail for want of room.
+fn restored(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+    let latest = store(&change::latest(vector))?;
+    let copy = match copy_of(View::whole(&latest)?) {
+        Err(error) if error.kind == Kind::Memory => {
+            let pinned = Buffer::new(&vector.device, vector.ty, vector.len, Origin::Pinned)?;
+            let queue = stream::current(&vector.device);
+            View::whole(&pinned)?.copy_from(&View::whole(&latest)?, queue)?;
+            pinned
+        }
+        copy => copy?,
+    };
+    change::undo(vector, &copy)?;
+    vector.is_shared.set(true);
+    Ok(copy)
+}
+
+/// First stores whatever the kernel should not compute itself.
+pub(super) fn new_pass(vectors: &[Rc<Vector>], purpose: Purpose) -> Result<Pass<'_>> {
+    let (mut pass, first) = Pass::new(vectors, purpose);
+    if !first.is_empty() || !pass.program.earlier.is_empty() {
+        match store_all(&first) {
+            // Computing them again needs no memory.
+            Err(error) if error.kind == Kind::Memory => {}
+            outcome => outcome?,
+        }
+        let mut earlier = pass.program.earlier.iter();
+        earlier.try_for_each(|its| store(its).map(drop))?;
+        pass.program = Program::of(vectors);
+    }
+    Ok(pass)
+}
+
 fn computed_together(vectors: &[Rc<Vector>]) -> Result<Vec<Rc<Buffer>>> {
-    let pass = Pass::new(vectors, Purpose::Store)?;
+    let pass = new_pass(vectors, Purpose::Store)?;
     let place = |vector: &Rc<Vector>| Buffer::pooled(&vector.device, vector.ty, vector.len);
     let places: Vec<_> = vectors.iter().map(place).collect::<Result<_>>()?;
     run_store_kernel(pass, vectors[0].len, &places).map(|()| places)
@@ -133,22 +168,6 @@ pub(super) fn generated(vector: &Vector) -> Option<Source<'static>> {
     progression(vector).map(|(first, step)| Source::sequence(vector.ty, vector.len, first, step))
 }
 
-/// The buffer and offset at which the vector's elements lie in order, if there is one.
-pub fn stored_run(vector: &Vector) -> Option<(Rc<Buffer>, usize)> {
-    match &*vector.work() {
-        Work::Stored(buffer) => Some((buffer.clone(), 0)),
-        Work::View {
-            source,
-            offset,
-            axes,
-        } if axes.len() == 1 && axes[0].stride == 1 => Some((
-            versions::source_for(source, *offset, axes).buffer()?,
-            *offset,
-        )),
-        _ => None,
-    }
-}
-
 /// Queues a copy, on the same device, into a new buffer.
 pub fn copy_of(source: View) -> Result<Rc<Buffer>> {
     let device = &source.buffer().device;
@@ -160,7 +179,7 @@ pub fn copy_of(source: View) -> Result<Rc<Buffer>> {
 
 /// Computes the vector into `place`, and takes no memory of the device's.
 pub(super) fn compute_into(vector: &Rc<Vector>, place: &Rc<Buffer>) -> Result<()> {
-    let pass = Pass::new(std::slice::from_ref(vector), Purpose::StoreOnly)?;
+    let pass = new_pass(std::slice::from_ref(vector), Purpose::StoreOnly)?;
     run_store_kernel(pass, vector.len, std::slice::from_ref(place))
 }
 
@@ -245,12 +264,12 @@ pub fn reduce(vectors: &[Rc<Vector>], statistics: &[Statistic]) -> Result<ShortL
 /// For any few vectors of one length, however much work they have.
 pub(super) fn reducing_pass(vectors: &[Rc<Vector>]) -> Result<Pass<'_>> {
     agree_on_precision(vectors.iter(), None)?;
-    let pass = Pass::new(vectors, Purpose::Reduce)?;
+    let pass = new_pass(vectors, Purpose::Reduce)?;
     if pass.program.size <= MOST_SIZE_TOGETHER {
         return Ok(pass);
     }
     store_all(vectors)?;
-    Pass::new(vectors, Purpose::Reduce)
+    new_pass(vectors, Purpose::Reduce)
 }
 
 /// The same for any vectors, in as few passes as will do.

@@ -1,9 +1,9 @@
 //! Reducing each row or each column of a matrix, without storing the matrix.
 //! `reduce_margin` in `<cur/r/margins.cuh>` is the kernel, and explains its arguments.
 
-use super::evaluate::forbid_in_capture;
+use super::evaluate::{forbid_in_capture, new_pass};
 use super::node::Vector;
-use super::pass::{Pass, Purpose};
+use super::pass::Purpose;
 use super::steps::Ending;
 use crate::element::Type;
 use crate::error::{Error, Result};
@@ -91,7 +91,7 @@ pub fn reduce(
         true => Purpose::Reduce,
         false => Purpose::ReduceRows(margin.results),
     };
-    let pass = Pass::new(std::slice::from_ref(matrix), purpose)?;
+    let pass = new_pass(std::slice::from_ref(matrix), purpose)?;
     let layout = Layout::new(margin, device.is_cpu());
     let Layout {
         results_per_block,

@@ -9,6 +9,7 @@
 //! Only adding to the graph ever needs R. Computing and `download` need nothing of it.
 
 pub mod build;
+mod change;
 pub mod download;
 pub mod eager;
 mod emit;
@@ -16,6 +17,7 @@ pub mod evaluate;
 pub mod function;
 pub mod group_sums;
 pub mod interpreter;
+mod journal;
 pub mod kernels;
 pub mod margins;
 pub mod moments;

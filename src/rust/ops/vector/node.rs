@@ -1,15 +1,19 @@
 //! A node of the graph of pending work.
 
 use super::function::Function;
-use super::reuse::Origin;
-use super::versions::{Change, Journal};
+use super::journal::{Journal, LEAST_CHANGE_BYTES};
+use super::steps::Line;
 use crate::backend::blas::Lines;
 use crate::element::Type;
+use crate::ops::exchange::Part;
 pub use crate::ops::exchange::Span;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
 use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
+
+/// The launch that computed a value, and the value's line in that kernel.
+pub type Origin = (u64, Line);
 
 /// One dimension of a view.
 #[derive(Clone, Copy)]
@@ -283,5 +287,71 @@ impl Vector {
     /// the kernel's inputs may decide whether its NaN is an NA.
     pub(super) fn can_share_kernel(&self) -> bool {
         self.ty != Type::Float && self.backlog().precision != Some(Type::Float)
+    }
+}
+
+/// The way back from a `later` version: `part` had the elements of `old`.
+pub struct Change {
+    /// `None` only as it is dropped.
+    pub(super) later: Option<Rc<Vector>>,
+    pub(super) part: Part,
+    pub(super) old: Rc<Vector>,
+    pub(super) journal: Rc<Journal>,
+}
+
+impl Change {
+    pub(super) fn bytes(&self) -> usize {
+        let saved = self.old.buffer().map_or(0, |saved| saved.bytes());
+        saved.max(LEAST_CHANGE_BYTES)
+    }
+
+    pub(super) fn later(&self) -> Rc<Vector> {
+        self.later.clone().expect("it is alive")
+    }
+}
+
+impl Drop for Change {
+    /// In a loop, as there may be more versions than the stack has room for.
+    fn drop(&mut self) {
+        self.journal.bytes.update(|bytes| bytes - self.bytes());
+        let mut later = self.later.take();
+        while let Some(Work::Earlier(change)) =
+            later.and_then(Rc::into_inner).map(Vector::into_work)
+        {
+            later = Rc::into_inner(change).and_then(|mut change| change.later.take());
+        }
+    }
+}
+
+pub(super) fn change_of(vector: &Vector) -> Option<Rc<Change>> {
+    match &*vector.work() {
+        Work::Earlier(change) => Some(change.clone()),
+        _ => None,
+    }
+}
+
+/// The latest version of a view's source in which the view has the same elements.
+pub(super) fn source_for(vector: &Rc<Vector>, offset: usize, axes: &[Axis]) -> Rc<Vector> {
+    let spares = |change: &Rc<Change>| {
+        let (written, [first, last]) = (change.part.reach(), Axis::ends(offset, axes));
+        written.end as i128 <= first || last < written.start as i128
+    };
+    let later = |vector: &Rc<Vector>| change_of(vector).filter(spares).map(|its| its.later());
+    let versions = std::iter::successors(Some(vector.clone()), later);
+    versions.last().expect("there is one")
+}
+
+/// The buffer and offset at which the vector's elements lie in order, if there is one.
+pub fn stored_run(vector: &Vector) -> Option<(Rc<Buffer>, usize)> {
+    match &*vector.work() {
+        Work::Stored(buffer) => Some((buffer.clone(), 0)),
+        Work::View {
+            source,
+            offset,
+            axes,
+        } if axes.len() == 1 && axes[0].stride == 1 => {
+            Some((source_for(source, *offset, axes).buffer()?, *offset))
+        }
+        _ => None,
     }
 }

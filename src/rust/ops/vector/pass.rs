@@ -1,7 +1,6 @@
 //! One pass over the elements of some vectors: a fused kernel, which also stores whichever of its
 //! values will be needed again.
 
-use super::evaluate::{store, store_all};
 use super::node::{Vector, Work};
 use super::program::Program;
 use super::steps::{Ending, Kernel, Line};
@@ -42,14 +41,14 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// First stores whatever the kernel should not compute itself.
-    pub fn new(vectors: &'a [Rc<Vector>], purpose: Purpose) -> Result<Self> {
+    /// With it come the vectors that its kernel should not compute itself.
+    pub fn new(vectors: &'a [Rc<Vector>], purpose: Purpose) -> (Self, Vec<Rc<Vector>>) {
         let is_new = |vector: &&Rc<Vector>| purpose != Purpose::Store || !vector.was_computed.get();
         let mut met_again = match purpose {
             Purpose::StoreOnly => Vec::new(),
             _ => reuse::met_again(vectors.iter().filter(is_new)),
         };
-        let mut program = Program::of(vectors);
+        let program = Program::of(vectors);
         let is_all_computed = |vector: &Rc<Vector>| {
             let mut uses = program
                 .pending
@@ -71,24 +70,13 @@ impl<'a> Pass<'a> {
             .iter()
             .filter(|its| !is_by_row(its.1, its.2));
         first.extend(products.map(|its| its.0.clone()));
-        if !first.is_empty() || !program.earlier.is_empty() {
-            match store_all(&first) {
-                // Computing them again needs no memory.
-                Err(error) if error.kind == Kind::Memory => {}
-                outcome => outcome?,
-            }
-            program
-                .earlier
-                .iter()
-                .try_for_each(|its| store(its).map(drop))?;
-            program = Program::of(vectors);
-        }
-        Ok(Self {
+        let pass = Self {
             program,
             vectors,
             purpose,
             met_again,
-        })
+        };
+        (pass, first)
     }
 
     fn outline(&self) -> u64 {

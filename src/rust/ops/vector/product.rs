@@ -1,8 +1,9 @@
 //! Matrix products of device vectors: finding each factor in a buffer, for `ops::matrix`.
 
-use super::evaluate::{forbid_in_capture, store, stored_run, temporary};
+use super::build::MOST_THIN;
+use super::evaluate::{forbid_in_capture, store, temporary};
 use super::margins::{self, Margin};
-use super::node::{Axis, Product, Vector, Work};
+use super::node::{Axis, Product, Vector, Work, stored_run};
 use super::{build, toolchain};
 use crate::backend::blas::Lines;
 use crate::element::Type;
@@ -16,7 +17,6 @@ use std::rc::Rc;
 
 /// A product is thin if one extent is longer than this, and the others are at most `MOST_THIN`.
 const LEAST_LONG: usize = 10_000;
-pub(super) const MOST_THIN: usize = 16;
 
 /// A vector as a factor of a product.
 pub struct Side {

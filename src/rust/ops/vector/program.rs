@@ -1,8 +1,8 @@
 //! Flattening a graph into the steps of one kernel, and its arguments.
 
-use super::node::{Axis, Product, Span, Vector, Work};
+use super::node::{Axis, Product, Span, Vector, Work, source_for};
+use super::reuse;
 use super::steps::{Line, Step};
-use super::{reuse, versions};
 use crate::element::Type;
 use crate::ops::launch::Argument;
 use rustc_hash::FxHashMap;
@@ -114,7 +114,7 @@ impl Program {
                 axes,
             } => {
                 let index = self.view(index, *offset, axes);
-                self.value(&versions::source_for(source, *offset, axes), index)
+                self.value(&source_for(source, *offset, axes), index)
             }
             Work::Patch { base, patch, block } => {
                 let block = self.block(index, block);

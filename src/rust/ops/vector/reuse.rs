@@ -15,9 +15,6 @@ use std::rc::Rc;
 /// The most kernels in the body of a loop that is learnt.
 const REMEMBERED_LAUNCHES: usize = 32;
 
-/// The launch that computed a value, and the value's line in that kernel.
-pub type Origin = (u64, Line);
-
 struct Launch {
     number: u64,
     /// Tells its steps and its length from others.

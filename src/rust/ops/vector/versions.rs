@@ -4,162 +4,21 @@
 //! collection. So the new version always takes the buffer, and the old one keeps only what was
 //! overwritten. If it is ever used again, it is restored into a copy.
 
-use super::evaluate::{copy_of, forbid_in_capture, store, stored_run, temporary};
-use super::node::{Axis, Span, Vector, Work};
+use super::change::write;
+use super::evaluate::{copy_of, forbid_in_capture, store, temporary};
+use super::journal::{Journal, LEAST_CHANGE_BYTES};
+use super::node::{Change, Vector, Work, stored_run};
 use super::toolchain;
 use crate::error::{Kind, Result};
-use crate::ops::exchange::{Part, Values, exchange};
+use crate::ops::exchange::Part;
 use crate::runtime::core::buffer::Buffer;
-use crate::runtime::core::memory::Origin;
-use crate::runtime::work::stream;
 use crate::runtime::work::view::View;
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-/// A change counts for at least this, since to undo it takes a launch.
-const LEAST_CHANGE_BYTES: usize = 32 << 10;
 /// So many may always be undone, however short the vector.
 const FEW_CHANGES: usize = 64;
 /// Pending work takes this many assignments, as at the ends of a grid, before it is stored.
 const MOST_PENDING_PATCHES: usize = 2;
-
-/// What is known of the assignments into one buffer.
-#[derive(Default)]
-pub struct Journal {
-    /// What earlier versions that still exist count for.
-    bytes: Cell<usize>,
-    /// If the buffer started as a constant: that, and a block round all that has been written since.
-    /// Nothing outside the block needs saving.
-    blank: RefCell<Option<(f64, Vec<Span>)>>,
-}
-
-impl Journal {
-    /// The value of all the elements of `part`, if none has been written.
-    fn blank_at(&self, part: &Part) -> Option<f64> {
-        let (Some((value, written)), Part::Block(block)) = (&*self.blank.borrow(), part) else {
-            return None;
-        };
-        let is_apart =
-            |(a, b): (&Span, &Span)| a.first >= b.first + b.count || b.first >= a.first + a.count;
-        let is_blank = is_alike(written, block) && written.iter().zip(block).any(is_apart);
-        (written.is_empty() || is_blank).then_some(*value)
-    }
-
-    fn note_written(&self, part: &Part) {
-        let join = |(a, b): (&Span, &Span)| {
-            let (first, end) = (
-                a.first.min(b.first),
-                (a.first + a.count).max(b.first + b.count),
-            );
-            Span {
-                first,
-                count: end - first,
-                ..*a
-            }
-        };
-        self.blank.replace_with(|blank| match (blank, part) {
-            (Some((value, written)), Part::Block(block)) if written.is_empty() => {
-                Some((*value, block.clone()))
-            }
-            (Some((value, written)), Part::Block(block)) if is_alike(written, block) => {
-                Some((*value, written.iter().zip(block).map(join).collect()))
-            }
-            _ => None,
-        });
-    }
-}
-
-fn is_alike(a: &[Span], b: &[Span]) -> bool {
-    (a.iter().map(|span| span.extent)).eq(b.iter().map(|span| span.extent))
-}
-
-/// The way back from a `later` version: `part` had the elements of `old`.
-pub struct Change {
-    /// `None` only as it is dropped.
-    later: Option<Rc<Vector>>,
-    part: Part,
-    old: Rc<Vector>,
-    journal: Rc<Journal>,
-}
-
-impl Change {
-    fn bytes(&self) -> usize {
-        let saved = self.old.buffer().map_or(0, |saved| saved.bytes());
-        saved.max(LEAST_CHANGE_BYTES)
-    }
-
-    fn later(&self) -> Rc<Vector> {
-        self.later.clone().expect("it is alive")
-    }
-}
-
-impl Drop for Change {
-    /// In a loop, as there may be more versions than the stack has room for.
-    fn drop(&mut self) {
-        self.journal.bytes.update(|bytes| bytes - self.bytes());
-        let mut later = self.later.take();
-        while let Some(Work::Earlier(change)) =
-            later.and_then(Rc::into_inner).map(Vector::into_work)
-        {
-            later = Rc::into_inner(change).and_then(|mut change| change.later.take());
-        }
-    }
-}
-
-fn change_of(vector: &Vector) -> Option<Rc<Change>> {
-    match &*vector.work() {
-        Work::Earlier(change) => Some(change.clone()),
-        _ => None,
-    }
-}
-
-/// The latest version of a view's source in which the view has the same elements.
-pub(super) fn source_for(vector: &Rc<Vector>, offset: usize, axes: &[Axis]) -> Rc<Vector> {
-    let spares = |change: &Rc<Change>| {
-        let (written, [first, last]) = (change.part.reach(), Axis::ends(offset, axes));
-        written.end as i128 <= first || last < written.start as i128
-    };
-    let later = |vector: &Rc<Vector>| change_of(vector).filter(spares).map(|its| its.later());
-    let versions = std::iter::successors(Some(vector.clone()), later);
-    versions.last().expect("there is one")
-}
-
-/// A new buffer with the elements of an earlier version. On a full device it is in pinned memory,
-/// since a read must not fail for want of room.
-pub(super) fn restored(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
-    let next = |change: &Rc<Change>| change_of(&change.later());
-    let changes = Vec::from_iter(std::iter::successors(change_of(vector), next));
-    let latest = store(&changes.last().expect("it is an earlier version").later())?;
-    let copy = match copy_of(View::whole(&latest)?) {
-        Err(error) if error.kind == Kind::Memory => {
-            let pinned = Buffer::new(&vector.device, vector.ty, vector.len, Origin::Pinned)?;
-            let queue = stream::current(&vector.device);
-            View::whole(&pinned)?.copy_from(&View::whole(&latest)?, queue)?;
-            pinned
-        }
-        copy => copy?,
-    };
-    for change in changes.iter().rev() {
-        write(&copy, &change.part, &change.old, None)?;
-    }
-    vector.is_shared.set(true);
-    Ok(copy)
-}
-
-/// `values` is a constant, or lies in a buffer.
-fn write(
-    whole: &Rc<Buffer>,
-    part: &Part,
-    values: &Vector,
-    saved: Option<Rc<Buffer>>,
-) -> Result<()> {
-    if let Work::Constant(value) = *values.work() {
-        return exchange(whole, part, Values::Same(value), saved);
-    }
-    let (buffer, offset) = stored_run(values).expect("they are stored");
-    let view = View::new("value", &buffer, values.ty, offset, values.len)?;
-    exchange(whole, part, Values::Each(view), saved)
-}
 
 /// Whether to assign to `count` of its elements in place, or else to leave that pending.
 fn is_worthwhile(base: &Rc<Vector>, count: usize) -> bool {
