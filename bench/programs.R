@@ -22,7 +22,9 @@ on_device <- function(program, arguments, reps) {
   call <- function() to_host(do.call(run, arguments))
   for (warming in 1:2) value <- call()
   await_kernels()
-  list(value = value, seconds = median_seconds(call, reps))
+  # As the peers are timed: back to back, after as many calls again. R's collections are included.
+  seconds <- cur:::time_calls(call, 2 * reps + 1, function() NULL)$wall_s
+  list(value = value, seconds = stats::median(utils::tail(seconds, reps)))
 }
 
 made_for <- function(program, size) {

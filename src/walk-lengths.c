@@ -94,6 +94,15 @@ bool cur_may_be_long(SEXP code, SEXP env, const scope *in) {
   return may_be_long(code, env, MOST_DEPTH, in);
 }
 
+/* As do.call(quote = TRUE) gives each argument. */
+static bool is_quotation(SEXP call, SEXP env) {
+  SEXP f = CAR(call);
+  if (TYPEOF(f) == LANGSXP && CAR(f) == R_DoubleColonSymbol)
+    return CADR(f) == R_BaseSymbol && CADDR(f) == R_QuoteSymbol;
+  if (f == R_QuoteSymbol) f = cur_function_named(f, env);
+  return f == cur_base_function("quote");
+}
+
 static bool is_pure(SEXP code, SEXP env, int depth) {
   if (TYPEOF(code) == SYMSXP) {
     variable it = cur_variable(code, env);
@@ -101,6 +110,7 @@ static bool is_pure(SEXP code, SEXP env, int depth) {
                                : it.state != ACTIVE;
   }
   if (TYPEOF(code) != LANGSXP || CAR(code) == Rf_install("function")) return true;
+  if (is_quotation(code, env)) return true;
   if (!is_pure_function(CAR(code), env)) return false;
   while ((code = CDR(code)) != R_NilValue)
     if (!is_pure(CAR(code), env, depth)) return false;
@@ -119,6 +129,7 @@ static bool is_at_hand(SEXP code, SEXP env, int depth) {
     return it.state == KNOWN && code != R_DotsSymbol;
   }
   if (TYPEOF(code) != LANGSXP) return TYPEOF(code) != BCODESXP && TYPEOF(code) != PROMSXP;
+  if (is_quotation(code, env)) return Rf_length(code) == 2;
   SEXP f = TYPEOF(CAR(code)) == SYMSXP ? cur_function_named(CAR(code), env) : R_NilValue;
   /* Such as apply() would call a function that it is given. */
   if (!is_pure_as(f, CAR(code)) || (TYPEOF(f) == CLOSXP && cur_passage_of(f))) return false;

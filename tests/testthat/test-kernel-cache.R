@@ -66,7 +66,10 @@ test_that("a changed compiler compiles afresh", {
 test_that("the key depends on the contents of cur's headers, and not on when it was installed", {
   expect_true(all(c("inst/include/cur/r/fused.cuh", "R/compile-gpu.R") %in% compiling_sources))
   folder <- withr::local_tempdir()
-  work <- function() cur::to_host(cur::as_cuda(c(1, 2)) * 3)
+  work <- function() {
+    on.exit(cur:::native(cur:::C_compiling_finish))
+    cur::to_host(cur::as_cuda(c(1, 2)) * 3)
+  }
   entries <- function(library) {
     settings <- c(callr::rcmd_safe_env(), CUR_CACHE_DIR = folder)
     expect_identical(callr::r(work, libpath = c(library, .libPaths()), env = settings), c(3, 6))

@@ -191,3 +191,13 @@ test_that("under use_cuda(), a cuda_function translates, saves and exports as be
 })
 
 check_no_leaks()
+
+test_that("arguments that do.call() has quoted stay on the device", {
+  data <- lapply(long_vectors()[c("x", "y")], resident)
+  withr::local_options(cur.fallback = "error")
+  correlation <- function(x, y) cor(x, y)
+  expect_equal(
+    do.call(as_cuda(correlation), data, quote = TRUE), do.call(correlation, to_host(data)),
+    tolerance = last_digits
+  )
+})

@@ -25,6 +25,33 @@ int cuModuleLoadData(Kernel **module, const void *image) {
   return SUCCESS;
 }
 
+/* Nothing is compiled: the image is the text that was added, which must outlast the state. */
+typedef struct {
+  void *text;
+  size_t bytes;
+} Link;
+
+int cuLinkCreate_v2(unsigned count, void *options, void **values, Link **state) {
+  *state = calloc(1, sizeof **state);
+  return SUCCESS;
+}
+
+int cuLinkAddData_v2(Link *state, int kind, void *data, size_t bytes, const char *name,
+                     unsigned count, void *options, void **values) {
+  *state = (Link){data, bytes};
+  return check_ptx(data);
+}
+
+int cuLinkComplete(Link *state, void **image, size_t *bytes) {
+  *image = state->text, *bytes = state->bytes;
+  return SUCCESS;
+}
+
+int cuLinkDestroy(Link *state) {
+  free(state);
+  return SUCCESS;
+}
+
 int cuModuleUnload(Kernel *module) {
   if (module->variable) cuMemFree_v2(module->variable);
   ENTER();
