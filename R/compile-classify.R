@@ -37,8 +37,9 @@ outline_labels <- function(tokens, ends) {
   labels[ends[pointers] + 1L] <- "["
   takes_value <- grepl('^[-0-9"]', following, useBytes = TRUE) & following[ends] != "{"
   labels[labels == "(" & takes_value] <- "["
-  # The symbols after `operator` are its name.
+  # The symbols after `operator` are its name. So is `delete`, which elsewhere marks a harmless one.
   symbols <- which(tokens == "operator")
+  labels[symbols[following[symbols] == "delete"] + 1L] <- "operator_delete"
   signs <- c("<", ">", "=", "==", ">=", "<<", "+", "-", "*", "/", "%", "&", "|", "^")
   while (length(symbols <- symbols[following[symbols] %in% signs]) > 0L) {
     labels[symbols <- symbols + 1L] <- ""

@@ -19,7 +19,8 @@ program_contents <- function(program, tokens, check_source, mark) {
     used <- if ("__constant__" %in% tokens) find_variables(tokens, kernel$expression)
     return(list(kernels = list(kernel), unset = used$name[used$constant & used$is_blank]))
   }
-  is_plain <- vapply(kernels, function(one) one$defined && !one$template && !one$overloaded, NA)
+  kernels <- Filter(function(one) one$defined, kernels)
+  is_plain <- vapply(kernels, function(one) !one$template && !one$overloaded, NA)
   members <- lapply(kernels[is_plain], function(one) c(one, expression = one$name))
   list(
     kernels = c(list(module_kernel), members),

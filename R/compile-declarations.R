@@ -127,6 +127,8 @@ choose_kernel <- function(kernels, name, check_source) {
     check_source()
     cur_abort("argument", paste0(...))
   }
+  is_defined <- vapply(kernels, `[[`, NA, "defined")
+  if (is.null(name) && any(is_defined)) kernels <- kernels[is_defined]
   known <- vapply(kernels, `[[`, "", "name")
   listing <- trim_long_lines(paste0('"', known, '"', collapse = ", "))
   if (length(known) == 0L) {
@@ -142,6 +144,9 @@ choose_kernel <- function(kernels, name, check_source) {
     refuse('The source has no single kernel called "', plain, '". It has ', listing, ".")
   }
   kernel <- kernels[[hits]]
+  if (!kernel$defined) {
+    refuse("`", plain, "` is only declared in this source. Load the file that defines it.")
+  }
   if (kernel$template && plain == name) {
     refuse(
       "`", plain, "` is a template. Give its arguments in `name`, as in \"", plain, "<float>\"."

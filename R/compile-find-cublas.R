@@ -9,6 +9,9 @@ cublas_library <- list(
 # The path of the library for a card, or "" for none. A search takes far longer than a product, so
 # its answer is kept until the setting changes.
 cublas_for <- function(device) {
+  if (may_lower_precision()) {
+    return("")
+  }
   chosen <- setting("cublas")
   card <- as.character(device)
   if (is.null(cublas_choices[[card]]) || !identical(cublas_choices[[card]]$setting, chosen)) {
@@ -22,6 +25,24 @@ cublas_for <- function(device) {
 }
 
 cublas_choices <- new.env(parent = emptyenv())
+
+# These have cuBLAS round a product's factors, or emulate its arithmetic, whatever its caller asks.
+precision_variables <- c(
+  "NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION"
+)
+
+# cuBLAS may have read one already, so unsetting it changes nothing.
+may_lower_precision <- function() {
+  set <- precision_variables[!Sys.getenv(precision_variables) %in% c("", "0")]
+  if (length(set) > 0L && is.null(cublas_choices$is_shunned)) {
+    cublas_choices$is_shunned <- TRUE
+    cur_inform(paste(
+      set[[1L]], "can lower the precision of cuBLAS, so cur uses its own kernels for products.",
+      "For more speed, start R without it."
+    ))
+  }
+  isTRUE(cublas_choices$is_shunned)
+}
 
 turns_cublas_off <- function(chosen) {
   isFALSE(chosen) || is_string(chosen) && tolower(chosen) %in% c("false", "off", "0")

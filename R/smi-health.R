@@ -26,13 +26,15 @@ ecc_finding <- function(count, kind) {
   ifelse(count > 0, paste(format_count(count), kind, errors), NA)
 }
 
-# The other reasons, such as a power cap, are those of a sound card doing as it was told.
+# The other reasons, such as a power cap, are those of a sound card doing as it was told. A change of
+# clocks can show as a bare "hw_slowdown".
 slowdown_finding <- function(throttle) {
   has <- function(reason) grepl(reason, throttle, fixed = TRUE)
   causes <- join_known(sep = ", ", cbind(
     ifelse(has("hw_thermal"), "too hot", NA), ifelse(has("hw_power_brake"), "power brake", NA)
   ))
-  ifelse(has("hw_"), paste0("hardware slowdown", reading(" (%s)", causes)), NA)
+  overheated <- ifelse(has("sw_thermal"), "slowed for passing its highest temperature", NA)
+  ifelse(is.na(causes), overheated, paste0("hardware slowdown (", causes, ")"))
 }
 
 # GB/s that one lane carries each way, by generation: the signalling rate, less the line code.

@@ -23,7 +23,8 @@
 #'   * a link below its best generation while the card is at least half loaded, since a card at
 #'     rest lowers the generation by itself;
 #'   * ECC errors since the driver was loaded;
-#'   * a hardware slowdown, which at least halves the clocks.
+#'   * a hardware slowdown for heat or a power brake, which at least halves the clocks;
+#'   * a card that is slowed for passing its highest operating temperature.
 #'
 #' `plot()` draws each card's memory, load, temperature and power. `rbind()` joins the tables of
 #' several hosts.

@@ -62,7 +62,8 @@ The printout marks a card with \code{ALERT}, and \code{plot()} draws its name in
 \item a link below its best generation while the card is at least half loaded, since a card at
 rest lowers the generation by itself;
 \item ECC errors since the driver was loaded;
-\item a hardware slowdown, which at least halves the clocks.
+\item a hardware slowdown for heat or a power brake, which at least halves the clocks;
+\item a card that is slowed for passing its highest operating temperature.
 }
 
 \code{plot()} draws each card's memory, load, temperature and power. \code{rbind()} joins the tables of

@@ -95,6 +95,29 @@ test_that("a module lists its members, and its copies take CUDA's `kind`", {
   expect_identical(cudaMemcpyFromSymbol(0L, m$n, 1, 1, "cudaMemcpyDeviceToHost"), 42L)
 })
 
+test_that("a kernel that is only declared is not listed, and is refused by name", {
+  code <- "__global__ void elsewhere(int* x);\n__global__ void here(int* x) { *x = 1; }"
+  expect_identical(names(cuda_module(code)), "here")
+  expect_s3_class(cuda_kernel(code), "cuda_kernel")
+  expect_cur_error(cuda_kernel(code, name = "elsewhere"), "argument", "only declared")
+})
+
+test_that("a class's own operator delete is host code, and <cstdint> has its limits", {
+  m <- cuda_module("
+    #include <cstdint>
+    struct Owned {
+      Owned(const Owned&) = delete;
+      void operator delete(void* p) { cudaFree(p); }
+      void operator delete[](void* p) { cudaFree(p); }
+      int v;
+    };
+    __global__ void k(Owned* it) { it->v += (UINTPTR_MAX >> 60) + INT_LEAST8_MIN + UINTMAX_C(1); }
+    int main() {}")
+  cell <- to_device(200L)
+  m$k(cell, .grid = 1, .block = 1)
+  expect_identical(to_host(cell), 88L)
+})
+
 test_that("text that is not CUDA does not make an empty module", {
   expect_cur_error(cuda_module("oops"), "compile", "oops")
   expect_cur_error(cuda_module("my files/A.CU"), "argument", "looks like a path")

@@ -19,6 +19,15 @@ test_that("a narrowed link, errors and a slowdown are flagged, and a card at res
   ))
 })
 
+test_that("a slowdown is an alert if its cause is heat or the power supply", {
+  reasons <- c(
+    "hw_slowdown", "sw_power_cap", NA, "sw_thermal_slowdown", "hw_slowdown,hw_power_brake_slowdown"
+  )
+  expect_identical(slowdown_finding(reasons), c(
+    NA, NA, NA, "slowed for passing its highest temperature", "hardware slowdown (power brake)"
+  ))
+})
+
 test_that("what a card cannot tell of its health is NA, and raises an alert only if it is lost", {
   cards <- on_stand_in(smi(), cards = 4, lost = 0, mute = 1, integrated = 2, small = 3)
   expect_identical(cards$pcie_width_max, c(NA, NA, NA, 16L))

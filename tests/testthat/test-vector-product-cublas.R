@@ -37,6 +37,21 @@ test_that("a thin product does not start cuBLAS, and the setting turns it off", 
   expect_identical(handles, c("0", "1"))
 })
 
+test_that("cuBLAS is not used where a variable could lower its precision", {
+  seen <- on_stand_in(libraries = with_cublas, CUR_CUBLAS = stand_in_folder("cublas"), {
+    Sys.setenv(NVIDIA_TF32_OVERRIDE = 0)
+    .(wide_product)
+    before <- Sys.getenv("STAND_IN_PRODUCT")
+    Sys.setenv(NVIDIA_TF32_OVERRIDE = 1, STAND_IN_PRODUCT = "none")
+    said <- tryCatch(cur:::cublas_for(0L), cur_message = conditionMessage)
+    Sys.unsetenv("NVIDIA_TF32_OVERRIDE")
+    failure(.(wide_product))
+    list(products = c(before, Sys.getenv("STAND_IN_PRODUCT")), said = said)
+  })
+  expect_identical(substr(seen$products, 1, 4), c("TN 4", "none"))
+  expect_match(seen$said, "NVIDIA_TF32_OVERRIDE.*start R without it")
+})
+
 test_that("a cuBLAS that was named and cannot be used is an error with the cause", {
   errors <- on_stand_in(libraries = with_cublas, CUR_CUBLAS = stand_in_folder("cublas"), {
     with_setting <- function(...) {
