@@ -207,7 +207,9 @@ impl Program {
     /// How many elements a GPU thread loads before it uses any: `most`, or fewer where their
     /// registers or their copies of the code would cost more than that gains.
     pub fn width(&self, most: usize) -> usize {
-        let affordable = (16 / self.loads.max(1)).min(64 / self.size).clamp(1, most);
+        // Several results take so many registers that few threads run, and each must load more.
+        let copies = 64 * self.results.len().min(2) / self.size;
+        let affordable = (16 / self.loads.max(1)).min(copies).clamp(1, most);
         1 << affordable.ilog2()
     }
 }
