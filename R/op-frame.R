@@ -29,7 +29,8 @@ take_rows <- function(x, i, may_drop) {
 
 with_taken_row_names <- function(part, x, rows, rows_on_host, are_distinct) {
   last <- if (length(rows) > 0L) max(rows) else 0L
-  is_usual <- isTRUE(last < nrow(x) + 1) && (are_distinct || anyDuplicated(rows) == 0L)
+  # R drops the fractions of an index, so different ones may be the same row.
+  is_usual <- isTRUE(last < nrow(x) + 1) && (are_distinct || anyDuplicated(as.integer(rows)) == 0L)
   if (!is_usual) {
     `attr<-`(part, "row.names", unusual_row_names(x, rows_on_host()))
   } else if (.row_names_info(x) < 0L && is.integer(rows)) {

@@ -33,7 +33,8 @@ test_that("the numbers of many rows wait on the device, and reading them is no f
     d[d$u > 0, ], d[d$u > -9, ], d[seq_along(d$u) < 30000, ], d[order(d$u), ], d[d$u > 0, ]["k"],
     d[order(seq_along(d$u)), ], subset(subset(d, u > -1), k > 0), tail(d[d$u > 0, ]),
     .row_names_info(d[d$u > 0, ]), .row_names_info(d[d$u > -9, ]), rownames(d[d$k > 0, ]),
-    unserialize(serialize(d[d$u > 0, ], NULL)), rbind(d[d$u > 0, ], d[d$u < 0, ])
+    unserialize(serialize(d[d$u > 0, ], NULL)), rbind(d[d$u > 0, ], d[d$u < 0, ]),
+    d[seq_along(d$u) / 2 + 1, ], d[seq_along(d$u) + 0.5, ], d[rank(d$u) / 3, ]
   )
   withr::local_options(cur.fallback = "error")
   frame <- as_cuda(d)
