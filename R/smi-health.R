@@ -26,8 +26,8 @@ ecc_finding <- function(count, kind) {
   ifelse(count > 0, paste(format_count(count), kind, errors), NA)
 }
 
-# The other reasons, such as a power cap, are those of a sound card doing as it was told. A change of
-# clocks can show as a bare "hw_slowdown".
+# The other reasons, such as a power cap, are those of a sound card doing as it was told. A change
+# of clocks can show as a bare "hw_slowdown".
 slowdown_finding <- function(throttle) {
   has <- function(reason) grepl(reason, throttle, fixed = TRUE)
   causes <- join_known(sep = ", ", cbind(
