@@ -3,13 +3,11 @@
 
 /* PTX must be no newer than the driver or the card. */
 static int check_ptx(const char *text) {
-  const char *header = strstr(text, "\n.version "), *bound = strstr(text, "\n.minnctapersm ");
+  const char *header = strstr(text, "\n.version ");
   int major, minor, arch, driver;
-  char blocks[8];
   if (!header || sscanf(header, " .version %d.%d .target sm_%d", &major, &minor, &arch) != 3) {
     return SUCCESS;
   }
-  if (bound && sscanf(bound, " .minnctapersm %7s", blocks)) setenv("STAND_IN_BLOCKS", blocks, 1);
   cuDriverGetVersion(&driver);
   if ((major + 4) * 1000 + minor * 10 > driver) return UNSUPPORTED_PTX_VERSION;
   return arch > card_arch() ? INVALID_PTX : SUCCESS;
@@ -20,12 +18,16 @@ int cuModuleLoadData(Kernel **module, const void *image) {
   if (!image) return INVALID_VALUE;
   int status = check_ptx(image);
   if (status != SUCCESS) return status;
+  const char *bound = strstr(image, "\n.minnctapersm ");
+  char blocks[8];
+  if (bound && sscanf(bound, " .minnctapersm %7s", blocks)) setenv("STAND_IN_BLOCKS", blocks, 1);
   *module = calloc(1, sizeof **module);
   (*module)->context = current();
   return SUCCESS;
 }
 
-/* Nothing is compiled: the image is the text that was added, which must outlast the state. */
+/* Nothing is compiled: the image is the text that was added, which must outlast the state. These run
+ * on a thread beside R's, so they must not add to the environment. */
 typedef struct {
   void *text;
   size_t bytes;
