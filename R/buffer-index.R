@@ -33,7 +33,7 @@
 # NULL their positions. NULL for any other index, or if the device lacks the room.
 select_on_device <- function(x, indices, values = NULL) {
   mask <- if (length(indices) == 1L) indices[[1L]]
-  is_mask <- (is_buffer(mask) || is_cuda(mask)) && value_type(mask) == "logical"
+  is_mask <- (is_buffer(mask) || is_resident(mask)) && value_type(mask) == "logical"
   if (is_mask && all(length(mask) == length(x), length(x) > few_elements, holds_numbers(x))) {
     if_device_can({
       if (!is.null(values)) values <- as_elements(values)

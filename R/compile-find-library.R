@@ -7,6 +7,8 @@
 #   wheel         its folder in a wheel for CUDA 11 or 12
 #   open          gives the `path`, `major` and `minor` of the copy at a path, or a `problem`
 #   oldest_arch   gives the least compute capability, times ten, that such a copy supports
+#   misfit        if it has one, says why else a copy does not suit a target
+#   close         if it has one, lets go of the copy that was opened last
 
 # The first `copy` that loads and suits `target`, where it was `sought`, and the `problems` of
 # others. `chosen` is the value of the library's setting.
@@ -31,13 +33,15 @@ library_status <- function(search, remedy) {
   list(
     found = found,
     path = if (found) search$copy$path else NA_character_,
-    version = if (found) format(library_release(search$copy)) else NA_character_,
+    version = if (found) own_version(search$copy) else NA_character_,
     sought = search$sought,
     remedy = if (found) NA_character_ else paste(c(search$problems, remedy), collapse = " ")
   )
 }
 
-library_release <- function(copy) numeric_version(paste0(copy$major, ".", copy$minor))
+cuda_release <- function(copy) numeric_version(paste0(copy$major, ".", copy$minor))
+
+own_version <- function(copy) format(copy[["version"]] %||% cuda_release(copy))
 
 open_library <- function(library, path, target, chosen) {
   copy <- library$open(path)
@@ -45,6 +49,7 @@ open_library <- function(library, path, target, chosen) {
   if (loaded) copy$path <- path <- normalizePath(copy$path, mustWork = FALSE)
   problem <- if (loaded) library_mismatch(library, copy, target) else copy$problem
   copy$usable <- is.null(problem)
+  if (loaded && !copy$usable && !is.null(library$close)) library$close()
   # That the loader does not know a name is no news, unless the user gave that name.
   news <- !path %in% setdiff(library$files, chosen)
   copy$problem <- if (news) sprintf("%s: %s.", path, problem)
@@ -52,13 +57,15 @@ open_library <- function(library, path, target, chosen) {
 }
 
 library_mismatch <- function(library, copy, target) {
-  version <- paste("version", library_release(copy))
+  version <- paste("version", own_version(copy))
   if (copy$major < 11L) {
     paste(version, "is too old")
   } else if (isTRUE(copy$major > target$driver)) {
     paste0(version, " is newer than the driver, which supports CUDA ", target$driver)
   } else if (isTRUE(target$arch < library$oldest_arch(copy))) {
     paste0(version, " no longer supports compute capability ", target$arch / 10)
+  } else if (!is.null(library$misfit) && !is.null(library$misfit(copy, target))) {
+    paste(version, library$misfit(copy, target))
   }
 }
 
@@ -153,8 +160,9 @@ installed_folder <- function() {
 }
 
 # Folders such as nvrtc-12.9, laid out as pip would lay them out.
-installed_parts <- function(part) {
-  newest_first(list.files(installed_folder(), paste0("^", part, "-[0-9.]+$"), full.names = TRUE))
+installed_parts <- function(part, major = "[0-9]+") {
+  pattern <- paste0("^", part, "-", major, "[.][0-9]+$")
+  newest_first(list.files(installed_folder(), pattern, full.names = TRUE))
 }
 
 # For each major version of CUDA, the version that cuda_install() fetches, and the least compute

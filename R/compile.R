@@ -36,10 +36,13 @@ check_source_nesting <- function(code) {
 
 cpu_target <- function() list(platform = R.version$arch)
 
-# `arch` is the compute capability times ten, and `driver` the major CUDA version that the driver
-# supports. With `arch = NA` the result is PTX for the oldest card that NVRTC knows.
-gpu_target <- function(arch = NA_integer_, driver = NA_integer_) {
-  list(arch = as.integer(arch), driver = as.integer(driver), nvrtc = setting("nvrtc"))
+# `arch` is the compute capability times ten. `driver` and `minor` are the version of CUDA that the
+# driver supports. With `arch = NA` the result is PTX for the oldest card that NVRTC knows.
+gpu_target <- function(arch = NA_integer_, driver = NA_integer_, minor = NA_integer_) {
+  list(
+    arch = as.integer(arch), driver = as.integer(driver), minor = as.integer(minor),
+    nvrtc = setting("nvrtc")
+  )
 }
 
 # For checking a kernel without a card: one that has what most kernels ask of a card.
@@ -50,7 +53,8 @@ device_target <- function(device) {
     return(cpu_target())
   }
   properties <- native(C_cudaGetDeviceProperties, device)
-  gpu_target(10L * properties$major + properties$minor, native(C_driver_state)$version %/% 1000L)
+  version <- native(C_driver_state)$version
+  gpu_target(10L * properties$major + properties$minor, version %/% 1000L, version %% 1000L %/% 10L)
 }
 
 # Raises the compiler's complaint, with the `file` and `line` of its first error as fields.

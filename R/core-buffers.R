@@ -22,13 +22,16 @@ value_type <- function(x) {
 #' @export
 is_cuda <- function(x) .Call(C_is_cuda, x)
 
+# A device vector that kernels take, and so not a complex one.
+is_resident <- function(x) .Call(C_is_resident, x)
+
 any_cuda <- function(values) native(C_has_device_vector, values)
 
 # A buffer over the memory of a device vector, with its attributes, that must only be read. Anything
 # else comes back as it is, but for the mark.
 lent_buffer <- function(x) {
-  if (!is_cuda(x)) {
-    return(unmarked(x))
+  if (!is_resident(x)) {
+    return(if (is_cuda(x)) with_host_elements(x) else unmarked(x))
   }
   buffer <- native(C_vector_lend, x)
   kept <- own_attributes(x)

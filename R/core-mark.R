@@ -11,7 +11,8 @@ front_marks <- c(
 plain_marks <- c(
   cuda_logical = "logical", cuda_integer = "integer", cuda_vector = "numeric",
   cuda_logical_matrix = "matrix", cuda_integer_matrix = "matrix", cuda_double_matrix = "matrix",
-  cuda_logical_array = "array", cuda_integer_array = "array", cuda_double_array = "array"
+  cuda_logical_array = "array", cuda_integer_array = "array", cuda_double_array = "array",
+  cuda_complex = "complex", cuda_complex_matrix = "matrix", cuda_complex_array = "array"
 )
 
 #' @importFrom methods setOldClass
@@ -59,7 +60,15 @@ with_names <- function(x, names) with_attributes(x, if (!is.null(names)) list(na
 as_elements <- function(x) native(C_vector_from, x, NULL)
 
 # The elements as an R vector with no attributes. It is no fallback.
-download_elements <- function(x) native(C_vector_download, x)
+download_elements <- function(x) {
+  if (is.complex(x)) {
+    native(C_vector_download, .Call(C_complex_pairs, x), TRUE)
+  } else {
+    native(C_vector_download, x, FALSE)
+  }
+}
+
+with_host_elements <- function(x) `attributes<-`(download_elements(x), own_attributes(x))
 
 # Whether a kernel can take the values of `x` as they are stored.
 holds_numbers <- function(x) {

@@ -5,7 +5,7 @@ api_array_of <- function(x) {
   buffer <- lent_buffer(x)
   info <- buffer_info(buffer)
   type <- match(info$type, rownames(element_types)) - 1
-  list(native(C_buffer_lend, buffer), c(info$length, type, info$device, !is_cuda(x)))
+  list(native(C_buffer_lend, buffer), c(info$length, type, info$device, !is_resident(x)))
 }
 
 # `request` is the type, length and device.

@@ -19,7 +19,7 @@ reduce_values <- function(x, name, na_rm, as_integer64 = is_integer64(x), part =
 reduce_together <- function(name, values, na_rm) {
   any_integer64 <- any(vapply(values, is_integer64, NA))
   parts <- lapply(unname(values), function(x) {
-    if (!is_buffer(x) && !is_cuda(x)) {
+    if (!is_buffer(x) && !is_resident(x)) {
       return(unclass(x)[!(na_rm & is.na(x))])
     }
     value <- reduce_values(x, name, na_rm, any_integer64, part = TRUE)

@@ -77,10 +77,10 @@ refuse_lost_vector <- function() {
   ))
 }
 
-# The device vectors that `x` is or holds in lists.
+# The device vectors that `x` is or holds in lists. A complex one gives its doubles.
 vectors_in <- function(x) {
   if (is_cuda(x)) {
-    list(x)
+    list(.Call(C_complex_pairs, x) %||% x)
   } else if (typeof(x) == "list") {
     do.call(c, lapply(unname(unclass(x)), vectors_in))
   }

@@ -21,6 +21,9 @@
 #' | `cur.threads` | `CUR_THREADS` | Threads for copies and for the CPU device |
 #' | `cur.nvrtc` | `CUR_NVRTC` | Path of the NVRTC library |
 #' | `cur.cublas` | `CUR_CUBLAS` | Path of the cuBLAS library, or `FALSE` to do without it |
+#' | `cur.cusolver` | `CUR_CUSOLVER` | The same for cuSOLVER |
+#' | `cur.cufft` | `CUR_CUFFT` | The same for cuFFT |
+#' | `cur.cusparse` | `CUR_CUSPARSE` | The same for cuSPARSE |
 #' | `cur.cache_dir` | `CUR_CACHE_DIR` | Folder for compiled kernels |
 #'
 #' `cur.device` is read at first use; after that, call [cudaSetDevice()]. `cur.threads` defaults

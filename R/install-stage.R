@@ -17,10 +17,12 @@ new_install_stage <- function() {
   stage
 }
 
-# The folder of each part. It is named for the version of the part's first wheel.
+# The folder of each part. It is named for the version of CUDA, which the first wheel of some shows.
 unpack_wheels <- function(wheels, stage) {
   firsts <- wheels[!duplicated(wheels$part), ]
-  names <- paste0(firsts$part, "-", numeric_version(firsts$version)[, 1:2])
+  own <- format(numeric_version(firsts$version)[, 1:2])
+  shows_release <- firsts$part %in% c("nvrtc", "headers", "cublas")
+  names <- paste0(firsts$part, "-", ifelse(shows_release, own, firsts$release))
   folders <- stats::setNames(file.path(stage, names), firsts$part)
   for (i in seq_len(nrow(wheels))) {
     cur_inform(paste("Unpacking", wheels$project[[i]], wheels$version[[i]]))
@@ -31,10 +33,11 @@ unpack_wheels <- function(wheels, stage) {
 
 # Only what the part needs is taken, with the licence: most of the headers' wheels is libraries.
 unpack_wheel <- function(path, part, folder) {
-  needed <- if (part == "headers") "include/.*[^/]" else sprintf("lib/lib%s[^/.]*[.]so[^/]*", part)
+  needed <- sprintf("lib/lib%s(Lt|-builtins)?[.]so[^/]*", part)
+  if (part == "headers") needed <- "include/.*[^/]"
   unpack <- function() {
     entries <- utils::unzip(path, list = TRUE)
-    is_needed <- grepl(paste0("^nvidia/\\w+/", needed, "$"), entries$Name)
+    is_needed <- grepl(paste0("^nvidia/\\w+/", needed, "$"), entries$Name, ignore.case = TRUE)
     is_licence <- grepl("^[^/]*[.]dist-info/.*licen[sc]e[^/]*$", entries$Name, ignore.case = TRUE)
     if (!any(is_needed)) stop("it has none of the files that it should")
     is_record <- grepl("^[^/]*[.]dist-info/RECORD$", entries$Name)
@@ -103,7 +106,7 @@ try_staged_parts <- function(staged, target) {
     search <- find_library(library, target, staged[[library$name]])
     search$copy %||% stop(paste(search$problems, collapse = " "), call. = FALSE)
   }
-  if ("cublas" %in% names(staged)) require_staged(cublas_library)
+  lapply(maths_libraries[names(maths_libraries) %in% names(staged)], require_staged)
   if ("nvrtc" %in% names(staged)) target$nvrtc <- require_staged(nvrtc_library)$path
   if (any(c("nvrtc", "headers") %in% names(staged)) && nvrtc_status(target)$found) {
     headers <- staged[names(staged) == "headers"]
@@ -117,7 +120,7 @@ try_staged_parts <- function(staged, target) {
   invisible()
 }
 
-# What each replaces goes into the stage, to be deleted with it.
+# What each replaces goes into the stage, to be deleted with it. That is any of its major version.
 commit_staged_parts <- function(staged) {
   folders <- stats::setNames(file.path(installed_folder(), basename(staged)), names(staged))
   suspendInterrupts(for (part in names(staged)) {
@@ -128,6 +131,9 @@ commit_staged_parts <- function(staged) {
       move(replaced, folders[[part]])
       cur_abort("argument", paste0("Cannot replace ", folders[[part]], ". Delete it, and retry."))
     }
+    major <- sub("^.*-([0-9]+)[.].*$", "\\1", basename(folders[[part]]))
+    older <- setdiff(installed_parts(part, major), folders[[part]])
+    move(older, file.path(dirname(replaced), sprintf("%s-replaced", basename(older))))
   })
   folders
 }

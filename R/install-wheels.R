@@ -1,23 +1,60 @@
 # Naming, fetching and choosing NVIDIA's wheels. pip only downloads them, which it may do even where
 # the system forbids it to install.
 
-# A row for each wheel of these parts: its `project`, and the versions `from` and `below` which it
-# belongs to `release` or to an earlier one of the same major version.
+# A row for each wheel of these parts, and of those that they need and that are not installed: its
+# `project`, and the versions `from` and `below` which it belongs to `release` or to an earlier one of
+# the same major version.
 wheels_wanted <- function(what, release) {
   major <- release[[1L, 1L]]
+  what <- c(what, parts_needed(what, major))
   # CUDA 13 dropped the suffix from its wheels' names, and moved the headers in crt/ to their own.
   headers <- c("cuda-runtime", "cuda-cccl", if (major < 13L) "cuda-nvcc" else "cuda-crt", "curand")
-  stems <- list(nvrtc = "cuda-nvrtc", headers = headers, cublas = "cublas")[what]
-  stem <- unlist(stems, use.names = FALSE)
+  stems <- lapply(what, function(part) switch(part, nvrtc = "cuda-nvrtc", headers = headers, part))
+  stem <- unlist(stems)
   wanted <- data.frame(
     part = rep(what, lengths(stems)),
     project = paste0("nvidia-", stem, if (major < 13L) paste0("-cu", major)),
-    from = paste0(major, ".0"), below = paste0(major, ".", release[[1L, 2L]] + 1L)
+    from = paste0(major, ".0"), below = paste0(major, ".", release[[1L, 2L]] + 1L),
+    release = format(release[, 1:2])
   )
-  # The libraries' versions are their own. Where the name has no suffix, these are CUDA 13.0's.
-  wanted$below[stem == "cublas"] <- if (major < 13L) paste0(major + 1L, ".0") else "13.2"
-  wanted[stem == "curand", c("from", "below")] <- list("10.0", "10.4.1")
+  for (name in intersect(stem, names(library_wheels))) {
+    wanted[stem == name, c("from", "below")] <- if (major < 13L) {
+      list("10.0", "13.0")
+    } else {
+      as.list(library_wheels[[name]])
+    }
+  }
   wanted
+}
+
+# The libraries' versions are their own. Up to CUDA 12 a wheel's name is enough, and the latest of each
+# go together. These are CUDA 13.0's.
+library_wheels <- list(
+  curand = c("10.0", "10.4.1"), cublas = c("13.0", "13.2"), cusolver = c("12.0", "12.0.5"),
+  cufft = c("12.0", "12.1"), cusparse = c("12.6", "12.7"), nvjitlink = c("13.0", "13.1")
+)
+
+parts_needed <- function(what, major) {
+  files <- unlist(lapply(maths_libraries[intersect(what, names(maths_libraries))], `[[`, "needs"))
+  needed <- setdiff(sub("lt$", "", tolower(files)), c(what, if (major < 12L) "nvjitlink"))
+  Filter(function(part) length(installed_parts(part, major)) == 0L, needed)
+}
+
+# Roughly, for CUDA 11, 12 and 13.
+download_megabytes <- rbind(
+  nvrtc = c(25, 90, 90), headers = c(80, 115, 65), cublas = c(420, 580, 425),
+  cusolver = c(130, 340, 200), cufft = c(170, 200, 215), cusparse = c(205, 365, 145),
+  nvjitlink = c(0, 40, 40)
+)
+
+describe_download <- function(wanted) {
+  release <- numeric_version(wanted$release[[1L]])
+  parts <- unique(wanted$part)
+  megabytes <- sum(download_megabytes[parts, release[[1L, 1L]] - 10L])
+  sprintf(
+    "Fetching %s for CUDA %s: about %s MB, and up to twice that on disk.",
+    toString(parts), format(release), format_count(megabytes)
+  )
 }
 
 pip_download_command <- function(wanted) {
@@ -39,6 +76,7 @@ download_wheels <- function(wanted, folder) {
     ))
   }
   log <- file.path(folder, "errors")
+  cur_inform(describe_download(wanted))
   for (i in seq_len(nrow(wanted))) {
     cur_inform(sprintf("Downloading %s (%d of %d)", wanted$project[[i]], i, nrow(wanted)))
     downloaded <- run_command(
@@ -69,10 +107,12 @@ pip_variables <- function(folder) {
 }
 
 # wheels_wanted() for the first release that `folder` has whole, with the `path` and `version` of
-# the newest file for each.
-choose_wheels <- function(folder, what, releases) {
+# the newest file for each. With `may_be_later`, an NVRTC of a later minor version will do.
+choose_wheels <- function(folder, what, releases, may_be_later = TRUE) {
   held <- wheels_in(folder)
-  choices <- lapply(seq_along(releases), function(i) match_wheels(held, what, releases[i]))
+  choices <- lapply(seq_along(releases), function(i) {
+    match_wheels(held, what, releases[i], may_be_later)
+  })
   lacking <- vapply(choices, function(wheels) sum(is.na(wheels$path)), 0L)
   wheels <- choices[[which.min(lacking)]]
   if (min(lacking) > 0L) {
@@ -87,17 +127,20 @@ choose_wheels <- function(folder, what, releases) {
 }
 
 # Only the headers depend on the minor version, and they must be no later than their NVRTC.
-match_wheels <- function(held, what, release) {
+match_wheels <- function(held, what, release, may_be_later) {
   versions <- numeric_version(held$version)
   newest <- function(project, from, below) {
     fits <- held$project == project & versions >= from & versions < below
     which(fits)[order(versions[fits], decreasing = TRUE)][1L]
   }
   nvrtc <- wheels_wanted("nvrtc", release)
-  held_nvrtc <- newest(nvrtc$project, nvrtc$from, paste0(release[[1L, 1L]] + 1L, ".0"))
+  held_nvrtc <- newest(nvrtc$project, nvrtc$from, nvrtc$below)
+  if (is.na(held_nvrtc) && may_be_later) {
+    held_nvrtc <- newest(nvrtc$project, nvrtc$from, paste0(release[[1L, 1L]] + 1L, ".0"))
+  }
   if ("nvrtc" %in% what && !is.na(held_nvrtc)) release <- versions[held_nvrtc]
   wheels <- wheels_wanted(what, release)
-  # Any later cuBLAS or cuRAND will do.
+  # Any later library will do.
   below <- replace(wheels$below, !startsWith(wheels$project, "nvidia-cuda-"), "99.0")
   found <- unlist(Map(newest, wheels$project, wheels$from, below))
   cbind(wheels, path = held$path[found], version = held$version[found])

@@ -33,6 +33,10 @@ call_natively <- function(name, values) native(C_usual_call, name, values, nativ
 #     is_in_order     TRUE if R's function evaluates its arguments in the order of its parameters.
 #     takes_labels    TRUE if the result has the arguments' code in it.
 #     implementation  One for the walker alone.
+#     moves           FALSE for one with a `size` whose first argument is not to be uploaded.
+#     classes         Those that it knows beyond factors, dates and times, or "complex".
+#     internal        The name of what it stands in for, if that is not exported.
+#     runs_r          TRUE if it only has R's function walked: see R/run-walked.R.
 #   class           For a method, the class.
 #   group, since    For a method, the S3 group that R dispatches on, and the first version of R that
 #                   looks for one.
@@ -41,8 +45,8 @@ call_natively <- function(name, values) native(C_usual_call, name, values, nativ
 #   takes_mark      TRUE if, after a decline, R's function must get the call as it was written, and
 #                   not plain copies of the arguments.
 #   comes_first     TRUE if the method must come before those of factors, dates and times too.
-#   rewrites        TRUE for a version that sees every call, and whose implementation gives the list
-#                   of arguments for the function that it hides.
+#   rewrites        TRUE for a version that sees every call. Unless it `runs_r`, its implementation
+#                   gives the list of arguments for the function that it hides.
 #   finish          A function of what R's method gives.
 add_row <- function(names, implementation = NULL, family = NULL, doors = "version", note = NULL,
                     class = "cuda_vector", by_name = FALSE, group = NULL, since = "0.0",
@@ -57,11 +61,41 @@ add_row <- function(names, implementation = NULL, family = NULL, doors = "versio
       most = if ("..." %in% known) Inf else length(known),
       name = name, family = family, note = note, doors = doors, group = group, since = since,
       is_lazy = is_lazy, takes_mark = takes_mark, comes_first = comes_first, rewrites = rewrites,
-      finish = finish, package = package, walk = walk
+      finish = finish, package = package, walk = walk, class = class
     )
     if (!is.null(native)) native_rows[[name]] <- c(native, known)
     if (identical(doors, "version") && !is.null(family)) needs_version[[name]] <- TRUE
   }
+}
+
+# A row for one of R's compiled routines, or for a method that is not exported. Only the walker comes to
+# those. A routine gets its arguments by their places, and any other number of them declines, since R
+# does not promise to keep it as it is. One that `returns_arguments`, as for .C(), gives a list of those
+# that have names.
+add_internal_row <- function(internal, implementation, package = "stats", cost = NULL,
+                             walk = NULL, returns_arguments = FALSE) {
+  parameters <- formals(implementation)
+  counts <- c(length(parameters), sum(!vapply(parameters, is.null, NA)))
+  run <- function(...) {
+    values <- list(...)
+    values$NAOK <- NULL # nolint: object_name_linter.
+    need(length(values) %in% counts, "this version of R has another routine for it")
+    result <- on_device_of(values, call_with("f", unname(values), list2env(list(f = implementation))))
+    if (!returns_arguments) {
+      return(result)
+    }
+    need(setequal(names(result), setdiff(names(values), "")), "R's routine has other results")
+    `names<-`(result[match(names(values), names(result))], names(values))
+  }
+  walk <- c(walk, list(internal = internal), cost = cost)
+  add_row(sub("^(C|.F)_", "", internal), run, "Models", "walker", package = package, walk = walk)
+}
+
+# By name, what takes the place of a row's implementation if an argument is complex.
+complex_rows <- new.env(parent = emptyenv())
+
+add_complex_row <- function(names, make) {
+  for (name in names) complex_rows[[name]] <- do.call(make, list(name))
 }
 
 no_kernel <- function(...) decline("cur has no kernel for it")
@@ -73,7 +107,8 @@ call_row <- function(.row, ...) {
   if (.row$most < Inf && (...length() > .row$most || anyNA(match(...names(), .row$known)))) {
     check_arguments(.row, ...names(), ...length())
   }
-  .row$implementation(...)
+  for_complex <- if (.row$class == "cuda_vector") complex_rows[[.row$name]]
+  if (!is.null(for_complex) && has_complex(dots_values())) for_complex(...) else .row$implementation(...)
 }
 
 check_arguments <- function(row, names, count) {

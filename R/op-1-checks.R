@@ -12,7 +12,7 @@ need_flag <- function(x) {
 }
 
 # A device vector, which may have a class.
-need_device <- function(x) if (!is_cuda(x)) decline("its first argument is not a device vector")
+need_device <- function(x) if (!is_resident(x)) decline("its first argument is not a device vector")
 
 # One that has elements, and no class of its own.
 need_plain_vector <- function(x) {
@@ -41,5 +41,12 @@ need_sortable <- function(x) {
 
 # For the `size` of a row, which must take any arguments at all.
 count_or_none <- function(x) if (is_count(x)) as.double(x) else 0
+
+# For outer() and kronecker().
+crossing_size <- list(size = function(X = NULL, Y = NULL, ...) { # nolint: object_name_linter.
+  if (holds_numbers(X) && holds_numbers(Y)) as.double(length(X)) * length(Y) else 0
+})
+
+has_complex <- function(values) any(vapply(values, is.complex, NA))
 
 is_finite_number <- function(x) is.numeric(x) && !is.object(x) && length(x) == 1L && is.finite(x)

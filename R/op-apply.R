@@ -170,7 +170,7 @@ translated_by_column <- function(x, f, extras, labels) {
   has_drawn <- !identical(seed, globalenv()$.Random.seed)
   if (has_drawn && !is.null(seed)) set_stream_seed(seed)
   need(!has_drawn, "`FUN` draws random numbers, which must come in R's order")
-  need(is_cuda(values), if (is.character(values)) values else "`FUN` gives a list")
+  need(is_resident(values), if (is.character(values)) values else "`FUN` gives a list")
   need(all(is.finite(values)), "R may warn or stop for a value of `FUN`")
   is_by_data <- !is.null(labels) && length(values) > ncol(x)
   need(!is_by_data, "the names that `FUN` gives may vary")

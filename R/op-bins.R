@@ -89,7 +89,7 @@ device_hist <- function(x, breaks = "Sturges", freq = NULL, probability = NULL,
   need(is_known && (plot || length(looks) == 0L), "cur does not know one of its arguments")
   x <- as_elements(x)
   if (!all(is.finite(x))) x <- x[is.finite(x)]
-  need(is_cuda(x) && is.numeric(x), "it has no finite numbers")
+  need(is_resident(x) && is.numeric(x), "it has no finite numbers")
   ends <- range(x)
   breaks <- histogram_breaks(x, ends, breaks)
   histogram <- hist(ends, breaks, include.lowest = include.lowest, right = right, plot = FALSE)

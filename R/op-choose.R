@@ -1,7 +1,7 @@
 # Choosing between values: ifelse(), pmin() and pmax().
 
 device_ifelse <- function(test, yes, no) {
-  is_on_device <- is_cuda(test) && is_marked(test)
+  is_on_device <- is_resident(test) && is_marked(test)
   if (!is_on_device) {
     if (!is.logical(test) || is.object(test)) leave_to_r()
     is_taken <- c(any(test, na.rm = TRUE), !all(test, na.rm = TRUE))

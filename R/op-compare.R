@@ -29,7 +29,7 @@ codes_among <- function(x, levels, unknown) {
     return(replace(match(x, levels, nomatch = unknown), is.na(x), NA))
   }
   need(is.factor(x) && identical(levels(x), levels), "the operands do not have the same levels")
-  if (is_cuda(x)) as_elements(x) else as.integer(x)
+  if (is_resident(x)) as_elements(x) else as.integer(x)
 }
 
 # The operands as numbers in one unit.

@@ -57,7 +57,7 @@ device_rbinom <- function(n, size, prob) {
   need(is_count(size) && size == 1, "`size` is not 1")
   prob <- draw_parameter(prob, n, function(prob) prob > 0 & prob < 1)
   u <- draw_from_stream("uniform", n)
-  rarer <- if (is_cuda(prob)) fused(ifelse(prob > 0.5, 1 - prob, prob)) else min(prob, 1 - prob)
+  rarer <- if (is_resident(prob)) fused(ifelse(prob > 0.5, 1 - prob, prob)) else min(prob, 1 - prob)
   as_type((u >= 1 - rarer) != (prob > 0.5), "integer")
 }
 

@@ -16,7 +16,7 @@ take_rows <- function(x, i, may_drop) {
   # Columns of text need the positions on the host, and so may the rows' names.
   rows_on_host <- made_once(function() to_host(rows))
   take <- function(column) {
-    at <- if (is_cuda(column)) rows else rows_on_host()
+    at <- if (is_resident(column)) rows else rows_on_host()
     if (length(dim(column)) == 2L) column[at, , drop = FALSE] else column[at]
   }
   part <- unclass(x)
@@ -42,7 +42,7 @@ with_taken_row_names <- function(part, x, rows, rows_on_host, are_distinct) {
 
 # Row numbers that stay on the device. NULL unless they are many, and surely not 1, 2, 3 and so on.
 with_waiting_numbers <- function(part, rows, last) {
-  can_wait <- length(rows) > few_elements && all(vapply(part, is_cuda, NA))
+  can_wait <- length(rows) > few_elements && all(vapply(part, is_resident, NA))
   if (can_wait && (last > length(rows) || rows[[1L]] > 1L)) {
     rows <- as_elements(rows)
     .Call(C_with_row_names, part, rows, first_elements(rows, 1))
@@ -91,7 +91,7 @@ device_complete_cases <- function(...) {
   rows <- vapply(parts, NROW, 0)
   need(all(rows == rows[[1L]], lengths(lapply(parts, dim)) <= 2L), "they do not have the same rows")
   has_gap <- function(x) {
-    is_gap <- is.na(if (is_cuda(x)) as_elements(x) else as.vector(unclass(x)))
+    is_gap <- is.na(if (is_resident(x)) as_elements(x) else as.vector(unclass(x)))
     if (NCOL(x) == 1L) {
       return(is_gap)
     }

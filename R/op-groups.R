@@ -21,7 +21,7 @@ reduce_groups <- function(x, codes, count, statistic, na_rm, counts = NULL) {
 }
 
 can_group <- function(group, n) {
-  length(group) == n && if (is_cuda(group)) is_sortable(group) else is.atomic(group)
+  length(group) == n && if (is_resident(group)) is_sortable(group) else is.atomic(group)
 }
 
 # R's rowsum() of the groups' sums gives them its order, labels and warnings.
@@ -75,7 +75,7 @@ with_cell_values <- function(cells, x, name, na_rm) {
 
 cells_of <- function(factors) {
   factors <- lapply(
-    factors, function(x) if (is_cuda(x)) device_as_factor(x) else as.factor(unmarked(x))
+    factors, function(x) if (is_resident(x)) device_as_factor(x) else as.factor(unmarked(x))
   )
   levels <- lapply(factors, levels)
   count <- prod(lengths(levels))

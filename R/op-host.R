@@ -26,7 +26,7 @@ add_row(c("as.Date", "as.POSIXct", "as.POSIXlt"), as_time, doors = "method")
 # These ask is.vector() about their first argument.
 refusing_functions <- c("embed", "mahalanobis", "rle", "toeplitz", "writeBin")
 
-add_row(refusing_functions)
+add_row(setdiff(refusing_functions, "mahalanobis"))
 
 # Whether `frame` is that of a package's function which names is.vector() or one of those. It sees
 # no device version, and counts on as.vector() to give what they take.
@@ -46,10 +46,7 @@ frame_number <- function(frame) match(TRUE, vapply(sys.frames(), identical, NA, 
 add_row("asplit")
 
 # These have methods for arrays, and a method goes by the true dimensions: see next_classes().
-add_row(
-  c("as.data.frame", "boxplot", "determinant", "head", "isSymmetric", "subset", "tail"), as_r_does,
-  doors = "method"
-)
+add_row(c("as.data.frame", "boxplot", "head", "subset", "tail"), as_r_does, doors = "method")
 
 # match() calls this for any object, and the default method makes text of it.
 matched_values <- function(x) {

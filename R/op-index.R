@@ -13,12 +13,30 @@ device_subset <- function(x, ..., drop = TRUE) {
       return(direct)
     }
   }
-  if (!is_cuda(x) || !is_flag(drop)) leave_to_r()
+  if (!is_resident(x) || !is_flag(drop)) leave_to_r()
+  indices <- without_full_masks(x, indices)
   if (length(indices) == 0L || identical(indices, list(everything))) {
     return(x)
   }
   call_natively("[", c(list(x), names_as_positions(x, indices), drop = drop)) %||%
     select_vector(x, indices, drop) %||% leave_to_r()
+}
+
+# A mask that is all TRUE chooses everything. That is worth a pass to find out where labels would come
+# to the host or rows be gathered, as they would at each step of glm.fit().
+without_full_masks <- function(x, indices) {
+  is_costly <- if (length(indices) == 1L) {
+    setequal(names(attributes(x)), c("names", "class"))
+  } else {
+    length(indices) == length(dim(x))
+  }
+  if (!is_costly || !is.null(own_class(x))) {
+    return(indices)
+  }
+  is_full <- function(index, extent) {
+    is.logical(index) && length(index) == extent && extent > few_elements && isTRUE(all(index))
+  }
+  replace(indices, mapply(is_full, indices, dim(x) %||% length(x)), list(everything))
 }
 
 # Names that are all found, such as that of a column, may turn out to be a range.
@@ -56,7 +74,7 @@ device_assign <- function(name) {
 }
 
 assign_vector <- function(x, indices, value) {
-  need(is_cuda(x) && length(x) > 0L, "the vector is empty")
+  need(is_resident(x) && length(x) > 0L, "the vector is empty")
   need(holds_numbers(value), "the value is not logicals, integers or doubles")
   if (is_buffer(value)) value <- upload_vector(value)
   call_natively("[<-", c(list(x), names_as_positions(x, indices), list(value = value))) %||%
@@ -76,10 +94,13 @@ assign_by_positions <- function(x, indices, value) {
     decline("it lengthens the vector, or R has something to say of the index or the value")
 }
 
-add_row(c("[<-", "[[<-"), device_assign, "Indexing", "method", by_name = TRUE, native = "range")
+add_row(
+  c("[<-", "[[<-"), device_assign, "Indexing", "method",
+  by_name = TRUE, native = "range", walk = list(classes = "dist")
+)
 
 device_which <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_name_linter.
-  need(is_cuda(x) && is.logical(x), "its argument is not logical")
+  need(is_resident(x) && is.logical(x), "its argument is not logical")
   positions <- native(C_vector_select, NULL, x, FALSE)
   if (isTRUE(arr.ind) && !is.null(dim(x))) {
     return(array_indices(positions, x, useNames))

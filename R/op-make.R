@@ -39,43 +39,4 @@ device_seq <- function(from = NULL, to = NULL, by = NULL, ...) {
 }
 
 add_row("seq", device_seq, "Making", "walker", walk = list(size = sequence_size))
-
-device_diag <- function(x = 1, nrow, ncol) {
-  need(all(is_unclassed_numbers(x), length(x) > 0L), "it is not plain numbers")
-  need(is.null(c(names(x), dimnames(x))), "it has names")
-  if (is.matrix(x)) {
-    need(is_cuda(x) && missing(nrow) && missing(ncol), "it is a matrix on the host")
-    return(view_vector(x, min(dim(x)), dim(x)[[1L]] + 1))
-  }
-  need(is.null(dim(x)), "it is an array")
-  if (length(x) == 1L && missing(nrow) && missing(ncol)) {
-    nrow <- to_host(x)
-    x <- 1
-  }
-  if (missing(nrow)) nrow <- length(x)
-  if (missing(ncol)) ncol <- nrow
-  need(are_extents(list(nrow, ncol)), "`nrow` or `ncol` is not a plain count from 1")
-  diagonal_matrix(x, nrow, ncol)
-}
-
-diagonal_matrix <- function(x, nrow, ncol) {
-  along <- function(values, strides) view_vector(values, c(nrow, ncol), strides)
-  places <- as_elements(seq_len(max(nrow, ncol)))
-  is_diagonal <- along(places, c(1, 0)) == along(places, c(0, 1))
-  values <- along(recycled(as_elements(x), nrow), c(1, 0))
-  zero <- vector(typeof(x), 1L)
-  marked(fused(ifelse(is_diagonal, values, zero)), list(dim = unname(c(nrow, ncol))))
-}
-
-diagonal_size <- function(x = 1, nrow = NULL, ncol = nrow, ...) {
-  if (!is.null(nrow)) {
-    count_or_none(nrow) * count_or_none(ncol)
-  } else if (is.null(dim(x))) {
-    (if (length(x) == 1L) count_or_none(x) else length(x))^2
-  } else {
-    0
-  }
-}
-
-add_row("diag", device_diag, "Making", "walker", walk = list(size = diagonal_size))
 # nolint end

@@ -32,7 +32,7 @@ device_match <- function(x, table, nomatch = NA_integer_, incomparables = NULL) 
   need(is.atomic(nomatch) && length(nomatch) == 1L, "`nomatch` is not one value")
   need(is.null(incomparables), "it has `incomparables`")
   nomatch <- suppressWarnings(as.integer(to_host(nomatch)))
-  if (is_cuda(x) && is.factor(x) && length(x) > 0L) {
+  if (is_resident(x) && is.factor(x) && length(x) > 0L) {
     table <- fall_back(table, "a factor is matched as text")
     return(by_category(x, function(values) match(values, table, nomatch)))
   }
@@ -46,7 +46,7 @@ device_match <- function(x, table, nomatch = NA_integer_, incomparables = NULL) 
 longest_fused_table <- 24L
 
 device_in <- function(x, table) {
-  if (!is_cuda(x) || length(x) == 0L || length(table) > longest_fused_table) {
+  if (!is_resident(x) || length(x) == 0L || length(table) > longest_fused_table) {
     return(!is.na(device_match(x, table)))
   }
   table <- to_host(table)

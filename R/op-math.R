@@ -31,7 +31,7 @@ add_row(
 
 device_scan <- function(name) {
   function(x) {
-    need(is_cuda(x) && length(x) > 0L, "it is empty")
+    need(is_resident(x) && length(x) > 0L, "it is empty")
     result <- run_scan(name, native(C_vector_lend, x), storage_of(x))
     result <- native(C_vector_adopt, result)
     if (name == "cumsum" && is.integer(x)) {
@@ -70,6 +70,7 @@ add_row(
 )
 
 device_as_vector <- function(x, mode = "any") {
+  x <- without_matrix_class(x)
   need_device(x)
   need(
     is_choice(mode, c("any", "numeric", names(storage_names))), "no device vector has that `mode`"
@@ -82,10 +83,12 @@ device_as_vector <- function(x, mode = "any") {
 
 device_cast <- function(name) function(x) device_as_vector(x, sub("as.", "", name, fixed = TRUE))
 
-add_row("as.vector", device_as_vector, "Mathematics", "method", walk = list(cost = 0))
+casting <- list(cost = 0, classes = "dgeMatrix")
+
+add_row("as.vector", device_as_vector, "Mathematics", "method", walk = casting)
 add_row(
   c("as.logical", "as.integer", "as.double"), device_cast, "Mathematics", "method",
-  by_name = TRUE, native = "shape", walk = list(cost = 0)
+  by_name = TRUE, native = "shape", walk = casting
 )
 
 counted_arguments <- c(

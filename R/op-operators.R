@@ -18,6 +18,9 @@ note_elementwise <- function(name, operands, family) {
 device_operator <- function(name) {
   function(operands, is_passed_on) {
     operands <- without_buffers(operands)
+    if (has_complex(operands)) {
+      return(complex_operator(name, operands))
+    }
     classes <- if (!is_passed_on) unlist(lapply(operands, own_class))
     if (name %in% comparisons && are_comparable(classes)) {
       operands <- compared_numbers(name, operands)

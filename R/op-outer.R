@@ -29,12 +29,8 @@ elementwise_function <- function(f) {
   f
 }
 
-crossing <- list(size = function(X = NULL, Y = NULL, ...) {
-  if (holds_numbers(X) && holds_numbers(Y)) as.double(length(X)) * length(Y) else 0
-})
-
-add_row("outer", device_outer, "Shapes", native = "shape", walk = crossing)
-add_row("%o%", function(X, Y) device_outer(X, Y), "Shapes", walk = crossing)
+add_row("outer", device_outer, "Shapes", native = "shape", walk = crossing_size)
+add_row("%o%", function(X, Y) device_outer(X, Y), "Shapes", walk = crossing_size)
 
 device_sweep <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   need_numbers(list(x, STATS))

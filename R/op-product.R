@@ -9,24 +9,32 @@ product_turns <- list(
 device_product <- function(name) {
   turns <- product_turns[[name]]
   function(x, y = NULL) {
+    if (has_matrix_class(x) || has_matrix_class(y)) {
+      return(multiply_sparse(x, y, turns))
+    }
     # Small products are where code tests for exact results, which a GPU's rounding would upset.
-    if (length(x) < 1000L && length(y) < 1000L) need(!is_unasked(), "it is too little work to gain")
+    if (length(x) < 1000L && length(y) < 1000L) need(!is_unasked(), too_little)
     multiply_matrices(x, if (is.null(y) && any(turns)) x else y, turns)
   }
 }
 
+with_sparse <- list(classes = c("dgCMatrix", "dgeMatrix"))
+
 add_row(
   "%*%", device_product, "Matrices", c("method", "version"),
-  by_name = TRUE, since = "4.3", native = "product"
+  by_name = TRUE, since = "4.3", native = "product", walk = with_sparse
 )
 add_row(
   c("crossprod", "tcrossprod"), device_product, "Matrices", c("method", "version"),
-  by_name = TRUE, since = "4.4", native = "product"
+  by_name = TRUE, since = "4.4", native = "product", walk = with_sparse
 )
 
 multiply_matrices <- function(x, y, turns) {
   product <- native(C_vector_product, x, y, turns, NULL)
-  if (is.integer(product)) product <- native(C_vector_product, x, y, turns, cublas_for(product))
+  if (is.integer(product)) {
+    with_path <- function(path) native(C_vector_product, x, y, turns, path)
+    product <- try_library("cublas", product, with_path)
+  }
   if (is.null(product)) {
     return(multiply_others(list(x, y), turns))
   }

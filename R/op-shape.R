@@ -4,14 +4,14 @@
 
 # What is computed from these positions will meet the vector, and would otherwise be on the host.
 device_seq_along <- function(along.with) {
-  if (!is_cuda(along.with) || length(along.with) <= few_elements || is_unasked()) leave_to_r()
+  if (!is_resident(along.with) || length(along.with) <= few_elements || is_unasked()) leave_to_r()
   on_device_of(list(along.with), as_elements(seq_along(along.with)))
 }
 
 add_row("seq_along", device_seq_along, "Shapes", note = "of over 10,000", walk = list(cost = 0))
 
 device_rep <- function(x, times, length.out, each) {
-  need(is_cuda(x) && length(x) > 0L, "it is empty")
+  need(is_resident(x) && length(x) > 0L, "it is empty")
   # A count that is missing further up has its default too.
   counts <- list(
     if (missing(times)) 1 else times, if (missing(length.out)) NA else length.out,
@@ -60,7 +60,7 @@ device_rep_int <- function(x, times) {
 }
 
 repetition_size <- function(x = NULL, times = 1, length.out = NULL, each = 1, ...) {
-  if (!holds_numbers(x) || is_cuda(times) || length(times) != 1L && !is_even(times, length(x))) {
+  if (!holds_numbers(x) || is_resident(times) || length(times) != 1L && !is_even(times, length(x))) {
     0
   } else if (is_count(length.out)) {
     length.out
@@ -91,7 +91,7 @@ add_row("diff", device_diff, "Shapes", "method")
 
 device_t <- function(x) {
   kept <- attributes(x)
-  need(is_cuda(x) && length(kept[["dim"]]) <= 2L, "it has over two dimensions")
+  need(is_resident(x) && length(kept[["dim"]]) <= 2L, "it has over two dimensions")
   need(is.null(names(kept[["dim"]])), "its extents have names")
   labels <- axis_labels(x)
   kept[c("names", "dimnames")] <- NULL
@@ -105,7 +105,7 @@ device_t <- function(x) {
 
 device_aperm <- function(a, perm = NULL, resize = TRUE) {
   order <- to_host(perm) %||% rev(seq_along(dim(a)))
-  need(is_cuda(a) && isTRUE(resize), "`resize` is not TRUE")
+  need(is_resident(a) && isTRUE(resize), "`resize` is not TRUE")
   is_whole <- are_axes(order, dim(a)) && length(order) == length(dim(a))
   need(
     is_whole && length(order) <= most_axes, "`perm` does not number its dimensions, of at most 8"
@@ -118,7 +118,7 @@ add_row("t", device_t, "Shapes", "method", native = "shape")
 add_row("aperm", device_aperm, "Shapes", "method")
 
 # For a vector whose dimensions R has changed, which leaves the implicit class in its mark behind.
-marked_afresh <- function(x) if (is_cuda(x)) marked(x, attributes(x)) else unmarked(x)
+marked_afresh <- function(x) if (is_resident(x)) marked(x, attributes(x)) else unmarked(x)
 
 add_row("dim<-", as_r_does, "Shapes", "method", finish = marked_afresh)
 add_row(
@@ -131,7 +131,11 @@ device_as_matrix <- function(x) {
   if (inherits(x, "cuda_frame")) {
     return(frame_as_matrix(x))
   }
-  if (!is_cuda(x) || !is.null(own_class(x))) leave_to_r()
+  x <- without_matrix_class(x)
+  if (identical(own_class(x), "dist")) {
+    return(distance_matrix(x))
+  }
+  if (!is_resident(x) || !is.null(own_class(x))) leave_to_r()
   if (is.matrix(x)) {
     return(x)
   }
@@ -154,6 +158,7 @@ device_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames
 }
 
 device_array <- function(data = NA, dim = length(data), dimnames = NULL) {
+  if (identical(own_class(data), "ts") && is_resident(data)) data <- as_elements(data)
   need_plain_vector(data)
   extents <- to_host(dim)
   need(is.numeric(extents) && are_extents(extents), "`dim` is not counts from 1")
@@ -163,7 +168,7 @@ device_array <- function(data = NA, dim = length(data), dimnames = NULL) {
 
 add_row(
   "as.matrix", device_as_matrix, "Shapes", c("method", "version"),
-  note = "of a data frame with its version", walk = list(cost = 0)
+  note = "of a data frame with its version", walk = list(cost = 0, classes = "dgeMatrix")
 )
 matrix_size <- function(data = NA, nrow = 1, ncol = 1, ...) {
   if (holds_numbers(data)) max(length(data), count_or_none(nrow) * count_or_none(ncol)) else 0
@@ -174,5 +179,8 @@ array_size <- function(data = NA, dim = length(data), ...) {
 }
 
 add_row("matrix", device_matrix, "Shapes", walk = list(size = matrix_size, is_in_order = TRUE))
-add_row("array", device_array, "Shapes", walk = list(size = array_size, is_in_order = TRUE))
+add_row(
+  "array", device_array, "Shapes",
+  walk = list(size = array_size, is_in_order = TRUE, classes = "ts")
+)
 # nolint end

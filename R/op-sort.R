@@ -61,7 +61,7 @@ device_rank <- function(x, na.last = TRUE, ties.method = "average") {
   need(is_flag_or_na(na.last) || identical(na.last, "keep"), "cur does not know that `na.last`")
   values <- with_names(as_elements(x), names(x))
   if (is.na(na.last)) values <- values[!is.na(values)]
-  need(is_cuda(values), "it has hardly any values")
+  need(is_resident(values), "it has hardly any values")
   with_names(on_device_of(list(x), rank_values(values, rule, na.last)), names(values))
 }
 

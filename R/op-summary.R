@@ -6,7 +6,7 @@ device_summary <- function(name) {
   function(..., na.rm = FALSE) {
     if (!is_flag(na.rm)) decline("`na.rm` is not TRUE or FALSE")
     if (takes_logicals) warn_of_doubles(list(...))
-    if (...length() == 1L && is_cuda(..1)) {
+    if (...length() == 1L && is_resident(..1)) {
       value <- reduce_values(..1, name, na.rm, FALSE, part = TRUE)
       # R has a warning for the extreme of no values.
       return(if (length(value) > 0L) value else r_function(name)(vector(typeof(..1))))
@@ -41,7 +41,7 @@ add_row(
 )
 
 device_mean <- function(x, trim = 0, na.rm = FALSE) {
-  need(is_cuda(x) && !is.factor(x), "it is a factor")
+  need(is_resident(x) && !is.factor(x), "it is a factor")
   need_flag(na.rm)
   if (identical(trim, 0)) {
     return(reduce_values(x, "mean", na.rm, FALSE))
@@ -96,7 +96,7 @@ add_row(
 
 device_which_extreme <- function(name) {
   function(x) {
-    need(is_cuda(x) && length(x) > 0L, "it is empty")
+    need(is_resident(x) && length(x) > 0L, "it is empty")
     position <- native(C_vector_which_max, if (name == "which.min") -as_elements(x) else x)
     if (is.null(names(x)) || length(position) == 0L) {
       return(position)

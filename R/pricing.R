@@ -227,7 +227,7 @@ with_option_inputs <- function(inputs, run, ...) {
     return(run(inputs, ...))
   }
   result <- with_lent_buffers(inputs, function(inputs) run(inputs, ...))
-  if (typeof(result) != "list" || !is_cuda(result[[1L]])) {
+  if (typeof(result) != "list" || !is_resident(result[[1L]])) {
     return(result)
   }
   flat <- lapply(result, function(x) with_attributes(as_elements(x), factor_attributes(x)))

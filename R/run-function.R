@@ -17,9 +17,14 @@ device_function <- function(f) {
 # they are evaluated.
 .run_with_cuda <- function() {
   frame <- parent.frame()
-  outer <- begin_run(threshold_setting())
+  run_walked(parent.env(frame)$.original, frame, threshold_setting())
+}
+
+# Passes the call that has this `frame` on to `f`.
+run_walked <- function(f, frame, threshold) {
+  outer <- begin_run(threshold)
   on.exit(end_run(outer))
-  result <- withVisible(.External2(C_walk_function, parent.env(frame)$.original, frame))
+  result <- withVisible(.External2(C_walk_function, f, frame))
   value <- result$value
   if (.Call(C_walk_has_mark)) value <- with_marks(value, TRUE) %||% value
   if (result$visible) value else invisible(value)

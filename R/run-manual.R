@@ -3,10 +3,10 @@
 table_listing <- function() {
   families <- c(
     "Operators", "Mathematics", "Distributions", "Choosing", "Indexing", "Order", "Matching",
-    "Groups", "Shapes", "Reductions", "Margins", "Matrices", "Making", "Random numbers",
-    "matrixStats"
+    "Groups", "Shapes", "Reductions", "Margins", "Matrices", "Factorisations", "Models", "Series",
+    "Complex numbers", "Making", "Random numbers", "matrixStats"
   )
-  rows <- as.list(row_tables$cuda_vector)
+  rows <- Filter(function(row) is.null(row$walk$internal), as.list(row_tables$cuda_vector))
   rows <- rows[order(tolower(names(rows)), method = "radix")]
   entry <- function(row) {
     paste0("`", row$name, "`", if (!is.null(row$note)) sprintf(" (%s)", row$note))

@@ -96,6 +96,9 @@ reported_reductions <- function(report, calls) {
 
 run_walked_row <- function(.call, ...) {
   row <- .call$.row
+  if (!is.null(.call$.generic) && !any(vapply(list(...), has_matrix_class, NA))) {
+    need(is_for_default(.call$.generic, list(...)), "an S4 method takes the call")
+  }
   if (!is.null(row$walk$implementation)) {
     return(row$walk$implementation(...))
   }
@@ -106,7 +109,7 @@ run_walked_row <- function(.call, ...) {
   if (is.data.frame(first)) {
     has_version <- "version" %in% row$doors && is.null(row$group)
     call_row(row_tables$cuda_frame[[row$name]] %||% if (has_version) row else leave_to_r(), ...)
-  } else if (is.null(own_class(first))) {
+  } else if (isS4(first) || is.null(own_class(first))) {
     call_row(row, ...)
   } else {
     # The method of its own class comes first.
@@ -114,7 +117,22 @@ run_walked_row <- function(.call, ...) {
   }
 }
 
-upload_operand <- function(x) if (is.list(x)) upload_list(x, NULL) else upload_vector(x)
+upload_operand <- function(x) {
+  if (isS4(x)) upload_slots(x) else if (is.list(x)) upload_list(x, NULL) else upload_vector(x)
+}
+
+# Whether the S4 `generic` has no method of its own for these arguments.
+is_for_default <- function(generic, values) {
+  places <- match.call(generic, as.call(c(quote(f), `names<-`(seq_along(values), names(values)))))
+  class_of <- function(name) {
+    if (is.null(places[[name]])) "missing" else class(unmarked_shell(values[[places[[name]]]]))[[1L]]
+  }
+  classes <- vapply(generic@signature, class_of, "")
+  method <- suppressMessages(methods::selectMethod(generic, classes, optional = TRUE))
+  methods::is(method, "derivedDefaultMethod")
+}
+
+unmarked_shell <- function(x) if (is_cuda(x)) empty_like(x) else x
 
 marked_operand <- function(x) with_marks(x, TRUE) %||% x
 

@@ -24,7 +24,8 @@ use_cuda <- function(on = TRUE) {
   was_on <- versions_place %in% search()
   if (was_on) detach(versions_place, character.only = TRUE)
   if (on) {
-    versions <- lapply(Filter(Negate(dispatches), version_rows()), new_version)
+    is_wanted <- function(row) !dispatches(row) && !is_taken(row)
+    versions <- lapply(Filter(is_wanted, version_rows()), new_version)
     .Call(C_set_attached, attach(versions, name = versions_place, warn.conflicts = FALSE))
   }
   invisible(was_on)
@@ -37,6 +38,12 @@ version_rows <- function() Filter(has_door("version"), as.list(row_tables$cuda_v
 # Whether R's function is a primitive that finds the row's method by itself.
 dispatches <- function(row) {
   "method" %in% row$doors && is.primitive(r_function(row$name)) && getRversion() >= row$since
+}
+
+# Whether a version that always runs R's function would hide another of that name, as dplyr's filter().
+is_taken <- function(row) {
+  visible <- get0(row$name, parent.env(globalenv()), mode = "function")
+  runs_r(row) && !identical(visible, r_function(row$name))
 }
 
 # A function with the parameters of R's own, whose body is `cur_run_version()` in src/call.c. That
@@ -61,6 +68,9 @@ run_version <- function(.name, ...) {
   caller <- parent.frame(2L)
   call_hidden <- function(values) {
     call_with(.name, values, list2env(mget(.name, frame), parent = caller))
+  }
+  if (runs_r(row)) {
+    return(walk_version(r_function(.name), frame))
   }
   if (row$rewrites) {
     return(call_hidden(attempt(row$implementation(...), caller, frame)))

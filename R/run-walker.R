@@ -14,7 +14,12 @@ passages <- list(
 family_costs <- c(
   Operators = 3, Mathematics = 10, Distributions = 40, Choosing = 15, Indexing = 4, Order = 50,
   Matching = 30, Groups = 30, Shapes = 3, Reductions = 2, Margins = 4, Matrices = 50, Making = 3,
-  matrixStats = 5
+  "Complex numbers" = 5, matrixStats = 5
+)
+
+# Classes that mean nothing to the rows of a family, and that the results of cur's rows may have.
+family_classes <- list(
+  Operators = c("dist", "complex"), Mathematics = c("dist", "ts"), Reductions = c("dist", "ts")
 )
 
 set_up_walker <- function() {
@@ -23,7 +28,9 @@ set_up_walker <- function() {
   }
   rows <- Filter(is_walked, as.list(row_tables$cuda_vector))
   listen_for_packages(TRUE)
-  is_loaded <- function(row) is.null(row$package) || isNamespaceLoaded(row$package)
+  is_loaded <- function(row) {
+    is.null(row$package) || isNamespaceLoaded(row$package) && !is.null(function_of(row))
+  }
   rows <- lapply(c(list(branches_row), Filter(is_loaded, rows)), walker_row)
   .Call(
     C_walk_setup, list(C_run_stub$address, C_give_value$address),
@@ -33,11 +40,15 @@ set_up_walker <- function() {
   run_state$is_set_up <- TRUE
 }
 
-is_walked <- function(row) !is.null(row$family) && !identical(row$implementation, as_r_does)
+is_walked <- function(row) {
+  is_r_itself <- identical(row$implementation, as_r_does) || runs_r(row) && is.null(row$walk$size)
+  !is.null(row$family) && !is_r_itself
+}
 
 # The rows for another package's functions are added when that is loaded.
 listen_for_packages <- function(on) {
-  for (package in unique(unlist(eapply(row_tables$cuda_vector, `[[`, "package")))) {
+  packages <- unlist(eapply(row_tables$cuda_vector, `[[`, "package"))
+  for (package in setdiff(packages, c("base", "stats"))) {
     event <- packageEvent(package, "onLoad")
     others <- Filter(Negate(is_part_of_cur), getHook(event))
     setHook(event, c(others, if (on) add_new_rows), "replace")
@@ -49,9 +60,17 @@ add_new_rows <- function(...) {
   set_up_walker()
 }
 
+function_of <- function(row) {
+  if (is.null(row$package)) {
+    r_function(row$name)
+  } else {
+    asNamespace(row$package)[[row$walk$internal %||% row$name]]
+  }
+}
+
 # The fields and traits are those of src/walk.h.
 walker_row <- function(row) {
-  f <- if (is.null(row$package)) r_function(row$name) else asNamespace(row$package)[[row$name]]
+  f <- function_of(row)
   code <- if (typeof(f) == "closure") body(f)
   is_generic <- "UseMethod" %in% all.names(code)
   traits <- c(
@@ -63,13 +82,17 @@ walker_row <- function(row) {
     picks = row$name %in% c("[", "[<-", "[[<-"),
     draws = identical(row$family, "Random numbers"),
     is_generic = is_generic,
-    moves_first = !is.null(row$walk$size) && !identical(row$doors, "walker")
+    moves_first = row$walk$moves %||% (!is.null(row$walk$size) && !identical(row$doors, "walker"))
   )
   list(
     f, row, row$name, as.integer(sum(traits * 2^(seq_along(traits) - 1L))),
     row$walk$cost %||% family_costs[[row$family]], row$walk$size,
-    if (!is.null(row$family)) native_rows[[row$name]]
+    if (!is.null(row$family)) native_rows[[row$name]], if (!is.null(row$family)) classes_of(row)
   )
+}
+
+classes_of <- function(row) {
+  c(row$walk$classes, family_classes[[row$family]], if (!is.null(complex_rows[[row$name]])) "complex")
 }
 
 branches_row <- list(

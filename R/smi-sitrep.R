@@ -5,10 +5,11 @@
 #' but opens no context, and a broken part does not make it fail. Each compiler is tried on an
 #' empty kernel, NVRTC for the driver and cards that it would serve.
 #'
-#' @return A list that prints as a report. `driver`, `nvml`, `nvrtc`, `cublas` and `compiler` (the
-#'   C++ compiler for the CPU device) are each a list of `found`, which is `TRUE` if the part works,
-#'   `path`, `version`, `sought`, `remedy` and `notes`. `device` describes the current device,
-#'   `cards` is [smi()]'s table or `NULL`, and `settings` has the values that are set.
+#' @return A list that prints as a report. `driver`, `nvml`, `nvrtc`, `cublas`, `cusolver`, `cufft`,
+#'   `cusparse` and `compiler` (the C++ compiler for the CPU device) are each a list of `found`,
+#'   which is `TRUE` if the part works, `path`, `version`, `sought`, `remedy` and `notes`. `device`
+#'   describes the current device, `cards` is [smi()]'s table or `NULL`, and `settings` has the
+#'   values that are set.
 #' @seealso [cuda_install()], [smi()], [cuda_available()]
 #' @examples
 #' report <- cuda_sitrep()
@@ -20,17 +21,21 @@ cuda_sitrep <- function() {
     tryCatch(suppressMessages(value), error = function(error) fallback(conditionMessage(error)))
   }
   failed_part <- function(message) component_status(FALSE, remedy = message)
-  structure(class = "cuda_sitrep", list(
+  first <- list(
     version = format(utils::packageVersion("cur")),
     driver = driver_status(),
     nvml = nvml_status(),
-    nvrtc = or_else(gpu_compiler_status(), failed_part),
-    cublas = or_else(cublas_status(card_targets()[[1]]), failed_part),
+    nvrtc = or_else(gpu_compiler_status(), failed_part)
+  )
+  libraries <- lapply(maths_libraries, function(library) {
+    or_else(maths_status(library, card_targets()[[1]]), failed_part)
+  })
+  structure(class = "cuda_sitrep", c(first, libraries, list(
     compiler = or_else(cpu_compiler_status(), failed_part),
     device = or_else(describe_current_device(), function(message) paste("none.", message)),
     cards = or_else(smi(), function(message) NULL),
     settings = current_settings()
-  ))
+  )))
 }
 
 driver_status <- function() {
@@ -145,7 +150,10 @@ describe_current_device <- function() {
 }
 
 current_settings <- function() {
-  names <- c("device", "memory_limit", "fallback", "threads", "nvrtc", "cublas", "cache_dir")
+  names <- c(
+    "device", "memory_limit", "fallback", "threshold", "threads", "nvrtc", names(maths_libraries),
+    "cache_dir"
+  )
   options <- lapply(stats::setNames(nm = paste0("cur.", names)), getOption)
   variables <- Sys.getenv(unset = NA, c(
     paste0("CUR_", toupper(names)), "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_HOME"
@@ -159,7 +167,9 @@ print.cuda_sitrep <- function(x, ...) {
   print_part("Driver", x$driver)
   print_part("NVML", x$nvml)
   print_part("NVRTC", x$nvrtc)
-  if (!is.null(x$cublas)) print_part("cuBLAS", x$cublas)
+  for (library in maths_libraries) {
+    if (!is.null(x[[library$name]])) print_part(library$title, x[[library$name]])
+  }
   print_part("C++", x$compiler)
   print_entry("Device", wrap_entry(x$device))
   settings <- sprintf("%s = %s", names(x$settings), vapply(x$settings, deparse, "", nlines = 1))

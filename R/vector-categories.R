@@ -4,7 +4,7 @@
 # The distinct `values` of `x`, as plain R, and the `codes` that say which of them each element is.
 # Only with `as_they_come` are they sure to be in order of appearance.
 categories <- function(x, as_they_come = FALSE) {
-  if (!is_cuda(x)) {
+  if (!is_resident(x)) {
     values <- unique(`dim<-`(unmarked(x), NULL))
     return(list(values = values, codes = as_elements(match(unmarked(x), values))))
   }

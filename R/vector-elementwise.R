@@ -11,8 +11,8 @@ fused <- function(formula) eval(substitute(formula), fused_functions, parent.fra
 
 fused_functions <- sapply(
   c(
-    "+", "-", "*", "/", "==", "!=", "<", ">", ">=", "!", "&", "|", "ifelse", "isTRUE", "is.na",
-    "is.nan", "is.finite"
+    "+", "-", "*", "/", "==", "!=", "<", ">", ">=", "<=", "!", "&", "|", "ifelse", "isTRUE",
+    "is.na", "is.nan", "is.finite", "abs", "floor", "sqrt", "exp", "log", "sin", "cos"
   ),
   function(name) {
     force(name)
@@ -28,7 +28,7 @@ as_type <- function(x, type) {
 }
 
 # The elements of any numbers as doubles, and not floats.
-in_double <- function(x) if (is_cuda(x)) native(C_vector_cast, x, "double") else as.double(x)
+in_double <- function(x) if (is_resident(x)) native(C_vector_cast, x, "double") else as.double(x)
 
 # A list of values as the elements of vectors on one device.
 on_one_device <- function(values) native(C_vector_operands, values)
@@ -39,6 +39,6 @@ in_one_type <- function(values) native(C_vector_unify, values)
 # Runs `code` on the device of the first device vector among `values`, so that any numbers that it
 # uploads can meet that vector.
 on_device_of <- function(values, code) {
-  vector <- Find(is_cuda, values)
+  vector <- Find(is_resident, values)
   if (is.null(vector)) code else with_device(native(C_vector_info, vector)$device, code)
 }

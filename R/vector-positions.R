@@ -3,7 +3,7 @@
 
 # Whether it is numbers, codes or a mask that are on the device, or too many to leave on the host.
 is_device_index <- function(index) {
-  is_large <- is_cuda(index) || is_buffer(index) || length(index) > few_elements
+  is_large <- is_resident(index) || is_buffer(index) || length(index) > few_elements
   is_large && length(index) > 0L && (is_unclassed_numbers(index) || is.factor(index))
 }
 

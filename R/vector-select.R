@@ -27,7 +27,7 @@ select_vector <- function(x, indices, drop) {
 
 # A whole mask, or integers from 1, need no pass to find their positions.
 select_directly <- function(x, index) {
-  is_plain <- function(x) is_cuda(x) && length(attributes(x)) == 1L && is.null(own_class(x))
+  is_plain <- function(x) is_resident(x) && length(attributes(x)) == 1L && is.null(own_class(x))
   selected <- if (!is_plain(x) || !is_plain(index) || is.double(index)) {
     NULL
   } else if (is.integer(index)) {
@@ -64,7 +64,7 @@ select_cells <- function(x, indices, drop) {
   }
   if (drop) part <- drop(part)
   kept <- c(own_attributes(part), factor_attributes(x))
-  if (is_cuda(part)) marked(part, kept) else `attributes<-`(part, kept)
+  if (is_resident(part)) marked(part, kept) else `attributes<-`(part, kept)
 }
 
 # `positions` have the names and dimensions of the result.

@@ -1,6 +1,9 @@
 # Putting R's vectors, and the lists and data frames that hold them, on the current device.
 
 upload_vector <- function(x, type = NULL) {
+  if (is.complex(x)) {
+    return(with_attributes(from_pairs(pairs_of(x)), own_attributes(x)))
+  }
   is_real <- if (is_buffer(x)) buffer_info(x)$type %in% c("float", "double") else is.double(x)
   with_attributes(native(C_vector_from, x, if (is_real) type), operand_attributes(x))
 }
@@ -27,7 +30,7 @@ upload_list <- function(x, type) {
   x <- unclass(x)
   x[] <- lapply(x, upload)
   oldClass(x) <- frame_class(class)
-  if (inherits(x, "data.table")) own_table(x, vapply(unclass(x), is_cuda, NA)) else x
+  if (inherits(x, "data.table")) own_table(x, vapply(unclass(x), is_resident, NA)) else x
 }
 
 # Only a plain data frame gets the mark.

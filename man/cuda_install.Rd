@@ -2,41 +2,60 @@
 % Please edit documentation in R/install.R
 \name{cuda_install}
 \alias{cuda_install}
-\title{Install NVIDIA's compiler, headers and cuBLAS}
+\title{Install NVIDIA's compiler, headers and libraries}
 \usage{
-cuda_install(what = c("nvrtc", "headers"), from = NULL)
+cuda_install(what = c("nvrtc", "headers"), from = NULL, version = NULL)
 }
 \arguments{
-\item{what}{Any of \code{"nvrtc"}; \code{"headers"}, for kernels that include \verb{<cuda_fp16.h>},
-\verb{<cub/cub.cuh>}, \verb{<curand_kernel.h>} and the like; and \code{"cublas"}, for faster matrix products.
-The first two are a download of about 200 MB, and cuBLAS is about 500 MB.}
+\item{what}{Any of the parts below, or \code{"all"}.}
 
 \item{from}{A folder of wheels, or \code{NULL} to download them.}
+
+\item{version}{A version of CUDA, such as \code{"12.4"}, or \code{NULL} for the one that suits this
+machine. On a login node, give that of the driver on the nodes with the cards.}
 }
 \value{
-The folder of each part, named by \code{what}, invisibly.
+The folder of each part, named by it, invisibly.
 }
 \description{
-Compiling for a GPU needs NVRTC, which does not come with the driver. \code{cuda_install()} fetches
-NVIDIA's own Python wheels with pip, and unpacks them into \code{tools::R_user_dir("cur", "data")}. It
-needs no root, changes nothing of Python's, and is never run for you. cur prefers what it
-installs to any other copy, unless a \link[=cur]{setting} names one. To uninstall, delete the folder.
+Compiling for a GPU needs NVRTC, which does not come with the driver. Nor do NVIDIA's libraries
+for linear algebra. \code{cuda_install()} says how much it will download, fetches NVIDIA's own Python
+wheels with pip, and unpacks them into \code{tools::R_user_dir("cur", "data")}. It needs no root,
+changes nothing of Python's, and is never run for you. cur prefers what it installs to any other
+copy, unless a \link[=cur]{setting} names one. To uninstall, delete the folder.
 }
 \details{
-The new files take their place only once they have compiled a kernel, so a failure or an
-interrupt leaves what was there before. They are under NVIDIA's licences, which come with them.
+The new files take their place only once they have been tried, so a failure or an interrupt
+leaves what was there before. They are under NVIDIA's licences, which come with them.
 }
+\section{Parts}{
+\tabular{lll}{
+   \code{what} \tab Is for \tab Without it \cr
+   \code{"nvrtc"} \tab Device vectors, \code{\link[=with_cuda]{with_cuda()}} and your kernels \tab Only built-in kernels run. \cr
+   \code{"headers"} \tab Kernels that include \verb{<cuda_fp16.h>}, \verb{<cub/cub.cuh>} and the like \tab They fail. \cr
+   \code{"cublas"} \tab Large products, \code{backsolve()}, \code{chol2inv()} \tab cur's kernels, or else R \cr
+   \code{"cusolver"} \tab \code{chol()}, \code{solve()}, \code{det()}, \code{eigen()}, square \code{qr()} and \code{svd()} \tab R \cr
+   \code{"cufft"} \tab \code{fft()}, \code{mvfft()}, \code{convolve()} \tab R \cr
+   \code{"cusparse"} \tab Products with a sparse matrix \tab R \cr
+}
+
+
+\code{"all"} is all of them. cuSOLVER needs cuBLAS and cuSPARSE, and brings them. On a Jetson, use the
+libraries of JetPack, which cur finds by itself.
+}
+
 \section{Versions}{
 \tabular{ll}{
    Machine \tab CUDA \cr
    A driver for CUDA 13 or later, and no card before Turing (capability 7.5) \tab 13.0 \cr
    A driver for CUDA 11, or a card before Maxwell (capability 5.0) \tab 11.8 \cr
-   Any other, or no GPU, as on a cluster's login node \tab 12.9 \cr
+   Any other, or no GPU, as on a cluster's login node \tab 12.9, or the driver's if that is older \cr
 }
 
 
-Headers that are installed without NVRTC match the NVRTC in use. Versions are kept side by side,
-and each machine that shares the home folder takes the newest that suits it.
+Headers that are installed without NVRTC match the NVRTC in use. A part replaces any other of the
+same major version. Major versions are kept side by side, and each machine that shares the home
+folder takes the newest that suits it.
 }
 
 \section{With no network}{
@@ -49,6 +68,7 @@ folder lacks a wheel, the error gives the command that fetches them all.
 \examples{
 \dontrun{
 cuda_install()
+cuda_install("all", version = "12.4")
 cuda_install("cublas", from = "~/wheels")
 }
 }

@@ -7,10 +7,11 @@
 cuda_sitrep()
 }
 \value{
-A list that prints as a report. \code{driver}, \code{nvml}, \code{nvrtc}, \code{cublas} and \code{compiler} (the
-C++ compiler for the CPU device) are each a list of \code{found}, which is \code{TRUE} if the part works,
-\code{path}, \code{version}, \code{sought}, \code{remedy} and \code{notes}. \code{device} describes the current device,
-\code{cards} is \code{\link[=smi]{smi()}}'s table or \code{NULL}, and \code{settings} has the values that are set.
+A list that prints as a report. \code{driver}, \code{nvml}, \code{nvrtc}, \code{cublas}, \code{cusolver}, \code{cufft},
+\code{cusparse} and \code{compiler} (the C++ compiler for the CPU device) are each a list of \code{found},
+which is \code{TRUE} if the part works, \code{path}, \code{version}, \code{sought}, \code{remedy} and \code{notes}. \code{device}
+describes the current device, \code{cards} is \code{\link[=smi]{smi()}}'s table or \code{NULL}, and \code{settings} has the
+values that are set.
 }
 \description{
 Says where each part that cur relies on was found, or where it was sought and what to do about

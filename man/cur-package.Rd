@@ -28,6 +28,9 @@ Each is an option, or else an environment variable.\tabular{lll}{
    \code{cur.threads} \tab \code{CUR_THREADS} \tab Threads for copies and for the CPU device \cr
    \code{cur.nvrtc} \tab \code{CUR_NVRTC} \tab Path of the NVRTC library \cr
    \code{cur.cublas} \tab \code{CUR_CUBLAS} \tab Path of the cuBLAS library, or \code{FALSE} to do without it \cr
+   \code{cur.cusolver} \tab \code{CUR_CUSOLVER} \tab The same for cuSOLVER \cr
+   \code{cur.cufft} \tab \code{CUR_CUFFT} \tab The same for cuFFT \cr
+   \code{cur.cusparse} \tab \code{CUR_CUSPARSE} \tab The same for cuSPARSE \cr
    \code{cur.cache_dir} \tab \code{CUR_CACHE_DIR} \tab Folder for compiled kernels \cr
 }
 

@@ -13,7 +13,7 @@ bool cur_is_marked(SEXP x) {
 }
 
 static bool is_device_data(SEXP x) {
-  return cur_vector_inside(x) != R_NilValue || cur_is_marked(x);
+  return cur_vector_holding(x) != R_NilValue || cur_is_marked(x);
 }
 
 static bool has(bool (*is_wanted)(SEXP), SEXP x) {

@@ -76,11 +76,17 @@ SEXP cur_vector_warner(SEXP x, SEXP allow);
 
 /* In vector.c. */
 SEXP cur_vector_inside(SEXP x);
+SEXP cur_vector_holding(SEXP x);
 bool cur_vector_is_current(SEXP inside);
+bool cur_vector_is_lost(SEXP inside);
 bool cur_vector_is_on_host(SEXP x);
 SEXP cur_vector_with_mark(SEXP x, SEXP on);
 SEXP cur_vector_on_host(SEXP x);
 SEXP cur_vector_over(SEXP uploaded, SEXP plain);
+
+/* In complex.c. */
+SEXP cur_complex_new(SEXP pairs);
+SEXP cur_complex_pairs(SEXP x);
 
 /* In lost.c. */
 SEXP cur_lost_state(SEXP x);

@@ -171,15 +171,23 @@ SEXP cur_vector_inside(SEXP x) {
   return R_NilValue;
 }
 
+/* The same, or for a complex device vector the one that has its doubles. */
+SEXP cur_vector_holding(SEXP x) {
+  return TYPEOF(x) == CPLXSXP ? cur_complex_pairs(x) : cur_vector_inside(x);
+}
+
+bool cur_vector_is_lost(SEXP inside) { return cur_holder_is_lost(holder_of(inside)); }
+
 bool cur_vector_is_current(SEXP inside) { return holder_of(inside)->trust == SAME_AS_DEVICE; }
 
-bool cur_vector_is_on_host(SEXP x) { return holder_of(cur_vector_inside(x))->elements != NULL; }
+bool cur_vector_is_on_host(SEXP x) { return holder_of(cur_vector_holding(x))->elements != NULL; }
 
 /* A copy of a device vector, with the mark `on` or off. */
 SEXP cur_vector_with_mark(SEXP x, SEXP on) {
-  bool is_current = cur_vector_is_current(cur_vector_inside(x));
-  SEXP copy = is_current ? vector_duplicate(cur_vector_inside(x), FALSE)
-                         : cur_call(Rf_lang2(Rf_install("as_elements"), x));
+  SEXP held = cur_vector_holding(x);
+  SEXP copy = TYPEOF(x) == CPLXSXP          ? cur_complex_new(held)
+              : cur_vector_is_current(held) ? vector_duplicate(held, FALSE)
+                                            : cur_call(Rf_lang2(Rf_install("as_elements"), x));
   SHALLOW_DUPLICATE_ATTRIB(PROTECT(copy), x);
   if (Rf_asLogical(on)) cur_mark(copy);
   else cur_unmark(copy);
@@ -233,7 +241,9 @@ SEXP cur_vector_over(SEXP uploaded, SEXP plain) {
   return both;
 }
 
-SEXP cur_is_cuda(SEXP x) { return Rf_ScalarLogical(cur_vector_inside(x) != R_NilValue); }
+SEXP cur_is_cuda(SEXP x) { return Rf_ScalarLogical(cur_vector_holding(x) != R_NilValue); }
+
+SEXP cur_is_resident(SEXP x) { return Rf_ScalarLogical(cur_vector_inside(x) != R_NilValue); }
 
 /* Has a device vector keep its elements on the host. The caller has reported the fallback. */
 SEXP cur_vector_fetch(SEXP x) {
@@ -244,7 +254,7 @@ SEXP cur_vector_fetch(SEXP x) {
 
 /* NULL has a vector saved as an ordinary one, which any R can read. */
 static SEXP vector_state(SEXP x) {
-  return cur_holder_is_lost(holder_of(x)) ? cur_lost_state(x) : NULL;
+  return cur_vector_is_lost(x) ? cur_lost_state(x) : NULL;
 }
 
 void cur_register_vectors(DllInfo *dll) {

@@ -74,7 +74,7 @@ SEXP cur_try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *
     SEXP first = TAG(formals) == R_DotsSymbol ? cur_dots_name(1) : TAG(formals);
     if (cur_is_missing(first, frame)) return NULL;
     SEXP object = Rf_eval(first, frame);
-    if (Rf_isObject(object) && !cur_has_known_class(object)) return NULL;
+    if (!cur_row_takes(it->row, object)) return NULL;
     if (cur_row_has_other_method(it->row, object, it->caller)) return NULL;
   }
   SEXP values = it->values = PROTECT(Rf_list1(R_NilValue));

@@ -1,6 +1,5 @@
 /* Deciding whether a call of one of the table's functions is for the device. */
 #include <math.h>
-#include <string.h>
 
 #include "walk.h"
 
@@ -14,26 +13,10 @@ enum { COST_OF_ASKING = 5 };
 /* A call whose row keeps declining stops uploading its operands. */
 enum { MOST_REFUSALS = 3 };
 
-/* Whether the rows know what the class of `x` means, so that they run no code of anyone else's. */
-bool cur_has_known_class(SEXP x) {
-  static const char *const known[] = {"factor",  "ordered", "Date",    "POSIXct",
-                                      "POSIXlt", "POSIXt",  "difftime"};
-  if (Rf_isS4(x)) return false;
-  if (cur_is_frame(x) || Rf_isFunction(x) || !cur_has_own_class(x)) return true;
-  if (Rf_inherits(x, "cuda_device_memory")) return true;
-  SEXP class = Rf_getAttrib(x, R_ClassSymbol);
-  for (int k = 0; k < LENGTH(class); k++) {
-    const char *name = CHAR(STRING_ELT(class, k));
-    bool is_known = strncmp(name, "cuda_", 5) == 0;
-    for (size_t j = 0; j < sizeof known / sizeof *known; j++)
-      is_known |= strcmp(name, known[j]) == 0;
-    if (!is_known) return false;
-  }
-  return true;
-}
-
 static void look_at(SEXP x, bool is_data, survey *found, const scope *in) {
-  if (TYPEOF(x) == VECSXP) {
+  if (TYPEOF(x) == S4SXP) {
+    look_at(Rf_getAttrib(x, cur_slot_name(0)), true, found, in);
+  } else if (TYPEOF(x) == VECSXP) {
     if (!Rf_isObject(x) && XLENGTH(x) > LEAST_OF_OTHERS) return;
     for (R_xlen_t k = 0; k < XLENGTH(x); k++)
       if (TYPEOF(VECTOR_ELT(x, k)) != VECSXP) look_at(VECTOR_ELT(x, k), cur_is_frame(x), found, in);
@@ -139,8 +122,9 @@ bool cur_is_for_device(row_call *it, survey *found, const scope *in) {
     if (x == R_MissingArg && !picks &&
         VECTOR_ELT(it->row, ROW_FUNCTION) != cur_base_function("rep"))
       return false;
-    if (Rf_isObject(x) && !cur_has_known_class(x)) {
-      cur_keep_on_host("an argument has a class, and so rules of its own", in);
+    if (!cur_row_takes(it->row, x)) {
+      cur_keep_on_host(TYPEOF(x) == CPLXSXP ? "an argument is complex"
+                                            : "an argument has a class, and so rules of its own", in);
       return false;
     }
     found->has_class |= Rf_isObject(x);
@@ -163,7 +147,14 @@ bool cur_is_for_device(row_call *it, survey *found, const scope *in) {
 
 /* Whether the plain argument `x` is uploaded for the row. */
 bool cur_is_moved(const row_call *it, SEXP x, int place, const survey *found, const scope *in) {
-  bool is_first = place == 0, is_numbers = cur_is_numbers(x) && XLENGTH(x) > 0;
+  bool is_first = place == 0, is_numbers = (cur_is_numbers(x) || TYPEOF(x) == CPLXSXP) && XLENGTH(x) > 0;
+  if (TYPEOF(x) == S4SXP) {
+    for (int k = 0; k < MATRIX_SLOTS; k++) {
+      SEXP slot = Rf_getAttrib(x, cur_slot_name(k));
+      if (Rf_xlength(slot) > 1 && !cur_is_on_device(slot)) return true;
+    }
+    return false;
+  }
   if (cur_row_is(it->row, PICKS))
     return is_first && (is_numbers || (cur_is_frame(x) && !found->has_device));
   if (VECTOR_ELT(it->row, ROW_SIZE) != R_NilValue)

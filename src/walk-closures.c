@@ -150,7 +150,11 @@ SEXP cur_call_closure(SEXP call, SEXP f, SEXP values, const scope *in) {
 SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
   SEXP row = cur_row_of(f), values = PROTECT(Rf_list1(R_NilValue));
   int hints = hints_of(call, row, in);
-  SEXP value = hints & MAY_BE_LONG ? cur_walk_directly(call, row, values, in) : NULL;
+  /* A helper that a package's function has made sees that function's data, as in kmeans(). */
+  if (in->is_packaged && R_ClosureEnv(f) == in->env) hints |= MAY_BE_LONG;
+  SEXP value = NULL;
+  if (Rf_isS4(f)) value = cur_walk_generic(call, f, values, in);
+  else if (hints & MAY_BE_LONG) value = cur_walk_directly(call, row, values, in);
   if (!value) value = call_closure(call, f, hints, CDR(values), in);
   for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
   UNPROTECT(1);

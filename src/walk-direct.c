@@ -42,6 +42,22 @@ SEXP cur_walk_directly(SEXP call, SEXP row, SEXP values, const scope *in) {
   return can_be_direct && evaluate(&it, values, in) ? cur_try_row(&it, in) : NULL;
 }
 
+/* The same for a call of the S4 generic `f`. The row is left to find out which method R would take. */
+SEXP cur_walk_generic(SEXP call, SEXP f, SEXP values, const scope *in) {
+  row_call it = {.row = cur_row_behind_generic(f), .call = call, .caller = in->env, .generic = f};
+  if (!it.row || CDR(call) == R_NilValue || !are_at_hand(CDR(call), in->env)) return NULL;
+  if (VECTOR_ELT(it.row, ROW_SIZE) == R_NilValue && !cur_may_be_long(call, in->env, in)) return NULL;
+  for (SEXP rest = CDR(call), last = values; rest != R_NilValue; rest = CDR(rest)) {
+    last = SETCDR(last, Rf_list1(cur_walk(CAR(rest), in)));
+    SET_TAG(last, TAG(rest));
+    if (!cur_row_takes(it.row, CAR(last))) return NULL;
+  }
+  it.values = CDR(values);
+  it.codes = CDR(call);
+  bool has_method = cur_row_is(it.row, IS_GENERIC) && cur_row_has_other_method(it.row, CAR(it.values), in->env);
+  return has_method ? NULL : cur_try_row(&it, in);
+}
+
 static SEXP callee_of(SEXP code, SEXP env) {
   bool is_named = TYPEOF(code) == LANGSXP && TYPEOF(CAR(code)) == SYMSXP;
   return is_named ? cur_behind_version(cur_function_named(CAR(code), env)) : R_NilValue;

@@ -15,13 +15,14 @@ double cur_least_length(const scope *in) {
 
 /* One that R has written to is the host's, unless the user asked for it to be on the device. */
 bool cur_is_on_device(SEXP x) {
-  SEXP inside = cur_vector_inside(x);
+  SEXP inside = cur_vector_holding(x);
   if (inside == R_NilValue) return false;
   return cur_vector_is_current(inside) || cur_run.has_mark || Rf_inherits(x, "cuda_vector");
 }
 
 bool cur_is_long(SEXP x, const scope *in) {
-  return cur_is_numbers(x) && (XLENGTH(x) >= cur_least_length(in) || cur_is_on_device(x));
+  bool is_numbers = cur_is_numbers(x) || (TYPEOF(x) == CPLXSXP && !Rf_isS4(x));
+  return is_numbers && (XLENGTH(x) >= cur_least_length(in) || cur_is_on_device(x));
 }
 
 bool cur_is_frame(SEXP x) {
@@ -31,6 +32,7 @@ bool cur_is_frame(SEXP x) {
 }
 
 static bool holds_long(SEXP x, int depth, const scope *in) {
+  if (TYPEOF(x) == S4SXP) x = Rf_getAttrib(x, cur_slot_name(0));
   if (TYPEOF(x) != VECSXP) return cur_is_long(x, in);
   for (R_xlen_t k = 0; depth > 0 && k < XLENGTH(x) && k < MOST_ITEMS; k++)
     if (holds_long(VECTOR_ELT(x, k), depth - 1, in)) return true;
@@ -45,6 +47,7 @@ static bool is_pure_as(SEXP f, SEXP name) {
                                        "dim",  "names", "list",    "nrow",     "ncol",
                                        "NROW", "NCOL",  "seq_len", "seq_along"};
   SEXP row = cur_row_of(cur_behind_version(f));
+  if (!row && Rf_isS4(f)) row = cur_row_behind_generic(f);
   if (row) return !cur_row_is(row, DRAWS);
   for (size_t k = 0; f != R_NilValue && k < sizeof others / sizeof *others; k++)
     if (strcmp(CHAR(PRINTNAME(name)), others[k]) == 0) return f == cur_base_function(others[k]);

@@ -68,9 +68,20 @@ static void reach_method(SEXP call, SEXP values, const scope *in) {
     cur_reach_method(CHAR(PRINTNAME(CAR(call))), CAR(values), in->env, R_BaseEnv, MAY_BE_LONG, in);
 }
 
+/* For .Call() and its kin, whose first value may be one of R's own routines that has a row. */
+static SEXP try_routine(SEXP call, SEXP values, SEXP codes, const scope *in) {
+  static const char *const callers[] = {".Call", ".C", ".Fortran", ".External", ".External2"};
+  SEXP row = TYPEOF(CAR(values)) == VECSXP ? cur_row_of(CAR(values)) : NULL;
+  for (size_t k = 0; row && k < sizeof callers / sizeof *callers; k++)
+    if (CAR(call) == Rf_install(callers[k]))
+      return cur_try_row(&(row_call){row, call, CDR(values), CDR(codes), in->env}, in);
+  return NULL;
+}
+
 /* The first few arguments have their `values`, which it lets go of. Without all, there is no `row`. */
 SEXP cur_finish_primitive(SEXP call, SEXP row, SEXP values, SEXP codes, const scope *in) {
-  SEXP value = row ? cur_try_row(&(row_call){row, call, values, codes, in->env}, in) : NULL;
+  SEXP value = row ? cur_try_row(&(row_call){row, call, values, codes, in->env}, in)
+                   : try_routine(call, values, codes, in);
   if (!value) {
     SEXP copy = PROTECT(Rf_shallow_duplicate(call));
     if (cur_run.is_explained) cur_explain_foreign(call, values, in);
@@ -113,14 +124,22 @@ static void assign(SEXP op, SEXP path, SEXP value, SEXP env) {
   UNPROTECT(3);
 }
 
+/* The function that `part <- value` calls, if it may have a row. */
+static SEXP setter_of(SEXP part) {
+  if (CAR(part) == R_BracketSymbol) return Rf_install("[<-");
+  if (CAR(part) == R_Bracket2Symbol) return Rf_install("[[<-");
+  return CAR(part) == Rf_install("diag") && CDDR(part) == R_NilValue ? Rf_install("diag<-") : NULL;
+}
+
 /* For `target[...] <- value`. It gives the target's new value, or else puts the indices that it has
  * evaluated into `copy`, for R. */
 static SEXP replace_part(SEXP call, SEXP copy, SEXP value, SEXP op, const scope *in) {
   bool is_outer = op == cur_base_function("<<-");
   SEXP part = CADR(call), path = CADR(part), env = is_outer ? R_ParentEnv(in->env) : in->env;
-  if (CAR(part) != R_BracketSymbol && CAR(part) != R_Bracket2Symbol) return NULL;
-  SEXP setter = Rf_install(CAR(part) == R_BracketSymbol ? "[<-" : "[[<-");
-  SEXP row = cur_row_of(cur_function_named(setter, in->env));
+  if (!setter_of(part)) return NULL;
+  SEXP setter = cur_behind_version(cur_function_named(setter_of(part), in->env));
+  SEXP generic = Rf_isS4(setter) ? setter : NULL;
+  SEXP row = generic ? cur_row_behind_generic(generic) : cur_row_of(setter);
   if (TYPEOF(path) == SYMSXP && cur_variable(path, env).state == DELAYED) Rf_eval(path, env);
   SEXP target = cur_item_at(path, env);
   if (!row || target == R_NilValue || !is_strict(target) || has_unusable_dots(part, in->env))
@@ -130,7 +149,7 @@ static SEXP replace_part(SEXP call, SEXP copy, SEXP value, SEXP op, const scope 
   while (CDR(last) != R_NilValue) last = CDR(last);
   append(last, value, Rf_install("value"));
   append(Rf_nthcdr(codes, Rf_length(codes) - 1), CADDR(call), R_NilValue);
-  SEXP whole = cur_try_row(&(row_call){row, call, values, codes, in->env}, in);
+  SEXP whole = cur_try_row(&(row_call){row, call, values, codes, in->env, .generic = generic}, in);
   PROTECT(whole ? whole : R_NilValue);
   SETCADR(last, R_NilValue);
   SETCDR(last, R_NilValue);

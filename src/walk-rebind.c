@@ -28,10 +28,25 @@ static void rebind(SEXP path, SEXP env, SEXP old, SEXP new) {
   UNPROTECT(2);
 }
 
+/* As `cur_vector_over()`, for each slot of one of Matrix's matrices. */
+static SEXP matrix_over(SEXP uploaded, SEXP plain) {
+  SEXP copy = PROTECT(Rf_shallow_duplicate(plain));
+  for (int k = 0; k < MATRIX_SLOTS; k++) {
+    SEXP name = cur_slot_name(k), slot = Rf_getAttrib(plain, name);
+    if (slot == R_NilValue || cur_is_on_device(slot)) continue;
+    SEXP both = PROTECT(cur_vector_over(Rf_getAttrib(uploaded, name), slot));
+    if (both != R_NilValue) Rf_setAttrib(copy, name, both);
+    UNPROTECT(1);
+  }
+  UNPROTECT(1);
+  return copy;
+}
+
 /* So that the operand `plain`, whose code this is, is uploaded only once. */
 void cur_keep_uploaded(SEXP code, SEXP env, SEXP plain, SEXP uploaded) {
-  if (cur_item_at(code, env) != plain) return;
-  SEXP both = PROTECT(cur_vector_over(uploaded, plain));
+  bool is_matrix = TYPEOF(plain) == S4SXP;
+  if ((!is_matrix && !cur_is_numbers(plain)) || cur_item_at(code, env) != plain) return;
+  SEXP both = PROTECT(is_matrix ? matrix_over(uploaded, plain) : cur_vector_over(uploaded, plain));
   if (both != R_NilValue) rebind(code, env, plain, both);
   UNPROTECT(1);
 }
@@ -47,7 +62,7 @@ bool cur_is_same(SEXP x, SEXP earlier) {
 void cur_bring_home(SEXP code, SEXP env) {
   if (cur_run.has_mark) return;
   SEXP x = PROTECT(cur_item_at(code, env));
-  if (cur_vector_inside(x) != R_NilValue && !Rf_inherits(x, "cuda_vector")) {
+  if (cur_vector_holding(x) != R_NilValue && !Rf_inherits(x, "cuda_vector")) {
     rebind(code, env, x, PROTECT(cur_vector_on_host(x)));
     UNPROTECT(1);
   }

@@ -76,6 +76,7 @@ static SEXP attempt_frame(const row_call *it, const survey *found, const scope *
   Rf_defineVar(Rf_install(".row"), VECTOR_ELT(it->row, ROW_ITSELF), env);
   Rf_defineVar(Rf_install(".user_call"), it->call, env);
   Rf_defineVar(Rf_install(".caller"), it->caller, env);
+  Rf_defineVar(Rf_install(".generic"), it->generic ? it->generic : R_NilValue, env);
   Rf_defineVar(Rf_install(".keeps_mark"), Rf_ScalarLogical(found->has_mark), env);
   Rf_defineVar(Rf_install(".has_class"), Rf_ScalarLogical(found->has_class), env);
   Rf_defineVar(Rf_install(".least"), PROTECT(Rf_ScalarReal(keeps_short ? 0 : cur_least_length(in))),
@@ -101,7 +102,7 @@ static SEXP attempt(const row_call *it, SEXP noting, const survey *found, const 
   place = 0, codes = it->codes;
   for (SEXP rest = it->values; rest != R_NilValue; rest = CDR(rest), codes = CDR(codes), place++) {
     SEXP uploaded = name_for('u', place);
-    if (TYPEOF(outcome) == VECSXP && R_existsVarInFrame(env, uploaded) && cur_is_numbers(CAR(rest)))
+    if (TYPEOF(outcome) == VECSXP && R_existsVarInFrame(env, uploaded))
       cur_keep_uploaded(CAR(codes), it->caller, CAR(rest), Rf_eval(uploaded, env));
     Rf_defineVar(name_for('x', place), R_NilValue, env);
   }
@@ -113,7 +114,7 @@ static SEXP attempt(const row_call *it, SEXP noting, const survey *found, const 
 SEXP cur_as_usual_call(const row_call *it, const survey *found) {
   SEXP row = VECTOR_ELT(it->row, ROW_NATIVE), name = VECTOR_ELT(it->row, ROW_NAME);
   /* R warns of a count that is not whole, which only the row looks for. */
-  if (row == R_NilValue || found->has_plain || found->has_class ||
+  if (row == R_NilValue || found->has_plain || found->has_class || it->generic ||
       (cur_is_kind(row, "counts") && !cur_run.has_mark))
     return NULL;
   SEXP arguments = cur_usual_arguments(name, row, it->values, it->codes, it->caller);
@@ -184,6 +185,6 @@ SEXP cur_without_marks(SEXP x, SEXP least) {
   }
   if (!cur_is_marked(x)) return x;
   cur_unmark(x);
-  return cur_vector_inside(x) != R_NilValue && XLENGTH(x) < Rf_asReal(least) ? cur_vector_on_host(x)
-                                                                             : x;
+  bool is_short = cur_vector_holding(x) != R_NilValue && XLENGTH(x) < Rf_asReal(least);
+  return is_short ? cur_vector_on_host(x) : x;
 }

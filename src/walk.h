@@ -117,7 +117,7 @@ bool cur_is_frame(SEXP x);
 SEXP cur_item_at(SEXP path, SEXP env);
 
 /* In walk-rows.c. The fields of a row, as R/run-walker.R lays them out. */
-enum { ROW_FUNCTION, ROW_ITSELF, ROW_NAME, ROW_TRAITS, ROW_COST, ROW_SIZE, ROW_NATIVE };
+enum { ROW_FUNCTION, ROW_ITSELF, ROW_NAME, ROW_TRAITS, ROW_COST, ROW_SIZE, ROW_NATIVE, ROW_CLASSES };
 enum {
   HAS_BRANCHES = 1,
   IS_IN_ORDER = 2,
@@ -136,6 +136,8 @@ typedef struct {
   bool is_invisible;
   /* Whether it is to be tried only if it is usual: see walk-direct.c. */
   bool is_direct;
+  /* The S4 generic that was called in place of the row's function, if one was. */
+  SEXP generic;
 } row_call;
 void cur_rows_setup(SEXP rows);
 SEXP cur_row_of(SEXP f);
@@ -148,13 +150,19 @@ SEXP cur_try_row(row_call *it, const scope *in);
 bool cur_row_has_other_method(SEXP row, SEXP object, SEXP caller);
 SEXP cur_try_in_frame(row_call *it, SEXP f, int hints, SEXP frame, const scope *in);
 
+/* In walk-classes.c. */
+enum { MATRIX_SLOTS = 3 };
+bool cur_has_known_class(SEXP x);
+bool cur_row_takes(SEXP row, SEXP x);
+SEXP cur_slot_name(int place);
+SEXP cur_row_behind_generic(SEXP f);
+
 /* In walk-choice.c. What the operands of a call are like. */
 typedef struct {
   /* The elements of its largest operand, or of the result that it makes. */
   double size;
   bool has_device, has_plain, has_mark, has_class, is_made;
 } survey;
-bool cur_has_known_class(SEXP x);
 void cur_keep_on_host(const char *reason, const scope *in);
 bool cur_is_for_device(row_call *it, survey *found, const scope *in);
 bool cur_is_moved(const row_call *it, SEXP x, int place, const survey *found, const scope *in);
@@ -164,6 +172,7 @@ SEXP cur_as_usual_call(const row_call *it, const survey *found);
 void cur_note_success(const row_call *it, const survey *found, const scope *in);
 
 /* In walk-direct.c. */
+SEXP cur_walk_generic(SEXP call, SEXP f, SEXP values, const scope *in);
 SEXP cur_walk_directly(SEXP call, SEXP row, SEXP values, const scope *in);
 bool cur_reduce_together(SEXP arguments, SEXP values, SEXP codes, const scope *in);
 

@@ -26,7 +26,7 @@ test_that("a folder of wheels needs no pip, and gives the headers of the NVRTC i
     list(cuda_runtime_api.h = version, cuda_fp16.h = ""), list(a.h = ""), list(b.h = ""),
     list(curand_kernel.h = "")
   )
-  wanted <- wheels_wanted("headers", library_release(nvrtc))
+  wanted <- wheels_wanted("headers", cuda_release(nvrtc))
   write_headers <- function(i, version, files = headers[[i]]) {
     names(files) <- file.path("nvidia/cuda_runtime/include", names(files))
     write_wheel(wheels, wanted$project[[i]], version, files)

@@ -36,14 +36,11 @@ pub fn blas_integer(number: usize) -> c_int {
 
 /// Element (i, j) of `out`, which is laid out as in R, becomes the inner product of line i of the
 /// first factor and line j of the second. No extent is 0.
-pub struct Product<'a> {
+pub struct Product {
     /// `Double`, or on a GPU `Float`.
     pub ty: Type,
     /// Each with its address.
     pub factors: [(u64, Lines); 2],
     pub depth: usize,
     pub out: u64,
-    /// The path of cuBLAS, and the memory that it may work in, with its bytes. The CPU ignores both.
-    pub library: &'a str,
-    pub workspace: (u64, usize),
 }

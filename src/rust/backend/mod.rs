@@ -6,8 +6,10 @@ pub mod command;
 pub mod cpu;
 pub mod cuda;
 pub mod host;
+pub mod library;
 pub mod limits;
 pub mod process;
+pub mod routine;
 pub mod workers;
 
 use crate::element::Type;
@@ -332,8 +334,15 @@ pub trait Backend {
     unsafe fn destroy(&self, resource: Resource);
 
     unsafe fn submit(&self, stream: Handle, op: Op) -> Result<()>;
-    /// Like `submit`, for the device's BLAS. It may wait, and fails with `Kind::Memory` for no room.
-    unsafe fn multiply(&self, stream: Handle, product: &blas::Product) -> Result<()>;
+    /// Like `submit`, for the library at `path`. It may wait, and fails with `Kind::Memory` for no
+    /// room. Given no workspace, it only says how many bytes of one the routine needs.
+    unsafe fn run_routine(
+        &self,
+        stream: Handle,
+        routine: &routine::Routine,
+        path: &str,
+        workspace: Option<routine::Workspace>,
+    ) -> Result<usize>;
     /// Makes sure that the work up to `marker` is under way.
     unsafe fn start(&self, _marker: Marker) -> Result<()> {
         Ok(())

@@ -31,6 +31,7 @@ mod streams;
 mod timing;
 mod usual_call;
 mod value;
+mod vector_algebra;
 mod vector_attributes;
 mod vector_bind;
 mod vector_build;
@@ -66,6 +67,7 @@ extendr_module! {
     use reductions;
     use streams;
     use timing;
+    use vector_algebra;
     use vector_build;
     use vector_elementwise;
     use vector_evaluate;
@@ -113,6 +115,9 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("anchor_new", r::cur_anchor_new as _, 1),
         ("anchor_env", r::cur_anchor_env as _, 1),
         ("is_cuda", r::cur_is_cuda as _, 1),
+        ("is_resident", r::cur_is_resident as _, 1),
+        ("complex_new", r::cur_complex_new as _, 1),
+        ("complex_pairs", r::cur_complex_pairs as _, 1),
         ("vector_fetch", r::cur_vector_fetch as _, 1),
         ("fallback_setup", r::cur_fallback_setup as _, 1),
         ("fallback_stack", r::cur_fallback_stack as _, 0),

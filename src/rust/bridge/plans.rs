@@ -190,10 +190,11 @@ fn read_grid(plan: Value) -> Result<Grid> {
         Grid::Covering { per_gpu_thread },
         reduce::grid(per_gpu_thread),
         scan::GRID,
+        Grid::THREAD_EACH,
     ];
     Ok(grids[plan
         .field("kind")
-        .choice("kind", &["map", "reduce", "scan"], 0)?])
+        .choice("kind", &["map", "reduce", "scan", "jobs"], 0)?])
 }
 
 /// `plan` is as R/cuda-plan.R describes it, and `image` its compiled code.
@@ -250,6 +251,27 @@ fn plan_scan(name: Value, inputs: Value) -> Robj {
         let run = |plan: &Plan, _| unsafe { scan::run(plan, values) };
         inputs.with_plan(name, Value::null(), |plan, len| {
             Ok(Object::Buffer(run(plan, len)?).into())
+        })
+    })
+}
+
+/// Runs so many `jobs` of a kernel of `<cur/jobs/jobs.cuh>`, which fill a new buffer of `len` doubles.
+#[extendr]
+fn plan_jobs(name: Value, inputs: Value, jobs: Value, len: Value) -> Robj {
+    const MOST_CPU_BLOCKS: usize = 256;
+    respond(|| {
+        let inputs = Inputs::read(inputs)?;
+        inputs.with_plan(name, jobs, |plan, jobs| {
+            let out = Buffer::pooled(plan.device(), Type::Double, len.count("len")?)?;
+            let given = inputs.operands.iter().cloned().map(Argument::Values);
+            let arguments = Vec::from_iter(given.chain([Argument::buffer(&out)]));
+            let blocks = match plan.device().is_cpu() {
+                true => jobs.min(MOST_CPU_BLOCKS),
+                false => plan.blocks(jobs),
+            };
+            // SAFETY: R gives each kernel the extents of its tables and of its output.
+            unsafe { Call::new(plan, 0..jobs, &arguments)?.with_blocks(blocks) }.enqueue()?;
+            Ok(Object::Buffer(out.clone()).into())
         })
     })
 }
@@ -320,5 +342,6 @@ extendr_module! {
     fn plan_gpu_blocks;
     fn plan_map;
     fn plan_scan;
+    fn plan_jobs;
     fn plan_stop_record;
 }

@@ -39,7 +39,12 @@ unsafe extern "C" {
     pub fn cur_with_row_names(columns: SEXP, rows: SEXP, first: SEXP) -> SEXP;
     pub fn cur_vector_with_mark(x: SEXP, on: SEXP) -> SEXP;
     pub fn cur_is_cuda(x: SEXP) -> SEXP;
+    pub fn cur_is_resident(x: SEXP) -> SEXP;
     pub fn cur_vector_fetch(x: SEXP) -> SEXP;
+
+    // In src/complex.c.
+    pub fn cur_complex_new(pairs: SEXP) -> SEXP;
+    pub fn cur_complex_pairs(x: SEXP) -> SEXP;
 
     // In src/fallback.c.
     pub fn cur_fallback_setup(reader: SEXP) -> SEXP;

@@ -346,8 +346,11 @@ impl<'a> Value<'a> {
         unsafe {
             let mut data = r::DATAPTR_OR_NULL(x);
             if data.is_null() {
-                if vector.device_vector().is_some() {
-                    return Err(Error::new(Kind::DownloadWanted, "").with("length", len as f64));
+                let pairs = Self::from_sexp(r::cur_complex_pairs(x)).given();
+                if let Some(held) = vector.device_vector().or(pairs) {
+                    return Err(
+                        Error::new(Kind::DownloadWanted, "").with("length", held.len() as f64)
+                    );
                 }
                 if r::cur_is_sequence(x) {
                     let at = |index| {

@@ -17,7 +17,9 @@ use std::sync::OnceLock;
 
 const MARK: &str = "cuda_vector";
 const FRAME_MARK: &str = "cuda_frame";
-const IMPLICIT_CLASSES: [&str; 6] = ["matrix", "array", "logical", "integer", "double", "numeric"];
+const IMPLICIT_CLASSES: [&str; 7] = [
+    "matrix", "array", "logical", "integer", "double", "numeric", "complex",
+];
 
 /// R's classes that get a class of cur's in front as well. R's comparisons of them would never ask
 /// cur, and vctrs goes by the first class alone. R/core-mark.R has the same list.
@@ -32,20 +34,23 @@ const FRONT_MARKS: [(&str, &[&str]); 5] = [
 /// For a vector with no class of its own, by shape and then by type. S4 goes by the first class
 /// alone, so each has another. R/core-mark.R declares them.
 #[rustfmt::skip]
-const PLAIN_CLASSES: [[&[&str]; 3]; 3] = [
+const PLAIN_CLASSES: [[&[&str]; 4]; 3] = [
     [
         &["cuda_logical", MARK, "logical"],
         &["cuda_integer", MARK, "integer", "numeric"],
+        &["cuda_complex", MARK, "complex"],
         &[MARK, "double", "numeric"],
     ],
     [
         &["cuda_logical_matrix", MARK, "matrix", "array", "logical"],
         &["cuda_integer_matrix", MARK, "matrix", "array", "integer", "numeric"],
+        &["cuda_complex_matrix", MARK, "matrix", "array", "complex"],
         &["cuda_double_matrix", MARK, "matrix", "array", "double", "numeric"],
     ],
     [
         &["cuda_logical_array", MARK, "array", "logical"],
         &["cuda_integer_array", MARK, "array", "integer", "numeric"],
+        &["cuda_complex_array", MARK, "array", "complex"],
         &["cuda_double_array", MARK, "array", "double", "numeric"],
     ],
 ];
@@ -126,9 +131,11 @@ fn marked_class(class: Value, ty: Type, rank: usize) -> SEXP {
     match own_classes(class, front_mark(class), Some(MARK)) {
         Some(own) => Value::from(&own).sexp(),
         None => {
-            let by_type = [Type::Logical, Type::Int].iter().position(|&its| its == ty);
+            let by_type = [Type::Logical, Type::Int, Type::Complex]
+                .iter()
+                .position(|&its| its == ty);
             let by_shape = [0, 2].iter().position(|&its| its == rank);
-            class_vector(PLAIN_CLASSES[by_shape.unwrap_or(2)][by_type.unwrap_or(2)])
+            class_vector(PLAIN_CLASSES[by_shape.unwrap_or(2)][by_type.unwrap_or(3)])
         }
     }
 }
@@ -146,6 +153,7 @@ fn type_of(x: Value) -> Type {
     match x.kind() {
         SEXPTYPE::LGLSXP => Type::Logical,
         SEXPTYPE::INTSXP => Type::Int,
+        SEXPTYPE::CPLXSXP => Type::Complex,
         _ => Type::Double,
     }
 }

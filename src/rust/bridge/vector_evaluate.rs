@@ -11,6 +11,7 @@ use super::respond::{Fresh, respond};
 use super::settings;
 use super::value::Value;
 use super::vector_attributes::{extents, is_bare};
+use crate::backend::host::Sink;
 use crate::element::Type;
 use crate::error::Result;
 use crate::ops::reduce::Statistic;
@@ -50,9 +51,9 @@ fn vector_store(vectors: Value) -> Robj {
     })
 }
 
-/// The elements, as a new R vector with no attributes.
+/// The elements, as a new R vector with no attributes. With `as_pairs`, that is complex.
 #[extendr]
-fn vector_download(x: Value) -> Robj {
+fn vector_download(x: Value, as_pairs: Value) -> Robj {
     respond(|| {
         settings::refresh()?;
         let holder = holder_of(x)?;
@@ -61,9 +62,12 @@ fn vector_download(x: Value) -> Robj {
             // R may be asked to collect, and should not allocate for each try.
             download::prepare(&vector, vector.len)?;
         }
-        let mut values = NewVector::new(vector.ty.values_as(), vector.len)?;
+        let mut values = match as_pairs.flag("as_pairs")? {
+            true => NewVector::new(Type::Complex, vector.len / 2)?,
+            false => NewVector::new(vector.ty.values_as(), vector.len)?,
+        };
         match on_host {
-            Some(elements) => values.sink().fill(&elements),
+            Some(elements) => Sink::fresh(elements.ty, values.bytes()).fill(&elements),
             None if vector.device.is_inherited() => forks::read(&vector, 0, values.bytes()),
             None => download::read(&vector, 0, values.bytes()),
         }

@@ -8,7 +8,6 @@ use super::respond::{Fresh, respond};
 use super::settings;
 use super::value::Value;
 use super::vector_attributes::{has_own_class, set_extents};
-use crate::backend::cuda::cublas::Cublas;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::matrix::Shape;
@@ -171,23 +170,7 @@ fn vector_product(x: Value, y: Value, turns: Value, cublas: Value) -> Robj {
     })
 }
 
-/// What the library at `path` is, or the `problem` that keeps it from loading.
-#[extendr]
-fn cublas_open(path: Value) -> Robj {
-    respond(|| {
-        Ok(match path.text("path").and_then(Cublas::open) {
-            Ok(Cublas { path, version, .. }) => list!(
-                path = path.to_string_lossy().as_ref(),
-                major = version.0,
-                minor = version.1
-            ),
-            Err(error) => list!(problem = error.message),
-        })
-    })
-}
-
 extendr_module! {
     mod vector_product;
     fn vector_product;
-    fn cublas_open;
 }

@@ -6,14 +6,16 @@
 mod blas;
 mod executor;
 mod kernel;
+mod lapack;
 mod memory;
 mod module;
 mod pipeline;
 pub mod sensors;
+mod sparse;
 mod streams;
 
-use super::blas::Product;
 use super::host::{Plain, Sink, Source};
+use super::routine::{Routine, Workspace};
 use super::workers::{self, Workers};
 use super::{
     Address, Backend, Code, DETAILS, Function, Handle, Launch, Marker, MemoryInfo, Node, Op,
@@ -22,6 +24,7 @@ use super::{
 use crate::element::Type;
 use crate::error::{Error, Result};
 use executor::{Executor, Task, Work};
+use lapack::Lapack;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -198,11 +201,41 @@ impl Backend for Cpu {
         }
     }
 
-    unsafe fn multiply(&self, stream: Handle, product: &Product) -> Result<()> {
+    unsafe fn run_routine(
+        &self,
+        stream: Handle,
+        routine: &Routine,
+        path: &str,
+        workspace: Option<Workspace>,
+    ) -> Result<usize> {
+        if workspace.is_none() {
+            return Ok(0);
+        }
         unsafe {
             self.wait(Marker::Stream(stream))?;
-            blas::multiply(product)
+            match *routine {
+                Routine::Multiply(ref product) => blas::multiply(product)?,
+                Routine::SolveTriangle {
+                    triangle,
+                    is_upper,
+                    is_transposed,
+                    sides,
+                } => {
+                    Lapack::open(path)?.solve_triangle(triangle, is_upper, is_transposed, sides)?;
+                }
+                Routine::Factorise {
+                    matrix,
+                    ref how,
+                    info,
+                } => Lapack::open(path)?.factorise(matrix, how, info)?,
+                Routine::TransposeSparse { from, to } => sparse::transpose(from, to),
+                Routine::MultiplySparse { sparse, dense, out } => {
+                    sparse::multiply(sparse, dense, out)
+                }
+                Routine::Transform { .. } => unreachable!("R's own fft() does it"),
+            }
         }
+        Ok(0)
     }
 
     unsafe fn start(&self, marker: Marker) -> Result<()> {

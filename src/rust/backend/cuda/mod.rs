@@ -6,10 +6,9 @@
 mod api;
 pub mod assemble;
 mod context;
-pub mod cublas;
 pub mod driver;
 mod graph;
-mod library;
+pub mod maths;
 mod module;
 pub mod nvml;
 pub mod nvrtc;
@@ -18,8 +17,8 @@ mod ptx;
 mod staging;
 mod status;
 
-use super::blas::Product;
 use super::host::{Plain, Sink, Source};
+use super::routine::{Routine, Workspace};
 use super::{
     Address, Backend, Code, Function, Handle, Launch, Marker, MemoryInfo, Node, Op, Pipeline,
     Properties, Resource, Space, Span,
@@ -56,7 +55,7 @@ pub struct Gpu {
     backlog: Cell<Backlog>,
     /// How much of their slot the small uploads in the backlog may have taken.
     queued_bytes: Cell<usize>,
-    cublas: RefCell<Option<cublas::Session>>,
+    libraries: RefCell<maths::Sessions>,
 }
 
 impl Gpu {
@@ -67,7 +66,7 @@ impl Gpu {
             target: module::Target::new(driver.version, properties),
             backlog: Cell::new(Backlog::Empty),
             queued_bytes: Cell::new(0),
-            cublas: RefCell::default(),
+            libraries: RefCell::default(),
         })
     }
 
@@ -136,9 +135,7 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         if let Ok(current) = self.context.enter() {
             self.staging.get_mut().release(&current);
-            if let Some(session) = self.cublas.take() {
-                session.end(&current);
-            }
+            self.libraries.get_mut().end(&current);
         }
     }
 }
@@ -221,17 +218,16 @@ impl Backend for Gpu {
         }
     }
 
-    unsafe fn multiply(&self, stream: Handle, product: &Product) -> Result<()> {
+    unsafe fn run_routine(
+        &self,
+        stream: Handle,
+        routine: &Routine,
+        path: &str,
+        workspace: Option<Workspace>,
+    ) -> Result<usize> {
         self.backlog.set(Backlog::Unknown);
-        let (current, mut kept) = (self.context.enter()?, self.cublas.borrow_mut());
-        if let Some(other) = kept.take_if(|session| session.name != product.library) {
-            other.end(&current);
-        }
-        let session = match &mut *kept {
-            Some(session) => session,
-            none => none.insert(cublas::Session::start(&current, product.library)?),
-        };
-        unsafe { session.multiply(&current, stream, product) }
+        let (current, mut libraries) = (self.context.enter()?, self.libraries.borrow_mut());
+        unsafe { libraries.run(&current, stream, (routine, path), workspace) }
     }
 
     unsafe fn is_done(&self, marker: Marker) -> Result<bool> {

@@ -2,7 +2,7 @@
 //!
 //! cudarc's binding is not used: it looks for one version only, and cannot return a cubin.
 
-use super::library::{self, file_of};
+use crate::backend::library::{self, file_of};
 use crate::backend::process;
 use crate::error::{Error, Result};
 use libloading::Library;

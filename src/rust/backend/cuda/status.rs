@@ -57,8 +57,8 @@ fn remedy(status: u32) -> &'static str {
         46 => "The card is busy or in exclusive mode: see smi_processes().",
         102 => "This virtual GPU has no licence: ask its administrator for one.",
         209 | 218 | 222 => {
-            "The driver cannot load this code: use an NVRTC no newer than the driver, and no \
-             `-arch` option for another card."
+            "The driver cannot load this code: give no `-arch` option for another card, and \
+             use an NVRTC no newer than the driver, which cur::cuda_install() fetches."
         }
         221 => {
             "The driver's compiler, libnvidia-ptxjitcompiler.so.1, is missing: reinstall the \

@@ -5,15 +5,13 @@ pub mod factor;
 mod kernels;
 
 use crate::backend::blas::Product;
+use crate::backend::routine::Routine;
 use crate::element::Type;
 use crate::error::Result;
 use crate::runtime::core::buffer::Buffer;
-use crate::runtime::work::product;
+use crate::runtime::work::routine;
 use factor::Factor;
 use std::rc::Rc;
-
-/// What NVIDIA advises for its largest cards.
-const CUBLAS_WORKSPACE_BYTES: usize = 32 << 20;
 
 /// A product of `rows` by `depth` and `depth` by `columns`.
 #[derive(Clone, Copy)]
@@ -45,24 +43,25 @@ pub fn multiply(a: &Factor, b: &Factor, depth: usize, cublas: Option<&str>) -> R
     let (device, ty) = (&a.buffer.device, a.buffer.ty);
     assert!(ty == b.buffer.ty && (ty == Type::Double || ty == Type::Float && !device.is_cpu()));
     let out = Buffer::pooled(device, ty, a.lines.count * b.lines.count)?;
-    let workspace_bytes = match cublas {
-        _ if device.is_cpu() => 0,
-        Some(_) => CUBLAS_WORKSPACE_BYTES,
-        None => return kernels::multiply(a, b, depth, &out).map(|()| out),
-    };
+    if cublas.is_none() && !device.is_cpu() {
+        return kernels::multiply(a, b, depth, &out).map(|()| out);
+    }
     assert!(a.weights.is_none() && b.weights.is_none());
-    let workspace = Buffer::pooled(device, Type::Raw, workspace_bytes)?;
     let placed = |factor: &Factor| Ok((factor.span(depth)?.address()?, factor.lines));
     let product = Product {
         ty,
         factors: [placed(a)?, placed(b)?],
         depth,
         out: out.address()?,
-        library: cublas.unwrap_or_default(),
-        workspace: (workspace.address()?, workspace_bytes),
     };
     // SAFETY: each factor lies in its buffer, and the pool orders the next use of any after this.
-    unsafe { product::enqueue(device, &product) }?;
+    unsafe {
+        routine::enqueue(
+            device,
+            &Routine::Multiply(product),
+            cublas.unwrap_or_default(),
+        )
+    }?;
     // cuBLAS may add the terms of an element and of its mirror image in different orders.
     if a.is_same(b) && !device.is_cpu() {
         kernels::merge(&out, Some(a.lines.count), &out)?;

@@ -44,8 +44,15 @@ pub fn store(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
 pub(super) fn temporary(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
     let is_kept = vector.was_computed.get() && !vector.is_expanded();
     match vector.buffer() {
-        Some(buffer) => copy_of(View::whole(&buffer)?),
         None if is_kept => store(vector),
+        _ => own_copy(vector),
+    }
+}
+
+/// A new buffer with its elements, which the caller may overwrite.
+pub(super) fn own_copy(vector: &Rc<Vector>) -> Result<Rc<Buffer>> {
+    match vector.buffer() {
+        Some(buffer) => copy_of(View::whole(&buffer)?),
         None => computed(vector),
     }
 }

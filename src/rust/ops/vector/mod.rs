@@ -8,6 +8,7 @@
 //!
 //! Only adding to the graph ever needs R. Computing and `download` need nothing of it.
 
+pub mod algebra;
 pub mod build;
 mod change;
 pub mod download;
@@ -22,11 +23,13 @@ pub mod kernels;
 pub mod margins;
 pub mod moments;
 pub mod node;
+pub mod pairs;
 mod pass;
 pub mod product;
 mod program;
 pub mod retention;
 mod reuse;
+pub mod sparse;
 mod steps;
 pub mod toolchain;
 mod versions;

@@ -9,6 +9,7 @@ use crate::ops::exchange::Part;
 pub use crate::ops::exchange::Span;
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::core::device::Device;
+use std::any::Any;
 use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
@@ -153,6 +154,8 @@ pub struct Vector {
     pub(super) may_warn: Cell<bool>,
     /// How many of R's objects have it for their value.
     pub holders: Cell<usize>,
+    /// Something that was made from it, and is worth keeping for as long as it lasts.
+    pub(super) derived: RefCell<Option<Box<dyn Any>>>,
 }
 
 impl Backlog {
@@ -189,6 +192,7 @@ impl Vector {
             is_settled: Cell::new(false),
             may_warn: Cell::new(false),
             holders: Cell::new(0),
+            derived: RefCell::new(None),
         })
     }
 

@@ -11,7 +11,7 @@ pub mod label;
 pub mod operand;
 pub mod parameter;
 pub mod pipeline;
-pub mod product;
 pub mod profile;
+pub mod routine;
 pub mod stream;
 pub mod view;

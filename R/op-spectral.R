@@ -1,0 +1,108 @@
+# Singular values and eigenvalues. A vector's sign may not be R's.
+# nolint start: object_name_linter.
+
+# Where values repeat, any rotation of their vectors will do, and code that did not ask for the device
+# must get R's. That does not hold for the vectors of negligible values, which are rounding errors in R
+# too.
+need_distinct <- function(values) {
+  scale <- max(abs(values))
+  is_repeated <- abs(diff(values)) < 1e-12 * scale & abs(values[-1L]) > 1e-8 * scale
+  need(!any(is_repeated) || !is_unasked(), "values repeat, and so their vectors are not unique")
+}
+
+# `d`, and perhaps `u` and `v`, for a matrix that is not wide.
+singular_parts <- function(x, with_u, with_v) {
+  basis <- if (is_thin(x)) orthogonalised(x)
+  parts <- if (is.null(basis)) {
+    svd_by_library(x, with_u || with_v)
+  } else {
+    svd_from_basis(basis, with_u, with_v)
+  }
+  if (with_u || with_v) need_distinct(parts$d)
+  parts
+}
+
+# LAPACK starts on a tall matrix with Householder's QR. With the signs of that, its vectors mostly keep
+# theirs too.
+svd_from_basis <- function(basis, with_u, with_v) {
+  if (!with_u && !with_v) {
+    return(svd(basis$r, 0L, 0L))
+  }
+  signs <- ifelse(reflections_of(basis)$pivots < 0, 1, -1)
+  parts <- svd(signs * basis$r)
+  parts$u <- if (with_u) product_of(basis$q, backsolve(basis$last, signs * parts$u))
+  parts
+}
+
+svd_by_library <- function(x, with_vectors) {
+  size <- max(column_sizes(x))
+  need(size < 1e140 && size > 1e-140, not_finite)
+  # cuSOLVER's method may perturb the matrix, and only the vectors can show whether it has.
+  is_checked <- native(C_vector_info, x)$device >= 0L
+  made <- factorised(x, "svd", with_vectors || is_checked, 8 * length(x) * ncol(x))
+  parts <- list(d = download_elements(made[[2L]]))
+  if (length(made) > 2L) {
+    parts$u <- plain_matrix(made[[3L]], nrow(x))
+    parts$v <- plain_matrix(made[[4L]], ncol(x))
+    need(svd_error(x, parts) < 1e-13, "the device's decomposition is not accurate enough")
+  }
+  parts
+}
+
+# The largest relative error in the decomposition and in the orthogonality of its vectors.
+svd_error <- function(x, parts) {
+  probe <- probing_matrix(ncol(x), 1, x)
+  size <- function(v) sqrt(sum(fused(v * v)))
+  through <- lapply(parts[c("u", "v")], product_of, probe)
+  back <- Map(product_of, parts[c("u", "v")], through, list(product_turns$crossprod))
+  scaled <- product_of(parts$u, plain_matrix(fused(probe * parts$d)))
+  misfit <- size(fused((product_of(x, through$v) - scaled) / parts$d[[1L]]))
+  max(misfit, vapply(back, function(v) size(fused(v - probe)), 0)) / size(probe)
+}
+
+device_la_svd <- function(x, nu = min(dim(x)), nv = min(dim(x))) {
+  need_matrix(x)
+  need_size(x)
+  is_thin_form <- is_count(nu) && is_count(nv) && max(nu, nv) <= min(dim(x))
+  need(is_thin_form, "it asks for more vectors than there are values")
+  x <- plain_matrix(x)
+  if (nrow(x) >= ncol(x)) {
+    parts <- singular_parts(x, nu > 0, nv > 0)
+  } else {
+    parts <- singular_parts(transposed(x), nv > 0, nu > 0)
+    parts <- list(d = parts$d, u = parts$v, v = parts$u)
+  }
+  first <- function(vectors, count) vectors[, seq_len(count), drop = FALSE]
+  c(
+    list(d = parts$d), if (nu > 0) list(u = first(parts$u, nu)),
+    if (nv > 0) list(vt = t(first(parts$v, nv)))
+  )
+}
+
+add_row("La.svd", device_la_svd, "Factorisations", walk = list(cost = 500))
+
+device_eigen <- function(x, symmetric, only.values = FALSE) {
+  need_matrix(x, is_square = TRUE)
+  need_size(x)
+  need_flag(only.values)
+  square <- plain_matrix(x)
+  size <- max(column_sizes(square))
+  need(size < 1e140 && size > 1e-140, not_finite)
+  if (missing(symmetric)) symmetric <- is_symmetric(square)
+  need(isTRUE(symmetric), "the matrix is not symmetric")
+  n <- nrow(x)
+  made <- factorised(square, "eigen", !only.values, (if (only.values) 1 else 3) * n^3)
+  values <- rev(download_elements(made[[2L]]))
+  if (only.values) {
+    return(list(values = values, vectors = NULL))
+  }
+  need_distinct(values)
+  vectors <- plain_matrix(view_vector(made[[1L]], c(n, n), c(1, -n), length(x) - n), n)
+  structure(list(values = values, vectors = vectors), class = "eigen")
+}
+
+add_row(
+  "eigen", device_eigen, "Factorisations",
+  note = "of a symmetric matrix", walk = list(cost = 1000)
+)
+# nolint end

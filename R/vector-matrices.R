@@ -1,0 +1,54 @@
+# Matrices of doubles with no other attribute, for cur's own use. Most of these only note work.
+
+# Any numbers as one. R's go to the device of `beside`.
+plain_matrix <- function(x, rows = NROW(x), beside = x) {
+  if (!is_resident(x)) x <- on_device_of(list(beside), as_elements(x))
+  marked(in_double(x), list(dim = c(rows, length(x) / rows)))
+}
+
+transposed <- function(x) plain_matrix(view_vector(x, dim(x)[2:1], c(nrow(x), 1)), ncol(x))
+
+# The block in its top left corner.
+corner_of <- function(x, rows, columns = ncol(x)) {
+  plain_matrix(view_vector(x, c(rows, columns), c(1, nrow(x))), rows)
+}
+
+diagonal_of <- function(x) view_vector(x, min(dim(x)), nrow(x) + 1)
+
+# The number of each element's row, for `axis` 1, or of its column.
+places_along <- function(axis, extents, beside = NULL) {
+  places <- on_device_of(list(beside), as_elements(seq_len(extents[[axis]])))
+  view_vector(places, extents, as.double(1:2 == axis))
+}
+
+# How far each element of `x` lies below the diagonal.
+depths_in <- function(x) fused(places_along(1L, dim(x), x) - places_along(2L, dim(x), x))
+
+upper_triangle <- function(x) plain_matrix(fused(ifelse(depths_in(x) > 0L, 0, x)), nrow(x))
+
+identity_like <- function(x) plain_matrix(fused(depths_in(x) == 0L), nrow(x))
+
+# Numbers between -1 and 1 with no pattern that a matrix is likely to share. They stand in for random
+# ones in a check, and are the same on every run.
+probing_matrix <- function(rows, columns, beside) {
+  places <- in_double(on_device_of(list(beside), as_elements(seq_len(rows * columns))))
+  plain_matrix(fused(sin(places * places)), rows)
+}
+
+# The sums of the absolute values in each column, on the host.
+column_sizes <- function(x) {
+  download_elements(native(C_vector_margin, fused(abs(x)), ncol(x), TRUE, "sum", FALSE))
+}
+
+all_finite <- function(x) all(fused(is.finite(x)))
+
+# `x %*% solve(triangle)`, for an upper triangle on the host.
+divided_by_triangle <- function(x, triangle) {
+  columns <- seq_len(ncol(x))
+  diag(triangle) <- 1 / diag(triangle)
+  by_rows <- diag(0, 16 * ceiling(ncol(x) / 16))
+  by_rows[columns, columns] <- t(triangle)
+  jobs <- ceiling(nrow(x) / 2)
+  made <- run_jobs("triangle", "divide_by_triangle", jobs, list(x, by_rows), dim(x), length(x))
+  plain_matrix(made, nrow(x))
+}

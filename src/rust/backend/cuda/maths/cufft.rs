@@ -1,0 +1,90 @@
+//! Fourier transforms of complex doubles. A plan takes milliseconds to make, so the latest are kept.
+
+use super::{Current, Session, call};
+use crate::backend::routine::{Routine, Workspace};
+use crate::backend::{Handle, Marker};
+use crate::error::Result;
+use std::cell::RefCell;
+use std::ffi::c_int;
+use std::ptr::null;
+
+const MOST_PLANS: usize = 8;
+const COMPLEX_DOUBLES: c_int = 0x69;
+
+struct Plan {
+    /// The extents, slowest first, and then the number of arrays.
+    shape: Vec<i64>,
+    handle: c_int,
+    workspace_bytes: usize,
+}
+
+/// The one that was used last comes last.
+#[derive(Default)]
+pub struct Plans(RefCell<Vec<Plan>>);
+
+/// Destroys all but the `latest`. No queued work may use them.
+pub unsafe fn forget_plans(session: &Session, latest: usize) -> Result<()> {
+    let mut plans = session.plans.0.borrow_mut();
+    let count = plans.len().saturating_sub(latest);
+    let mut old = plans.drain(..count);
+    old.try_for_each(|plan| unsafe { call!(session, "cufftDestroy", plan.handle) })
+}
+
+#[rustfmt::skip]
+unsafe fn new_plan(session: &Session, shape: Vec<i64>) -> Result<Plan> {
+    let (mut handle, mut workspace_bytes) = (0 as c_int, 0usize);
+    let rank = shape.len() - 1;
+    let (packed, size) = (null::<i64>(), shape[..rank].iter().product::<i64>());
+    unsafe {
+        call!(session, "cufftCreate", &raw mut handle)?;
+        let made = call!(session, "cufftSetAutoAllocation", handle, 0 as c_int).and_then(|()| call!(
+            session, "cufftMakePlanMany64", handle, rank as c_int, shape.as_ptr(), packed, 1i64, size,
+            packed, 1i64, size, COMPLEX_DOUBLES, shape[rank], &raw mut workspace_bytes,
+        ));
+        made.inspect_err(|_| _ = call!(session, "cufftDestroy", handle))?;
+    }
+    Ok(Plan { shape, handle, workspace_bytes })
+}
+
+pub unsafe fn run(
+    session: &Session,
+    current: &Current,
+    stream: Handle,
+    routine: &Routine,
+    workspace: Option<Workspace>,
+) -> Result<usize> {
+    let &Routine::Transform {
+        extents,
+        count,
+        is_inverse,
+        from,
+        to,
+    } = routine
+    else {
+        unreachable!("it is another library's")
+    };
+    let shape = Vec::from_iter(extents.iter().rev().chain([&count]).map(|&its| its as i64));
+    let plans = &session.plans.0;
+    unsafe {
+        let known = plans.borrow().iter().position(|plan| plan.shape == shape);
+        let plan = match known {
+            Some(place) => plans.borrow_mut().remove(place),
+            None => {
+                if plans.borrow().len() == MOST_PLANS {
+                    current.wait(Marker::Stream(stream))?;
+                    forget_plans(session, MOST_PLANS - 1)?;
+                }
+                new_plan(session, shape)?
+            }
+        };
+        let (handle, bytes) = (plan.handle, plan.workspace_bytes);
+        plans.borrow_mut().push(plan);
+        if let Some(Workspace { address, .. }) = workspace {
+            let sign: c_int = if is_inverse { 1 } else { -1 };
+            call!(session, "cufftSetStream", handle, stream)?;
+            call!(session, "cufftSetWorkArea", handle, address)?;
+            call!(session, "cufftExecZ2Z", handle, from, to, sign)?;
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,161 @@
+//! Factorising, solving and transforming with a device's libraries. These work on copies, and check
+//! only the extents. R's rows know when the result is R's. `path` is that of the library.
+
+use super::evaluate::{forbid_in_capture, own_copy, store};
+use super::node::Vector;
+use crate::backend::routine::{Dense, Factorisation, Routine};
+use crate::element::Type;
+use crate::error::{Error, Result};
+use crate::ops::step::{MOST_ELEMENTS, counters, read_counters};
+use crate::runtime::core::buffer::Buffer;
+use crate::runtime::work::routine;
+use std::rc::Rc;
+
+/// A buffer of doubles as a matrix of so many rows.
+pub(super) fn dense(buffer: &Buffer, rows: usize) -> Result<Dense> {
+    assert!(buffer.ty == Type::Double && buffer.len > 0 && buffer.len.is_multiple_of(rows));
+    if buffer.len > MOST_ELEMENTS {
+        return Err(Error::unsupported(
+            "The device's libraries take matrices of at most 2^31 - 1 elements. Call to_host() first.",
+        ));
+    }
+    Ok(Dense {
+        rows: rows as _,
+        columns: (buffer.len / rows) as _,
+        values: buffer.address()?,
+    })
+}
+
+/// What to make of a matrix, and what comes of it after the overwritten matrix.
+pub enum Wanted {
+    Cholesky,
+    /// The pivots, and the solution for any right-hand sides.
+    Lu(Option<Rc<Vector>>),
+    /// The reflections' scales.
+    Qr,
+    /// The values, in increasing order.
+    Eigen {
+        with_vectors: bool,
+    },
+    /// The values, and perhaps U and V.
+    Svd {
+        with_vectors: bool,
+    },
+}
+
+/// `None` if LAPACK's `info` would say that it failed.
+pub fn factorise(
+    matrix: &Rc<Vector>,
+    rows: usize,
+    wanted: &Wanted,
+    path: &str,
+) -> Result<Option<Vec<Rc<Buffer>>>> {
+    let (device, columns) = (&matrix.device, matrix.len / rows);
+    assert!(rows == columns || rows > columns && matches!(wanted, Wanted::Qr | Wanted::Svd { .. }));
+    let mut made = vec![own_copy(matrix)?];
+    let matrix = dense(&made[0], rows)?;
+    let mut output = |ty, len| {
+        made.push(Buffer::pooled(device, ty, len)?);
+        made[made.len() - 1].address()
+    };
+    let how = match *wanted {
+        Wanted::Cholesky => Factorisation::Cholesky,
+        Wanted::Lu(ref sides) => {
+            let pivots = output(Type::Int, rows)?;
+            made.extend(sides.as_ref().map(own_copy).transpose()?);
+            let sides = made.get(2).map(|sides| dense(sides, rows)).transpose()?;
+            Factorisation::Lu { pivots, sides }
+        }
+        Wanted::Qr => Factorisation::Qr {
+            scales: output(Type::Double, columns)?,
+        },
+        Wanted::Eigen { with_vectors } => Factorisation::Eigen {
+            values: output(Type::Double, columns)?,
+            with_vectors,
+        },
+        Wanted::Svd { with_vectors } => Factorisation::Svd {
+            values: output(Type::Double, columns)?,
+            vectors: match with_vectors {
+                true => Some([
+                    output(Type::Double, rows * columns)?,
+                    output(Type::Double, columns * columns)?,
+                ]),
+                false => None,
+            },
+        },
+    };
+    let verdict = counters(device, 1)?;
+    let info = verdict.address()?;
+    // SAFETY: each output is as large as LAPACK asks.
+    unsafe { routine::enqueue(device, &Routine::Factorise { matrix, how, info }, path) }?;
+    Ok((read_counters(&verdict, 1)?[0] == 0).then_some(made))
+}
+
+/// `flags` say whether it is the upper triangle, and whether that is to be transposed.
+pub fn solve_triangle(
+    triangle: &Rc<Vector>,
+    sides: &Rc<Vector>,
+    [is_upper, is_transposed]: [bool; 2],
+    path: &str,
+) -> Result<Rc<Buffer>> {
+    let rows = triangle.len.isqrt();
+    assert!(rows * rows == triangle.len);
+    let (square, solution) = (store(triangle)?, own_copy(sides)?);
+    let routine = Routine::SolveTriangle {
+        triangle: dense(&square, rows)?,
+        is_upper,
+        is_transposed,
+        sides: dense(&solution, rows)?,
+    };
+    // SAFETY: the two have the same rows.
+    unsafe { routine::enqueue(&square.device, &routine, path) }.map(|()| solution)
+}
+
+/// The Fourier transform of each array of these `extents`. `pairs` has the real and the imaginary part
+/// of each element, and is on a card.
+pub fn transform(
+    pairs: &Rc<Vector>,
+    extents: &[usize],
+    is_inverse: bool,
+    path: &str,
+) -> Result<Rc<Buffer>> {
+    let (device, size) = (&pairs.device, 2 * extents.iter().product::<usize>());
+    assert!(pairs.ty == Type::Double && pairs.len > 0 && pairs.len.is_multiple_of(size));
+    assert!((1..=3).contains(&extents.len()) && !device.is_cpu());
+    forbid_in_capture(device)?;
+    let (from, to) = match pairs.buffer() {
+        Some(stored) => (stored, Buffer::pooled(device, Type::Double, pairs.len)?),
+        None => own_copy(pairs).map(|copy| (copy.clone(), copy))?,
+    };
+    let routine = Routine::Transform {
+        extents,
+        count: pairs.len / size,
+        is_inverse,
+        from: from.address()?,
+        to: to.address()?,
+    };
+    // SAFETY: both buffers hold so many arrays.
+    unsafe { routine::enqueue(device, &routine, path) }.map(|()| to)
+}
+
+/// Factorises the first rows of a matrix with orthonormal columns, less a diagonal of signs, into L
+/// and U with no pivoting. L then starts the Householder vectors that give that matrix, and U has the
+/// rest (Ballard and others, "Reconstructing Householder vectors from tall-skinny QR", 2015). Each
+/// sign is against its pivot's, as a reflection's is. This gives the pivots.
+pub fn reconstruct_reflections(square: &mut [f64]) -> Vec<f64> {
+    let n = square.len().isqrt();
+    let eliminate = |step: usize| {
+        let (done, rest) = square.split_at_mut((step + 1) * n);
+        let (head, below) = done[step * n..].split_at_mut(step + 1);
+        let pivot = head[step];
+        head[step] += pivot.signum();
+        below.iter_mut().for_each(|x| *x /= head[step]);
+        for column in rest.chunks_mut(n) {
+            let weight = column[step];
+            let pairs = column[step + 1..].iter_mut().zip(&*below);
+            pairs.for_each(|(x, multiplier)| *x -= weight * multiplier);
+        }
+        pivot
+    };
+    (0..n).map(eliminate).collect()
+}
