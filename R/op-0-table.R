@@ -34,6 +34,7 @@ call_natively <- function(name, values) native(C_usual_call, name, values, nativ
 #     takes_labels    TRUE if the result has the arguments' code in it.
 #     implementation  One for the walker alone.
 #     moves           FALSE for one with a `size` whose first argument is not to be uploaded.
+#     expands         TRUE if it can make a long vector from short ones.
 #     classes         Those that it knows beyond factors, dates and times, or "complex".
 #     internal        The name of what it stands in for, if that is not exported.
 #     runs_r          TRUE if it only has R's function walked: see R/run-walked.R.
@@ -88,7 +89,7 @@ add_internal_row <- function(internal, implementation, package = "stats", cost =
     `names<-`(result[match(names(values), names(result))], names(values))
   }
   walk <- c(walk, list(internal = internal), cost = cost)
-  add_row(sub("^(C|.F)_", "", internal), run, "Models", "walker", package = package, walk = walk)
+  add_row(sub("^[.]", "", internal), run, "Models", "walker", package = package, walk = walk)
 }
 
 # By name, what takes the place of a row's implementation if an argument is complex.

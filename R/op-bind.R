@@ -9,7 +9,9 @@ device_c <- function(..., recursive = FALSE, use.names = TRUE) { # nolint: objec
   need(any_cuda(parts), "no argument is on the device")
   need_flag(use.names)
   is_named <- !is.null(names(parts)) || !is.null(unlist(lapply(parts, names)))
-  labels <- if (is_named && use.names) {
+  labels <- if (length(parts) == 1L && is.null(names(parts))) {
+    if (use.names) names(parts[[1L]])
+  } else if (is_named && use.names) {
     names(unlist(lapply(parts, function(x) `names<-`(logical(length(x)), names(x)))))
   }
   with_names(native(C_vector_join, parts), labels)

@@ -18,7 +18,7 @@ distances_size <- function(x = NULL, ...) {
   if (holds_numbers(x) || is.data.frame(x)) NROW(x) * (NROW(x) - 1) / 2 else 0
 }
 
-measuring <- list(size = distances_size, cost = 20, moves = FALSE)
+measuring <- list(size = distances_size, cost = 20, moves = FALSE, expands = TRUE)
 
 add_internal_row("C_Cdist", device_distances, walk = measuring)
 

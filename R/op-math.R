@@ -91,6 +91,13 @@ add_row(
   by_name = TRUE, native = "shape", walk = casting
 )
 
+device_set_storage <- function(x, value) {
+  if (!is_resident(x) || is.double(x) || is.factor(x) || !identical(value, "double")) leave_to_r()
+  marked(in_double(x), own_attributes(x))
+}
+
+add_row("storage.mode<-", device_set_storage, "Mathematics", "walker", walk = list(cost = 0))
+
 counted_arguments <- c(
   dbinom = "x", dgeom = "x", dnbinom = "x", dpois = "x", pbinom = "size", choose = "k",
   lchoose = "k"

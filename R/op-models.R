@@ -7,14 +7,29 @@ device_least_squares <- function(x, y, tol, check) {
   found <- householder(x, tol, beside = y)
   k <- ncol(x)
   reflect <- reflector(found$qr, found$qraux, k)
-  effects <- reflect(plain_matrix(y, nrow(x), beside = found$qr), TRUE)
-  native(C_vector_store, list(effects))
   top <- found[["r"]] %||% if (k <= 512L) to_host(corner_of(found$qr, k, k))
-  coefficients <- coefficients_from(found$qr, effects, k, top)
+  fit <- function(y) {
+    effects <- reflect(y, TRUE)
+    native(C_vector_store, list(effects))
+    list(effects = effects, coefficients = coefficients_from(found$qr, effects, k, top))
+  }
+  response <- plain_matrix(y, nrow(x), beside = found$qr)
+  last <- first <- fit(response)
+  effects <- first$effects
+  coefficients <- first$coefficients
+  # Each of R's reflections meets only what those before have left of `y`, but here all meet all of it.
+  # Fitting what is left once more makes up for that.
+  if (!isTRUE(found$is_orthogonal)) {
+    fitted <- product_of(plain_matrix(x, beside = response), coefficients)
+    last <- fit(plain_matrix(fused(response - fitted), nrow(x)))
+    coefficients <- coefficients + last$coefficients
+    is_top <- fused(places_along(1L, dim(effects), effects) <= k)
+    effects <- fused(ifelse(is_top, effects, last$effects))
+  }
   list(
     qr = marked(found$qr, own_attributes(x)),
-    coefficients = if (ncol(effects) > 1L) coefficients else c(coefficients),
-    residuals = marked(explained_by(reflect, effects, k, FALSE), own_attributes(y)),
+    coefficients = if (ncol(response) > 1L) coefficients else c(coefficients),
+    residuals = marked(explained_by(reflect, last$effects, k, FALSE), own_attributes(y)),
     effects = marked(effects, own_attributes(y)),
     rank = k, pivot = seq_len(k), qraux = found$qraux, tol = tol, pivoted = FALSE
   )

@@ -22,6 +22,9 @@ device_operator <- function(name) {
       return(complex_operator(name, operands))
     }
     classes <- if (!is_passed_on) unlist(lapply(operands, own_class))
+    if (identical(unique(classes), "ts")) {
+      return(series_operator(name, operands))
+    }
     if (name %in% comparisons && are_comparable(classes)) {
       operands <- compared_numbers(name, operands)
     } else {
@@ -29,6 +32,24 @@ device_operator <- function(name) {
     }
     note_elementwise(name, operands, "operator")
   }
+}
+
+# R's method aligns time series, and has nothing to do for those that cover the same times.
+series_operator <- function(name, operands) {
+  kept <- lapply(operands, own_attributes)
+  is_series <- lengths(kept) > 0L
+  first <- kept[is_series][[1L]]
+  is_aligned <- length(operands) == 2L && setequal(names(first), c("tsp", "class")) &&
+    all(vapply(kept[is_series], function(its) identical(its[names(first)], first) && length(its) == 2L, NA))
+  lengths <- operand_lengths(operands)
+  need(is_aligned && all(lengths %in% c(1, lengths[is_series])), "R must align the time series")
+  # R would give two series one type.
+  is_usual <- (!all(is_series) || all(vapply(operands, is.double, NA))) &&
+    all(vapply(operands, holds_numbers, NA))
+  need(is_usual && any_cuda(operands), "a time series is not doubles on the device")
+  has_method <- function(method) exists(method, globalenv()) || exists(method, current_attempt()$.caller, inherits = FALSE)
+  need(!has_method("Ops.ts") && !has_method(paste0(name, ".ts")), "the user has a method for time series")
+  marked(note_elementwise(name, on_one_device(operands), "operator"), first)
 }
 
 has_operator_method <- function(name, classes) {

@@ -24,7 +24,7 @@ orthogonalised <- function(x) {
     if (is.null(factor)) break
     earlier <- if (is.null(earlier)) factor else factor %*% earlier
     if (is_last) {
-      return(list(q = x, last = factor, r = earlier))
+      return(list(q = x, last = factor, r = earlier, passes = pass))
     }
     x <- divided_by_triangle(x, factor)
   }
@@ -52,7 +52,7 @@ thin_qr <- function(x, tol) {
   top <- -sign(found$pivots) * basis$r
   top[is_below] <- (found$factors * rep(scales, each = ncol(x)))[is_below]
   vectors[seq_len(ncol(x)), ] <- top
-  list(qr = vectors, qraux = scales, r = top)
+  list(qr = vectors, qraux = scales, r = top, is_orthogonal = basis$passes == 1L)
 }
 
 # LAPACK's vectors start with 1, and it leaves the last column of a square matrix as LINPACK does.
@@ -76,7 +76,8 @@ need_same_steps <- function(left, pivots, tol) {
   need(all(pivots > 1e-13 / min(left)), "rounding would decide the signs of its factors")
 }
 
-# For a matrix of full rank: `qr` and `qraux`, and if it is thin the top of `qr` as `r`, on the host.
+# For a matrix of full rank: `qr` and `qraux`. A thin one also has the top of `qr` as `r`, on the
+# host, and whether it `is_orthogonal` already, or nearly.
 householder <- function(x, tol, beside = x) {
   need_matrix(x)
   need_size(x)
@@ -107,7 +108,12 @@ reflector <- function(qr, qraux, k) {
     m <- plain_matrix(fused(ifelse(depths_in(m) == 0L, corner_of(plain_matrix(heads, nrow(u)), k), m)), k)
   }
   function(y, is_transposed) {
-    along <- product_of(u, y, product_turns$crossprod)
+    along <- if (ncol(y) == 1L) {
+      # These sums carry their rounding errors, which a product's do not.
+      plain_matrix(native(C_vector_margin, fused(u * y), k, TRUE, "sum", FALSE))
+    } else {
+      product_of(u, y, product_turns$crossprod)
+    }
     weights <- if (is_thin(u)) {
       product_of(inverse, along, c(is_transposed, FALSE))
     } else {

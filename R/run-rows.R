@@ -129,7 +129,9 @@ is_for_default <- function(generic, values) {
   }
   classes <- vapply(generic@signature, class_of, "")
   method <- suppressMessages(methods::selectMethod(generic, classes, optional = TRUE))
-  methods::is(method, "derivedDefaultMethod")
+  # The methods package has a default of its own for kronecker().
+  methods::is(method, "derivedDefaultMethod") || !is.null(method) && all(method@defined == "ANY") &&
+    environmentName(topenv(environment(method))) %in% c("base", "methods")
 }
 
 unmarked_shell <- function(x) if (is_cuda(x)) empty_like(x) else x

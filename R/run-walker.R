@@ -19,7 +19,7 @@ family_costs <- c(
 
 # Classes that mean nothing to the rows of a family, and that the results of cur's rows may have.
 family_classes <- list(
-  Operators = c("dist", "complex"), Mathematics = c("dist", "ts"), Reductions = c("dist", "ts")
+  Operators = c("dist", "ts", "complex"), Mathematics = c("dist", "ts"), Reductions = c("dist", "ts")
 )
 
 set_up_walker <- function() {
@@ -76,13 +76,14 @@ walker_row <- function(row) {
   traits <- c(
     is_lazy = row$is_lazy && !is.null(row$family),
     is_in_order = isTRUE(row$walk$is_in_order) ||
-      !is_generic && identical(names(formals(f))[1L], "...") ||
+      !is_generic && identical(if (!is.null(code)) names(formals(f))[1L], "...") ||
       is.call(code) && as.character(code[[1L]])[[1L]] %in% c(".Internal", ".Call"),
     takes_labels = isTRUE(row$walk$takes_labels),
     picks = row$name %in% c("[", "[<-", "[[<-"),
     draws = identical(row$family, "Random numbers"),
     is_generic = is_generic,
-    moves_first = row$walk$moves %||% (!is.null(row$walk$size) && !identical(row$doors, "walker"))
+    moves_first = row$walk$moves %||% (!is.null(row$walk$size) && !identical(row$doors, "walker")),
+    expands = isTRUE(row$walk$expands)
   )
   list(
     f, row, row$name, as.integer(sum(traits * 2^(seq_along(traits) - 1L))),
@@ -97,7 +98,7 @@ classes_of <- function(row) {
 
 branches_row <- list(
   name = "ifelse", implementation = function(test) taken_branches(test), most = Inf,
-  is_lazy = FALSE, doors = "walker", walk = list(cost = 1)
+  class = "cuda_vector", is_lazy = FALSE, doors = "walker", walk = list(cost = 1)
 )
 
 taken_on_host <- function(test) c(any(test != 0, na.rm = TRUE), any(test == 0, na.rm = TRUE))

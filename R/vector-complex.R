@@ -60,7 +60,8 @@ complex_modulus <- function(z) {
   unit <- fused(ifelse(isTRUE(a + b > 2^500), 2^600, ifelse(isTRUE(a + b < 2^-500), 2^-600, 1)))
   scaled <- lapply(list(a, b), function(part) fused(part / unit))
   size <- fused(unit * sqrt(scaled[[1L]] * scaled[[1L]] + scaled[[2L]] * scaled[[2L]]))
-  fused(ifelse(isTRUE(a == Inf | b == Inf), Inf, size))
+  has_na <- fused(is.na(a) & !is.nan(a) | is.na(b) & !is.nan(b))
+  fused(ifelse(has_na, NA, ifelse(isTRUE(a == Inf | b == Inf), Inf, size)))
 }
 
 complex_argument <- function(z) apply_to_elements("atan2(y=.,x=.)", z[[2L]], z[[1L]])

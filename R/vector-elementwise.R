@@ -6,7 +6,7 @@ storage_names <- c(logical = "logical", integer = "int", double = "double")
 # `name` is as in src/rust/ops/vector/function.rs. The operands are recycled to the longest.
 apply_to_elements <- function(name, ...) native(C_vector_elementwise, name, list(...), "elements")
 
-# A formula of the functions below. Each of its calls must have a device vector among its operands.
+# A formula of the functions below. A call with no device vector among its operands is R's.
 fused <- function(formula) eval(substitute(formula), fused_functions, parent.frame())
 
 fused_functions <- sapply(
@@ -15,8 +15,12 @@ fused_functions <- sapply(
     "is.na", "is.nan", "is.finite", "abs", "floor", "sqrt", "exp", "log", "sin", "cos"
   ),
   function(name) {
-    force(name)
-    function(...) native(C_vector_elementwise, name, list(...), "elements")
+    on_host <- get(name, baseenv())
+    function(...) {
+      operands <- list(...)
+      is_constant <- !is.object(..1) && !is.object(operands[[length(operands)]]) && !any_cuda(operands)
+      if (is_constant) on_host(...) else native(C_vector_elementwise, name, operands, "elements")
+    }
   }
 )
 

@@ -2,8 +2,8 @@
 
 # Any numbers as one. R's go to the device of `beside`.
 plain_matrix <- function(x, rows = NROW(x), beside = x) {
-  if (!is_resident(x)) x <- on_device_of(list(beside), as_elements(x))
-  marked(in_double(x), list(dim = c(rows, length(x) / rows)))
+  values <- if (is_resident(x)) x else on_device_of(list(beside), as_elements(x))
+  marked(in_double(values), list(dim = c(rows, length(x) / rows)))
 }
 
 transposed <- function(x) plain_matrix(view_vector(x, dim(x)[2:1], c(nrow(x), 1)), ncol(x))

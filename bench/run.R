@@ -13,7 +13,7 @@ if (length(suites) == 0) {
   suites <- c(
     "scripts", "vectors", "algorithms", "algorithms-cpu", "matrix", "programs", "calls",
     "simulations", "draws", "transfer", "bandwidth", "graph", "kernels", "options", "options-avx2",
-    "functions", "startup"
+    "functions", "linalg", "jobs", "startup"
   )
 }
 

@@ -39,7 +39,7 @@ bool cur_row_takes(SEXP row, SEXP x) {
   if (TYPEOF(x) == CPLXSXP) return lists(row, "complex") && !cur_has_own_class(x) && !Rf_isS4(x);
   if (!Rf_isObject(x) || cur_has_known_class(x)) return true;
   SEXP class = Rf_getAttrib(x, R_ClassSymbol);
-  bool is_single = LENGTH(class) == 1 + Rf_inherits(x, "cuda_vector");
+  bool is_single = LENGTH(class) == 1 + Rf_inherits(x, "cuda_vector") || TYPEOF(x) == LANGSXP;
   return is_single && lists(row, CHAR(STRING_ELT(class, 0))) && !has_other_shape(x);
 }
 

@@ -18,9 +18,11 @@ SEXP cur_call_of(SEXP frame) {
   return call;
 }
 
-/* data.table changes vectors in place throughout, and counts on where they lie. */
+/* data.table changes vectors in place throughout, and counts on where they lie. Under Rprof(),
+ * NextMethod() cannot find its method from inside a routine. */
 bool cur_is_walkable(SEXP f) {
   if (TYPEOF(f) != CLOSXP || Rf_isS4(f) || cur_is_deep()) return false;
+  if (f == cur_base_function("NextMethod")) return false;
   SEXP top = Rf_topenv(R_NilValue, R_ClosureEnv(f));
   if (!cur_scope(top, NULL, NULL).is_packaged) return true;
   const char *package = CHAR(STRING_ELT(R_NamespaceEnvSpec(top), 0));

@@ -60,8 +60,10 @@ static bool is_pure_function(SEXP name, SEXP env) {
 
 /* In packages that would be nearly every call, and there the data are soon evaluated anyway. */
 static bool could_give_anything(SEXP callee, SEXP env) {
-  if (cur_scope(env, NULL, NULL).is_packaged || is_pure_function(callee, env)) return false;
-  return TYPEOF(callee) != SYMSXP || TYPEOF(cur_function_named(callee, env)) == CLOSXP;
+  if (cur_scope(env, NULL, NULL).is_packaged) return false;
+  if (TYPEOF(callee) != SYMSXP) return true;
+  SEXP f = cur_function_named(callee, env), row = cur_row_of(cur_behind_version(f));
+  return row && cur_row_is(row, EXPANDS) ? true : !is_pure_as(f, callee) && TYPEOF(f) == CLOSXP;
 }
 
 static bool may_be_long(SEXP code, SEXP env, int depth, const scope *in);

@@ -128,7 +128,9 @@ static void assign(SEXP op, SEXP path, SEXP value, SEXP env) {
 static SEXP setter_of(SEXP part) {
   if (CAR(part) == R_BracketSymbol) return Rf_install("[<-");
   if (CAR(part) == R_Bracket2Symbol) return Rf_install("[[<-");
-  return CAR(part) == Rf_install("diag") && CDDR(part) == R_NilValue ? Rf_install("diag<-") : NULL;
+  if (CDDR(part) != R_NilValue) return NULL;
+  if (CAR(part) == Rf_install("diag")) return Rf_install("diag<-");
+  return CAR(part) == Rf_install("storage.mode") ? Rf_install("storage.mode<-") : NULL;
 }
 
 /* For `target[...] <- value`. It gives the target's new value, or else puts the indices that it has
@@ -142,7 +144,8 @@ static SEXP replace_part(SEXP call, SEXP copy, SEXP value, SEXP op, const scope 
   SEXP row = generic ? cur_row_behind_generic(generic) : cur_row_of(setter);
   if (TYPEOF(path) == SYMSXP && cur_variable(path, env).state == DELAYED) Rf_eval(path, env);
   SEXP target = cur_item_at(path, env);
-  if (!row || target == R_NilValue || !is_strict(target) || has_unusable_dots(part, in->env))
+  bool takes_target = row && (CDDR(part) == R_NilValue ? cur_row_takes(row, target) : is_strict(target));
+  if (!takes_target || target == R_NilValue || has_unusable_dots(part, in->env))
     return NULL;
   SEXP values = PROTECT(Rf_list1(target)), codes = PROTECT(Rf_list1(R_NilValue)), last = values;
   evaluate(CDDR(part), values, codes, in);

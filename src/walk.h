@@ -125,7 +125,8 @@ enum {
   PICKS = 8,
   DRAWS = 16,
   IS_GENERIC = 32,
-  MOVES_FIRST = 64
+  MOVES_FIRST = 64,
+  EXPANDS = 128
 };
 /* A call of one of the table's functions. Its `values` are a pairlist, as are their `codes`. */
 typedef struct {

@@ -47,6 +47,10 @@ same_value <- function(actual, expected, tolerance = 0) {
   same_parts(attributes(actual)[names(kept)], kept) && switch(typeof(expected),
     list = same_parts(unclass(actual), unclass(expected)),
     double = same_doubles(c(unclass(actual)), c(unclass(expected)), tolerance),
+    complex = same_doubles(
+      c(Re(unclass(actual)), Im(unclass(actual))), c(Re(unclass(expected)), Im(unclass(expected))),
+      tolerance
+    ),
     identical(c(unclass(actual)), c(unclass(expected)))
   )
 }

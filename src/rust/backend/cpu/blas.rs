@@ -16,6 +16,8 @@ const THIN_PIECE: usize = 1 << 15;
 /// The depth of a small result's pieces. A plain BLAS makes each addition of an inner product wait
 /// for the last, but the processor overlaps inner products that are this short.
 const SHORT_DEPTH: usize = 48;
+/// The most rows and columns of a small result.
+const SMALL_SIDE: usize = 128;
 
 /// Fortran takes each argument by its address, and then the length of each string.
 #[rustfmt::skip]
@@ -91,10 +93,6 @@ pub unsafe fn multiply(product: &Product) -> Result<()> {
     let [a, b] = product.factors;
     let (rows, columns, depth) = (a.1.count, b.1.count, product.depth);
     let piece = |one: usize, other: usize| (THIN_PIECE / one.max(other)).max(PIECE_SIDE);
-    let depth_piece = match rows.min(columns) {
-        8..=64 if rows.max(columns) <= 64 => SHORT_DEPTH,
-        _ => piece(rows, columns),
-    };
     let out = product.out as *mut f64;
     // SAFETY: these are the signatures of the two routines.
     let blas = unsafe {
@@ -104,15 +102,23 @@ pub unsafe fn multiply(product: &Product) -> Result<()> {
             out_rows: rows,
         }
     };
-    for j in pieces(columns, piece(rows, depth)) {
-        // Of a symmetric product, only the upper triangle is computed.
-        let needed_rows = if a == b { j.end } else { rows };
-        for i in pieces(needed_rows, piece(columns, depth)) {
-            let corner = unsafe { out.add(i.start + j.start * rows) };
-            for k in pieces(depth, depth_piece) {
-                process::check_interrupt()?;
-                let factors = [Piece::of(a, &i, &k), Piece::of(b, &j, &k)];
-                unsafe { blas.add(factors, corner, k.start == 0, a == b && i == j) };
+    if rows.max(columns) <= SMALL_SIDE && rows * columns > 1 {
+        let mut room = vec![0.0; rows * columns * (depth.ilog2() as usize + 2)];
+        unsafe {
+            blas.sum_in_halves([a, b], 0..depth, &mut room)?;
+            out.copy_from_nonoverlapping(room.as_ptr(), rows * columns);
+        }
+    } else {
+        for j in pieces(columns, piece(rows, depth)) {
+            // Of a symmetric product, only the upper triangle is computed.
+            let needed_rows = if a == b { j.end } else { rows };
+            for i in pieces(needed_rows, piece(columns, depth)) {
+                let corner = unsafe { out.add(i.start + j.start * rows) };
+                for k in pieces(depth, piece(rows, columns)) {
+                    process::check_interrupt()?;
+                    let factors = [Piece::of(a, &i, &k), Piece::of(b, &j, &k)];
+                    unsafe { blas.add(factors, corner, k.start == 0, a == b && i == j) };
+                }
             }
         }
     }
@@ -129,6 +135,28 @@ struct Blas {
 }
 
 impl Blas {
+    /// Leaves a small result at the start of `room`, which has space for one more at each halving of
+    /// the depth. Rounding errors then hardly grow with the depth, which Cholesky QR counts on.
+    unsafe fn sum_in_halves(
+        &self,
+        [a, b]: [(u64, Lines); 2],
+        depth: Range<usize>,
+        room: &mut [f64],
+    ) -> Result<()> {
+        let [rows, columns] = [a, b].map(|(_, lines)| 0..lines.count);
+        if depth.len() <= SHORT_DEPTH {
+            let factors = [Piece::of(a, &rows, &depth), Piece::of(b, &columns, &depth)];
+            unsafe { self.add(factors, room.as_mut_ptr(), true, a == b) };
+            return process::check_interrupt();
+        }
+        let middle = depth.start + depth.len() / 2;
+        unsafe { self.sum_in_halves([a, b], depth.start..middle, room) }?;
+        let (sums, rest) = room.split_at_mut(rows.len() * columns.len());
+        unsafe { self.sum_in_halves([a, b], middle..depth.end, rest) }?;
+        sums.iter_mut().zip(rest).for_each(|(sum, x)| *sum += *x);
+        Ok(())
+    }
+
     /// Adds the product of two pieces to the block at `corner`, which `is_new` if it holds nothing
     /// yet. If it `is_diagonal` in a symmetric product, its lower triangle may be left out.
     unsafe fn add(&self, [a, b]: [Piece; 2], corner: *mut f64, is_new: bool, is_diagonal: bool) {

@@ -1,0 +1,77 @@
+# Matrix's sparse products, and its generics for R's own functions.
+
+skip_if_not_installed("Matrix")
+
+sparse_data <- function() {
+  withr::with_seed(1, {
+    a <- Matrix::rsparsematrix(1500, 1100, nnz = 15000)
+    named <- `dimnames<-`(a, list(paste0("r", 1:1500), paste0("c", 1:1100)))
+    list(
+      a = a, named = named, u = rnorm(1500), v = rnorm(1100), left = normal_matrix(3, 1500),
+      right = `colnames<-`(normal_matrix(1100, 2), c("p", "q"))
+    )
+  })
+}
+
+sparse_products <- function(code, data) {
+  withr::local_options(cur.threshold = 1000)
+  launched <- cuda_profile(eval(call("with_cuda", substitute(code)), data, parent.frame()))$name
+  sum(launched %in% c("cuSPARSE", "sparse product"))
+}
+
+test_that("a product with a dense vector or matrix is Matrix's", {
+  data <- sparse_data()
+  codes <- alist(
+    a %*% v, named %*% right, u %*% named, left %*% a, Matrix::crossprod(named, u),
+    Matrix::crossprod(t(left), named), Matrix::crossprod(u, a), Matrix::tcrossprod(a, t(right)),
+    Matrix::tcrossprod(t(right), named), a %*% seq_along(v), Matrix::crossprod(a, a %*% v),
+    as.vector(a %*% v), as.numeric(a %*% right), as.matrix(named %*% right), (a %*% v)[3:4, 1],
+    a %*% replace(v, 3, NA), a %*% v + 1
+  )
+  for (code in codes) {
+    expected <- eval(code, data)
+    withr::with_options(list(cur.threshold = 1000), actual <- eval(call("with_cuda", code), data))
+    expect_equal(actual, expected, tolerance = last_digits, label = deparse1(code))
+    expect_gt(eval(bquote(sparse_products(.(code), data))), 0)
+  }
+})
+
+test_that("any other is left to Matrix", {
+  data <- sparse_data()
+  expect_identical(sparse_products(list(Matrix::crossprod(a), a %*% Matrix::t(a)), data), 0L)
+  withr::local_options(cur.threshold = 1000)
+  said <- function(code) tryCatch(code, error = conditionMessage)
+  expect_identical(said(with_cuda(data$a %*% data$u)), said(data$a %*% data$u))
+})
+
+test_that("a matrix is uploaded and transposed once, and a changed one again", {
+  withr::local_options(cur.threshold = 1000)
+  a <- sparse_data()$a
+  v <- rnorm(1100)
+  plain <- a
+  profile <- cuda_profile(with_cuda(for (i in 1:5) total <- sum(as.vector(a %*% v))))
+  expect_identical(sum(profile$name %in% c("cuSPARSE", "sparse product")), 6L)
+  expect_lt(sum(profile$bytes[profile$kind == "h2d"]), 15000 * 12 * 1.5)
+  expect_identical(a, plain)
+  a@x[1] <- plain@x[1] <- 100
+  expect_equal(with_cuda(a %*% v), plain %*% v)
+  a@i[1] <- plain@i[1] <- 0L
+  expect_equal(with_cuda(a %*% v), plain %*% v)
+})
+
+test_that("rows are reached through Matrix's generics, but not past a method", {
+  seen <- callr::r(function() {
+    library(cur)
+    library(Matrix)
+    options(cur.threshold = 1000)
+    a <- matrix(rnorm(120^2), 120)
+    run <- function() list(t(a * 2), chol(crossprod(a) + diag(120)), solve(a), colSums(a))
+    found <- with_cuda(run())
+    setMethod("t", "matrix", function(x) "the user's")
+    list(
+      on_device = vapply(found, is_cuda, NA), is_equal = all.equal(found[-1], run()[-1]),
+      own = with_cuda(t(a * 2))
+    )
+  })
+  expect_identical(seen, list(on_device = c(TRUE, TRUE, TRUE, FALSE), is_equal = TRUE, own = "the user's"))
+})
