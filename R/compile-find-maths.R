@@ -151,7 +151,7 @@ libraries_shunned <- new.env(parent = emptyenv())
 # cuBLAS may have read one already, so unsetting it changes nothing.
 may_lower_precision <- function(name) {
   variables <- precision_variables[[name]]
-  set <- if (!is.null(variables)) variables[!Sys.getenv(variables) %in% c("", "0")]
+  set <- if (!is.null(variables)) variables[!Sys.getenv(variables, names = FALSE) %in% c("", "0")]
   if (length(set) > 0L && is.null(libraries_shunned[[name]])) {
     libraries_shunned[[name]] <- TRUE
     tell_of_library(maths_libraries[[name]], paste(

@@ -43,7 +43,7 @@ unmarked <- function(x) {
 
 # The device vector `x` with exactly these attributes, and the mark.
 marked <- function(x, attributes = NULL) {
-  attributes <- as.list(attributes)
+  if (is.null(attributes)) attributes <- list()
   attributes$class <- native(C_vector_class, x, attributes[["class"]], attributes[["dim"]])
   `attributes<-`(x, attributes)
 }

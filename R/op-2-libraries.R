@@ -44,14 +44,20 @@ is_worth_starting <- function(name, operations) {
   (library_wishes[[name]] <- if (seconds > 0.1) 3 else wishes + 1) >= 3
 }
 
-# A list of the overwritten matrix and the other results: see src/rust/ops/vector/algebra.rs.
-factorised <- function(x, how, detail = NULL, operations) {
+# A list of the overwritten matrix and the other results: see src/rust/ops/vector/algebra.rs. A caller
+# that has work to note while the device is busy need not `wait`, and calls `need_success()` itself.
+factorised <- function(x, how, detail = NULL, operations, wait = TRUE) {
   made <- with_library("cusolver", x, operations, function(path) {
     native(C_vector_factorise, x, nrow(x), how, detail, path)
   })
-  need(!is.null(made), "the matrix is singular or not positive definite, or LAPACK's routine fails")
   made[[1L]] <- plain_matrix(made[[1L]], nrow(x))
+  if (wait) need_success(made)
   made
+}
+
+need_success <- function(made) {
+  info <- download_elements(made[[length(made)]])
+  need(info == 0L, "the matrix is singular or not positive definite, or LAPACK's routine fails")
 }
 
 solved_triangle <- function(triangle, sides, is_upper = TRUE, is_transposed = FALSE) {

@@ -8,7 +8,7 @@ device_c <- function(..., recursive = FALSE, use.names = TRUE) { # nolint: objec
   need(all(vapply(parts, is_unclassed_numbers, NA)), "an argument has a class, or is not numbers")
   need(any_cuda(parts), "no argument is on the device")
   need_flag(use.names)
-  is_named <- !is.null(names(parts)) || !is.null(unlist(lapply(parts, names)))
+  is_named <- !is.null(names(parts)) || any(lengths(lapply(parts, names)) > 0L)
   labels <- if (length(parts) == 1L && is.null(names(parts))) {
     if (use.names) names(parts[[1L]])
   } else if (is_named && use.names) {

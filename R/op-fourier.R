@@ -27,8 +27,8 @@ transformed_by_r <- function(pairs, extents, inverse) {
 
 device_fft <- function(name) {
   function(z, inverse = FALSE) {
-    need_complex_operands(list(z))
-    need_size(z)
+    need(is_cuda(z) && is.null(own_class(z)), "it is not a device vector with no class")
+    need(length(z) > few_elements, too_little)
     need_flag(inverse)
     need(name == "fft" || is.matrix(z), "it is not a matrix")
     extents <- if (name == "fft") dim(z) %||% length(z) else nrow(z)
@@ -39,9 +39,9 @@ device_fft <- function(name) {
     # Each array's first result is the sum of its elements. R has its own way of spreading an NA.
     size <- prod(extents)
     sums <- view_vector(result, c(2, length(z) / size), c(1, 2 * size))
-    if (length(sums) == 2L) sums <- download_elements(first_elements(result, 2))
-    need(all(abs(sums) < 1e300), not_finite)
-    with_attributes(from_pairs(result), own_attributes(z))
+    result <- with_attributes(from_pairs(result), own_attributes(z))
+    need(all(abs(if (length(sums) == 2L) download_elements(sums) else sums) < 1e300), not_finite)
+    result
   }
 }
 

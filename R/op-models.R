@@ -7,9 +7,9 @@ device_least_squares <- function(x, y, tol, check) {
   found <- householder(x, tol, beside = y)
   k <- ncol(x)
   reflect <- reflector(found$qr, found$qraux, k)
-  top <- found[["r"]] %||% if (k <= 512L) to_host(corner_of(found$qr, k, k))
+  top <- found[["r"]] %||% if (k <= 512L) host_matrix(corner_of(found$qr, k, k))
   fit <- function(y) {
-    effects <- reflect(y, TRUE)
+    effects <- reflect(y, TRUE, FALSE)
     native(C_vector_store, list(effects))
     list(effects = effects, coefficients = coefficients_from(found$qr, effects, k, top))
   }

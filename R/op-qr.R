@@ -14,7 +14,7 @@ is_thin <- function(x) {
 orthogonalised <- function(x) {
   earlier <- NULL
   for (pass in 1:5) {
-    squares <- to_host(column_products(x, x))
+    squares <- host_matrix(column_products(x, x))
     sizes <- sqrt(diag(squares))
     if (!isTRUE(all(sizes > 1e-140 & sizes < 1e140))) break
     cosines <- squares / tcrossprod(sizes)
@@ -34,7 +34,7 @@ orthogonalised <- function(x) {
 # As `reconstruct_reflections()` in src/rust/ops/vector/algebra.rs, for such a `basis`.
 reflections_of <- function(basis) {
   columns <- ncol(basis$q)
-  top <- to_host(corner_of(basis$q, columns))
+  top <- host_matrix(corner_of(basis$q, columns))
   found <- native(C_reconstruct_reflections, t(backsolve(basis$last, t(top), transpose = TRUE)))
   dim(found$factors) <- dim(top)
   found
@@ -101,13 +101,13 @@ reflector <- function(qr, qraux, k) {
   native(C_vector_store, list(u))
   m <- column_products(u, u)
   if (is_thin(u)) {
-    m <- `diag<-`(to_host(m), scales)
+    m <- `diag<-`(host_matrix(m), scales)
     need(all(is.finite(m)), not_finite)
     inverse <- backsolve(m, diag(k))
   } else {
     m <- plain_matrix(fused(ifelse(depths_in(m) == 0L, corner_of(plain_matrix(heads, nrow(u)), k), m)), k)
   }
-  function(y, is_transposed) {
+  function(y, is_transposed, is_checked = TRUE) {
     along <- if (ncol(y) == 1L) {
       # These sums carry their rounding errors, which a product's do not.
       plain_matrix(native(C_vector_margin, fused(u * y), k, TRUE, "sum", FALSE))
@@ -119,7 +119,7 @@ reflector <- function(qr, qraux, k) {
     } else {
       solved_triangle(m, along, TRUE, is_transposed)
     }
-    need(all_finite(weights), not_finite)
+    if (is_checked) need(all_finite(weights), not_finite)
     plain_matrix(fused(y - product_of(u, weights)), nrow(y))
   }
 }
@@ -127,16 +127,16 @@ reflector <- function(qr, qraux, k) {
 # Back from the `effects` of the first `k` columns, or else from the others.
 explained_by <- function(reflect, effects, k, is_first) {
   is_kept <- fused((places_along(1L, dim(effects), effects) <= k) == is_first)
-  reflect(plain_matrix(fused(ifelse(is_kept, effects, 0)), nrow(effects)), FALSE)
+  reflect(plain_matrix(fused(ifelse(is_kept, effects, 0)), nrow(effects)), FALSE, FALSE)
 }
 
 # On the host.
-coefficients_from <- function(qr, effects, k, r = to_host(corner_of(qr, k, k))) {
+coefficients_from <- function(qr, effects, k, r = host_matrix(corner_of(qr, k, k))) {
   sides <- corner_of(effects, k)
   coefficients <- if (k <= 512L) {
-    quietly(backsolve(r, to_host(sides)))
+    quietly(backsolve(r, host_matrix(sides)))
   } else {
-    to_host(solved_triangle(corner_of(qr, k, k), sides))
+    host_matrix(solved_triangle(corner_of(qr, k, k), sides))
   }
   need(!is.null(coefficients) && all(is.finite(coefficients)), nearly_singular)
   coefficients

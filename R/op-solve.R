@@ -10,11 +10,13 @@ device_chol <- function(x, pivot = FALSE) {
   need_matrix(x, is_square = TRUE)
   need_size(x)
   square <- plain_matrix(x)
-  lower <- factorised(transposed(square), "cholesky", operations = nrow(x)^3 / 3)[[1L]]
-  pivots <- diagonal_of(lower)
-  is_clear <- fused(pivots * pivots > 1e-11 * diagonal_of(square) & pivots < Inf)
-  need(all(is_clear), nearly_singular)
-  marked(upper_triangle(transposed(lower)), own_attributes(x))
+  made <- factorised(transposed(square), "cholesky", operations = nrow(x)^3 / 3, wait = FALSE)
+  upper <- marked(upper_triangle(transposed(made[[1L]])), own_attributes(x))
+  native(C_vector_store, list(upper))
+  pivots <- diagonal_of(made[[1L]])
+  is_clear <- fused(made[[2L]] == 0L & pivots * pivots > 1e-11 * diagonal_of(square) & pivots < Inf)
+  need(all(is_clear), "the matrix is not positive definite, or only just")
+  upper
 }
 
 add_row("chol", device_chol, "Factorisations", "method", walk = list(cost = 100))
@@ -46,7 +48,7 @@ device_backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FA
   triangle <- corner_of(plain_matrix(r, beside = x), k, k)
   sides <- corner_of(plain_matrix(x, beside = r), k)
   solution <- solved_triangle(triangle, sides, upper.tri, transpose)
-  is_sound <- all_finite(solution) && all(fused(diagonal_of(triangle) != 0))
+  is_sound <- all(fused(is.finite(solution) & diagonal_of(triangle) != 0))
   need(is_sound, "the triangle is singular, or a value is not finite")
   if (is.matrix(x)) solution else as_elements(solution)
 }
@@ -58,31 +60,42 @@ device_forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose 
 add_row("backsolve", device_backsolve, "Factorisations", walk = list(cost = 5))
 add_row("forwardsolve", device_forwardsolve, "Factorisations", walk = list(cost = 5))
 
-# R refuses a matrix whose reciprocal condition number is below `tol`. Solving for a few more columns
-# shows the size of the inverse, nearly always to within the margin here, and at almost no cost.
 device_solve <- function(a, b, tol = .Machine$double.eps) {
   need_matrix(a, is_square = TRUE)
-  n <- nrow(a)
   is_inverse <- missing(b)
   if (is_inverse) b <- a
-  need_sides(b, n)
+  need_sides(b, nrow(a))
   need_numbers(list(a, b))
   need_size(a, b)
-  need(NROW(b) == n && is_finite_number(tol), "the right-hand side or `tol` does not fit")
+  need(NROW(b) == nrow(a) && is_finite_number(tol), "the right-hand side or `tol` does not fit")
   square <- plain_matrix(a, beside = b)
-  size <- max(column_sizes(square))
-  need(size < 1e150 && size > 1e-150, not_finite)
-  sides <- if (is_inverse) {
+  sides <- if (!is_inverse) plain_matrix(b, beside = a)
+  # R refuses a matrix whose reciprocal condition number is below `tol`. The more probes there are, the
+  # less likely they are to miss that by a given margin.
+  is_clear <- function(found, margin) found$condition * max(tol, .Machine$double.eps) < margin
+  found <- if (NCOL(b) == 1L) probed_solution(square, sides, 1L)
+  if (is.null(found) || !is_clear(found, 1e-6)) found <- probed_solution(square, sides, 4L)
+  need(is_clear(found, 0.01), nearly_singular)
+  with_attributes(first_elements(found$values, length(b)), solution_layout(a, b, is_inverse))
+}
+
+# The `values` of the solution, or for no `sides` of the inverse, and an estimate of the `condition`.
+# That comes from solving for a few more columns too, and is far more often too high than too low.
+probed_solution <- function(square, sides, probes) {
+  n <- nrow(square)
+  all <- if (is.null(sides)) {
     identity_like(square)
   } else {
-    native(C_vector_join, list(plain_matrix(b, beside = a), probing_matrix(n, 4, square)))
+    native(C_vector_join, list(sides, probing_matrix(n, probes, square)))
   }
-  solved <- factorised(square, "lu", sides, 2 * n^3 / 3 + 2 * n * length(sides))[[3L]]
-  sizes <- column_sizes(plain_matrix(solved, n))
-  inverse_size <- max(if (is_inverse) sizes else sizes[-seq_len(NCOL(b))])
-  is_clear <- size * inverse_size * max(tol, .Machine$double.eps) < 0.01
-  need(is_clear && all(is.finite(sizes)), nearly_singular)
-  with_attributes(first_elements(solved, length(b)), solution_layout(a, b, is_inverse))
+  operations <- 2 * n^3 / 3 + 2 * n * length(all)
+  values <- factorised(square, "lu", all, operations, wait = FALSE)[[3L]]
+  sizes <- column_sizes(plain_matrix(values, n))
+  size <- max(column_sizes(square))
+  need(size < 1e150 && size > 1e-150, not_finite)
+  need(all(is.finite(sizes)), "the matrix is singular, or a value is not finite")
+  inverse_size <- max(if (is.null(sides)) sizes else sizes[-seq_len(ncol(sides))])
+  list(values = values, condition = size * inverse_size)
 }
 
 solution_layout <- function(a, b, is_inverse) {

@@ -41,7 +41,7 @@ svd_by_library <- function(x, with_vectors) {
   is_checked <- native(C_vector_info, x)$device >= 0L
   made <- factorised(x, "svd", with_vectors || is_checked, 8 * length(x) * ncol(x))
   parts <- list(d = download_elements(made[[2L]]))
-  if (length(made) > 2L) {
+  if (with_vectors || is_checked) {
     parts$u <- plain_matrix(made[[3L]], nrow(x))
     parts$v <- plain_matrix(made[[4L]], ncol(x))
     need(svd_error(x, parts) < 1e-13, "the device's decomposition is not accurate enough")

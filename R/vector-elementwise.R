@@ -43,6 +43,10 @@ in_one_type <- function(values) native(C_vector_unify, values)
 # Runs `code` on the device of the first device vector among `values`, so that any numbers that it
 # uploads can meet that vector.
 on_device_of <- function(values, code) {
-  vector <- Find(is_resident, values)
-  if (is.null(vector)) code else with_device(native(C_vector_info, vector)$device, code)
+  for (x in values) {
+    if (is_resident(x)) {
+      return(with_device(native(C_vector_info, x)$device, code))
+    }
+  }
+  code
 }

@@ -3,8 +3,11 @@
 # Any numbers as one. R's go to the device of `beside`.
 plain_matrix <- function(x, rows = NROW(x), beside = x) {
   values <- if (is_resident(x)) x else on_device_of(list(beside), as_elements(x))
-  marked(in_double(values), list(dim = c(rows, length(x) / rows)))
+  native(C_vector_as_matrix, values, rows)
 }
+
+# Such a matrix as R's own.
+host_matrix <- function(x) if (is_resident(x)) `dim<-`(download_elements(x), dim(x)) else x
 
 transposed <- function(x) plain_matrix(view_vector(x, dim(x)[2:1], c(nrow(x), 1)), ncol(x))
 

@@ -22,6 +22,7 @@ void cur_register_routines(DllInfo *dll);
 void cur_register_anchor(DllInfo *dll);
 void cur_register_vectors(DllInfo *dll);
 void cur_register_complex(DllInfo *dll);
+void cur_register_labels(DllInfo *dll);
 void cur_register_lost(DllInfo *dll);
 void cur_register_api(void);
 /* The routines for .External2(), which gives them the frame that it is called from. */
@@ -40,6 +41,7 @@ void R_init_cur(DllInfo *dll) {
   cur_register_anchor(dll);
   cur_register_vectors(dll);
   cur_register_complex(dll);
+  cur_register_labels(dll);
   cur_register_lost(dll);
   cur_register_api();
   /* A compiler's thread must not outlive the libraries that it runs in. */

@@ -23,6 +23,7 @@ SEXP cur_namespace(const char *name);
 SEXP cur_own_namespace(void);
 bool cur_is_numbers(SEXP x);
 bool cur_is_sequence(SEXP x);
+int cur_attribute_count(SEXP x);
 
 /* In call.c. */
 SEXP cur_base_function(const char *name);

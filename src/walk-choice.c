@@ -61,6 +61,16 @@ static double size_made(const row_call *it, const scope *in) {
   return size;
 }
 
+/* The length of a product of two matrices, which may be far longer than either. 0 for any other call. */
+static double product_size(const row_call *it) {
+  if (!cur_is_kind(VECTOR_ELT(it->row, ROW_NATIVE), "product")) return 0;
+  const char *name = CHAR(STRING_ELT(VECTOR_ELT(it->row, ROW_NAME), 0));
+  SEXP x = CAR(it->values), y = CDR(it->values) == R_NilValue ? x : CADR(it->values);
+  if (!cur_is_numbers(x) || !cur_is_numbers(y) || !Rf_isMatrix(x) || !Rf_isMatrix(y)) return 0;
+  if (fmax(XLENGTH(x), XLENGTH(y)) < LEAST_OF_OTHERS) return 0;
+  return (double)(name[0] == 'c' ? Rf_ncols : Rf_nrows)(x) * (name[0] == 't' ? Rf_nrows : Rf_ncols)(y);
+}
+
 void cur_keep_on_host(const char *reason, const scope *in) {
   if (in->is_packaged) return;
   SEXP text = PROTECT(Rf_mkString(reason));
@@ -130,8 +140,8 @@ bool cur_is_for_device(row_call *it, survey *found, const scope *in) {
     found->has_class |= Rf_isObject(x);
     look_at(x, !makes, found, in);
   }
-  if (makes) {
-    double size = size_made(it, in);
+  if (makes || (!found->has_device && !found->has_plain)) {
+    double size = makes ? size_made(it, in) : product_size(it);
     found->is_made = size >= cur_least_length(in);
     found->size = fmax(found->size, size);
   }
@@ -159,6 +169,7 @@ bool cur_is_moved(const row_call *it, SEXP x, int place, const survey *found, co
     return is_first && (is_numbers || (cur_is_frame(x) && !found->has_device));
   if (VECTOR_ELT(it->row, ROW_SIZE) != R_NilValue)
     return is_first && is_numbers && cur_row_is(it->row, MOVES_FIRST);
+  if (found->is_made) return is_numbers && XLENGTH(x) >= LEAST_OF_OTHERS;
   if (cur_is_frame(x)) return cur_holds_long(x, in);
   return is_numbers && cur_is_long(x, in) && (XLENGTH(x) >= fmin(LEAST_OF_OTHERS, found->size));
 }

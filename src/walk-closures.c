@@ -154,10 +154,13 @@ SEXP cur_walk_closure(SEXP call, SEXP f, const scope *in) {
   int hints = hints_of(call, row, in);
   /* A helper that a package's function has made sees that function's data, as in kmeans(). */
   if (in->is_packaged && R_ClosureEnv(f) == in->env) hints |= MAY_BE_LONG;
+  bool passes_on = f == cur_base_function("NextMethod") && hints & MAY_BE_LONG;
+  if (passes_on) cur_reach_default(in);
   SEXP value = NULL;
   if (Rf_isS4(f)) value = cur_walk_generic(call, f, values, in);
   else if (hints & MAY_BE_LONG) value = cur_walk_directly(call, row, values, in);
   if (!value) value = call_closure(call, f, hints, CDR(values), in);
+  if (passes_on) cur_restore_method();
   for (; values != R_NilValue; values = CDR(values)) SETCAR(values, R_NilValue);
   UNPROTECT(1);
   return value;

@@ -85,6 +85,19 @@ void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, 
   UNPROTECT(1);
 }
 
+/* For NextMethod() in a method that has no class after its own, such as model.matrix.lm(). */
+void cur_reach_default(const scope *in) {
+  const char *names[] = {".Generic", ".Class", ".GenericCallEnv", ".GenericDefEnv"};
+  SEXP known[4];
+  for (int k = 0; k < 4; k++) {
+    if (!R_existsVarInFrame(in->env, Rf_install(names[k]))) return;
+    known[k] = cur_known_value(Rf_install(names[k]), in->env);
+  }
+  bool is_last = Rf_isString(known[0]) && LENGTH(known[0]) == 1 && Rf_length(known[1]) <= 1;
+  if (is_last && Rf_isEnvironment(known[2]) && Rf_isEnvironment(known[3]))
+    cur_reach_method(CHAR(STRING_ELT(known[0], 0)), R_NilValue, known[2], known[3], MAY_BE_LONG, in);
+}
+
 /* The first call of UseMethod() in a function's body, or else NULL. */
 SEXP cur_dispatch_in(SEXP code) {
   if (TYPEOF(code) != LANGSXP || CAR(code) == Rf_install("function")) return NULL;

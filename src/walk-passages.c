@@ -38,8 +38,10 @@ void cur_open_passage(SEXP name, int hints, SEXP frame, const scope *in) {
     bool is_named = Rf_isString(f) && LENGTH(f) == 1 && LENGTH(STRING_ELT(f, 0)) > 0;
     if (is_named) f = cur_function_named(Rf_installTrChar(STRING_ELT(f, 0)), in->env);
     f = cur_behind_version(f);
+    /* As for a helper that is called directly: see `cur_walk_closure()`. */
+    bool sees_data = TYPEOF(f) == CLOSXP && in->is_packaged && R_ClosureEnv(f) == in->env;
     bool is_copied = TYPEOF(f) == CLOSXP && !is_named ? true : hints & MAY_BE_LONG && cur_row_of(f);
-    if (is_copied) made = cur_entering_copy(f, IS_PASSED, in);
+    if (is_copied) made = cur_entering_copy(f, IS_PASSED | (sees_data ? MAY_BE_LONG : 0), in);
   }
   if (made && made != given) Rf_defineVar(name, PROTECT(made), frame), UNPROTECT(1);
   UNPROTECT(1);

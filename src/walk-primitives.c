@@ -99,6 +99,8 @@ SEXP cur_finish_primitive(SEXP call, SEXP row, SEXP values, SEXP codes, const sc
 
 SEXP cur_walk_primitive(SEXP call, SEXP op, const scope *in) {
   if (CDR(call) == R_NilValue || has_unusable_dots(call, in->env)) return Rf_eval(call, in->env);
+  SEXP labels = op == cur_base_function("c") ? cur_padded_labels(call, in) : NULL;
+  if (labels) return labels;
   SEXP values = PROTECT(Rf_cons(R_NilValue, R_NilValue));
   SEXP codes = PROTECT(Rf_cons(R_NilValue, R_NilValue));
   SEXP arguments = CDR(call), row = cur_row_of(op);

@@ -101,9 +101,13 @@ bool cur_has_many_items(SEXP frame);
 bool cur_has_other_method(SEXP generic, SEXP name, SEXP object, SEXP caller);
 void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, int hints,
                       const scope *in);
+void cur_reach_default(const scope *in);
 void cur_restore_method(void);
 SEXP cur_dispatch_in(SEXP code);
 void cur_follow_dispatch(SEXP generic, SEXP frame, const scope *in);
+
+/* In walk-labels.c. */
+SEXP cur_padded_labels(SEXP call, const scope *in);
 
 /* In walk-lengths.c. */
 double cur_least_length(const scope *in);

@@ -71,7 +71,7 @@ test_that("a model's matrix is R's, and is made on the device", {
   d$g[7] <- d$v[9] <- NA
   withr::local_options(cur.threshold = 1000, na.action = "na.pass")
   formulas <- c(
-    ~u, y ~ u * g * o, ~ 0 + u + g + o, ~ 0 + u:g, ~ g:o, ~ 0 + u + g:flag, ~ poly(u, 3, raw = TRUE):m + day,
+    ~u, y ~ u * g * o, ~ 0 + u + g + o, ~ 0 + u:g, ~ g:o, ~ 0 + u + g:flag, ~ poly(u, 2, raw = TRUE):m + day,
     ~ text / count + I(v^2) + offset(w), ~ C(g, sum) + g:v - 1, y ~ .
   )
   for (formula in formulas) {
@@ -83,6 +83,18 @@ test_that("a model's matrix is R's, and is made on the device", {
     model.matrix(~1, d), model.matrix(y ~ y + u, d), model.matrix(~ I(u * 1i), d),
     model.matrix(~g, `rownames<-`(d, paste0("r", 1:6000)), list(g = "contr.helmert")),
     data = list(d = d), threshold = 1000
+  )
+})
+
+test_that("the names of the effects are R's, however they are used", {
+  expect_unchanged(
+    data = model_data()[c("x", "y")], tolerance = 1e-10, threshold = 1000,
+    unique(names(lm.fit(x, y)$effects)), unserialize(serialize(lm.fit(x, y)$effects, NULL)),
+    {
+      labels <- first <- names(lm.fit(x, y)$effects)
+      labels[c(2, 900)] <- c("a", NA)
+      list(labels, first, order(first), paste(first, collapse = ""))
+    }
   )
 })
 

@@ -23,6 +23,11 @@ test_that("plain matrices go to the device inside with_cuda()", {
   )
 })
 
+test_that("a long product of short factors is made on the device", {
+  data <- list(w = normal_matrix(400, 5), h = normal_matrix(5, 300))
+  expect_gains(sum(w %*% h), sum(tcrossprod(w)), sum(crossprod(h)), data = data, threshold = 5e4)
+})
+
 test_that("a matrix that R refuses gives R's error", {
   data <- square_matrices()
   singular <- cbind(data$a[, -1], data$a[, 2])

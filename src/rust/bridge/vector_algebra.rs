@@ -1,15 +1,16 @@
 //! Routines that give device vectors to the device's libraries. Each `library` is a path.
 
-use super::device_vector::{Operands, required, to_r};
+use super::device_vector::{Operands, required, to_r, with_attributes};
 use super::r_vector::NewVector;
 use super::respond::respond;
 use super::settings;
 use super::value::Value;
+use super::vector_attributes::set_extents;
 use crate::backend::cuda::maths::probe;
 use crate::backend::host::Source;
 use crate::backend::routine::Maths;
 use crate::element::Type;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ops::vector::algebra::{self, Wanted};
 use crate::ops::vector::node::Vector;
 use crate::ops::vector::{build, eager, evaluate, pairs, sparse};
@@ -66,7 +67,26 @@ fn result(buffer: Rc<Buffer>) -> Robj {
     to_r(Vector::stored(buffer))
 }
 
-/// A list of what `algebra::factorise()` gives, or NULL. `detail` is the right-hand sides for "lu",
+/// The elements of a device vector as doubles, in a matrix of so many rows.
+#[extendr]
+fn vector_as_matrix(x: Value, rows: Value) -> Robj {
+    respond(|| {
+        let (values, rows) = (
+            build::cast(&required(x)?, Type::Double)?,
+            rows.count("rows")?,
+        );
+        let extents = [rows, values.len / rows];
+        assert!(extents[0] * extents[1] == values.len);
+        if extents.iter().any(|&extent| extent > i32::MAX as usize) {
+            return Err(Error::unsupported(
+                "A matrix has at most 2^31 - 1 rows. Work on parts.",
+            ));
+        }
+        Ok(with_attributes(values, |it| set_extents(it, &extents)))
+    })
+}
+
+/// A list of what `algebra::factorise()` gives. `detail` is the right-hand sides for "lu",
 /// if any, and whether vectors are wanted for "eigen" and "svd".
 #[extendr]
 fn vector_factorise(x: Value, rows: Value, how: Value, detail: Value, library: Value) -> Robj {
@@ -83,9 +103,9 @@ fn vector_factorise(x: Value, rows: Value, how: Value, detail: Value, library: V
         };
         let (rows, library) = (rows.count("rows")?, library.text("library")?);
         let made = algebra::factorise(&matrix, rows, &wanted, library)?;
-        Ok(made.map_or(Robj::default(), |made| {
-            List::from_values(Vec::from_iter(made.into_iter().map(result))).into()
-        }))
+        Ok(List::from_values(Vec::from_iter(
+            made.into_iter().map(result),
+        )))
     })
 }
 
@@ -202,6 +222,7 @@ extendr_module! {
     mod vector_algebra;
     fn library_open;
     fn library_close;
+    fn vector_as_matrix;
     fn vector_factorise;
     fn vector_solve_triangle;
     fn reconstruct_reflections;

@@ -6,7 +6,7 @@ use super::node::Vector;
 use crate::backend::routine::{Dense, Factorisation, Routine};
 use crate::element::Type;
 use crate::error::{Error, Result};
-use crate::ops::step::{MOST_ELEMENTS, counters, read_counters};
+use crate::ops::step::{MOST_ELEMENTS, counters};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::routine;
 use std::rc::Rc;
@@ -43,13 +43,13 @@ pub enum Wanted {
     },
 }
 
-/// `None` if LAPACK's `info` would say that it failed.
+/// The last of the results is LAPACK's `info`. Nothing here waits for it.
 pub fn factorise(
     matrix: &Rc<Vector>,
     rows: usize,
     wanted: &Wanted,
     path: &str,
-) -> Result<Option<Vec<Rc<Buffer>>>> {
+) -> Result<Vec<Rc<Buffer>>> {
     let (device, columns) = (&matrix.device, matrix.len / rows);
     assert!(rows == columns || rows > columns && matches!(wanted, Wanted::Qr | Wanted::Svd { .. }));
     let mut made = vec![own_copy(matrix)?];
@@ -88,7 +88,8 @@ pub fn factorise(
     let info = verdict.address()?;
     // SAFETY: each output is as large as LAPACK asks.
     unsafe { routine::enqueue(device, &Routine::Factorise { matrix, how, info }, path) }?;
-    Ok((read_counters(&verdict, 1)?[0] == 0).then_some(made))
+    made.push(verdict);
+    Ok(made)
 }
 
 /// `flags` say whether it is the upper triangle, and whether that is to be transposed.

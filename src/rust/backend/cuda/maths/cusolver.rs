@@ -94,7 +94,11 @@ unsafe fn solve(
         };
         call!(session, "cusolverDnDgetrf", handle, n, n, a, n, address, pivots, info)?;
         if let Some(Dense { columns, values: b, .. }) = sides {
-            call!(session, "cusolverDnDgetrs", handle, AS_IT_IS, n, columns, a, n, pivots, b, n, info)?;
+            // One column has a method of its own, which is over twice as fast as that for a few.
+            let (calls, each) = if columns == 2 { (2, 1) } else { (1, columns) };
+            for b in (0..calls).map(|call| b + call * n as u64 * size_of::<f64>() as u64) {
+                call!(session, "cusolverDnDgetrs", handle, AS_IT_IS, n, each, a, n, pivots, b, n, info)?;
+            }
         }
         Ok(bytes)
     }
