@@ -50,14 +50,15 @@ struct Sweep {
 
 // `tiles` has a word for each digit of each tile. It starts as zero, becomes one more than the
 // tile's own count, and ends as this flag with the place in the output after the tile's last.
+// Then comes a counter, from which each block draws its tile: they need not start in order.
 constexpr unsigned SETTLED = 0x80000000;
 
 // Where this tile's first element with this thread's digit goes. It adds up the counts of earlier
-// tiles until one is settled. Blocks start in order, so those tiles are running or done.
-CUR_INLINE unsigned look_back(const volatile unsigned* tiles) {
+// tiles until one is settled. Those were drawn earlier, and so are running or done.
+CUR_INLINE unsigned look_back(const volatile unsigned* tiles, unsigned own_tile) {
   constexpr int at_once = 4;
   unsigned start = 0;
-  for (int tile = blockIdx.x - 1;;) {
+  for (int tile = own_tile - 1;;) {
     unsigned words[at_once];
 #pragma unroll
     for (int k = 0; k < at_once; k++) words[k] = tiles[max(tile - k, 0) * 256 + threadIdx.x];
@@ -93,7 +94,10 @@ CUR_INLINE void sweep(const Sweep<T, Cargo>& p) {
   __shared__ unsigned short places[8][256];
   __shared__ unsigned shifts[256];
   const unsigned warp = threadIdx.x / 32, own = warp * 32 * ITEMS + threadIdx.x % 32;
-  const unsigned first = blockIdx.x * tile, size = p.n - first;
+  __shared__ unsigned drawn;
+  if (threadIdx.x == 0) drawn = atomicAdd(const_cast<unsigned*>(p.tiles) + gridDim.x * 256, 1);
+  __syncthreads();
+  const unsigned own_tile = drawn, first = own_tile * tile, size = p.n - first;
   const unsigned shift = 8 * p.byte;
   const auto digit_of = [&](T x) { return static_cast<unsigned>(key_of(x, p.direction) >> shift) & 255; };
 
@@ -120,8 +124,8 @@ CUR_INLINE void sweep(const Sweep<T, Cargo>& p) {
   unsigned count = 0;
 #pragma unroll
   for (int w = 0; w < 8; w++) count += places[w][threadIdx.x];
-  volatile unsigned& word = p.tiles[blockIdx.x * 256 + threadIdx.x];
-  if (blockIdx.x > 0) word = count + 1;
+  volatile unsigned& word = p.tiles[own_tile * 256 + threadIdx.x];
+  if (own_tile > 0) word = count + 1;
   const unsigned start_in_tile = sum_over_threads(count).before;
 #pragma unroll
   for (unsigned w = 0, place = start_in_tile; w < 8; w++) {
@@ -142,7 +146,7 @@ CUR_INLINE void sweep(const Sweep<T, Cargo>& p) {
   for (int k = 0; k < ITEMS; k++) {
     if (Carries) cargo[k] = p.cargo && own + 32 * k < size ? (p.cargo + first + own)[32 * k] : first + own + 32 * k + 1;
   }
-  const unsigned start = blockIdx.x > 0 ? look_back(p.tiles) : sum_over_threads(p.findings->counts[256 * p.byte + threadIdx.x]).before;
+  const unsigned start = own_tile > 0 ? look_back(p.tiles, own_tile) : sum_over_threads(p.findings->counts[256 * p.byte + threadIdx.x]).before;
   word = SETTLED | (start + count);
   shifts[threadIdx.x] = start - start_in_tile;
   __syncthreads();

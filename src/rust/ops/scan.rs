@@ -26,8 +26,9 @@ pub unsafe fn run(plan: &Plan, values: &Rc<Buffer>) -> Result<Rc<Buffer>> {
         usize::MAX
     };
     let blocks = plan.blocks(values.len).min(most);
+    // It follows the counter from which a GPU's blocks draw their tiles.
     let tree = (0..8).map(|level| (blocks >> (5 * level)) + 1);
-    let totals = Buffer::pooled(device, Type::Raw, tree.sum::<usize>() * TOTAL_BYTES)?;
+    let totals = Buffer::pooled(device, Type::Raw, (1 + tree.sum::<usize>()) * TOTAL_BYTES)?;
     let arguments = [
         Argument::buffer(values),
         Argument::Part(View::whole(&totals)?),

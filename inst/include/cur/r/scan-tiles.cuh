@@ -3,7 +3,8 @@
 // A tile needs the total of all before it. Taking whatever earlier tiles have ready would change the
 // order of additions from run to run, so the order is a fixed tree. Level 0 has each tile's total,
 // and each level above has the total of 32 entries below, which the last of their tiles publishes.
-// A tile waits for at most 31 entries a level. Blocks start in order, so their tiles have started.
+// A tile waits for at most 31 entries a level. CUDA does not promise that blocks start in order, so
+// each draws its tile's number as it starts. The tiles that it waits for have then started too.
 #ifndef CUR_R_SCAN_TILES_CUH
 #define CUR_R_SCAN_TILES_CUH
 
@@ -59,9 +60,9 @@ struct tile_scanner : scanner<Method, CanOverflow> {
   }
 
   // The entry at `level` that covers this tile. Each level starts after those below.
-  static CUR_INLINE run* own_entry(run* tree, unsigned level) {
+  static CUR_INLINE run* own_entry(run* tree, unsigned tile, unsigned level) {
     for (unsigned below = 0; below < level; below++) tree += (gridDim.x >> 5 * below) + 1;
-    return tree + (blockIdx.x >> 5 * level);
+    return tree + (tile >> 5 * level);
   }
 
   static CUR_INLINE void publish(run* entry, const run& s) {
@@ -81,32 +82,32 @@ struct tile_scanner : scanner<Method, CanOverflow> {
   }
 
   // The total of all elements before those of this thread, whose own total is `mine`.
-  static CUR_INLINE run total_before(run mine, run* tree) {
+  static CUR_INLINE run total_before(run mine, run* tree, unsigned tile) {
     __shared__ run of_warps[8], of_levels[8];
-    const unsigned warp = threadIdx.x / 32, lane = threadIdx.x % 32, levels = (36 - __clz(blockIdx.x | 1)) / 5;
+    const unsigned warp = threadIdx.x / 32, lane = threadIdx.x % 32, levels = (36 - __clz(tile | 1)) / 5;
     mine = across_warp(mine);
     if (lane == 31) of_warps[warp] = mine;
     mine = from_earlier_lane(mine, 1);
     __syncthreads();
     if (warp == 0) {
       const run so_far = across_warp(lane < 8 ? of_warps[lane] : base::empty(), 8);
-      if (lane == 7) publish(own_entry(tree, 0), so_far);
+      if (lane == 7) publish(own_entry(tree, tile, 0), so_far);
       if (lane < 8) of_warps[lane] = so_far;
       __syncwarp();
     }
     // A warp for each level adds up the entries before this tile's, in their group of 32.
     if (warp < levels) {
-      const unsigned place = blockIdx.x >> 5 * warp & 31;
-      const run earlier = across_warp(lane < place ? await(own_entry(tree, warp) - place + lane) : base::empty());
+      const unsigned place = tile >> 5 * warp & 31;
+      const run earlier = across_warp(lane < place ? await(own_entry(tree, tile, warp) - place + lane) : base::empty());
       if (lane == 31) of_levels[warp] = earlier;
       // Were this to wait for the levels above, each group would wait for the one before.
-      if (threadIdx.x == 31 && place == 31) publish(own_entry(tree, 1), base::join(earlier, of_warps[7]));
+      if (threadIdx.x == 31 && place == 31) publish(own_entry(tree, tile, 1), base::join(earlier, of_warps[7]));
     }
     __syncthreads();
-    if (threadIdx.x == 0 && (blockIdx.x & 1023) == 1023) {
+    if (threadIdx.x == 0 && (tile & 1023) == 1023) {
       run total = base::join(of_levels[0], of_warps[7]);
-      for (unsigned level = 1; (blockIdx.x >> 5 * level & 31) == 31; level++) {
-        publish(own_entry(tree, level + 1), total = base::join(of_levels[level], total));
+      for (unsigned level = 1; (tile >> 5 * level & 31) == 31; level++) {
+        publish(own_entry(tree, tile, level + 1), total = base::join(of_levels[level], total));
       }
     }
     if (warp > 0) mine = base::join(of_warps[warp - 1], mine);
@@ -115,14 +116,23 @@ struct tile_scanner : scanner<Method, CanOverflow> {
     return mine;
   }
 
+  // The counter comes before the tree, and is filled as that is, so it starts at -1.
+  static CUR_INLINE unsigned draw_tile(run* counter) {
+    __shared__ unsigned drawn;
+    if (threadIdx.x == 0) drawn = gridDim.x > 1 ? atomicAdd(reinterpret_cast<unsigned*>(counter), 1) + 1 : 0;
+    __syncthreads();
+    return drawn;
+  }
+
   // A warp moves its part of the tile through shared memory, so that it reads and writes in runs of
   // 32 while each thread scans neighbours. A gap after each thread's items keeps them in other banks.
   template <class In, class Out>
   static CUR_INLINE void scan_tile(long long n, const In* x, run* tree, Out* out) {
     __shared__ Out staging[256 * (items + 1)];
+    const unsigned tile = draw_tile(tree);
     const unsigned lane = threadIdx.x % 32, first_thread = threadIdx.x - lane;
-    const long long strided = (blockIdx.x * 256LL + first_thread) * items + lane;
-    const long long start = (blockIdx.x * 256LL + threadIdx.x) * items;
+    const long long strided = (tile * 256LL + first_thread) * items + lane;
+    const long long start = (tile * 256LL + threadIdx.x) * items;
     const int ahead = n - strided < 32 * items ? n - strided : 32 * items;
     Out* const across = staging + first_thread * (items + 1) + lane + lane / items;
     Out* const own = staging + threadIdx.x * (items + 1);
@@ -139,7 +149,7 @@ struct tile_scanner : scanner<Method, CanOverflow> {
     for (int k = 0; k < items; k += base::per_thread) {
       base::template extend_all<false>(so_far, own + k, x + start + k, n - start - k, own);
     }
-    so_far = total_before(so_far, tree);
+    so_far = total_before(so_far, tree + 1, tile);
 #pragma unroll 1
     for (int k = 0; k < items; k += base::per_thread) {
       base::template extend_all<true>(so_far, own + k, x + start + k, n - start - k, own + k);

@@ -59,7 +59,7 @@ pub fn sort(values: &Rc<Buffer>, cargo: Cargo, direction: usize) -> Result<Sorte
     } else {
         GPU_TILES
     };
-    let tiles = step::counters(device, DIGITS * grid.blocks(len, device.is_cpu()))?;
+    let tiles = step::counters(device, DIGITS * grid.blocks(len, device.is_cpu()) + 1)?;
     let (name, twin) = sweep_kernel(ty, cargo_type);
     let sweep = Step {
         label: "sort",
