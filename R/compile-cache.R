@@ -54,7 +54,9 @@ file_stamp <- function(paths) {
 cache_folder <- function() {
   folder <- setting("cache_dir")
   if (is.null(folder)) {
-    return(file.path(tools::R_user_dir("cur", "cache"), "kernels"))
+    # R CMD check, of cur or of a package that uses it, must leave nothing in the user's home.
+    is_checked <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
+    return(file.path(if (is_checked) tempdir() else tools::R_user_dir("cur", "cache"), "kernels"))
   }
   if (!is_string(folder) || !nzchar(folder)) {
     cur_abort("argument", "The option cur.cache_dir must be the path of a folder.")

@@ -94,12 +94,11 @@ needs_int128 <- function(program) {
 }
 
 abort_nvrtc <- function(log, program, nvrtc) {
-  if (nvrtc$major == 11L && grepl("cub/", log, fixed = TRUE, useBytes = TRUE)) {
-    remedy <- paste("CUB needs NVRTC 12 or later, and its driver.", nvrtc_remedy(gpu_target()))
+  remedy <- header_remedy(log, nvrtc)
+  if (!is.null(remedy)) {
+    # What was left out of the program is not the cause.
+    program$left_out <- NULL
     abort_compilation(log, program, c("compile", "unsupported"), remedy)
-  }
-  if (lacks_nvidia_header(log)) {
-    abort_compilation(log, program, c("compile", "unsupported"), header_remedy)
   }
   applies <- vapply(names(nvrtc_advice), grepl, NA, log, useBytes = TRUE)
   abort_compilation(log, program, advice = unname(nvrtc_advice[applies]))

@@ -104,14 +104,33 @@ header_versions <- function(folders) {
   as.integer(gsub("\\D", "", grep("^#define CUDART_VERSION", lines, value = TRUE)))
 }
 
-header_remedy <- paste(
-  "This is one of NVIDIA's headers, which do not come with NVRTC.",
-  'To get them, run: cur::cuda_install("headers")'
-)
-
-# Whether NVRTC failed for want of one of NVIDIA's headers.
-lacks_nvidia_header <- function(log) {
-  pattern <- '(cannot|could not) open source file "\\K[^"]*'
-  name <- regmatches(log, regexpr(pattern, log, perl = TRUE, useBytes = TRUE))
-  any(!is.na(header_use(sprintf('"%s"', name))) | grepl("^(crt/|curand)", name))
+# What to do if NVRTC has failed for want of one of NVIDIA's headers, or inside one that it is too old
+# for. NULL if it failed for another reason.
+header_remedy <- function(log, nvrtc) {
+  found <- function(pattern) regmatches(log, regexpr(pattern, log, perl = TRUE, useBytes = TRUE))
+  lacking <- found('(cannot|could not) open source file "\\K[^"]*')
+  is_nvidias <- any(!is.na(header_use(sprintf('"%s"', lacking))) | grepl("^(crt/|curand)", lacking))
+  culprit <- c(if (is_nvidias) lacking, found("(?m)^[^\n(]*(?=\\(\\d+\\): (catastrophic )?error)"))[1L]
+  library <- c(CUB = "cub", Thrust = "thrust")
+  library <- names(library)[vapply(paste0("(^|/)", library, "/"), grepl, NA, culprit, useBytes = TRUE)]
+  later <- paste(
+    "To get that, run cur::cuda_install() under a driver for CUDA 12 or later, and unset any option",
+    "cur.nvrtc and CUR_NVRTC."
+  )
+  has_headers <- function() any(dir.exists(file.path(nvidia_header_folders(nvrtc), "cuda", "std")))
+  if (length(library) > 0L && nvrtc$major == 11L) {
+    paste(library[[1L]], "needs NVRTC 12 or later for this header.", later)
+  } else if (is_nvidias && startsWith(lacking, "cuda/") && has_headers()) {
+    sprintf(
+      "NVIDIA's headers for NVRTC %s lack this one. Check its name; it may need a later NVRTC. %s",
+      cuda_release(nvrtc), later
+    )
+  } else if (is_nvidias) {
+    paste(
+      "This is one of NVIDIA's headers, which do not come with NVRTC.",
+      'To get them, run: cur::cuda_install("headers")'
+    )
+  } else if (length(library) > 0L && length(lacking) > 0L) {
+    paste("This part of", library[[1L]], "needs a later NVRTC, or is only for host code.", later)
+  }
 }

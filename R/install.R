@@ -127,7 +127,7 @@ suitable_releases <- function(what, target) {
   releases <- cuda_releases$version[suits]
   is_ahead <- target$driver > 11L && !is.na(target$minor) &&
     releases[1L] > paste0(target$driver, ".", target$minor)
-  if (is_ahead) releases[[1L]] <- numeric_version(paste0(target$driver, ".", target$minor))
+  if (is_ahead) releases[1L] <- numeric_version(paste0(target$driver, ".", target$minor))
   releases
 }
 

@@ -17,7 +17,7 @@ with_and_without <- function(name, run, limit_without_cublas) {
   rbind(with_cublas, without)
 }
 
-stopifnot("This suite needs cuBLAS." = nzchar(cur:::cublas_for(cudaGetDevice())))
+stopifnot("This suite needs cuBLAS." = nzchar(cur:::library_for("cublas", cudaGetDevice())))
 rows <- rbind(
   with_and_without("m%*%b", function() m %*% b, 1.5),
   with_and_without("crossprod", function() crossprod(m), 1.5),

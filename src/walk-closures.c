@@ -49,7 +49,10 @@ static bool has_loop(SEXP code) {
          mentions(code, Rf_install("repeat"));
 }
 
+/* An extent, as in `k = ncol(r)`, is no use of one: to walk it would lose why a row has declined. */
 static bool uses_parameter(SEXP code, SEXP formals) {
+  if (TYPEOF(code) == LANGSXP && (CAR(code) == Rf_install("ncol") || CAR(code) == Rf_install("NCOL")))
+    return false;
   while (formals != R_NilValue && !mentions(code, TAG(formals))) formals = CDR(formals);
   return TYPEOF(code) == LANGSXP && formals != R_NilValue;
 }

@@ -26,6 +26,7 @@ stand_in_folder <- function(kind) {
     nvml = build("nvml.c", "libnvidia-ml.so.1"),
     nvrtc = build("nvrtc.c", "libnvrtc.so.12", soname = "stand-in-nvrtc"),
     cublas = build("cublas.c", "libcublas.so.12", soname = "stand-in-cublas"),
+    cusolver = build("cusolver.c", "libcusolver.so.11", soname = "stand-in-cusolver"),
     neighbour = build("neighbour.c", "neighbour.so", flags = "-ldl"),
     cgroup = build("cgroup.c", "cgroup.so"),
     corrupt_driver = writeLines("not a library", file.path(folder, "libcuda.so.1")),

@@ -26,6 +26,18 @@ test_that("an older driver or card still copies, and is named when a built-in ne
   expect_too_old(copy_and_pick(arch = 37), "card is too old.*3.7, and they need 5.2")
 })
 
+test_that("the scan and the sort, whose tiles wait for earlier ones, do not go by their blocks' numbers", {
+  sort <- readLines(system.file("kernels", "sort.ptx", package = "cur"))
+  kernels <- split(sort, cumsum(grepl(".entry ", sort, fixed = TRUE)))
+  waiting <- Filter(function(lines) grepl("sweep", lines[[1]]), kernels)
+  waiting$scan <- compile_program(generated_program(scan_plan("cumsum", "double")), checking_target())$ptx
+  expect_gt(length(waiting), 4)
+  for (code in waiting) {
+    expect_no_match(code, "%ctaid", fixed = TRUE)
+    expect_match(code, "atom.global.add", fixed = TRUE, all = FALSE)
+  }
+})
+
 test_that("a built-in asks for as many blocks as a multiprocessor holds", {
   blocks <- vapply(c(1024, 1536, 2048), FUN.VALUE = "", function(threads) {
     on_stand_in(resident = threads, {

@@ -49,11 +49,42 @@ test_that("cuBLAS is used as soon as it is installed", {
   files <- list("nvidia/cublas/lib/libcublas.so.12" = library)
   write_wheel(wheels, "nvidia-cublas-cu12", "12.4.5.8", files)
   path <- on_stand_in(CUR_CUBLAS = NA, {
-    cur:::cublas_for(0L)
+    cur:::library_for("cublas", 0L)
     suppressMessages(cuda_install("cublas", from = .(wheels)))
-    cur:::cublas_for(0L)
+    cur:::library_for("cublas", 0L)
   })
   expect_true(startsWith(path, file.path(installed_folder(), "cublas-12.4")))
+})
+
+test_that("cuSOLVER brings what it needs, and the size is said before anything is fetched", {
+  local_wheel_folder()
+  wanted <- function(what, release) wheels_wanted(parts_to_install(what), numeric_version(release))
+  expect_setequal(wanted("cusolver", "12.4")$part, c("cusolver", "cublas", "cusparse", "nvjitlink"))
+  expect_setequal(wanted("cusparse", "11.8")$project, "nvidia-cusparse-cu11")
+  expect_length(unique(wanted("all", "13.0")$part), 7)
+  dir.create(file.path(installed_folder(), "cublas-12.9"), recursive = TRUE)
+  expect_identical("cublas" %in% wanted("cusolver", "12.4")$part, FALSE)
+  expect_identical("cublas" %in% wanted("cusolver", "13.0")$part, TRUE)
+  local_stand_in_python('[ "$3" = --version ] || exit 1')
+  said <- capture_messages(try(cuda_install("all", version = "11.8"), silent = TRUE))
+  expect_match(said[[1]], "cusolver, cufft, cusparse for CUDA 11.8: about 1,030 MB")
+})
+
+test_that("a part replaces those of its major version, and `version` chooses among the wheels", {
+  wheels <- local_wheel_folder()
+  major <- require_nvrtc(install_target())$major
+  project <- wheels_wanted("nvrtc", numeric_version(paste0(major, ".0")))$project
+  files <- list("nvidia/cuda_nvrtc/lib/libnvrtc.so.12" = forwarding_nvrtc())
+  for (minor in c(0, 8)) write_wheel(wheels, project, paste0(major, ".", minor, ".1"), files)
+  dir.create(file.path(installed_folder(), "nvrtc-10.2"), recursive = TRUE)
+  for (version in paste0(major, c(".8", ".0"))) {
+    install_quietly("nvrtc", wheels, version)
+    expect_setequal(dir(installed_folder()), paste0("nvrtc-", c("10.2", version)))
+  }
+  for (version in list("9.2", "latest", NA, c("12.1", "12.2"))) {
+    expect_cur_error(cuda_install(version = version), "argument", "`version` must be")
+  }
+  expect_cur_error(named_release("13.0", gpu_target(80, 12)), "argument", "newer than the driver")
 })
 
 test_that("a failed or interrupted installation leaves the last one as it was", {
@@ -105,6 +136,11 @@ test_that("the version suits the driver and the oldest card", {
   expect_identical(
     mapply(best, c(NA, 90, 75, 70, 120, 86, 37, 90), c(NA, 13, 13, 13, 12, 11, 11, 14)),
     c("12.9", "13.0", "13.0", "12.9", "12.9", "11.8", "11.8", "13.0")
+  )
+  minor <- function(...) format(suitable_releases("nvrtc", gpu_target(...))[1])
+  expect_identical(
+    c(minor(80, 12, 2), minor(80, 12, 9), minor(80, 13, 2), minor(70, 13, 0), minor(80, 11, 4)),
+    c("12.2", "12.9", "13.0", "12.9", "11.8")
   )
   expect_cur_error(best(30, 11), "unsupported", "oldest card has 3.0")
   expect_cur_error(best(70, 10), "unsupported", "Upgrade the driver")

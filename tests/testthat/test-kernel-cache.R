@@ -123,3 +123,18 @@ test_that("processes share a cache safely, and a later one needs no compiler", {
 })
 
 check_no_leaks()
+
+test_that("under R CMD check, nothing is written to the user's cache", {
+  home <- withr::local_tempdir()
+  written <- function(package) {
+    variables <- c(R_USER_CACHE_DIR = home, CUR_CACHE_DIR = "", `_R_CHECK_PACKAGE_NAME_` = package)
+    in_new_session(env = variables, function() {
+      cuda_kernel("__global__ void k() {}")
+      cumsum(as_cuda(1:3) * 2)
+      cur:::native(cur:::C_compiling_finish)
+    })
+    length(dir(home, recursive = TRUE))
+  }
+  expect_identical(written("another"), 0L)
+  expect_gt(written(""), 0L)
+})

@@ -17,6 +17,7 @@ header_kernels <- list(
       thrust::complex<double> z(3, 4);
       *out = (z * thrust::conj(z)).real() + 17;
     }",
+  "thrust/functional.h" = "__global__ void k(int* out) { *out = thrust::plus<int>()(40, 2); }",
   curand_kernel.h = "
     __global__ void k(int* out) {
       curandState state;
@@ -42,14 +43,63 @@ test_that("NVIDIA's headers work where they are installed, and otherwise the err
   folders <- nvidia_header_folders(nvrtc)
   for (header in names(header_kernels)) {
     source <- c(sprintf("#include <%s>", header), header_kernels[[header]])
-    if (header == "cub/cub.cuh" && nvrtc$major == 11) {
-      expect_cur_error(cuda_kernel(source), "compile", "CUB needs NVRTC 12.*cuda_install")
+    if (header %in% c("cub/cub.cuh", "thrust/functional.h") && nvrtc$major == 11) {
+      expect_cur_error(cuda_kernel(source), "compile", "(CUB|Thrust) needs NVRTC 12.*cuda_install")
     } else if (any(file.exists(file.path(folders, header)))) {
       expect_gpu_only(cuda_kernel(source))
+      expect_gpu_only(cuda_kernel(c(source, "#include <iostream>", "int main() { std::cout << 1; }")))
     } else {
       expect_cur_error(cuda_kernel(source), "compile", 'cuda_install[(]"headers"')
     }
   }
+})
+
+test_that("a header that needs a later NVRTC says so, and one that asks for the C library compiles", {
+  folder <- withr::local_tempdir()
+  dir.create(file.path(folder, "cuda", "std"), recursive = TRUE)
+  dir.create(file.path(folder, "thrust"))
+  # As NVIDIA's own do in CUDA 11.
+  writeLines(
+    c("#ifdef __linux__", "#include <features.h>", "#endif", "namespace cuda { enum { answer = 42 }; }"),
+    file.path(folder, "cuda", "std", "answer")
+  )
+  writeLines("#include <memory>", file.path(folder, "thrust", "pair.h"))
+  compile <- function(header, value) {
+    compile_for(checking_target(), options = paste0("-I", folder), c(
+      sprintf("#include <%s>", c(header, "iostream")),
+      sprintf("__global__ void k(int* out) { *out = %s; }", value), "int main() { std::cout << 1; }"
+    ))
+  }
+  expect_identical(compile("cuda/std/answer", "cuda::answer")$name, "k")
+  error <- expect_cur_error(compile("thrust/pair.h", "thrust::x"), "unsupported", "Thrust.*NVRTC")
+  expect_no_match(conditionMessage(error), "with -I")
+})
+
+test_that("the standard headers have the names that device code uses", {
+  headers <- c(
+    "algorithm", "array", "cfloat", "cinttypes", "cmath", "cstdint", "cstdlib", "functional", "limits",
+    "math_constants.h", "type_traits", "utility"
+  )
+  checks <- c(
+    "sizeof(std::int_fast32_t) >= 4 && UINT_FAST8_MAX == 255 && sizeof(PRIX16) == 2",
+    "DBL_TRUE_MIN > 0 && FLT_MAX_10_EXP == 38 && std::numeric_limits<int>::digits10 == 9",
+    "std::numeric_limits<const float>::denorm_min() == CUDART_MIN_DENORM_F",
+    "std::is_convertible_v<int, double> && !std::is_convertible_v<int*, int>",
+    "std::is_same_v<std::common_type_t<char, int, float>, float> && std::is_const_v<const int>",
+    "std::is_same_v<std::make_signed_t<unsigned>, int> && std::is_enum_v<Colour>",
+    "std::is_same_v<std::make_index_sequence<3>, std::index_sequence<0, 1, 2>>",
+    "std::log2f(8.f) == 3 && std::ilogb(8.0) == 3 && std::llabs(-2LL) == 2 && std::erff(0.f) == 0",
+    "std::max({1, 7, 3}) == 7 && std::min(1, 2, std::greater<int>()) == 2",
+    "*std::lower_bound(a.begin(), a.end(), 3) == 3 && *std::max_element(a.begin(), a.end()) == 9",
+    "(std::swap(a.front(), a.back()), a[0] == 9) && std::multiplies<>()(a.at(1), 2.5) == 7.5"
+  )
+  source <- c(
+    sprintf("#include <%s>", headers), "enum Colour { red };",
+    "__global__ void k(int* out) {", "std::array<int, 3> a = {1, 3, 9};",
+    sprintf("*out += %s;", paste0("(", checks, ")")), "}"
+  )
+  for (target in both_targets()) expect_identical(compile_for(target, source)$name, "k")
+  expect_identical(stored_by(cuda_kernel(source)), length(checks))
 })
 
 test_that("headers are found in the wheels of a suitable version", {

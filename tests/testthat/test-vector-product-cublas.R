@@ -43,7 +43,7 @@ test_that("cuBLAS is not used where a variable could lower its precision", {
     .(wide_product)
     before <- Sys.getenv("STAND_IN_PRODUCT")
     Sys.setenv(NVIDIA_TF32_OVERRIDE = 1, STAND_IN_PRODUCT = "none")
-    said <- tryCatch(cur:::cublas_for(0L), cur_message = conditionMessage)
+    said <- tryCatch(cur:::library_for("cublas", 0L), cur_message = conditionMessage)
     Sys.unsetenv("NVIDIA_TF32_OVERRIDE")
     failure(.(wide_product))
     list(products = c(before, Sys.getenv("STAND_IN_PRODUCT")), said = said)
@@ -77,7 +77,7 @@ test_that("cuBLAS is found in a wheel, but not among a toolkit's stubs", {
   files <- file.path(folders, "libcublas.so.12")
   file.create(files)
   withr::local_envvar(PYTHONPATH = root, LD_LIBRARY_PATH = folders[[3]])
-  found <- unlist(lapply(library_places(cublas_library, NULL), function(place) place()))
+  found <- unlist(lapply(library_places(maths_libraries$cublas, NULL), function(place) place()))
   expect_identical(files %in% found, c(TRUE, TRUE, FALSE))
 })
 

@@ -1,13 +1,13 @@
 // What the host's headers would have given the device code of a whole program.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <cur/extremes.h>
 #ifndef CUR_OWN_STDINT
 #include <cstdint>
 #endif

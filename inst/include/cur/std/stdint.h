@@ -1,5 +1,4 @@
 // The 64-bit types are `long long`, as in NVIDIA's own headers for NVRTC.
-// The int_fast types are left out, since those headers define them differently by version.
 #pragma once
 
 typedef signed char int8_t;
@@ -22,6 +21,19 @@ typedef long long intptr_t;
 typedef unsigned long long uintptr_t;
 typedef long long intmax_t;
 typedef unsigned long long uintmax_t;
+
+// NVIDIA's headers define these too, in some versions as other types. Theirs may stand beside these.
+namespace cur_fast_integers {
+typedef int8_t int_fast8_t;
+typedef uint8_t uint_fast8_t;
+typedef int16_t int_fast16_t;
+typedef uint16_t uint_fast16_t;
+typedef int32_t int_fast32_t;
+typedef uint32_t uint_fast32_t;
+typedef int64_t int_fast64_t;
+typedef uint64_t uint_fast64_t;
+}
+using namespace cur_fast_integers;
 
 #define INT8_MAX 127
 #define INT8_MIN (-INT8_MAX - 1)
@@ -57,6 +69,18 @@ typedef unsigned long long uintmax_t;
 #define INT_LEAST64_MAX INT64_MAX
 #define INT_LEAST64_MIN INT64_MIN
 #define UINT_LEAST64_MAX UINT64_MAX
+#define INT_FAST8_MAX INT8_MAX
+#define INT_FAST8_MIN INT8_MIN
+#define UINT_FAST8_MAX UINT8_MAX
+#define INT_FAST16_MAX INT16_MAX
+#define INT_FAST16_MIN INT16_MIN
+#define UINT_FAST16_MAX UINT16_MAX
+#define INT_FAST32_MAX INT32_MAX
+#define INT_FAST32_MIN INT32_MIN
+#define UINT_FAST32_MAX UINT32_MAX
+#define INT_FAST64_MAX INT64_MAX
+#define INT_FAST64_MIN INT64_MIN
+#define UINT_FAST64_MAX UINT64_MAX
 #define INTPTR_MAX INT64_MAX
 #define INTPTR_MIN INT64_MIN
 #define UINTPTR_MAX UINT64_MAX
