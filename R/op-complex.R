@@ -8,6 +8,12 @@ need_complex_operands <- function(values) {
   need(length(vectors_in(values)) > 0L, "no argument is on the device")
 }
 
+# R's functions differ on the imaginary part that they give it.
+need_no_real_na <- function(values) {
+  has_na <- vapply(values, function(x) !is.complex(x) && anyNA(x), NA)
+  need(!any(has_na), "it makes a complex number of NA")
+}
+
 # The parts of each of the `values`, on the device that they are on.
 parts_of_each <- function(values) {
   need_complex_operands(values)
@@ -162,20 +168,28 @@ add_complex_row("c", function(name) {
   function(...) {
     values <- list(...)
     need(is.null(names(values)), "its arguments have names")
+    need_no_real_na(values)
     parts <- Map(shaped_parts, values, parts_of_each(values))
     joined_parts(lapply(1:2, function(k) do.call(device_c, lapply(parts, `[[`, k))))
   }
 })
 
+# To the assignment, the two parts are one more axis.
 add_complex_row("[<-", function(name) {
   function(x, ..., value) {
     indices <- dots_values()
     need(!missing(value) && !has_complex(indices), "an index is complex")
-    need(is.complex(x) && is_cuda(x), "the vector is not complex")
-    parts <- parts_of_each(list(x, value))
-    if (length(indices) == 0L) indices <- list(everything)
-    set_part <- function(old, new) assign_vector(old, indices, new)
-    joined_parts(Map(set_part, shaped_parts(x, parts[[1L]]), parts[[2L]]))
+    need(is_cuda(x), "the vector is not on the device")
+    need_complex_operands(list(x, value))
+    need_no_real_na(list(x, value))
+    indices <- if (length(indices) == 0L) list(everything) else names_as_positions(x, indices)
+    is_flat <- length(indices) == 1L
+    need(!is_flat || is.logical(indices[[1L]]) || !is.array(indices[[1L]]), "its index is a matrix")
+    need(is_flat || is.array(x), "it has the wrong number of indices")
+    pairs <- on_device_of(list(x), lapply(list(x, value), any_pairs_of))
+    target <- with_attributes(pairs[[1L]], list(dim = c(2L, if (is_flat) length(x) else dim(x))))
+    changed <- assign_vector(target, c(list(everything), indices), pairs[[2L]])
+    with_attributes(from_pairs(as_elements(changed)), own_attributes(x))
   }
 })
 

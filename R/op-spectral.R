@@ -10,6 +10,13 @@ need_distinct <- function(values) {
   need(!any(is_repeated) || !is_unasked(), "values repeat, and so their vectors are not unique")
 }
 
+# LAPACK can find the small values of a matrix whose rows or columns differ vastly in size to many
+# digits. The device's errors are all in proportion to the largest.
+need_even_sizes <- function(sizes) {
+  sizes <- sizes[sizes > 0]
+  need(all(sizes > 1e-6 * max(sizes, 0)), "its rows or columns differ too much in size")
+}
+
 # `d`, and perhaps `u` and `v`, for a matrix that is not wide.
 singular_parts <- function(x, with_u, with_v) {
   basis <- if (is_thin(x)) orthogonalised(x)
@@ -35,8 +42,10 @@ svd_from_basis <- function(basis, with_u, with_v) {
 }
 
 svd_by_library <- function(x, with_vectors) {
-  size <- max(column_sizes(x))
-  need(size < 1e140 && size > 1e-140, not_finite)
+  sizes <- column_sizes(x)
+  need(max(sizes) < 1e140 && max(sizes) > 1e-140, not_finite)
+  need_even_sizes(sizes)
+  if (nrow(x) < 2 * ncol(x)) need_even_sizes(column_sizes(transposed(x)))
   # cuSOLVER's method may perturb the matrix, and only the vectors can show whether it has.
   is_checked <- native(C_vector_info, x)$device >= 0L
   made <- factorised(x, "svd", with_vectors || is_checked, 8 * length(x) * ncol(x))
@@ -90,6 +99,7 @@ device_eigen <- function(x, symmetric, only.values = FALSE) {
   need(size < 1e140 && size > 1e-140, not_finite)
   if (missing(symmetric)) symmetric <- is_symmetric(square)
   need(isTRUE(symmetric), "the matrix is not symmetric")
+  need_even_sizes(abs(download_elements(diagonal_of(square))))
   n <- nrow(x)
   made <- factorised(square, "eigen", !only.values, (if (only.values) 1 else 3) * n^3)
   values <- rev(download_elements(made[[2L]]))

@@ -8,6 +8,9 @@ from_parts <- function(parts) from_pairs(native(C_vector_interleave, parts[[1L]]
 # The reverse, for any complex vector.
 pairs_of <- function(z) .Call(C_complex_pairs, z) %||% native(C_vector_from_complex, z)
 
+# The same for any numbers.
+any_pairs_of <- function(z) pairs_of(if (is.complex(z)) z else from_parts(parts_of(z)))
+
 # The real and the imaginary parts of any numbers, as doubles on the device with no attributes.
 parts_of <- function(z) {
   if (!is.complex(z)) {

@@ -42,13 +42,31 @@ SEXP cur_walk_directly(SEXP call, SEXP row, SEXP values, const scope *in) {
   return can_be_direct && evaluate(&it, values, in) ? cur_try_row(&it, in) : NULL;
 }
 
+typedef struct {
+  SEXP call, argument;
+  const scope *in;
+} generic_argument;
+
+static SEXP walk_argument(void *data) {
+  const generic_argument *it = data;
+  return cur_walk(it->argument, it->in);
+}
+
+/* R adds to the message of an error in an argument of an S4 generic, so it is made to meet that too. */
+static SEXP fail_as_r_does(SEXP error, void *data) {
+  const generic_argument *it = data;
+  return (void)error, Rf_eval(it->call, it->in->env);
+}
+
 /* The same for a call of the S4 generic `f`. The row is left to find out which method R would take. */
 SEXP cur_walk_generic(SEXP call, SEXP f, SEXP values, const scope *in) {
   row_call it = {.row = cur_row_behind_generic(f), .call = call, .caller = in->env, .generic = f};
   if (!it.row || CDR(call) == R_NilValue || !are_at_hand(CDR(call), in->env)) return NULL;
   if (VECTOR_ELT(it.row, ROW_SIZE) == R_NilValue && !cur_may_be_long(call, in->env, in)) return NULL;
   for (SEXP rest = CDR(call), last = values; rest != R_NilValue; rest = CDR(rest)) {
-    last = SETCDR(last, Rf_list1(cur_walk(CAR(rest), in)));
+    generic_argument next = {call, CAR(rest), in};
+    SEXP value = R_withCallingErrorHandler(walk_argument, &next, fail_as_r_does, &next);
+    last = SETCDR(last, Rf_list1(value));
     SET_TAG(last, TAG(rest));
     if (!cur_row_takes(it.row, CAR(last))) return NULL;
   }

@@ -45,17 +45,10 @@ void cur_explain_loop(SEXP loop, const scope *in) {
     if (cur_may_be_long(CAR(rest), in->env, in)) counted[LOOPS]++;
 }
 
-/* A package's function that gives a long vector to its own C or Fortran does that work on the host.
- */
-void cur_explain_foreign(SEXP call, SEXP values, const scope *in) {
-  static const char *const doors[] = {".C", ".Call", ".External", ".External2", ".Fortran"};
-  bool is_foreign = false;
-  for (size_t k = 0; k < sizeof doors / sizeof *doors; k++)
-    is_foreign |= CAR(call) == Rf_install(doors[k]);
-  while (is_foreign && values != R_NilValue && !cur_holds_long(CAR(values), in))
-    values = CDR(values);
-  if (is_foreign && values != R_NilValue)
-    cur_explain_reason(Rf_mkString("cur has no kernel for it"));
+/* Compiled code that is given a long vector among these `values` does its work on the host. */
+void cur_explain_foreign(SEXP values, const scope *in) {
+  while (values != R_NilValue && !cur_holds_long(CAR(values), in)) values = CDR(values);
+  if (values != R_NilValue) cur_explain_reason(Rf_mkString("cur has no kernel for it"));
 }
 
 static void record(SEXP call, SEXP srcref, const double *own) {

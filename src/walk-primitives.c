@@ -69,12 +69,18 @@ static void reach_method(SEXP call, SEXP values, const scope *in) {
 }
 
 /* For .Call() and its kin, whose first value may be one of R's own routines that has a row. */
-static SEXP try_routine(SEXP call, SEXP values, SEXP codes, const scope *in) {
+static bool calls_routine(SEXP call) {
   static const char *const callers[] = {".Call", ".C", ".Fortran", ".External", ".External2"};
+  for (size_t k = 0; k < sizeof callers / sizeof *callers; k++)
+    if (CAR(call) == Rf_install(callers[k])) return true;
+  return false;
+}
+
+static SEXP try_routine(SEXP call, SEXP values, SEXP codes, const scope *in) {
+  if (!calls_routine(call)) return NULL;
   SEXP row = TYPEOF(CAR(values)) == VECSXP ? cur_row_of(CAR(values)) : NULL;
-  for (size_t k = 0; row && k < sizeof callers / sizeof *callers; k++)
-    if (CAR(call) == Rf_install(callers[k]))
-      return cur_try_row(&(row_call){row, call, CDR(values), CDR(codes), in->env}, in);
+  if (row) return cur_try_row(&(row_call){row, call, CDR(values), CDR(codes), in->env}, in);
+  if (cur_run.is_explained) cur_explain_foreign(values, in);
   return NULL;
 }
 
@@ -84,7 +90,6 @@ SEXP cur_finish_primitive(SEXP call, SEXP row, SEXP values, SEXP codes, const sc
                    : try_routine(call, values, codes, in);
   if (!value) {
     SEXP copy = PROTECT(Rf_shallow_duplicate(call));
-    if (cur_run.is_explained) cur_explain_foreign(call, values, in);
     reach_method(call, values, in);
     put_values(CDR(copy), values, codes, in->env);
     cur_set_running(in->is_packaged ? R_NilValue : call, NULL);

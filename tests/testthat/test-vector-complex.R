@@ -50,7 +50,9 @@ test_that("complex vectors are indexed and reshaped on the device", {
     complex_vectors(),
     z[-1], z[5], z[x > 0], z[k], m[, 2:3], m["r2", ], m[2, 3], rev(z), t(m), head(z, 11000), c(z, w),
     c(z, 1, x), rep(z, 2), matrix(z, 10), array(z, c(10, 20, 60)), as.vector(m), diff(z),
-    replace(z, 1:10, 0), replace(z, x > 0, 1i), replace(m, 1:12000, w), z[Mod(z) > 1]
+    replace(z, 1:10, 0), replace(z, x > 0, 1i), replace(m, 1:12000, w), z[Mod(z) > 1],
+    replace(x, 1, 1i), replace(m, Mod(m) > 1, 2L), `[<-`(m, "r2", , value = 1:2 * 1i),
+    `[<-`(m, , 3, value = z[1:100]), replace(z, -1, 0), `[<-`(m, value = 1i)
   )
 })
 
@@ -59,10 +61,13 @@ test_that("anything else is R's", {
     complex_vectors(),
     odd * z, z / odd, odd^2, z^-1, z^0, sqrt(odd), exp(odd), log(axes), log(z, 2), sin(z), prod(z),
     sum(odd, na.rm = TRUE), fails(z < w), fails(max(z)), fails(z %% 2), sort(z), round(z, 1), !z,
-    cbind(z, w), m %*% t(m), ifelse(x > 0, z, 0), as.double(z), replace(x, 1, 1i), c(x, z), z + 1:7,
+    cbind(z, w), m %*% t(m), ifelse(x > 0, z, 0), as.double(z), c(x, z), z + 1:7,
     unique(axes), paste(z[1:3]), outer(z[1:3], w[1:3]), solve(m[, 1:100]), Im(x), Arg(x), z[[2]],
     data.frame(z, x)[x > 0, ], lapply(z[1:2], identity), class(z), summary(z), z[20000], sum(x, z),
     fails(z[w]), c(a = z[1:2]), mean(z, trim = 0), drop(m[, 1, drop = FALSE]), `dim<-`(z, c(2, 6000)),
+    Im(replace(z, 2, NA)), Im(c(z, k)), Im(replace(k, 1, 1i)), replace(z, c(1, NA), 1i),
+    replace(m, cbind(1:2, 3:4), 1i), replace(z, 12002, 1i), replace(z, 1:3, w[1:2]),
+    fails(`[<-`(z, 1, 1, value = 1i)), replace(z, k > 1, 0), replace(m, "r2", 1i),
     tolerance = 1e-9
   )
 })

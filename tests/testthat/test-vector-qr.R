@@ -121,6 +121,17 @@ test_that("the decompositions are accurate at any condition", {
   }
 })
 
+test_that("the small values of a graded matrix have R's digits", {
+  withr::local_seed(1)
+  square <- matrix(rnorm(120^2), 120)
+  scales <- 10^seq(12, -12, length.out = 120)
+  graded <- (crossprod(square) + diag(120)) * outer(scales, scales)
+  expect_identical(to_host(eigen(as_cuda(graded))$values), eigen(graded)$values)
+  for (x in list(square * scales, t(square * scales))) {
+    expect_identical(to_host(svd(as_cuda(x))$d), svd(x)$d)
+  }
+})
+
 test_that("vectors that are not unique are R's inside with_cuda()", {
   expect_unchanged(eigen(diag(120) + 0.5), svd(diag(120) + 0.5))
 })

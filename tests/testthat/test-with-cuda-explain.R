@@ -49,6 +49,12 @@ test_that("a package's function has one row, whose reason names the call inside 
   expect_match(table$reason, "for its call of|cur has no kernel")
 })
 
+test_that("a routine of R's that has a row gives that row's reason", {
+  withr::local_options(cur.threshold = 1000)
+  x <- cbind(1, sin(1:20000), 2)
+  expect_match(cuda_explain(lm.fit(x, cos(1:20000)))$reason, "dependent", all = FALSE)
+})
+
 test_that("it prints the slowest first within the width, plots, and can be saved", {
   table <- explained_script()$table
   lines <- capture.output(print(table, n = 3))

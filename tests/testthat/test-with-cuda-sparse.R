@@ -67,11 +67,14 @@ test_that("rows are reached through Matrix's generics, but not past a method", {
     a <- matrix(rnorm(120^2), 120)
     run <- function() list(t(a * 2), chol(crossprod(a) + diag(120)), solve(a), colSums(a))
     found <- with_cuda(run())
+    failure <- function(code) tryCatch(code, error = conditionMessage)
+    is_same_error <- identical(failure(with_cuda(t(a + a[-1, ]))), failure(t(a + a[-1, ])))
     setMethod("t", "matrix", function(x) "the user's")
     list(
       on_device = vapply(found, is_cuda, NA), is_equal = all.equal(found[-1], run()[-1]),
-      own = with_cuda(t(a * 2))
+      own = with_cuda(t(a * 2)), is_same_error = is_same_error
     )
   })
-  expect_identical(seen, list(on_device = c(TRUE, TRUE, TRUE, FALSE), is_equal = TRUE, own = "the user's"))
+  expect_identical(seen$on_device, c(TRUE, TRUE, TRUE, FALSE))
+  expect_identical(seen[-1], list(is_equal = TRUE, own = "the user's", is_same_error = TRUE))
 })
