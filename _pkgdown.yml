@@ -6,10 +6,13 @@ template:
 articles:
   - title: R on the GPU
     navbar: R on the GPU
-    contents: [scripts, vectors, matrices, r-functions, distributions, options]
+    contents: [scripts, vectors, matrices, linear-algebra]
+  - title: Simulations and formulas
+    navbar: Simulations and formulas
+    contents: [r-functions, function-vectors, function-results, distributions, pricing]
   - title: CUDA
     navbar: CUDA
-    contents: [kernels, modules, packages, old-cur]
+    contents: [buffers, kernels, modules, packages, old-cur]
   - title: Machines
     navbar: Machines
     contents: [installing, nodes, clusters]

@@ -3,17 +3,9 @@
 #' `cuda_runif()` and `cuda_rnorm()` fill a new buffer, and need no compiler. `cuda_seed()` draws
 #' the key that a kernel of your own needs to use the same generator.
 #'
-#' The generator is Philox4x32-10. Each call takes its key from R's generator, so [set.seed()]
-#' repeats it, and each element has its own stream, so the draws do not depend on the block size or
-#' the number of threads. Uniforms have the same bits on a GPU and on the CPU device; normals agree
-#' to rounding. A [graph][graphs] that is captured with `draws = "fresh"` takes new keys at each
-#' launch; any other draws the same numbers every time.
-#'
-#' In a [cuda_function()], `runif(1)` and `rnorm(1)` use this generator, and take parameters that
-#' vary by element. In a [cuda_kernel()], include `<cur/random.cuh>`, make a
-#' `cur::rng rng(seed, element)`, and call `rng.uniform()`, `rng.normal()`, their `<float>` forms,
-#' or `rng.bits()`. R's other generators are there too: `rexp(1)`, `rgamma(1, shape)`,
-#' `rpois(1, lambda)` and so on, or `rng.exponential()`, `rng.gamma(shape)`, `rng.poisson(lambda)`.
+#' [set.seed()] repeats the draws, but they are not the numbers that R draws. The generators in a
+#' [cuda_function()] use the same stream, and a [cuda_kernel()] gets it from `<cur/random.cuh>`.
+#' `vignette("distributions", "cur")` describes it.
 #'
 #' @param n How many numbers to draw.
 #' @param min,max,mean,sd Single finite numbers. A uniform lies strictly between `min` and `max`,

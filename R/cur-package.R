@@ -1,7 +1,7 @@
 #' cur: CUDA for R
 #'
-#' Moves R vectors to and from NVIDIA GPUs, and runs kernels on them. Start with [smi()],
-#' [to_device()] and [cuda_function()].
+#' Runs R code and CUDA kernels on NVIDIA GPUs. Start with [with_cuda()], which takes a script as it
+#' is, and [cuda_explain()]. [smi()] shows your cards.
 #'
 #' @section The CPU device:
 #' With no NVIDIA driver or no card, everything runs on a built-in CPU device, numbered -1, and cur

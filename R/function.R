@@ -1,87 +1,23 @@
 #' Run an R function on every element, in one kernel
 #'
 #' Translates `f` into CUDA, and returns a function that applies it across vectors on the current
-#' device, as [mapply()] would. It suits code that is scalar by nature, such as a simulation with
-#' one replicate to each element. For code that is written for whole vectors, use [as_cuda()]. The
-#' kernel is compiled on first use for each combination of argument types, by NVRTC for a GPU and by
-#' R's C++ compiler for the CPU device.
+#' device, much as [mapply()] would. It suits code that is scalar by nature, such as a simulation
+#' with one replicate to each element. For code that is written for whole vectors, use
+#' [with_cuda()].
 #'
-#' @section Calling the result:
-#' An argument is a logical, integer or double vector, a buffer or a device vector. Unless it is
-#' named in `whole`, it has a value for each element, or length 1; `.n` gives the number of elements
-#' when no argument does. An argument may also be a string, a function or `NULL`.
+#' The results are not always R's. Chiefly, an NA condition gives NA and no error, there are no
+#' warnings, and random draws come from cur's own generator. These guides have the rules:
 #'
-#' R vectors give R vectors, any buffer among the arguments gives buffers, and any device vector
-#' gives device vectors. With a float buffer, and no double or int64 one, the computation is in
-#' float. Indices, lengths, the range of a `for` loop, and a counter that ends any other loop are
-#' still computed in double, from literals, numbers from outside and R scalars as they are in R.
-#'
-#' If `f` gives k numbers, the call gives a matrix of k rows and a column for each element. If it
-#' gives a list, so does the call. `sum()`, `mean()`, `prod()`, `min()`, `max()`, `any()` and
-#' `all()` of one number reduce over all elements, in one pass however many there are. The call then
-#' gives what `f` computes from those totals and from arguments of length 1, as plain R values.
+#' * `vignette("r-functions", "cur")`: calling, totals over the elements, errors and saving.
+#' * `vignette("function-vectors", "cur")`: vectors within an element, and their limits.
+#' * `vignette("function-results", "cur")`: each difference from R, and precision.
 #'
 #' @section What `f` may contain:
-#' * Arithmetic, comparison and logic, local variables and lists, and default arguments.
-#' * `if`, `ifelse()`, `switch()`, `for`, `while`, `repeat`, `break`, `next` and `return()`.
-#' * The [Math][S3groupGeneric] group; `atan2()`, `factorial()`, `lfactorial()`, `beta()`,
-#'   `lbeta()`, `choose()`, `lchoose()`, `pmin()` and `pmax()`.
-#' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `isTRUE()`, `isFALSE()`, `xor()`,
-#'   `is.numeric()`, `as.logical()`, `as.integer()`, `as.double()`, `as.numeric()` and
-#'   `as.vector()`.
-#' * `bitwAnd()`, `bitwOr()`, `bitwXor()`, `bitwNot()`, `bitwShiftL()` and `bitwShiftR()`.
-#' * The density and distribution functions of the normal, uniform, logistic, Cauchy, exponential,
-#'   Weibull, log-normal, gamma, chi-squared, t, beta, geometric, Poisson, binomial and negative
-#'   binomial, and the quantiles of all but the beta and the last three.
-#' * The generators of those families but the logistic and Cauchy, `sample()` and `sample.int()`,
-#'   for one draw or several. [set.seed()] repeats them: see [cuda_runif()].
-#' * Vectors and matrices that are named in `whole` or come from outside, and local ones from
-#'   `c()`, `numeric()`, `integer()`, `logical()`, `rep()`, `:`, `seq()`, `seq_len()`,
-#'   `seq_along()`, `vector()` and `matrix()`. They take indices, assignment by index and all of the
-#'   above.
-#' * On such vectors, the reductions above, and `length()`, `nrow()`, `ncol()`, `dim()`, `var()`,
-#'   `sd()`, `median()`, `range()`, `sort()`, `rev()`, `diff()`, `which()`, `which.min()`,
-#'   `which.max()`, `anyNA()`, `anyDuplicated()`, `drop()`, `%*%`, `head()`, `tail()`,
-#'   `quantile()`, `mad()`, `weighted.mean()`, `cor()`, `cov()`, `%in%`, `match()`, `duplicated()`,
-#'   `unique()`, `rank()`, `order()`, `tabulate()` and `findInterval()`.
-#' * `sapply()`, `vapply()` and `replicate()`, of a function that gives one number.
-#' * Text, with `switch()`, `match.arg()`, `==` and `%in%`; `is.null()`; and functions as values.
-#'   These are settled before compiling, so each choice has a kernel of its own.
-#' * `stop()` and `stopifnot()`, which raise a `cur_stop_error`. Its message and its field `element`
-#'   name the first element that stopped.
-#' * Calls to your own functions and to closures such as those of [make.link()], and data from
-#'   outside, such as `rate` or `model$theta`. Both are looked up at every call, and changed data
-#'   needs no compilation unless it changes the length of a local vector.
+#' Local variables and lists, default arguments, indexing and assignment by index, data from
+#' outside, calls of your own functions, and the following. Anything else is a
+#' `cur_unsupported_error`, whose field `expression` holds the code.
 #'
-#' Anything else is a `cur_unsupported_error` whose field `expression` holds the offending code.
-#' That includes recursion, and a part of an argument that is not `whole`. A local vector holds at
-#' most 4,096 numbers, or 1,024 if the call gives no bound on its length. To be returned or changed
-#' by index, its length must be known when the call is made. One that is only reduced or looped over
-#' is never stored, and has no such limit. With those that it calls, `f` may nest calls 100 deep,
-#' hold 20,000 calls, names and constants, keep 32,768 numbers in local vectors, and have 256
-#' arguments, captured numbers and results.
-#'
-#' @section Differences from R:
-#' * Where R would stop on an NA condition or an invalid range, that element's results are NA. No
-#'   warnings are raised.
-#' * Where a vector's length or type would depend on the data, as for an index of 0, an assignment
-#'   past the end or `sort()` of an NA, the call raises a `cur_unsupported_error`.
-#' * A value whose type depends on the path taken always has the widest of those types. `from:to`
-#'   is of doubles if `from` is a double variable.
-#' * Names that depend on the data, as those of `sort(x)` and `x[i]` do, are dropped.
-#' * Transcendental functions may differ in the last digits, and `%%` is exact for any quotient.
-#' * An int64 with a double gives a double, or NA where that would lose digits that bit64 keeps.
-#'   Comparisons are exact, and `floor()`, `round()` and their kin give an int64.
-#' * In float, a condition on the data can end a loop a step sooner or later than in R.
-#' * Arguments of your own functions are evaluated even if unused, so they must end.
-#' * On a GPU, float arithmetic turns NA into NaN. A NaN result is NA if any input of that element
-#'   was.
-#' * Ctrl-C cannot stop a loop that never ends.
-#'
-#' @section Saving:
-#' The result survives [saveRDS()] and the trip to a worker, and compiles again there. It takes
-#' along the functions and data that it uses from the global environment, as they are when it is
-#' saved, and the restored copy keeps using those. A buffer's contents are not saved.
+#' `r paste(function_listing(), collapse = "\n")`
 #'
 #' @param f An R function of one element.
 #' @param whole The names of the arguments that every element sees whole: vectors, matrices, or
@@ -89,7 +25,9 @@
 #' @param reduce What `sum()` and its kin do with one number. `TRUE`: they reduce over all elements.
 #'   `FALSE`: they never do. `NULL` is as `TRUE`, but refuses a function whose meaning would change
 #'   if a single number from outside it were a longer vector.
-#' @return A function of class `cuda_function`, with the arguments of `f` and `.n`.
+#' @return A function of class `cuda_function`, with the arguments of `f`. Each that is not `whole`
+#'   has a value for each element, or one for all. A further argument, `.n`, gives the number of
+#'   elements when no other does.
 #' @seealso [kernel_source()], [cuda_export()], and [buffer_arithmetic] for operators on buffers.
 #' @examples
 #' decay <- cuda_function(function(x, rate = 2) if (x < 0) 0 else rate * exp(-rate * x))

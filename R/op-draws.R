@@ -97,7 +97,7 @@ add_draw_row(
 
 # R's own function is built on sample.int().
 add_draw_row(
-  "sample", function(...) leave_to_r(), 30, "the same",
+  "sample", function(...) leave_to_r(), 30, "with replacement",
   function(x = 0, size = if (length(x) == 1L) x else length(x), ...) draw_count(size)
 )
 # nolint end

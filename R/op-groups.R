@@ -134,4 +134,4 @@ device_split <- function(x, f, drop = FALSE) {
 
 add_row("split", device_split, "Groups", "method", note = "of a vector, by one factor")
 add_row("tapply", device_tapply, "Groups", note = "of sum, mean, min, max or length")
-add_row("ave", device_ave, "Groups", note = "of the same")
+add_row("ave", device_ave, "Groups", note = "of what `tapply` takes")

@@ -102,4 +102,4 @@ device_complete_cases <- function(...) {
   fused(!native(C_vector_margin, gaps, NROW(..1), FALSE, "any", FALSE))
 }
 
-add_row("complete.cases", device_complete_cases, "Series", walk = list(cost = 0, classes = "ts"))
+add_row("complete.cases", device_complete_cases, "Indexing", walk = list(cost = 0, classes = "ts"))

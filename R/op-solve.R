@@ -90,8 +90,9 @@ probed_solution <- function(square, sides, probes) {
   }
   operations <- 2 * n^3 / 3 + 2 * n * length(all)
   values <- factorised(square, "lu", all, operations, wait = FALSE)[[3L]]
-  sizes <- column_sizes(plain_matrix(values, n))
-  size <- max(column_sizes(square))
+  sizes <- column_sizes(square, plain_matrix(values, n))
+  size <- max(sizes[seq_len(n)])
+  sizes <- sizes[-seq_len(n)]
   need(size < 1e150 && size > 1e-150, not_finite)
   need(all(is.finite(sizes)), "the matrix is singular, or a value is not finite")
   inverse_size <- max(if (is.null(sides)) sizes else sizes[-seq_len(ncol(sides))])

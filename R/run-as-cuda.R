@@ -1,10 +1,13 @@
 #' Device vectors: ordinary R code on the GPU
 #'
-#' `as_cuda()` gives an R vector whose elements live on the current device. Any R function gives on
-#' it what it gives on the plain vector, and assignment changes one variable, as always in R.
-#' What cur has a kernel for stays on the device. Such work is only noted, and
-#' when a value is needed, all that it depends on runs as one kernel. Anything else downloads the
-#' vector and runs in R, which is called a fallback.
+#' `as_cuda()` gives an R vector whose elements live on the current device. What cur has a kernel
+#' for stays on the device. Such work is only noted, and when a value is needed, all that it depends
+#' on runs as one kernel. Anything else downloads the vector and runs in R, which is called a
+#' fallback. Assignment changes one variable, as always in R.
+#'
+#' The vector has a mark in its class attribute, and the few functions that refuse any class need
+#' `to_host(x)`. `vignette("vectors", "cur")` has each such difference from R. Inside [with_cuda()]
+#' there is no mark.
 #'
 #' Functions such as `ifelse()`, `dnorm()` and `rowSums()` do not look for methods, so they need
 #' device versions. A script attaches those with [use_cuda()]. A package calls `as_cuda(f)`, which
@@ -18,8 +21,7 @@
 #'
 #' @section What stays on the device:
 #' The functions below, and those that R builds on them, such as `rev()`, `head()`, `replace()` and
-#' `IQR()`. `vignette("vectors", "cur")` has each difference from R.
-#' Chiefly, a device vector has a mark in its class attribute.
+#' `IQR()`. [with_cuda()] reaches them all.
 #'
 #' `r paste(table_listing(), collapse = "\n")`
 #'
@@ -30,7 +32,7 @@
 #' vector, the message waits for cur's next call, or for the prompt. [to_host()], printing, and
 #' reading at most 10,000 elements are never fallbacks.
 #'
-#' @param x For `as_cuda()`: a logical, integer or double vector, matrix or array, with any
+#' @param x For `as_cuda()`: a logical, integer, double or complex vector or array, with any
 #'   attributes; a buffer, whose present contents are copied; a list or data frame, in which all
 #'   else, such as text, stays as it is; or a function. For the others, anything.
 #' @param type `"float"` to store doubles, and compute with them, in single precision; `typeof()`

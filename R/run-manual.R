@@ -1,5 +1,6 @@
-# The manual's list of what stays on the device, as lines of Markdown.
+# The manual's lists of functions, as lines of Markdown.
 
+# What stays on the device.
 table_listing <- function() {
   families <- c(
     "Operators", "Mathematics", "Distributions", "Choosing", "Indexing", "Order", "Matching",
@@ -24,4 +25,23 @@ table_listing <- function() {
       sentence("Only in `with_cuda()`: ", Filter(has_door("walker"), members))
     ), collapse = " ")
   })
+}
+
+# The same for what a cuda_function() may call.
+function_listing <- function() {
+  is_draw <- vapply(builtins, function(row) isTRUE(row$draws), NA)
+  is_operator <- vapply(builtins, function(row) !is.null(row$operands), NA)
+  is_distribution <- !is_draw & vapply(builtins, `[[`, "", "package") == "stats"
+  for_text <- c(settled_functions, "match.arg", "match.fun", "is.null", "is.function", "is.character")
+  draws <- c(names(builtins)[is_draw], "sample", "sample.int")
+  groups <- list(
+    Control = grep("^[a-z]|&&|[|]", names(syntax_resolvers), value = TRUE),
+    Operators = names(builtins)[is_operator],
+    Numbers = names(builtins)[!is_operator & !is_distribution & !is_draw],
+    Distributions = names(builtins)[is_distribution], "Random draws" = draws,
+    Vectors = setdiff(c(names(fold_types), names(function_resolvers)), c(for_text, draws)),
+    "Text and functions, before compiling" = for_text
+  )
+  listed <- function(names) toString(sprintf("`%s`", names[order(tolower(names), method = "radix")]))
+  sprintf("* **%s.** %s.", names(groups), vapply(groups, listed, ""))
 }

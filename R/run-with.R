@@ -5,10 +5,10 @@
 #' there. All else runs in R, as before. That holds too for the functions that the code calls, be
 #' they yours or a package's, and for those that it gives to [lapply()], [optim()] and their kin.
 #'
-#' Taking `with_cuda()` away changes the time and the last digits, and nothing else. The random
-#' numbers are R's own. A vector on the device has no mark: only [is_cuda()] can tell. It stays
-#' there afterwards, until something reads it. [cuda_explain()] shows what ran where, and
-#' `vignette("scripts", "cur")` has the details.
+#' The results are R's, random numbers too, but for their last digits, the signs of eigenvectors and
+#' singular vectors, and a few corners that `vignette("scripts", "cur")` lists.
+#' A vector on the device has no mark: only [is_cuda()] can tell. It stays
+#' there afterwards, until something reads it. [cuda_explain()] shows what ran where.
 #'
 #' @section What goes to the device:
 #' The option `cur.threshold`, or else the variable `CUR_THRESHOLD`, is a length from which work

@@ -9,28 +9,14 @@
 #' that it can see nothing, as it does of any one card whose processes NVML cannot list. With no
 #' GPU, `smi()` lists the CPU device, as device -1.
 #'
-#' @section Device numbers:
-#' `device` is the number that [cudaSetDevice()] takes, and `index` is the one that `nvidia-smi`
-#' shows. `device` is `NA` for a card that `CUDA_VISIBLE_DEVICES` hides. Until CUDA starts, it is
-#' also `NA` where the order cannot be foretold: among cards of different models, and beside a
-#' card partitioned by MIG, unless `CUDA_VISIBLE_DEVICES` starts with one of its partitions.
-#' [cudaGetDeviceCount()] starts CUDA.
-#'
-#' @section Alerts:
-#' The printout marks a card with `ALERT`, and `plot()` draws its name in red, for:
-#'   * a card that has fallen off the bus;
-#'   * a link with fewer lanes than it can have;
-#'   * a link below its best generation while the card is at least half loaded, since a card at
-#'     rest lowers the generation by itself;
-#'   * ECC errors since the driver was loaded;
-#'   * a hardware slowdown for heat or a power brake, which at least halves the clocks;
-#'   * a card that is slowed for passing its highest operating temperature.
-#'
-#' `plot()` draws each card's memory, load, temperature and power. `rbind()` joins the tables of
-#' several hosts.
+#' The printout marks a card that needs attention with `ALERT`. `plot()` draws each card's memory,
+#' load, temperature and power, and `rbind()` joins the tables of several hosts.
+#' `vignette("nodes", "cur")` explains each alert, and how cards are numbered.
 #'
 #' @return `smi()` gives a data frame with a row for each card:
-#'   * `device`, `index`: see above.
+#'   * `device`: the number that [cudaSetDevice()] takes. It is `NA` for a hidden card, and where it
+#'     cannot be known until CUDA starts.
+#'   * `index`: the number that `nvidia-smi` shows.
 #'   * `name`, `uuid`, `pci_bus_id`.
 #'   * `memory_used`, `memory_total`: bytes, over all processes.
 #'   * `utilization`: the percentage of recent time in which a kernel ran.

@@ -38,9 +38,11 @@ probing_matrix <- function(rows, columns, beside) {
   plain_matrix(fused(sin(places * places)), rows)
 }
 
-# The sums of the absolute values in each column, on the host.
-column_sizes <- function(x) {
-  download_elements(native(C_vector_margin, fused(abs(x)), ncol(x), TRUE, "sum", FALSE))
+# The sums of the absolute values in each column of each matrix, on the host after one wait.
+column_sizes <- function(...) {
+  add_up <- function(x) native(C_vector_margin, fused(abs(x)), ncol(x), TRUE, "sum", FALSE)
+  sums <- lapply(list(...), add_up)
+  download_elements(if (length(sums) == 1L) sums[[1L]] else native(C_vector_join, sums))
 }
 
 all_finite <- function(x) all(fused(is.finite(x)))

@@ -10,6 +10,7 @@ inputs_of <- function(job) {
 }
 
 run_job <- function(job, inputs, wrap) {
+  force(inputs)
   set.seed(2)
   seconds <- system.time(value <- to_host(wrap(job$run, inputs)))[["elapsed"]]
   list(value = value, seconds = seconds)
@@ -29,7 +30,8 @@ seconds <- vapply(names(jobs), FUN.VALUE = numeric(3), function(name) {
     on.exit(await_kernels())
     run_job(jobs[[name]], inputs, function(run, inputs) with_cuda(do.call(run, inputs)))
   })
-  stopifnot(all.equal(runs[[2]]$value, in_r[[name]]$value, tolerance = 1e-6))
+  verdict <- all.equal(runs[[2]]$value, in_r[[name]]$value, tolerance = 1e-6)
+  if (!isTRUE(verdict)) stop(name, " does not give R's result. ", verdict)
   vapply(c(in_r[name], runs), `[[`, 0, "seconds")
 })
 options(kept)

@@ -13,7 +13,7 @@ is_cuda(x)
 cuda_eval(x)
 }
 \arguments{
-\item{x}{For \code{as_cuda()}: a logical, integer or double vector, matrix or array, with any
+\item{x}{For \code{as_cuda()}: a logical, integer, double or complex vector or array, with any
 attributes; a buffer, whose present contents are copied; a list or data frame, in which all
 else, such as text, stays as it is; or a function. For the others, anything.}
 
@@ -26,13 +26,16 @@ elements are on a device, or waiting to be computed there. \code{cuda_eval()} qu
 work of \code{x}, in lists too, and returns \code{x}.
 }
 \description{
-\code{as_cuda()} gives an R vector whose elements live on the current device. Any R function gives on
-it what it gives on the plain vector, and assignment changes one variable, as always in R.
-What cur has a kernel for stays on the device. Such work is only noted, and
-when a value is needed, all that it depends on runs as one kernel. Anything else downloads the
-vector and runs in R, which is called a fallback.
+\code{as_cuda()} gives an R vector whose elements live on the current device. What cur has a kernel
+for stays on the device. Such work is only noted, and when a value is needed, all that it depends
+on runs as one kernel. Anything else downloads the vector and runs in R, which is called a
+fallback. Assignment changes one variable, as always in R.
 }
 \details{
+The vector has a mark in its class attribute, and the few functions that refuse any class need
+\code{to_host(x)}. \code{vignette("vectors", "cur")} has each such difference from R. Inside \code{\link[=with_cuda]{with_cuda()}}
+there is no mark.
+
 Functions such as \code{ifelse()}, \code{dnorm()} and \code{rowSums()} do not look for methods, so they need
 device versions. A script attaches those with \code{\link[=use_cuda]{use_cuda()}}. A package calls \code{as_cuda(f)}, which
 gives a function that runs \code{f} as \code{\link[=with_cuda]{with_cuda()}} does. If an argument is a device vector from
@@ -46,27 +49,26 @@ device vector gives a device vector, from the buffer's contents at that moment.
 \section{What stays on the device}{
 
 The functions below, and those that R builds on them, such as \code{rev()}, \code{head()}, \code{replace()} and
-\code{IQR()}. \code{vignette("vectors", "cur")} has each difference from R.
-Chiefly, a device vector has a mark in its class attribute.
+\code{IQR()}. \code{\link[=with_cuda]{with_cuda()}} reaches them all.
 \itemize{
 \item \strong{Operators.} \code{!}, \code{!=}, \code{\%\%}, \code{\%/\%}, \code{&}, \code{*}, \code{+}, \code{-}, \code{/}, \code{<}, \code{<=}, \code{==}, \code{>}, \code{>=}, \code{^}, \code{|}.
 \item \strong{Mathematics.} \code{abs}, \code{acos}, \code{acosh}, \code{as.double}, \code{as.integer}, \code{as.logical}, \code{as.vector}, \code{asin}, \code{asinh}, \code{atan}, \code{atanh}, \code{ceiling}, \code{cos}, \code{cosh}, \code{cospi}, \code{cummax}, \code{cummin}, \code{cumprod}, \code{cumsum}, \code{digamma}, \code{exp}, \code{expm1}, \code{floor}, \code{gamma}, \code{is.finite}, \code{is.infinite}, \code{is.na}, \code{is.nan}, \code{lgamma}, \code{log}, \code{log10}, \code{log1p}, \code{log2}, \code{round}, \code{sign}, \code{signif}, \code{sin}, \code{sinh}, \code{sinpi}, \code{sqrt}, \code{tan}, \code{tanh}, \code{tanpi}, \code{trigamma}, \code{trunc}. Through device versions: \code{atan2}, \code{beta}, \code{bitwAnd}, \code{bitwNot}, \code{bitwOr}, \code{bitwShiftL}, \code{bitwShiftR}, \code{bitwXor}, \code{choose}, \code{factorial}, \code{lbeta}, \code{lchoose}, \code{lfactorial}. Only in \code{with_cuda()}: \verb{storage.mode<-}.
 \item \strong{Distributions.} Through device versions: \code{dbeta}, \code{dbinom}, \code{dcauchy}, \code{dchisq}, \code{dexp}, \code{dgamma}, \code{dgeom}, \code{dlnorm}, \code{dlogis}, \code{dnbinom}, \code{dnorm}, \code{dpois}, \code{dt}, \code{dunif}, \code{dweibull}, \code{pbeta}, \code{pbinom}, \code{pcauchy}, \code{pchisq}, \code{pexp}, \code{pgamma}, \code{pgeom}, \code{plnorm}, \code{plogis}, \code{pnbinom}, \code{pnorm}, \code{ppois}, \code{pt}, \code{punif}, \code{pweibull}, \code{qcauchy}, \code{qchisq}, \code{qexp}, \code{qgamma}, \code{qgeom}, \code{qlnorm}, \code{qlogis}, \code{qnorm}, \code{qt}, \code{qunif}, \code{qweibull}.
 \item \strong{Choosing.} Through device versions: \code{ifelse}, \code{pmax}, \code{pmin}.
-\item \strong{Indexing.} \code{[} (by positions, names, masks or a matrix), \verb{[<-}, \verb{[[<-}. Through device versions: \code{which}.
+\item \strong{Indexing.} \code{[} (by positions, names, masks or a matrix), \verb{[<-}, \verb{[[<-}. Through device versions: \code{complete.cases}, \code{which}.
 \item \strong{Order.} \code{is.unsorted}, \code{median}, \code{quantile}, \code{sort}, \code{summary}. Through device versions: \code{mad} (needs its version only for \code{low} and \code{high}), \code{order}, \code{rank}.
 \item \strong{Matching.} \code{anyDuplicated}, \code{cut}, \code{duplicated}, \code{unique}. Through device versions: \code{\%in\%}, \code{as.factor}, \code{factor}, \code{findInterval}, \code{match}.
-\item \strong{Groups.} \code{hist}, \code{rowsum}, \code{split} (of a vector, by one factor). Through device versions: \code{ave} (of the same), \code{table}, \code{tabulate}, \code{tapply} (of sum, mean, min, max or length).
+\item \strong{Groups.} \code{hist}, \code{rowsum}, \code{split} (of a vector, by one factor). Through device versions: \code{ave} (of what \code{tapply} takes), \code{table}, \code{tabulate}, \code{tapply} (of sum, mean, min, max or length).
 \item \strong{Shapes.} \code{aperm}, \code{as.matrix} (of a data frame with its version), \code{c}, \code{cbind}, \code{diff}, \verb{dim<-}, \code{rbind}, \code{rep}, \code{rep.int}, \code{rep_len}, \code{scale}, \code{t}. Through device versions: \code{\%o\%}, \code{array}, \code{drop}, \code{matrix}, \code{outer}, \code{seq_along} (of over 10,000), \code{sweep}.
 \item \strong{Reductions.} \code{all}, \code{any}, \code{anyNA}, \code{max}, \code{mean}, \code{min}, \code{prod}, \code{range}, \code{sum}, \code{weighted.mean}. Through device versions: \code{cor} (Pearson's or Spearman's), \code{cov} (Pearson's or Spearman's), \code{sd}, \code{var}, \code{which.max}, \code{which.min}.
 \item \strong{Margins.} Through device versions: \code{apply} (of sum, mean, prod, min, max, range, any, all, var, sd, which.min, which.max, median, quantile, sort, order, cumsum and its kin, or a function that \code{cuda_function()} takes), \code{colMeans}, \code{colSums}, \code{max.col} (with "first" or "last"), \code{rowMeans}, \code{rowSums}.
 \item \strong{Matrices.} \code{isSymmetric}. Through device versions: \code{\%*\%}, \code{\%x\%}, \code{col}, \code{crossprod}, \code{diag}, \verb{diag<-}, \code{kronecker}, \code{lower.tri}, \code{norm}, \code{row}, \code{tcrossprod}, \code{upper.tri}.
 \item \strong{Factorisations.} \code{chol}, \code{determinant} (and so \code{det}), \code{qr} (with no more columns than rows, and of full rank), \code{solve}. Through device versions: \code{backsolve}, \code{chol2inv}, \code{eigen} (of a symmetric matrix), \code{forwardsolve}, \code{La.svd}, \code{qr.coef}, \code{qr.fitted}, \code{qr.Q}, \code{qr.qty}, \code{qr.qy}, \code{qr.R}, \code{qr.resid}, \code{qr.solve}, \code{svd}.
 \item \strong{Models.} \code{prcomp}. Through device versions: \code{cmdscale}, \code{cov.wt}, \code{cov2cor}, \code{dist} (and \code{as.matrix} of it), \code{glm.fit}, \code{kmeans} (by Lloyd's algorithm), \code{lm.fit}, \code{lm.wfit}, \code{mahalanobis}.
-\item \strong{Series.} Through device versions: \code{acf}, \code{complete.cases}, \code{convolve}, \code{fft}, \code{filter}, \code{mvfft}.
+\item \strong{Series.} Through device versions: \code{acf}, \code{convolve}, \code{fft}, \code{filter}, \code{mvfft}.
 \item \strong{Complex numbers.} \code{Arg}, \code{as.complex}, \code{Conj}, \code{Im}, \code{Mod}, \code{Re}. Through device versions: \code{complex}.
 \item \strong{Making.} Only in \code{with_cuda()}: \code{double}, \code{integer}, \code{logical}, \code{numeric}, \code{seq}, \code{vector}.
-\item \strong{Random numbers.} Only in \code{with_cuda()}: \code{rbinom} (of one trial), \code{rnorm}, \code{runif}, \code{sample} (the same), \code{sample.int} (with replacement).
+\item \strong{Random numbers.} Only in \code{with_cuda()}: \code{rbinom} (of one trial), \code{rnorm}, \code{runif}, \code{sample} (with replacement), \code{sample.int} (with replacement).
 \item \strong{matrixStats.} Only in \code{with_cuda()}: \code{colCummaxs}, \code{colCummins}, \code{colCumprods}, \code{colCumsums}, \code{colMaxs}, \code{colMeans2}, \code{colMedians}, \code{colMins}, \code{colQuantiles}, \code{colRanges}, \code{colSds}, \code{colSums2}, \code{colVars}, \code{rowCummaxs}, \code{rowCummins}, \code{rowCumprods}, \code{rowCumsums}, \code{rowMaxs}, \code{rowMeans2}, \code{rowMedians}, \code{rowMins}, \code{rowQuantiles}, \code{rowRanges}, \code{rowSds}, \code{rowSums2}, \code{rowVars}.
 }
 }

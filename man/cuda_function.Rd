@@ -17,102 +17,39 @@ lists of them.}
 if a single number from outside it were a longer vector.}
 }
 \value{
-A function of class \code{cuda_function}, with the arguments of \code{f} and \code{.n}.
+A function of class \code{cuda_function}, with the arguments of \code{f}. Each that is not \code{whole}
+has a value for each element, or one for all. A further argument, \code{.n}, gives the number of
+elements when no other does.
 }
 \description{
 Translates \code{f} into CUDA, and returns a function that applies it across vectors on the current
-device, as \code{\link[=mapply]{mapply()}} would. It suits code that is scalar by nature, such as a simulation with
-one replicate to each element. For code that is written for whole vectors, use \code{\link[=as_cuda]{as_cuda()}}. The
-kernel is compiled on first use for each combination of argument types, by NVRTC for a GPU and by
-R's C++ compiler for the CPU device.
+device, much as \code{\link[=mapply]{mapply()}} would. It suits code that is scalar by nature, such as a simulation
+with one replicate to each element. For code that is written for whole vectors, use
+\code{\link[=with_cuda]{with_cuda()}}.
 }
-\section{Calling the result}{
-
-An argument is a logical, integer or double vector, a buffer or a device vector. Unless it is
-named in \code{whole}, it has a value for each element, or length 1; \code{.n} gives the number of elements
-when no argument does. An argument may also be a string, a function or \code{NULL}.
-
-R vectors give R vectors, any buffer among the arguments gives buffers, and any device vector
-gives device vectors. With a float buffer, and no double or int64 one, the computation is in
-float. Indices, lengths, the range of a \code{for} loop, and a counter that ends any other loop are
-still computed in double, from literals, numbers from outside and R scalars as they are in R.
-
-If \code{f} gives k numbers, the call gives a matrix of k rows and a column for each element. If it
-gives a list, so does the call. \code{sum()}, \code{mean()}, \code{prod()}, \code{min()}, \code{max()}, \code{any()} and
-\code{all()} of one number reduce over all elements, in one pass however many there are. The call then
-gives what \code{f} computes from those totals and from arguments of length 1, as plain R values.
+\details{
+The results are not always R's. Chiefly, an NA condition gives NA and no error, there are no
+warnings, and random draws come from cur's own generator. These guides have the rules:
+\itemize{
+\item \code{vignette("r-functions", "cur")}: calling, totals over the elements, errors and saving.
+\item \code{vignette("function-vectors", "cur")}: vectors within an element, and their limits.
+\item \code{vignette("function-results", "cur")}: each difference from R, and precision.
 }
-
+}
 \section{What \code{f} may contain}{
 
+Local variables and lists, default arguments, indexing and assignment by index, data from
+outside, calls of your own functions, and the following. Anything else is a
+\code{cur_unsupported_error}, whose field \code{expression} holds the code.
 \itemize{
-\item Arithmetic, comparison and logic, local variables and lists, and default arguments.
-\item \code{if}, \code{ifelse()}, \code{switch()}, \code{for}, \code{while}, \code{repeat}, \code{break}, \code{next} and \code{return()}.
-\item The \link[=S3groupGeneric]{Math} group; \code{atan2()}, \code{factorial()}, \code{lfactorial()}, \code{beta()},
-\code{lbeta()}, \code{choose()}, \code{lchoose()}, \code{pmin()} and \code{pmax()}.
-\item \code{is.na()}, \code{is.nan()}, \code{is.finite()}, \code{is.infinite()}, \code{isTRUE()}, \code{isFALSE()}, \code{xor()},
-\code{is.numeric()}, \code{as.logical()}, \code{as.integer()}, \code{as.double()}, \code{as.numeric()} and
-\code{as.vector()}.
-\item \code{bitwAnd()}, \code{bitwOr()}, \code{bitwXor()}, \code{bitwNot()}, \code{bitwShiftL()} and \code{bitwShiftR()}.
-\item The density and distribution functions of the normal, uniform, logistic, Cauchy, exponential,
-Weibull, log-normal, gamma, chi-squared, t, beta, geometric, Poisson, binomial and negative
-binomial, and the quantiles of all but the beta and the last three.
-\item The generators of those families but the logistic and Cauchy, \code{sample()} and \code{sample.int()},
-for one draw or several. \code{\link[=set.seed]{set.seed()}} repeats them: see \code{\link[=cuda_runif]{cuda_runif()}}.
-\item Vectors and matrices that are named in \code{whole} or come from outside, and local ones from
-\code{c()}, \code{numeric()}, \code{integer()}, \code{logical()}, \code{rep()}, \code{:}, \code{seq()}, \code{seq_len()},
-\code{seq_along()}, \code{vector()} and \code{matrix()}. They take indices, assignment by index and all of the
-above.
-\item On such vectors, the reductions above, and \code{length()}, \code{nrow()}, \code{ncol()}, \code{dim()}, \code{var()},
-\code{sd()}, \code{median()}, \code{range()}, \code{sort()}, \code{rev()}, \code{diff()}, \code{which()}, \code{which.min()},
-\code{which.max()}, \code{anyNA()}, \code{anyDuplicated()}, \code{drop()}, \code{\%*\%}, \code{head()}, \code{tail()},
-\code{quantile()}, \code{mad()}, \code{weighted.mean()}, \code{cor()}, \code{cov()}, \code{\%in\%}, \code{match()}, \code{duplicated()},
-\code{unique()}, \code{rank()}, \code{order()}, \code{tabulate()} and \code{findInterval()}.
-\item \code{sapply()}, \code{vapply()} and \code{replicate()}, of a function that gives one number.
-\item Text, with \code{switch()}, \code{match.arg()}, \code{==} and \code{\%in\%}; \code{is.null()}; and functions as values.
-These are settled before compiling, so each choice has a kernel of its own.
-\item \code{stop()} and \code{stopifnot()}, which raise a \code{cur_stop_error}. Its message and its field \code{element}
-name the first element that stopped.
-\item Calls to your own functions and to closures such as those of \code{\link[=make.link]{make.link()}}, and data from
-outside, such as \code{rate} or \code{model$theta}. Both are looked up at every call, and changed data
-needs no compilation unless it changes the length of a local vector.
+\item \strong{Control.} \code{&&}, \code{break}, \code{for}, \code{function}, \code{if}, \code{ifelse}, \code{invisible}, \code{list}, \code{next}, \code{repeat}, \code{return}, \code{stop}, \code{stopifnot}, \code{switch}, \code{while}, \code{||}.
+\item \strong{Operators.} \code{!}, \code{!=}, \code{\%\%}, \code{\%/\%}, \code{&}, \code{*}, \code{+}, \code{-}, \code{/}, \code{<}, \code{<=}, \code{==}, \code{>}, \code{>=}, \code{^}, \code{|}.
+\item \strong{Numbers.} \code{abs}, \code{acos}, \code{acosh}, \code{as.double}, \code{as.integer}, \code{as.logical}, \code{as.numeric}, \code{asin}, \code{asinh}, \code{atan}, \code{atan2}, \code{atanh}, \code{beta}, \code{bitwAnd}, \code{bitwNot}, \code{bitwOr}, \code{bitwShiftL}, \code{bitwShiftR}, \code{bitwXor}, \code{ceiling}, \code{choose}, \code{cos}, \code{cosh}, \code{cospi}, \code{digamma}, \code{exp}, \code{expm1}, \code{factorial}, \code{floor}, \code{gamma}, \code{is.finite}, \code{is.infinite}, \code{is.na}, \code{is.nan}, \code{isFALSE}, \code{isTRUE}, \code{lbeta}, \code{lchoose}, \code{lfactorial}, \code{lgamma}, \code{log}, \code{log10}, \code{log1p}, \code{log2}, \code{max}, \code{min}, \code{pmax}, \code{pmin}, \code{round}, \code{sign}, \code{signif}, \code{sin}, \code{sinh}, \code{sinpi}, \code{sqrt}, \code{tan}, \code{tanh}, \code{tanpi}, \code{trigamma}, \code{trunc}, \code{xor}.
+\item \strong{Distributions.} \code{dbeta}, \code{dbinom}, \code{dcauchy}, \code{dchisq}, \code{dexp}, \code{dgamma}, \code{dgeom}, \code{dlnorm}, \code{dlogis}, \code{dnbinom}, \code{dnorm}, \code{dpois}, \code{dt}, \code{dunif}, \code{dweibull}, \code{pbeta}, \code{pbinom}, \code{pcauchy}, \code{pchisq}, \code{pexp}, \code{pgamma}, \code{pgeom}, \code{plnorm}, \code{plogis}, \code{pnbinom}, \code{pnorm}, \code{ppois}, \code{pt}, \code{punif}, \code{pweibull}, \code{qcauchy}, \code{qchisq}, \code{qexp}, \code{qgamma}, \code{qgeom}, \code{qlnorm}, \code{qlogis}, \code{qnorm}, \code{qt}, \code{qunif}, \code{qweibull}.
+\item \strong{Random draws.} \code{rbeta}, \code{rbinom}, \code{rchisq}, \code{rexp}, \code{rgamma}, \code{rgeom}, \code{rlnorm}, \code{rnbinom}, \code{rnorm}, \code{rpois}, \code{rt}, \code{runif}, \code{rweibull}, \code{sample}, \code{sample.int}.
+\item \strong{Vectors.} \code{\%*\%}, \code{\%in\%}, \code{:}, \code{all}, \code{any}, \code{anyDuplicated}, \code{anyNA}, \code{as.vector}, \code{c}, \code{cor}, \code{cov}, \code{cummax}, \code{cummin}, \code{cumprod}, \code{cumsum}, \code{diff}, \code{dim}, \code{double}, \code{drop}, \code{duplicated}, \code{findInterval}, \code{head}, \code{integer}, \code{is.numeric}, \code{length}, \code{logical}, \code{mad}, \code{match}, \code{matrix}, \code{max}, \code{mean}, \code{median}, \code{min}, \code{ncol}, \code{nrow}, \code{numeric}, \code{order}, \code{prod}, \code{quantile}, \code{range}, \code{rank}, \code{rep}, \code{rep.int}, \code{rep_len}, \code{replicate}, \code{rev}, \code{sapply}, \code{sd}, \code{seq}, \code{seq.int}, \code{seq_along}, \code{seq_len}, \code{sort}, \code{sum}, \code{tabulate}, \code{tail}, \code{unique}, \code{vapply}, \code{var}, \code{vector}, \code{weighted.mean}, \code{which}, \code{which.max}, \code{which.min}.
+\item \strong{Text and functions, before compiling.} \code{identical}, \code{is.character}, \code{is.function}, \code{is.null}, \code{make.link}, \code{match.arg}, \code{match.fun}, \code{nchar}, \code{nzchar}, \code{paste}, \code{paste0}, \code{startsWith}, \code{tolower}, \code{toupper}.
 }
-
-Anything else is a \code{cur_unsupported_error} whose field \code{expression} holds the offending code.
-That includes recursion, and a part of an argument that is not \code{whole}. A local vector holds at
-most 4,096 numbers, or 1,024 if the call gives no bound on its length. To be returned or changed
-by index, its length must be known when the call is made. One that is only reduced or looped over
-is never stored, and has no such limit. With those that it calls, \code{f} may nest calls 100 deep,
-hold 20,000 calls, names and constants, keep 32,768 numbers in local vectors, and have 256
-arguments, captured numbers and results.
-}
-
-\section{Differences from R}{
-
-\itemize{
-\item Where R would stop on an NA condition or an invalid range, that element's results are NA. No
-warnings are raised.
-\item Where a vector's length or type would depend on the data, as for an index of 0, an assignment
-past the end or \code{sort()} of an NA, the call raises a \code{cur_unsupported_error}.
-\item A value whose type depends on the path taken always has the widest of those types. \code{from:to}
-is of doubles if \code{from} is a double variable.
-\item Names that depend on the data, as those of \code{sort(x)} and \code{x[i]} do, are dropped.
-\item Transcendental functions may differ in the last digits, and \code{\%\%} is exact for any quotient.
-\item An int64 with a double gives a double, or NA where that would lose digits that bit64 keeps.
-Comparisons are exact, and \code{floor()}, \code{round()} and their kin give an int64.
-\item In float, a condition on the data can end a loop a step sooner or later than in R.
-\item Arguments of your own functions are evaluated even if unused, so they must end.
-\item On a GPU, float arithmetic turns NA into NaN. A NaN result is NA if any input of that element
-was.
-\item Ctrl-C cannot stop a loop that never ends.
-}
-}
-
-\section{Saving}{
-
-The result survives \code{\link[=saveRDS]{saveRDS()}} and the trip to a worker, and compiles again there. It takes
-along the functions and data that it uses from the global environment, as they are when it is
-saved, and the restored copy keeps using those. A buffer's contents are not saved.
 }
 
 \examples{

@@ -29,17 +29,9 @@ A buffer. For \code{cuda_seed()}, a whole number below 2^52, for a parameter of 
 the key that a kernel of your own needs to use the same generator.
 }
 \details{
-The generator is Philox4x32-10. Each call takes its key from R's generator, so \code{\link[=set.seed]{set.seed()}}
-repeats it, and each element has its own stream, so the draws do not depend on the block size or
-the number of threads. Uniforms have the same bits on a GPU and on the CPU device; normals agree
-to rounding. A \link[=graphs]{graph} that is captured with \code{draws = "fresh"} takes new keys at each
-launch; any other draws the same numbers every time.
-
-In a \code{\link[=cuda_function]{cuda_function()}}, \code{runif(1)} and \code{rnorm(1)} use this generator, and take parameters that
-vary by element. In a \code{\link[=cuda_kernel]{cuda_kernel()}}, include \verb{<cur/random.cuh>}, make a
-\verb{cur::rng rng(seed, element)}, and call \code{rng.uniform()}, \code{rng.normal()}, their \verb{<float>} forms,
-or \code{rng.bits()}. R's other generators are there too: \code{rexp(1)}, \code{rgamma(1, shape)},
-\code{rpois(1, lambda)} and so on, or \code{rng.exponential()}, \code{rng.gamma(shape)}, \code{rng.poisson(lambda)}.
+\code{\link[=set.seed]{set.seed()}} repeats the draws, but they are not the numbers that R draws. The generators in a
+\code{\link[=cuda_function]{cuda_function()}} use the same stream, and a \code{\link[=cuda_kernel]{cuda_kernel()}} gets it from \verb{<cur/random.cuh>}.
+\code{vignette("distributions", "cur")} describes it.
 }
 \examples{
 set.seed(1)

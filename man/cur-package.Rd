@@ -6,8 +6,8 @@
 \alias{cur-package}
 \title{cur: CUDA for R}
 \description{
-Moves R vectors to and from NVIDIA GPUs, and runs kernels on them. Start with \code{\link[=smi]{smi()}},
-\code{\link[=to_device]{to_device()}} and \code{\link[=cuda_function]{cuda_function()}}.
+Runs R code and CUDA kernels on NVIDIA GPUs. Start with \code{\link[=with_cuda]{with_cuda()}}, which takes a script as it
+is, and \code{\link[=cuda_explain]{cuda_explain()}}. \code{\link[=smi]{smi()}} shows your cards.
 }
 \section{The CPU device}{
 

@@ -12,7 +12,9 @@ smi_processes()
 \value{
 \code{smi()} gives a data frame with a row for each card:
 \itemize{
-\item \code{device}, \code{index}: see above.
+\item \code{device}: the number that \code{\link[=cudaSetDevice]{cudaSetDevice()}} takes. It is \code{NA} for a hidden card, and where it
+cannot be known until CUDA starts.
+\item \code{index}: the number that \code{nvidia-smi} shows.
 \item \code{name}, \code{uuid}, \code{pci_bus_id}.
 \item \code{memory_used}, \code{memory_total}: bytes, over all processes.
 \item \code{utilization}: the percentage of recent time in which a kernel ran.
@@ -43,33 +45,11 @@ A field that cannot be read is \code{NA}. Without NVML, \code{smi()} asks the dr
 CUDA and knows only each visible card's name, identity and size; \code{smi_processes()} then warns
 that it can see nothing, as it does of any one card whose processes NVML cannot list. With no
 GPU, \code{smi()} lists the CPU device, as device -1.
+
+The printout marks a card that needs attention with \code{ALERT}. \code{plot()} draws each card's memory,
+load, temperature and power, and \code{rbind()} joins the tables of several hosts.
+\code{vignette("nodes", "cur")} explains each alert, and how cards are numbered.
 }
-\section{Device numbers}{
-
-\code{device} is the number that \code{\link[=cudaSetDevice]{cudaSetDevice()}} takes, and \code{index} is the one that \code{nvidia-smi}
-shows. \code{device} is \code{NA} for a card that \code{CUDA_VISIBLE_DEVICES} hides. Until CUDA starts, it is
-also \code{NA} where the order cannot be foretold: among cards of different models, and beside a
-card partitioned by MIG, unless \code{CUDA_VISIBLE_DEVICES} starts with one of its partitions.
-\code{\link[=cudaGetDeviceCount]{cudaGetDeviceCount()}} starts CUDA.
-}
-
-\section{Alerts}{
-
-The printout marks a card with \code{ALERT}, and \code{plot()} draws its name in red, for:
-\itemize{
-\item a card that has fallen off the bus;
-\item a link with fewer lanes than it can have;
-\item a link below its best generation while the card is at least half loaded, since a card at
-rest lowers the generation by itself;
-\item ECC errors since the driver was loaded;
-\item a hardware slowdown for heat or a power brake, which at least halves the clocks;
-\item a card that is slowed for passing its highest operating temperature.
-}
-
-\code{plot()} draws each card's memory, load, temperature and power. \code{rbind()} joins the tables of
-several hosts.
-}
-
 \examples{
 smi()
 as.data.frame(smi())

@@ -19,10 +19,10 @@ there. All else runs in R, as before. That holds too for the functions that the 
 they yours or a package's, and for those that it gives to \code{\link[=lapply]{lapply()}}, \code{\link[=optim]{optim()}} and their kin.
 }
 \details{
-Taking \code{with_cuda()} away changes the time and the last digits, and nothing else. The random
-numbers are R's own. A vector on the device has no mark: only \code{\link[=is_cuda]{is_cuda()}} can tell. It stays
-there afterwards, until something reads it. \code{\link[=cuda_explain]{cuda_explain()}} shows what ran where, and
-\code{vignette("scripts", "cur")} has the details.
+The results are R's, random numbers too, but for their last digits, the signs of eigenvectors and
+singular vectors, and a few corners that \code{vignette("scripts", "cur")} lists.
+A vector on the device has no mark: only \code{\link[=is_cuda]{is_cuda()}} can tell. It stays
+there afterwards, until something reads it. \code{\link[=cuda_explain]{cuda_explain()}} shows what ran where.
 }
 \section{What goes to the device}{
 

@@ -13,33 +13,23 @@ show("The cards in this machine", {
   smi()
 })
 
-show("One program, in base R and on device vectors", {
-  # Fits a mixture of two normal distributions by the EM algorithm.
-  fit_mixture <- function(x) {
-    share <- 0.5
-    mu <- c(-1, 4)
-    for (step in 1:10) {
-      first <- share * dnorm(x, mu[1])
-      weight <- first / (first + (1 - share) * dnorm(x, mu[2]))
-      share <- mean(weight)
-      mu <- c(weighted.mean(x, weight), weighted.mean(x, 1 - weight))
-    }
-    c(share = share, mu = mu)
-  }
-  x <- c(rnorm(3e6), rnorm(1e6, mean = 3))
-  base_r <- system.time(expected <- fit_mixture(x))[["elapsed"]]
-  use_cuda()
-  first_call <- system.time(fit_mixture(as_cuda(x)))[["elapsed"]]
-  on_device <- system.time(fitted <- fit_mixture(as_cuda(x)))[["elapsed"]]
-  use_cuda(FALSE)
-  fitted
-  stopifnot(all.equal(fitted, expected))
+script <- system.file("examples", "incomes.R", package = "cur")
+cat("\n== A script in plain R\n")
+writeLines(readLines(script))
+
+timed <- function(title, code) {
+  cat("\n== ", title, "\n", sep = "")
+  seconds <- system.time(code)[["elapsed"]]
+  cat(sprintf("That took %.2f s.\n", seconds))
+}
+
+timed("source(script)", source(script))
+timed("with_cuda(source(script)), the first time", with_cuda(source(script)))
+if (cudaGetDevice() >= 0) timed("The same again", with_cuda(source(script)))
+
+show("What ran where", {
+  cuda_explain(source(script))
 })
-cat(sprintf(
-  "\nBase R took %.3f s. On %s it took %.3f s, upload included: %.1f times as fast.\n",
-  base_r, cudaGetDeviceProperties()$name, on_device, base_r / on_device
-))
-cat(sprintf("The first call, before its kernels were compiled, took %.3f s.\n", first_call))
 
 show("A round trip", {
   x <- runif(1e7)

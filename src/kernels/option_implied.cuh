@@ -1,4 +1,4 @@
-// The implied volatility of one option. vignettes/options.Rmd derives the formulas.
+// The implied volatility of one option. vignettes/pricing.Rmd derives the formulas.
 #pragma once
 #include "option_forward.cuh"
 

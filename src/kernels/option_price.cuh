@@ -1,4 +1,4 @@
-// The value of one option. vignettes/options.Rmd derives the formulas.
+// The value of one option. vignettes/pricing.Rmd derives the formulas.
 //
 // With s = vol sqrt(time), near = |moneyness| / s - s / 2 and Mills' ratio M, the side that is
 // out of the money is worth min(asset, cash) dnorm(near) (M(near) - M(near + s)).

@@ -13,7 +13,7 @@ test_that("to_host() reaches into lists, frames and attributes, and leaves the r
 })
 
 test_that("as_cuda() refuses what a device vector cannot hold", {
-  for (x in list("a", 1i, as.raw(1), NULL, globalenv())) {
+  for (x in list("a", as.raw(1), NULL, globalenv())) {
     expect_cur_error(as_cuda(x), "argument")
   }
   expect_cur_error(as_cuda(1, "int"), "argument", "to_device")

@@ -149,7 +149,7 @@ test_that("a fallback is silent, a message or an error, which name the call and 
 
   withr::local_options(cur.fallback = "error")
   x <- long()
-  error <- expect_cur_error(fft(x), "unsupported", "`fft\\(x\\)`.* 240,000 bytes.*to_host")
+  error <- expect_cur_error(besselI(x, 0), "unsupported", "`besselI\\(x, 0\\)`.* 240,000 bytes.*to_host")
   expect_identical(error$bytes, 240000)
   expect_cur_error(format(x), "unsupported", "`format\\(x\\)`")
   expect_cur_error(for (v in x) NULL, "unsupported", "240,000 bytes")
@@ -180,7 +180,7 @@ test_that("a fallback names the user's call, the reason and a remedy, and nothin
     "An assignment with `[<-` downloads 240,000 bytes to run in R, because it lengthens" =
       said(x[30001] <- 1, identity),
     "`x[30001] <- 1` downloads 240,000 bytes to run in R, because it" = said(x[30001] <- 1),
-    "`as.complex(x)` downloads" = said(as.complex(x)),
+    "`as.raw(x)` downloads" = said(as.raw(x)),
     "`apply(matrix(x, 3), 1, rev)` downloads" = said(apply(matrix(x, 3), 1, rev)),
     "`lm(x ~ 1)` downloads" = said(lm(x ~ 1)),
     "because it looks for no method. For its device version, call use_cuda()" =

@@ -1,4 +1,4 @@
-//! Implied volatility, as in `src/kernels/option_implied.cuh`. `vignettes/options.Rmd` derives it.
+//! Implied volatility, as in `src/kernels/option_implied.cuh`. `vignettes/pricing.Rmd` derives it.
 
 use super::column::Real;
 use super::forward::{Contract, Forward, Workspace, is_moderate};

@@ -1,4 +1,4 @@
-//! Prices and Greeks, as in `src/kernels/option_price.cuh`. `vignettes/options.Rmd` derives them.
+//! Prices and Greeks, as in `src/kernels/option_price.cuh`. `vignettes/pricing.Rmd` derives them.
 //!
 //! With `s = vol sqrt(time)`, `near = |moneyness| / s - s / 2` and Mills' ratio `M`, the side that
 //! is out of the money is worth `min(asset, cash) dnorm(near) (M(near) - M(near + s))`.

@@ -1,0 +1,5 @@
+set.seed(1)
+income <- exp(rnorm(1e7, 10, 0.8))
+medians <- replicate(20, median(sample(income, replace = TRUE)))
+trend <- runmed(income[1:2e5], 101)
+print(round(c(median = median(income), error = sd(medians), swing = sd(trend))))
