@@ -29,7 +29,9 @@ maths_libraries <- list(
     "cusolver", "cuSOLVER", "factorisations of square matrices",
     c("11.0", "11.4.2", "11.7.2", "12.0"), c("nvJitLink", "cublasLt", "cublas", "cusparse")
   ),
-  cufft = maths_library("cufft", "cuFFT", "Fourier transforms", c("10.2", "11.0", "11.3.3", "12.0")),
+  cufft = maths_library(
+    "cufft", "cuFFT", "Fourier transforms", c("10.2", "11.0", "11.3.3", "12.0")
+  ),
   cusparse = maths_library(
     "cusparse", "cuSPARSE", "sparse products", c("11.4", "12.0", "12.5.7", "12.6"), "nvJitLink"
   )
@@ -63,7 +65,8 @@ siblings_of <- function(library, path) {
   find <- function(name) {
     wheel <- sub("lt$", "", tolower(name))
     folders <- c(
-      dirname(path), file.path(home, "nvidia", wheel, "lib"), wheel_folders(parts, list(wheel = wheel))
+      dirname(path), file.path(home, "nvidia", wheel, "lib"),
+      wheel_folders(parts, list(wheel = wheel))
     )
     found <- lapply(folders, list.files, sprintf("^lib%s[.]so[.][0-9]+$", name), full.names = TRUE)
     utils::head(unlist(lapply(found, rev)), 1L)
@@ -118,12 +121,14 @@ libraries_told <- new.env(parent = emptyenv())
 tell_of_library <- function(library, said = maths_remedy(library, NULL)) {
   if (is.null(libraries_told[[library$name]])) {
     libraries_told[[library$name]] <- TRUE
-    cur_inform(paste0("cur has no ", library$title, " that it can use, and goes on without. ", said))
+    cur_inform(
+      paste0("cur has no ", library$title, " that it can use, and goes on without. ", said)
+    )
   }
 }
 
-# What `run` gives for the path of the library, or for "". One that cur found by itself may prove not to
-# suit the card, and is then given up.
+# What `run` gives for the path of the library, or for "". One that cur found by itself may prove
+# not to suit the card, and is then given up.
 try_library <- function(name, device, run) {
   path <- library_for(name, device)
   if (!nzchar(path) || !is.null(setting(name))) {

@@ -104,18 +104,20 @@ header_versions <- function(folders) {
   as.integer(gsub("\\D", "", grep("^#define CUDART_VERSION", lines, value = TRUE)))
 }
 
-# What to do if NVRTC has failed for want of one of NVIDIA's headers, or inside one that it is too old
-# for. NULL if it failed for another reason.
+# What to do if NVRTC has failed for want of one of NVIDIA's headers, or inside one that it is too
+# old for. NULL if it failed for another reason.
 header_remedy <- function(log, nvrtc) {
   found <- function(pattern) regmatches(log, regexpr(pattern, log, perl = TRUE, useBytes = TRUE))
   lacking <- found('(cannot|could not) open source file "\\K[^"]*')
   is_nvidias <- any(!is.na(header_use(sprintf('"%s"', lacking))) | grepl("^(crt/|curand)", lacking))
-  culprit <- c(if (is_nvidias) lacking, found("(?m)^[^\n(]*(?=\\(\\d+\\): (catastrophic )?error)"))[1L]
+  failing <- found("(?m)^[^\n(]*(?=\\(\\d+\\): (catastrophic )?error)")
+  culprit <- c(if (is_nvidias) lacking, failing)[1L]
   library <- c(CUB = "cub", Thrust = "thrust")
-  library <- names(library)[vapply(paste0("(^|/)", library, "/"), grepl, NA, culprit, useBytes = TRUE)]
+  is_culprit <- vapply(paste0("(^|/)", library, "/"), grepl, NA, culprit, useBytes = TRUE)
+  library <- names(library)[is_culprit]
   later <- paste(
-    "To get that, run cur::cuda_install() under a driver for CUDA 12 or later, and unset any option",
-    "cur.nvrtc and CUR_NVRTC."
+    "To get that, run cur::cuda_install() under a driver for CUDA 12 or later, and unset any",
+    "option cur.nvrtc and CUR_NVRTC."
   )
   has_headers <- function() any(dir.exists(file.path(nvidia_header_folders(nvrtc), "cuda", "std")))
   if (length(library) > 0L && nvrtc$major == 11L) {

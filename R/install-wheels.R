@@ -2,8 +2,8 @@
 # the system forbids it to install.
 
 # A row for each wheel of these parts, and of those that they need and that are not installed: its
-# `project`, and the versions `from` and `below` which it belongs to `release` or to an earlier one of
-# the same major version.
+# `project`, and the versions `from` and `below` which it belongs to `release` or to an earlier one
+# of the same major version.
 wheels_wanted <- function(what, release) {
   major <- release[[1L, 1L]]
   what <- c(what, parts_needed(what, major))
@@ -27,8 +27,8 @@ wheels_wanted <- function(what, release) {
   wanted
 }
 
-# The libraries' versions are their own. Up to CUDA 12 a wheel's name is enough, and the latest of each
-# go together. These are CUDA 13.0's.
+# The libraries' versions are their own. Up to CUDA 12 a wheel's name is enough, and the latest of
+# each go together. These are CUDA 13.0's.
 library_wheels <- list(
   curand = c("10.0", "10.4.1"), cublas = c("13.0", "13.2"), cusolver = c("12.0", "12.0.5"),
   cufft = c("12.0", "12.1"), cusparse = c("12.6", "12.7"), nvjitlink = c("13.0", "13.1")

@@ -55,7 +55,11 @@ cuda_install <- function(what = c("nvrtc", "headers"), from = NULL, version = NU
   what <- parts_to_install(what)
   check_wheel_source(from)
   target <- install_target()
-  releases <- if (is.null(version)) suitable_releases(what, target) else named_release(version, target)
+  releases <- if (is.null(version)) {
+    suitable_releases(what, target)
+  } else {
+    named_release(version, target)
+  }
   stage <- new_install_stage()
   downloads <- tempfile("cur-wheels-", tempdir(check = TRUE))
   on.exit(unlink(c(stage, downloads), recursive = TRUE, expand = FALSE))

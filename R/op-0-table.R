@@ -54,6 +54,7 @@ add_row <- function(names, implementation = NULL, family = NULL, doors = "versio
                     parameters = NULL, is_lazy = FALSE, takes_mark = FALSE, comes_first = FALSE,
                     rewrites = FALSE, finish = unmarked, package = NULL, walk = NULL,
                     native = NULL) {
+  stopifnot(!names %in% names(row_tables[[class]]))
   for (name in names) {
     run <- if (by_name) do.call(implementation, list(name)) else implementation %||% no_kernel
     known <- parameters %||% names(formals(run))
@@ -69,10 +70,10 @@ add_row <- function(names, implementation = NULL, family = NULL, doors = "versio
   }
 }
 
-# A row for one of R's compiled routines, or for a method that is not exported. Only the walker comes to
-# those. A routine gets its arguments by their places, and any other number of them declines, since R
-# does not promise to keep it as it is. One that `returns_arguments`, as for .C(), gives a list of those
-# that have names.
+# A row for one of R's compiled routines, or for a method that is not exported. Only the walker
+# comes to those. A routine gets its arguments by their places, and any other number of them
+# declines, since R does not promise to keep it as it is. One that `returns_arguments`, as for .C(),
+# gives a list of those that have names.
 add_internal_row <- function(internal, implementation, package = "stats", cost = NULL,
                              walk = NULL, returns_arguments = FALSE) {
   parameters <- formals(implementation)
@@ -81,7 +82,9 @@ add_internal_row <- function(internal, implementation, package = "stats", cost =
     values <- list(...)
     values$NAOK <- NULL # nolint: object_name_linter.
     need(length(values) %in% counts, "this version of R has another routine for it")
-    result <- on_device_of(values, call_with("f", unname(values), list2env(list(f = implementation))))
+    result <- on_device_of(
+      values, call_with("f", unname(values), list2env(list(f = implementation)))
+    )
     if (!returns_arguments) {
       return(result)
     }
@@ -109,7 +112,8 @@ call_row <- function(.row, ...) {
     check_arguments(.row, ...names(), ...length())
   }
   for_complex <- if (.row$class == "cuda_vector") complex_rows[[.row$name]]
-  if (!is.null(for_complex) && has_complex(dots_values())) for_complex(...) else .row$implementation(...)
+  is_complex <- !is.null(for_complex) && has_complex(dots_values())
+  if (is_complex) for_complex(...) else .row$implementation(...)
 }
 
 check_arguments <- function(row, names, count) {

@@ -43,9 +43,12 @@ need_sortable <- function(x) {
 count_or_none <- function(x) if (is_count(x)) as.double(x) else 0
 
 # For outer() and kronecker().
-crossing_size <- list(expands = TRUE, size = function(X = NULL, Y = NULL, ...) { # nolint: object_name_linter.
-  if (holds_numbers(X) && holds_numbers(Y)) as.double(length(X)) * length(Y) else 0
-})
+crossing_size <- list(
+  expands = TRUE,
+  size = function(X = NULL, Y = NULL, ...) { # nolint: object_name_linter.
+    if (holds_numbers(X) && holds_numbers(Y)) as.double(length(X)) * length(Y) else 0
+  }
+)
 
 has_complex <- function(values) any(vapply(values, is.complex, NA))
 

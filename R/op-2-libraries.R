@@ -2,7 +2,8 @@
 
 too_little <- "it is too little work to gain"
 
-# R reads so few elements with no fallback, in less time than a launch takes, and to its own last digit.
+# R reads so few elements with no fallback, in less time than a launch takes, and to its own last
+# digit.
 need_size <- function(...) need(max(operand_lengths(list(...))) > few_elements, too_little)
 
 # What `run` gives for the path of the library `name`, on the device of `x`. It declines if there is
@@ -44,8 +45,9 @@ is_worth_starting <- function(name, operations) {
   (library_wishes[[name]] <- if (seconds > 0.1) 3 else wishes + 1) >= 3
 }
 
-# A list of the overwritten matrix and the other results: see src/rust/ops/vector/algebra.rs. A caller
-# that has work to note while the device is busy need not `wait`, and calls `need_success()` itself.
+# A list of the overwritten matrix and the other results: see src/rust/ops/vector/algebra.rs. A
+# caller that has work to note while the device is busy need not `wait`, and calls `need_success()`
+# itself.
 factorised <- function(x, how, detail = NULL, operations, wait = TRUE) {
   made <- with_library("cusolver", x, operations, function(path) {
     native(C_vector_factorise, x, nrow(x), how, detail, path)

@@ -1,5 +1,5 @@
-# The compiled routine behind model.matrix(). R's own result for a few of the rows gives the columns'
-# names, and must agree with the device's.
+# The compiled routine behind model.matrix(). R's own result for a few of the rows gives the
+# columns' names, and must agree with the device's.
 
 device_model_matrix <- function(terms, frame) {
   is_fit <- is.data.frame(frame) && length(attr(terms, "factors")) > 0L
@@ -21,8 +21,8 @@ device_model_matrix <- function(terms, frame) {
   marked(values, list(dim = dim(values), dimnames = labels, assign = attr(expected, "assign")))
 }
 
-# A term's columns are all the products of its variables' columns, with the first variable's changing
-# fastest. A factor has its contrasts, unless its `coding` is 2.
+# A term's columns are all the products of its variables' columns, with the first variable's
+# changing fastest. A factor has its contrasts, unless its `coding` is 2.
 design_columns <- function(terms, variables) {
   coding <- attr(terms, "factors")
   variables <- variables[seq_len(nrow(coding))]

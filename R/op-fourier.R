@@ -33,7 +33,7 @@ device_fft <- function(name) {
     need(name == "fft" || is.matrix(z), "it is not a matrix")
     extents <- if (name == "fft") dim(z) %||% length(z) else nrow(z)
     extents <- extents[extents > 1L]
-    need(length(extents) > 0L && length(z) <= .Machine$integer.max, "it has one row, or is too long")
+    need(length(extents) > 0L && length(z) < 2^31, "it has one row, or is too long")
     pairs <- if (is.complex(z)) pairs_of(z) else native(C_vector_interleave, z, 0)
     result <- transformed(pairs, extents, inverse)
     # Each array's first result is the sum of its elements. R has its own way of spreading an NA.

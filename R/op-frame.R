@@ -85,7 +85,8 @@ is_device_column <- function(x) .Call(C_is_plain_vector, x) && is.null(dim(x))
 
 device_complete_cases <- function(...) {
   parts <- do.call(c, lapply(list(...), function(x) if (is.data.frame(x)) unclass(x) else list(x)))
-  is_fit <- function(x) is.atomic(x) && length(x) > 0L && (!is.object(x) || is_sortable(x))
+  has_known_class <- function(x) !is.object(x) || is_sortable(x) || identical(own_class(x), "ts")
+  is_fit <- function(x) is.atomic(x) && length(x) > 0L && has_known_class(x)
   need(all(vapply(parts, is_fit, NA)), "an argument is not a plain vector, matrix or data frame")
   need(any_cuda(parts), "no argument is on the device")
   rows <- vapply(parts, NROW, 0)
@@ -100,7 +101,7 @@ device_complete_cases <- function(...) {
   on_device_of(parts, !Reduce(`|`, lapply(unname(parts), has_gap)))
 }
 
-add_row("complete.cases", device_complete_cases, "Indexing", walk = list(cost = 5))
+add_row("complete.cases", device_complete_cases, "Indexing", walk = list(cost = 5, classes = "ts"))
 
 add_frame_row <- function(...) add_row(..., doors = "method", class = "cuda_frame")
 

@@ -22,8 +22,8 @@ device_subset <- function(x, ..., drop = TRUE) {
     select_vector(x, indices, drop) %||% leave_to_r()
 }
 
-# A mask that is all TRUE chooses everything. That is worth a pass to find out where labels would come
-# to the host or rows be gathered, as they would at each step of glm.fit().
+# A mask that is all TRUE chooses everything. That is worth a pass to find out where labels would
+# come to the host or rows be gathered, as they would at each step of glm.fit().
 without_full_masks <- function(x, indices) {
   is_costly <- if (length(indices) == 1L) {
     setequal(names(attributes(x)), c("names", "class"))

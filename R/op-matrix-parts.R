@@ -5,7 +5,7 @@ device_diag <- function(x = 1, nrow, ncol, names = TRUE) {
   need(all(is_unclassed_numbers(x), !is_buffer(x), length(x) > 0L), "it is not plain numbers")
   need_flag(names)
   if (is.matrix(x)) {
-    need(is_resident(x) && missing(nrow) && missing(ncol), "it is a matrix on the host")
+    need(all(is_resident(x), missing(nrow), missing(ncol)), "it is a matrix on the host")
     return(with_names(diagonal_of(x), if (names) diagonal_names(x)))
   }
   need(is.null(dim(x)) && is.null(base::names(x)), "it has names, or is an array")
@@ -89,7 +89,9 @@ device_norm <- function(x, type = "O") {
   need_size(x)
   need(is_choice(type, c("O", "o", "1", "I", "i", "F", "f", "M", "m", "2")), "`type` is unusual")
   x <- plain_matrix(x)
-  sums <- function(axis) native(C_vector_margin, fused(abs(x)), dim(x)[[axis]], axis == 2L, "sum", FALSE)
+  sums <- function(axis) {
+    native(C_vector_margin, fused(abs(x)), dim(x)[[axis]], axis == 2L, "sum", FALSE)
+  }
   size <- switch(toupper(type),
     "2" = device_la_svd(x, 0, 0)$d[[1L]],
     "F" = sqrt(sum(fused(x * x))),
@@ -103,8 +105,8 @@ device_norm <- function(x, type = "O") {
 
 add_row("norm", device_norm, "Matrices", walk = list(cost = 2))
 
-# As all.equal() measures it: over the elements that differ, and relative to those of `a`, unless they
-# are below the tolerance.
+# As all.equal() measures it: over the elements that differ, and relative to those of `a`, unless
+# they are below the tolerance.
 differ_beyond <- function(a, b, tolerance) {
   is_other <- fused(a != b)
   count <- sum(is_other)
@@ -165,5 +167,8 @@ device_kronecker <- function(X, Y, FUN = "*", make.dimnames = FALSE) {
 }
 
 add_row("kronecker", device_kronecker, "Matrices", walk = c(crossing_size, cost = 10))
-add_row("%x%", function(X, Y) device_kronecker(X, Y), "Matrices", walk = c(crossing_size, cost = 10))
+add_row(
+  "%x%", function(X, Y) device_kronecker(X, Y), "Matrices",
+  walk = c(crossing_size, cost = 10)
+)
 # nolint end

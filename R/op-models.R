@@ -1,5 +1,5 @@
-# The compiled routines behind lm.fit(), glm.fit(), kmeans() and cmdscale(). R's functions themselves
-# run as they are: see R/run-walked.R.
+# The compiled routines behind lm.fit(), glm.fit(), kmeans() and cmdscale(). R's functions
+# themselves run as they are: see R/run-walked.R.
 
 device_least_squares <- function(x, y, tol, check) {
   need_numbers(list(x, y))
@@ -17,8 +17,8 @@ device_least_squares <- function(x, y, tol, check) {
   last <- first <- fit(response)
   effects <- first$effects
   coefficients <- first$coefficients
-  # Each of R's reflections meets only what those before have left of `y`, but here all meet all of it.
-  # Fitting what is left once more makes up for that.
+  # Each of R's reflections meets only what those before have left of `y`, but here all meet all of
+  # it. Fitting what is left once more makes up for that.
   if (!isTRUE(found$is_orthogonal)) {
     fitted <- product_of(plain_matrix(x, beside = response), coefficients)
     last <- fit(plain_matrix(fused(response - fitted), nrow(x)))
@@ -60,7 +60,9 @@ device_logit_slope <- function(eta) {
   need_doubles(eta)
   odds <- fused(exp(eta))
   slope <- fused(odds / ((1 + odds) * (1 + odds)))
-  with_attributes(fused(ifelse(isTRUE(abs(eta) > 30), .Machine$double.eps, slope)), own_attributes(eta))
+  with_attributes(
+    fused(ifelse(isTRUE(abs(eta) > 30), .Machine$double.eps, slope)), own_attributes(eta)
+  )
 }
 
 device_binomial_deviances <- function(y, mu, weights) {
@@ -79,7 +81,8 @@ add_internal_row("C_logit_linkinv", device_inverse_logit, cost = 15)
 add_internal_row("C_logit_mu_eta", device_logit_slope, cost = 15)
 add_internal_row("C_binomial_dev_resids", device_binomial_deviances, cost = 15)
 
-# Lloyd's algorithm. R counts the pass that finds no change, and one more if `most` passes are too few.
+# Lloyd's algorithm. R counts the pass that finds no change, and one more if `most` passes are too
+# few.
 device_lloyd <- function(x, rows, columns, centres, k, clusters, most, sizes, squares) {
   need_matrix(x)
   need_size(x)
@@ -89,7 +92,9 @@ device_lloyd <- function(x, rows, columns, centres, k, clusters, most, sizes, sq
   clusters <- 0L
   for (pass in seq_len(most + 1L)) {
     if (pass > most) break
-    nearest <- run_jobs("distances", "nearest_centre", rows, list(x, centres), c(rows, columns, k), rows)
+    nearest <- run_jobs(
+      "distances", "nearest_centre", rows, list(x, centres), c(rows, columns, k), rows
+    )
     if (all(fused(nearest == clusters))) break
     clusters <- as_type(nearest, "integer")
     sizes <- download_elements(native(C_vector_tabulate, clusters, k))

@@ -39,16 +39,20 @@ series_operator <- function(name, operands) {
   kept <- lapply(operands, own_attributes)
   is_series <- lengths(kept) > 0L
   first <- kept[is_series][[1L]]
+  is_alike <- function(its) identical(its[names(first)], first) && length(its) == 2L
   is_aligned <- length(operands) == 2L && setequal(names(first), c("tsp", "class")) &&
-    all(vapply(kept[is_series], function(its) identical(its[names(first)], first) && length(its) == 2L, NA))
+    all(vapply(kept[is_series], is_alike, NA))
   lengths <- operand_lengths(operands)
   need(is_aligned && all(lengths %in% c(1, lengths[is_series])), "R must align the time series")
   # R would give two series one type.
   is_usual <- (!all(is_series) || all(vapply(operands, is.double, NA))) &&
     all(vapply(operands, holds_numbers, NA))
   need(is_usual && any_cuda(operands), "a time series is not doubles on the device")
-  has_method <- function(method) exists(method, globalenv()) || exists(method, current_attempt()$.caller, inherits = FALSE)
-  need(!has_method("Ops.ts") && !has_method(paste0(name, ".ts")), "the user has a method for time series")
+  is_defined <- function(method) {
+    exists(method, globalenv()) || exists(method, current_attempt()$.caller, inherits = FALSE)
+  }
+  has_method <- is_defined("Ops.ts") || is_defined(paste0(name, ".ts"))
+  need(!has_method, "the user has a method for time series")
   marked(note_elementwise(name, on_one_device(operands), "operator"), first)
 }
 

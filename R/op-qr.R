@@ -1,6 +1,6 @@
 # The QR decomposition, in the form that R has from LINPACK: R above the diagonal, and each
-# reflection's vector below it, with its first element in `qraux`. R's qr() and its helpers run as they
-# are, and these rows stand in for their compiled routines.
+# reflection's vector below it, with its first element in `qraux`. R's qr() and its helpers run as
+# they are, and these rows stand in for their compiled routines.
 
 # Such a matrix needs no library. The work on its small factors is R's.
 is_thin <- function(x) {
@@ -9,8 +9,8 @@ is_thin <- function(x) {
 
 # Cholesky QR, repeated until the columns are all but orthogonal. Each pass is backward stable, and
 # lowers the condition by a factor of up to a million. The small shift keeps it from breaking down
-# (Fukaya and others, 2020). `q` times the inverse of `last` is orthonormal, and that times `r` is `x`.
-# NULL for a matrix with extreme or missing values, or a column of zeros.
+# (Fukaya and others, 2020). `q` times the inverse of `last` is orthonormal, and that times `r` is
+# `x`. NULL for a matrix with extreme or missing values, or a column of zeros.
 orthogonalised <- function(x) {
   earlier <- NULL
   for (pass in 1:5) {
@@ -69,8 +69,8 @@ wide_qr <- function(x, tol) {
   list(qr = qr, qraux = replace(left, reflected, scales[reflected]))
 }
 
-# R moves a column to the end if less than `tol` of it is `left` by those before. Each reflection takes
-# its sign from a pivot, which must not be lost in rounding.
+# R moves a column to the end if less than `tol` of it is `left` by those before. Each reflection
+# takes its sign from a pivot, which must not be lost in rounding.
 need_same_steps <- function(left, pivots, tol) {
   need(min(left) > max(10 * tol, 1e-10), "its columns are dependent, or nearly so")
   need(all(pivots > 1e-13 / min(left)), "rounding would decide the signs of its factors")
@@ -87,9 +87,9 @@ householder <- function(x, tol, beside = x) {
   if (is_thin(x)) thin_qr(x, tol) else wide_qr(x, tol)
 }
 
-# A function that multiplies a matrix by the Q of the first `k` reflections, or by its transpose. All
-# act at once, as I - U solve(M) t(U), where M is the upper triangle of crossprod(U) with half its
-# diagonal (Joffrain and others, 2006).
+# A function that multiplies a matrix by the Q of the first `k` reflections, or by its transpose.
+# All act at once, as I - U solve(M) t(U), where M is the upper triangle of crossprod(U) with half
+# its diagonal (Joffrain and others, 2006).
 reflector <- function(qr, qraux, k) {
   k <- min(k, nrow(qr) - 1L)
   scales <- to_host(qraux)[seq_len(k)]
@@ -105,7 +105,9 @@ reflector <- function(qr, qraux, k) {
     need(all(is.finite(m)), not_finite)
     inverse <- backsolve(m, diag(k))
   } else {
-    m <- plain_matrix(fused(ifelse(depths_in(m) == 0L, corner_of(plain_matrix(heads, nrow(u)), k), m)), k)
+    m <- plain_matrix(
+      fused(ifelse(depths_in(m) == 0L, corner_of(plain_matrix(heads, nrow(u)), k), m)), k
+    )
   }
   function(y, is_transposed, is_checked = TRUE) {
     along <- if (ncol(y) == 1L) {

@@ -15,9 +15,9 @@ device_moving_sums <- function(x, weights, sides, is_circle) {
 
 add_internal_row("C_cfilter", device_moving_sums, cost = 20, walk = list(classes = "ts"))
 
-# The series is cut into stretches, which run side by side. A first run from rest, and the response of
-# one stretch to each of the results before it, give what each must really start from. `start` has the
-# results before the series, and then room for the rest.
+# The series is cut into stretches, which run side by side. A first run from rest, and the response
+# of one stretch to each of the results before it, give what each must really start from. `start`
+# has the results before the series, and then room for the rest.
 device_recurrence <- function(x, weights, start) {
   need_series(x)
   weights <- to_host(weights)
@@ -31,7 +31,9 @@ device_recurrence <- function(x, weights, start) {
     all <- native(C_vector_join, list(starts, inputs))
     rows <- nrow(starts)
     numbers <- c(rows, order + span, order)
-    plain_matrix(run_jobs("filters", "recurrence", rows, list(all, weights), numbers, length(all)), rows)
+    plain_matrix(
+      run_jobs("filters", "recurrence", rows, list(all, weights), numbers, length(all)), rows
+    )
   }
   ends <- function(results) to_host(results[, span + seq_len(order), drop = FALSE])
   at_rest <- ends(run(matrix(0, count, order)))
@@ -93,13 +95,3 @@ device_autocovariances <- function(x, most, is_scaled) {
 }
 
 add_internal_row("C_acf", device_autocovariances, cost = 20, walk = list(classes = c("ts", "mts")))
-
-# acf() starts with this.
-device_complete_cases <- function(...) {
-  need(...length() == 1L && is_resident(..1), "it is not one device vector or matrix")
-  need(length(..1) > 0L && length(dim(..1)) <= 2L, "it is empty, or an array")
-  gaps <- fused(is.na(..1))
-  fused(!native(C_vector_margin, gaps, NROW(..1), FALSE, "any", FALSE))
-}
-
-add_row("complete.cases", device_complete_cases, "Indexing", walk = list(cost = 0, classes = "ts"))

@@ -60,7 +60,8 @@ device_rep_int <- function(x, times) {
 }
 
 repetition_size <- function(x = NULL, times = 1, length.out = NULL, each = 1, ...) {
-  if (!holds_numbers(x) || is_resident(times) || length(times) != 1L && !is_even(times, length(x))) {
+  has_one_count <- !is_resident(times) && (length(times) == 1L || is_even(times, length(x)))
+  if (!holds_numbers(x) || !has_one_count) {
     0
   } else if (is_count(length.out)) {
     length.out

@@ -70,8 +70,8 @@ device_solve <- function(a, b, tol = .Machine$double.eps) {
   need(NROW(b) == nrow(a) && is_finite_number(tol), "the right-hand side or `tol` does not fit")
   square <- plain_matrix(a, beside = b)
   sides <- if (!is_inverse) plain_matrix(b, beside = a)
-  # R refuses a matrix whose reciprocal condition number is below `tol`. The more probes there are, the
-  # less likely they are to miss that by a given margin.
+  # R refuses a matrix whose reciprocal condition number is below `tol`. The more probes there are,
+  # the less likely they are to miss that by a given margin.
   is_clear <- function(found, margin) found$condition * max(tol, .Machine$double.eps) < margin
   found <- if (NCOL(b) == 1L) probed_solution(square, sides, 1L)
   if (is.null(found) || !is_clear(found, 1e-6)) found <- probed_solution(square, sides, 4L)
@@ -79,8 +79,9 @@ device_solve <- function(a, b, tol = .Machine$double.eps) {
   with_attributes(first_elements(found$values, length(b)), solution_layout(a, b, is_inverse))
 }
 
-# The `values` of the solution, or for no `sides` of the inverse, and an estimate of the `condition`.
-# That comes from solving for a few more columns too, and is far more often too high than too low.
+# The `values` of the solution, or for no `sides` of the inverse, and an estimate of the
+# `condition`. That comes from solving for a few more columns too, and is far more often too high
+# than too low.
 probed_solution <- function(square, sides, probes) {
   n <- nrow(square)
   all <- if (is.null(sides)) {

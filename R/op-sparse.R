@@ -1,5 +1,5 @@
-# Products of one of Matrix's sparse matrices and a dense one, inside with_cuda(). The walker rebinds a
-# matrix that it has uploaded to one whose slots are device vectors too.
+# Products of one of Matrix's sparse matrices and a dense one, inside with_cuda(). The walker
+# rebinds a matrix that it has uploaded to one whose slots are device vectors too.
 
 has_matrix_class <- function(x, classes = with_sparse$classes) {
   isS4(x) && class(x)[[1L]] %in% classes

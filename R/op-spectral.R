@@ -1,9 +1,9 @@
 # Singular values and eigenvalues. A vector's sign may not be R's.
 # nolint start: object_name_linter.
 
-# Where values repeat, any rotation of their vectors will do, and code that did not ask for the device
-# must get R's. That does not hold for the vectors of negligible values, which are rounding errors in R
-# too.
+# Where values repeat, any rotation of their vectors will do, and code that did not ask for the
+# device must get R's. That does not hold for the vectors of negligible values, which are rounding
+# errors in R too.
 need_distinct <- function(values) {
   scale <- max(abs(values))
   is_repeated <- abs(diff(values)) < 1e-12 * scale & abs(values[-1L]) > 1e-8 * scale
@@ -29,8 +29,8 @@ singular_parts <- function(x, with_u, with_v) {
   parts
 }
 
-# LAPACK starts on a tall matrix with Householder's QR. With the signs of that, its vectors mostly keep
-# theirs too.
+# LAPACK starts on a tall matrix with Householder's QR. With the signs of that, its vectors mostly
+# keep theirs too.
 svd_from_basis <- function(basis, with_u, with_v) {
   if (!with_u && !with_v) {
     return(svd(basis$r, 0L, 0L))

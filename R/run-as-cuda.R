@@ -66,14 +66,20 @@ as_cuda <- function(x, type = NULL) {
   if (is_container(x)) {
     return(upload_list(x, type))
   }
-  if (is_buffer(x) && buffer_info(x)$type == "complex") x <- to_host(x)
-  if (!is_buffer(x) && !holds_numbers(x) && !holds_complex(x)) {
+  upload_vector(uploadable(x), type)
+}
+
+uploadable <- function(x) {
+  if (is_buffer(x)) {
+    return(if (buffer_info(x)$type == "complex") to_host(x) else x)
+  }
+  if (!holds_numbers(x) && !holds_complex(x)) {
     cur_abort("argument", sprintf(paste(
       "`x` is of class \"%s\", but a device vector holds logicals, integers, doubles or complex",
       "numbers. Make text a factor; for raw, integer64 or float32 data, use to_device()."
     ), class(x)[[1L]]))
   }
-  upload_vector(x, type)
+  x
 }
 
 #' @rdname as_cuda

@@ -32,7 +32,9 @@ function_listing <- function() {
   is_draw <- vapply(builtins, function(row) isTRUE(row$draws), NA)
   is_operator <- vapply(builtins, function(row) !is.null(row$operands), NA)
   is_distribution <- !is_draw & vapply(builtins, `[[`, "", "package") == "stats"
-  for_text <- c(settled_functions, "match.arg", "match.fun", "is.null", "is.function", "is.character")
+  for_text <- c(
+    settled_functions, "match.arg", "match.fun", "is.null", "is.function", "is.character"
+  )
   draws <- c(names(builtins)[is_draw], "sample", "sample.int")
   groups <- list(
     Control = grep("^[a-z]|&&|[|]", names(syntax_resolvers), value = TRUE),
@@ -42,6 +44,6 @@ function_listing <- function() {
     Vectors = setdiff(c(names(fold_types), names(function_resolvers)), c(for_text, draws)),
     "Text and functions, before compiling" = for_text
   )
-  listed <- function(names) toString(sprintf("`%s`", names[order(tolower(names), method = "radix")]))
+  listed <- function(its) toString(sprintf("`%s`", its[order(tolower(its), method = "radix")]))
   sprintf("* **%s.** %s.", names(groups), vapply(groups, listed, ""))
 }

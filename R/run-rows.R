@@ -96,9 +96,7 @@ reported_reductions <- function(report, calls) {
 
 run_walked_row <- function(.call, ...) {
   row <- .call$.row
-  if (!is.null(.call$.generic) && !any(vapply(list(...), has_matrix_class, NA))) {
-    need(is_for_default(.call$.generic, list(...)), "an S4 method takes the call")
-  }
+  if (!is.null(.call$.generic)) need_no_s4_method(.call$.generic, list(...))
   if (!is.null(row$walk$implementation)) {
     return(row$walk$implementation(...))
   }
@@ -121,11 +119,18 @@ upload_operand <- function(x) {
   if (isS4(x)) upload_slots(x) else if (is.list(x)) upload_list(x, NULL) else upload_vector(x)
 }
 
+# A row that takes Matrix's classes knows their methods.
+need_no_s4_method <- function(generic, values) {
+  is_clear <- any(vapply(values, has_matrix_class, NA)) || is_for_default(generic, values)
+  need(is_clear, "an S4 method takes the call")
+}
+
 # Whether the S4 `generic` has no method of its own for these arguments.
 is_for_default <- function(generic, values) {
   places <- match.call(generic, as.call(c(quote(f), `names<-`(seq_along(values), names(values)))))
   class_of <- function(name) {
-    if (is.null(places[[name]])) "missing" else class(unmarked_shell(values[[places[[name]]]]))[[1L]]
+    place <- places[[name]]
+    if (is.null(place)) "missing" else class(unmarked_shell(values[[place]]))[[1L]]
   }
   classes <- vapply(generic@signature, class_of, "")
   method <- suppressMessages(methods::selectMethod(generic, classes, optional = TRUE))

@@ -40,7 +40,8 @@ dispatches <- function(row) {
   "method" %in% row$doors && is.primitive(r_function(row$name)) && getRversion() >= row$since
 }
 
-# Whether a version that always runs R's function would hide another of that name, as dplyr's filter().
+# Whether a version that always runs R's function would hide another of that name, as dplyr's
+# filter().
 is_taken <- function(row) {
   visible <- get0(row$name, parent.env(globalenv()), mode = "function")
   runs_r(row) && !identical(visible, r_function(row$name))

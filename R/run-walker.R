@@ -19,7 +19,8 @@ family_costs <- c(
 
 # Classes that mean nothing to the rows of a family, and that the results of cur's rows may have.
 family_classes <- list(
-  Operators = c("dist", "ts", "complex"), Mathematics = c("dist", "ts"), Reductions = c("dist", "ts")
+  Operators = c("dist", "ts", "complex"), Mathematics = c("dist", "ts"),
+  Reductions = c("dist", "ts")
 )
 
 set_up_walker <- function() {
@@ -93,7 +94,8 @@ walker_row <- function(row) {
 }
 
 classes_of <- function(row) {
-  c(row$walk$classes, family_classes[[row$family]], if (!is.null(complex_rows[[row$name]])) "complex")
+  takes_complex <- !is.null(complex_rows[[row$name]])
+  c(row$walk$classes, family_classes[[row$family]], if (takes_complex) "complex")
 }
 
 branches_row <- list(

@@ -18,7 +18,7 @@ fused_functions <- sapply(
     on_host <- get(name, baseenv())
     function(...) {
       operands <- list(...)
-      is_constant <- !is.object(..1) && !is.object(operands[[length(operands)]]) && !any_cuda(operands)
+      is_constant <- !is.object(..1) && !is.object(...elt(...length())) && !any_cuda(operands)
       if (is_constant) on_host(...) else native(C_vector_elementwise, name, operands, "elements")
     }
   }

@@ -31,8 +31,8 @@ upper_triangle <- function(x) plain_matrix(fused(ifelse(depths_in(x) > 0L, 0, x)
 
 identity_like <- function(x) plain_matrix(fused(depths_in(x) == 0L), nrow(x))
 
-# Numbers between -1 and 1 with no pattern that a matrix is likely to share. They stand in for random
-# ones in a check, and are the same on every run.
+# Numbers between -1 and 1 with no pattern that a matrix is likely to share. They stand in for
+# random ones in a check, and are the same on every run.
 probing_matrix <- function(rows, columns, beside) {
   places <- in_double(on_device_of(list(beside), as_elements(seq_len(rows * columns))))
   plain_matrix(fused(sin(places * places)), rows)

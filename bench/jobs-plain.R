@@ -1,5 +1,5 @@
-# Everyday jobs in plain R, written without regard to what cur supports. `data(n)` makes a job's inputs,
-# the largest with about `n` elements, and `run()` gives a few numbers.
+# Everyday jobs in plain R, written without regard to what cur supports. `data(n)` makes a job's
+# inputs, the largest with about `n` elements, and `run()` gives a few numbers.
 
 job <- function(data, run) list(data = data, run = run)
 

@@ -1,5 +1,5 @@
-# Everyday jobs inside with_cuda(), at the default settings, beside base R. They need the packages boot,
-# irlba, Matrix and zoo.
+# Everyday jobs inside with_cuda(), at the default settings, beside base R. They need the packages
+# boot, irlba, Matrix and zoo.
 
 jobs <- source(file.path(bench_dir, "jobs-plain.R"), local = new.env())$value
 for (package in c("boot", "irlba", "Matrix", "zoo")) loadNamespace(package)

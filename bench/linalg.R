@@ -1,5 +1,5 @@
-# Factorisations, transforms and distances inside with_cuda(), beside CuPy and PyTorch; and models from
-# R's own data, beside base R.
+# Factorisations, transforms and distances inside with_cuda(), beside CuPy and PyTorch; and models
+# from R's own data, beside base R.
 
 peers <- peer("linalg.py")
 

@@ -1,4 +1,4 @@
-"""Seconds in CuPy and PyTorch for factorisations, transforms and distances of doubles on the card."""
+"""Seconds in CuPy and PyTorch for factorisations, transforms and distances on the card."""
 
 from functools import partial
 from typing import Any

@@ -26,11 +26,12 @@ test_that("an older driver or card still copies, and is named when a built-in ne
   expect_too_old(copy_and_pick(arch = 37), "card is too old.*3.7, and they need 5.2")
 })
 
-test_that("the scan and the sort, whose tiles wait for earlier ones, do not go by their blocks' numbers", {
+test_that("tiles that wait for earlier ones do not go by their blocks' numbers", {
   sort <- readLines(system.file("kernels", "sort.ptx", package = "cur"))
   kernels <- split(sort, cumsum(grepl(".entry ", sort, fixed = TRUE)))
   waiting <- Filter(function(lines) grepl("sweep", lines[[1]]), kernels)
-  waiting$scan <- compile_program(generated_program(scan_plan("cumsum", "double")), checking_target())$ptx
+  scan <- generated_program(scan_plan("cumsum", "double"))
+  waiting$scan <- compile_program(scan, checking_target())$ptx
   expect_gt(length(waiting), 4)
   for (code in waiting) {
     expect_no_match(code, "%ctaid", fixed = TRUE)

@@ -22,13 +22,14 @@ test_that("an imaginary part is never dropped", {
   expect_cur_error(cudaMemcpy(real, x), "argument", "complex")
   expect_cur_error(cudaMemcpy(to_device(real), x), "argument", "complex")
   calls <- expression(
-    x + 1, -x, sqrt(x), sum(x), mean(x), range(x), cumsum(x), is.na(x), anyNA(x), as_cuda(x),
+    x + 1, -x, sqrt(x), sum(x), mean(x), range(x), cumsum(x), is.na(x), anyNA(x),
     cuda_function(function(x) x)(x), black_scholes(x, 1, 1, 0, 0.2)
   )
   for (call in calls) {
     expect_error(eval(call), "complex", class = "cur_error", label = deparse(call))
   }
   expect_identical(as_cuda(real) * x, real * to_host(x))
+  expect_identical(to_host(as_cuda(x)), to_host(x))
 })
 
 test_that("<cuComplex.h> agrees with R, for buffers, vectors and single values", {

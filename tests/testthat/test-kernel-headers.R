@@ -47,20 +47,22 @@ test_that("NVIDIA's headers work where they are installed, and otherwise the err
       expect_cur_error(cuda_kernel(source), "compile", "(CUB|Thrust) needs NVRTC 12.*cuda_install")
     } else if (any(file.exists(file.path(folders, header)))) {
       expect_gpu_only(cuda_kernel(source))
-      expect_gpu_only(cuda_kernel(c(source, "#include <iostream>", "int main() { std::cout << 1; }")))
+      expect_gpu_only(
+        cuda_kernel(c(source, "#include <iostream>", "int main() { std::cout << 1; }"))
+      )
     } else {
       expect_cur_error(cuda_kernel(source), "compile", 'cuda_install[(]"headers"')
     }
   }
 })
 
-test_that("a header that needs a later NVRTC says so, and one that asks for the C library compiles", {
+test_that("a header that needs a later NVRTC says so, and <features.h> is there", {
   folder <- withr::local_tempdir()
   dir.create(file.path(folder, "cuda", "std"), recursive = TRUE)
   dir.create(file.path(folder, "thrust"))
   # As NVIDIA's own do in CUDA 11.
   writeLines(
-    c("#ifdef __linux__", "#include <features.h>", "#endif", "namespace cuda { enum { answer = 42 }; }"),
+    "#ifdef __linux__\n#include <features.h>\n#endif\nnamespace cuda { enum { answer = 42 }; }",
     file.path(folder, "cuda", "std", "answer")
   )
   writeLines("#include <memory>", file.path(folder, "thrust", "pair.h"))
@@ -77,8 +79,8 @@ test_that("a header that needs a later NVRTC says so, and one that asks for the 
 
 test_that("the standard headers have the names that device code uses", {
   headers <- c(
-    "algorithm", "array", "cfloat", "cinttypes", "cmath", "cstdint", "cstdlib", "functional", "limits",
-    "math_constants.h", "type_traits", "utility"
+    "algorithm", "array", "cfloat", "cinttypes", "cmath", "cstdint", "cstdlib", "functional",
+    "limits", "math_constants.h", "type_traits", "utility"
   )
   checks <- c(
     "sizeof(std::int_fast32_t) >= 4 && UINT_FAST8_MAX == 255 && sizeof(PRIX16) == 2",

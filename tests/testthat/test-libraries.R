@@ -1,5 +1,5 @@
-# Finding NVIDIA's libraries and doing without them, against stand-ins for them and for the driver. The
-# machine's own copies are out of the search.
+# Finding NVIDIA's libraries and doing without them, against stand-ins for them and for the driver.
+# The machine's own copies are out of the search.
 
 # A wheel's folder with a cuBLAS that is linked to the cuBLASLt of this `build`, with no path to it.
 local_cublas_wheel <- function(build, frame = parent.frame()) {
@@ -18,8 +18,8 @@ local_cublas_wheel <- function(build, frame = parent.frame()) {
   list(home = home, folder = folder)
 }
 
-# In the other R: `only_in(homes)` leaves the search those wheels and the loader's name for CUDA 12, and
-# `heard(code)` gives the value and cur's messages.
+# In the other R: `only_in(homes)` leaves the search those wheels and the loader's name for CUDA 12,
+# and `heard(code)` gives the value and cur's messages.
 searching <- quote({
   only_in <- function(homes, names = character()) {
     places <- cur:::library_places
@@ -27,7 +27,8 @@ searching <- quote({
       if (!is.null(chosen) || library$name == "nvrtc") {
         return(places(library, chosen))
       }
-      list(here = function() c(cur:::copies_in(cur:::wheel_folders(homes, library), library), names))
+      folders <- cur:::wheel_folders(homes, library)
+      list(here = function() c(cur:::copies_in(folders, library), names))
     })
   }
   heard <- function(code) {
@@ -43,7 +44,9 @@ searching <- quote({
 test_that("a library gets its own siblings, and not those on the loader's path", {
   wheel <- local_cublas_wheel(1)
   system <- local_cublas_wheel(2)
-  withr::local_envvar(LD_LIBRARY_PATH = paste(system$folder, Sys.getenv("LD_LIBRARY_PATH"), sep = ":"))
+  withr::local_envvar(
+    LD_LIBRARY_PATH = paste(system$folder, Sys.getenv("LD_LIBRARY_PATH"), sep = ":")
+  )
   loaded <- on_stand_in(CUR_CUBLAS = wheel$home, {
     c(cur:::library_for("cublas", 0L), cur:::loaded_library("libcublasLt"))
   })
@@ -55,17 +58,19 @@ test_that("where another package has loaded a cuBLAS of its own, the halves are 
   torch <- local_cublas_wheel(2)
   seen <- on_stand_in(CUR_CUBLAS = NA, {
     .(searching)
-    for (half in c("libcublasLt.so.12", "libcublas.so.12")) dyn.load(file.path(.(torch$folder), half))
+    lapply(file.path(.(torch$folder), c("libcublasLt.so.12", "libcublas.so.12")), dyn.load)
     only_in(.(wheel$home), "libcublas.so.12")
     found <- heard(cur:::library_for("cublas", 0L))
     options(cur.cublas = .(wheel$home))
     list(found = found, named = failure(cur:::library_for("cublas", 0L)))
   })
-  expect_identical(seen$found, list(value = file.path(torch$folder, "libcublas.so.12"), said = character()))
+  expect_identical(
+    seen$found, list(value = file.path(torch$folder, "libcublas.so.12"), said = character())
+  )
   expect_cur_error(stop(seen$named), "argument", "cuBLASLt of another build.*loaded already")
 })
 
-test_that("a library that does not suit the card is passed over with one message, unless it was named", {
+test_that("a library that does not suit the card gives one message, unless it was named", {
   wheel <- local_cublas_wheel(1)
   for (card in list(c(120, "too old for compute capability 12"), c(87, "Jetson"))) {
     seen <- on_stand_in(CUR_CUBLAS = NA, arch = card[[1]], {
@@ -116,7 +121,7 @@ test_that("without a library the call is R's, and one message names the remedy",
 
 test_that("a routine's workspace counts in the ledger and against the limit", {
   seen <- on_stand_in(CUR_CUSOLVER = stand_in_folder("cusolver"), {
-    factorise <- function() cur:::factorised(as_cuda(diag(120)), "cholesky", operations = 1, wait = FALSE)
+    factorise <- function() cur:::factorised(as_cuda(diag(120)), "cholesky", NULL, 1, wait = FALSE)
     cur:::attempt(factorise(), globalenv())
     options(cur.memory_limit = "16MiB")
     list(
@@ -131,7 +136,8 @@ test_that("a routine's workspace counts in the ledger and against the limit", {
 })
 
 test_that("the report has a line for each library", {
-  report <- on_stand_in(CUR_CUSOLVER = stand_in_folder("cusolver"), CUR_CUFFT = "off", CUR_CUSPARSE = "/nowhere", {
+  named <- stand_in_folder("cusolver")
+  report <- on_stand_in(CUR_CUSOLVER = named, CUR_CUFFT = "off", CUR_CUSPARSE = "/nowhere", {
     cuda_sitrep()
   })
   expect_output(print(report), "cuSOLVER +11.6, at .*cuFFT +Not available. The setting cur.cufft")

@@ -48,8 +48,8 @@ test_that("arithmetic and the functions of complex numbers stay on the device", 
 test_that("complex vectors are indexed and reshaped on the device", {
   expect_on_device(
     complex_vectors(),
-    z[-1], z[5], z[x > 0], z[k], m[, 2:3], m["r2", ], m[2, 3], rev(z), t(m), head(z, 11000), c(z, w),
-    c(z, 1, x), rep(z, 2), matrix(z, 10), array(z, c(10, 20, 60)), as.vector(m), diff(z),
+    z[-1], z[5], z[x > 0], z[k], m[, 2:3], m["r2", ], m[2, 3], rev(z), t(m), head(z, 11000),
+    c(z, w), c(z, 1, x), rep(z, 2), matrix(z, 10), array(z, c(10, 20, 60)), as.vector(m), diff(z),
     replace(z, 1:10, 0), replace(z, x > 0, 1i), replace(m, 1:12000, w), z[Mod(z) > 1],
     replace(x, 1, 1i), replace(m, Mod(m) > 1, 2L), `[<-`(m, "r2", , value = 1:2 * 1i),
     `[<-`(m, , 3, value = z[1:100]), replace(z, -1, 0), `[<-`(m, value = 1i)
@@ -64,10 +64,11 @@ test_that("anything else is R's", {
     cbind(z, w), m %*% t(m), ifelse(x > 0, z, 0), as.double(z), c(x, z), z + 1:7,
     unique(axes), paste(z[1:3]), outer(z[1:3], w[1:3]), solve(m[, 1:100]), Im(x), Arg(x), z[[2]],
     data.frame(z, x)[x > 0, ], lapply(z[1:2], identity), class(z), summary(z), z[20000], sum(x, z),
-    fails(z[w]), c(a = z[1:2]), mean(z, trim = 0), drop(m[, 1, drop = FALSE]), `dim<-`(z, c(2, 6000)),
-    Im(replace(z, 2, NA)), Im(c(z, k)), Im(replace(k, 1, 1i)), replace(z, c(1, NA), 1i),
-    replace(m, cbind(1:2, 3:4), 1i), replace(z, 12002, 1i), replace(z, 1:3, w[1:2]),
-    fails(`[<-`(z, 1, 1, value = 1i)), replace(z, k > 1, 0), replace(m, "r2", 1i),
+    fails(z[w]), c(a = z[1:2]), mean(z, trim = 0), drop(m[, 1, drop = FALSE]),
+    `dim<-`(z, c(2, 6000)), Im(replace(z, 2, NA)), Im(c(z, k)), Im(replace(k, 1, 1i)),
+    replace(z, c(1, NA), 1i), replace(m, cbind(1:2, 3:4), 1i), replace(z, 12002, 1i),
+    replace(z, 1:3, w[1:2]), fails(`[<-`(z, 1, 1, value = 1i)), replace(z, k > 1, 0),
+    replace(m, "r2", 1i),
     tolerance = 1e-9
   )
 })
@@ -88,7 +89,8 @@ test_that("transforms are R's, at any length and rank", {
     tolerance = 1e-9
   )
   expect_gains(
-    sum(Mod(fft(x))^2), which.max(Mod(fft(z) * Conj(fft(w)))), max(convolve(x, x)), mean(exp(1i * x)),
+    sum(Mod(fft(x))^2), which.max(Mod(fft(z) * Conj(fft(w)))), max(convolve(x, x)),
+    mean(exp(1i * x)),
     data = data, tolerance = 1e-9
   )
   expect_unchanged(

@@ -40,7 +40,8 @@ test_that("the result stays on the device for arithmetic, and as a matrix", {
     tolerance = last_digits
   )
   expect_gains(
-    sum(as.matrix(dist(x))), max(dist(data.frame(x))), mean(dist(x) > 2), data = points(), threshold = 1000
+    sum(as.matrix(dist(x))), max(dist(data.frame(x))), mean(dist(x) > 2), data = points(),
+    threshold = 1000
   )
   expect_unchanged(
     hclust(dist(x))$merge, dist(named)[1:3], labels(dist(named)), head(format(dist(x))),

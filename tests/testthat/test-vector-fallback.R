@@ -149,7 +149,9 @@ test_that("a fallback is silent, a message or an error, which name the call and 
 
   withr::local_options(cur.fallback = "error")
   x <- long()
-  error <- expect_cur_error(besselI(x, 0), "unsupported", "`besselI\\(x, 0\\)`.* 240,000 bytes.*to_host")
+  error <- expect_cur_error(
+    besselI(x, 0), "unsupported", "`besselI\\(x, 0\\)`.* 240,000 bytes.*to_host"
+  )
   expect_identical(error$bytes, 240000)
   expect_cur_error(format(x), "unsupported", "`format\\(x\\)`")
   expect_cur_error(for (v in x) NULL, "unsupported", "240,000 bytes")

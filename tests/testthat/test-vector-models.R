@@ -25,8 +25,9 @@ test_that("least squares gives R's objects", {
   )
   expect_r_answer(
     data,
-    lm.fit(cbind(x, again = u + v, w), y), lm.wfit(x, y, w * hit), fails(lm.fit(x, replace(y, 2, NA))),
-    fails(lm.fit(cbind(x, u), y, singular.ok = FALSE)), fails(lm.fit(x, y[-1])),
+    lm.fit(cbind(x, again = u + v, w), y), lm.wfit(x, y, w * hit),
+    fails(lm.fit(x, replace(y, 2, NA))), fails(lm.fit(cbind(x, u), y, singular.ok = FALSE)),
+    fails(lm.fit(x, y[-1])),
     tolerance = 1e-10
   )
 })
@@ -71,8 +72,9 @@ test_that("a model's matrix is R's, and is made on the device", {
   d$g[7] <- d$v[9] <- NA
   withr::local_options(cur.threshold = 1000, na.action = "na.pass")
   formulas <- c(
-    ~u, y ~ u * g * o, ~ 0 + u + g + o, ~ 0 + u:g, ~ g:o, ~ 0 + u + g:flag, ~ poly(u, 2, raw = TRUE):m + day,
-    ~ text / count + I(v^2) + offset(w), ~ C(g, sum) + g:v - 1, y ~ .
+    ~u, y ~ u * g * o, ~ 0 + u + g + o, ~ 0 + u:g, ~ g:o, ~ 0 + u + g:flag,
+    ~ poly(u, 2, raw = TRUE):m + day, ~ text / count + I(v^2) + offset(w), ~ C(g, sum) + g:v - 1,
+    y ~ .
   )
   for (formula in formulas) {
     made <- with_cuda(model.matrix(formula, d))
@@ -117,7 +119,9 @@ test_that("principal components, weighted covariances and scaling are R's", {
     mahalanobis(blobs, colMeans(blobs), cov(blobs)), abs(cmdscale(dist(blobs[1:200, ]), 3)),
     tolerance = 1e-9
   )
-  expect_gains(prcomp(blobs)$rotation, cov.wt(blobs)$cov, data = data, tolerance = 1e-9, threshold = 1000)
+  expect_gains(
+    prcomp(blobs)$rotation, cov.wt(blobs)$cov, data = data, tolerance = 1e-9, threshold = 1000
+  )
 })
 
 test_that("Lloyd's algorithm takes R's steps", {
@@ -125,7 +129,8 @@ test_that("Lloyd's algorithm takes R's steps", {
   data$grid <- round(data$blobs)
   expect_on_device(
     data,
-    kmeans(blobs, blobs[1:3, ], 100, algorithm = "Lloyd"), kmeans(blobs, blobs[1:11, ], 3, algorithm = "F"),
+    kmeans(blobs, blobs[1:3, ], 100, algorithm = "Lloyd"),
+    kmeans(blobs, blobs[1:11, ], 3, algorithm = "F"),
     kmeans(grid, matrix(c(0:3, 3:0, 1, 1, 2, 2), 4), 50, algorithm = "Lloyd"),
     tolerance = 1e-10
   )
@@ -135,7 +140,9 @@ test_that("Lloyd's algorithm takes R's steps", {
     fails(kmeans(replace(blobs, 1, NA), blobs[2:3, ], algorithm = "Lloyd")),
     tolerance = 1e-10
   )
-  expect_unchanged(kmeans(blobs, 3, 50, 2, "Lloyd"), data = data, tolerance = 1e-10, threshold = 1000)
+  expect_unchanged(
+    kmeans(blobs, 3, 50, 2, "Lloyd"), data = data, tolerance = 1e-10, threshold = 1000
+  )
 })
 
 test_that("the versions run R's functions, with the user's call", {
@@ -147,7 +154,9 @@ test_that("the versions run R's functions, with the user's call", {
   expect_true(is_cuda(evalq(lm.fit(far, y)$residuals, home)))
   expect_true(is_cuda(evalq(qr.Q(qr(far)), home)))
   expect_true(is_cuda(evalq(as.matrix(dist(far[1:200, ])), home)))
-  expect_identical(evalq(dist(x[1:3, ]), home), evalq(stats::dist(x[1:3, ]), home), ignore_attr = "call")
+  expect_identical(
+    evalq(dist(x[1:3, ]), home), evalq(stats::dist(x[1:3, ]), home), ignore_attr = "call"
+  )
   expect_identical(attr(evalq(dist(x[1:3, ]), home), "call"), quote(dist(x = x[1:3, ])))
   expect_identical(evalq(acf(y, plot = FALSE), home), evalq(stats::acf(y, plot = FALSE), home))
   expect_false(is_cuda(evalq(lm.fit(x, y)$residuals, home)))

@@ -37,10 +37,11 @@ test_that("dependent columns, missing values and pivots of zero are R's", {
   data$cells <- diag(3)[rep(1:3, each = 4000), ]
   expect_r_answer(
     data,
-    qr(cbind(x, x[, 2] + x[, 3], y)), qr(cbind(0, x)), qr(cells), qr(t(many)), qr(diag(110) + square * 0),
-    qr.coef(qr(cbind(x, 2, y)), ys), qr(x, tol = 0.1), qr(x, LAPACK = TRUE), qr(x * 1e160),
-    fails(qr(replace(x, 9, NA))), fails(qr.resid(qr(x), replace(ys, 9, Inf))),
-    qr.coef(qr(x), replace(ys, 9, NA)), fails(qr.qy(qr(x), y[-1])),
+    qr(cbind(x, x[, 2] + x[, 3], y)), qr(cbind(0, x)), qr(cells), qr(t(many)),
+    qr(diag(110) + square * 0), qr.coef(qr(cbind(x, 2, y)), ys), qr(x, tol = 0.1),
+    qr(x, LAPACK = TRUE), qr(x * 1e160), fails(qr(replace(x, 9, NA))),
+    fails(qr.resid(qr(x), replace(ys, 9, Inf))), qr.coef(qr(x), replace(ys, 9, NA)),
+    fails(qr.qy(qr(x), y[-1])),
     tolerance = 1e-9
   )
 })
@@ -60,7 +61,8 @@ test_that("the factors and the least squares are within a digit of R's, at any c
         ))
       }
       y <- drop(x %*% b)
-      ours <- if (condition <= 1e6) on_device_only(fit, x, y) else to_host(as_cuda(fit)(resident(x), y))
+      ours <- if (condition <= 1e6) on_device_only(fit, x, y) else as_cuda(fit)(resident(x), y)
+      ours <- to_host(ours)
       expect_lt(max(errors(ours) / errors(fit(x, y))), 10)
     }
   }

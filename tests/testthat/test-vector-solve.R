@@ -58,11 +58,14 @@ test_that("errors are within a digit of R's, at any condition", {
       a <- conditioned(n, n, condition)
       spd <- conditioned(n, n, condition, is_symmetric = TRUE)
       x <- normal_matrix(n, 5)
-      run <- if (condition <= 1e10) on_device_only else function(f, ...) as_cuda(f)(resident(..1), ..2)
+      anywhere <- function(f, ...) as_cuda(f)(resident(..1), ..2)
+      run <- if (condition <= 1e10) on_device_only else anywhere
       solved <- run(function(a, b) solve(a, b), a, a %*% x)
       expect_lt(relative_error(solved, x), 10 * relative_error(solve(a, a %*% x), x))
       factor <- to_host(run(function(a, b) chol(a), spd, 0))
-      expect_lt(relative_error(crossprod(factor), spd), 10 * relative_error(crossprod(chol(spd)), spd))
+      expect_lt(
+        relative_error(crossprod(factor), spd), 10 * relative_error(crossprod(chol(spd)), spd)
+      )
     }
   }
 })

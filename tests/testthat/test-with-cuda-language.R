@@ -185,7 +185,10 @@ test_that("generics dispatch while R's profiler runs", {
     size.default <- function(o, ...) sum(abs(o))
     counts <- hist(x, plot = FALSE)$counts
     size.wrapped <- function(o, ...) NextMethod("size", extra = x)
-    list(size(structure(1, class = "wrapped")), size(x), sort(letters), rev(x)[1:2], median(x), head(sort(x)), counts)
+    list(
+      size(structure(1, class = "wrapped")), size(x), sort(letters), rev(x)[1:2], median(x),
+      head(sort(x)), counts
+    )
   }))
 })
 

@@ -5,6 +5,7 @@ pub mod blas;
 pub mod command;
 pub mod cpu;
 pub mod cuda;
+mod handles;
 pub mod host;
 pub mod library;
 pub mod limits;
@@ -20,8 +21,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-pub type Address = u64;
-pub type Handle = usize;
+pub use handles::{Address, Handle};
 
 /// The CPU device's number, as in CUDA.
 pub const CPU: i32 = -1;

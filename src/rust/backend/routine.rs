@@ -2,8 +2,8 @@
 //!
 //! Matrices hold doubles, and are laid out as in R. No extent is 0, and each fits a `c_int`.
 
-use super::Address;
 use super::blas::Product;
+use super::handles::Address;
 use std::ffi::c_int;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 //! Products, and solving with a triangle. By default cuBLAS uses no atomics and no lower precision.
 //! With a workspace of the same size, it then gives the same bits on every run.
 
-use super::{Current, Session, call};
+use super::session::{Session, call};
 use crate::backend::Handle;
 use crate::backend::blas::{Product, blas_integer};
+use crate::backend::cuda::context::Current;
 use crate::backend::routine::{Routine, Workspace};
 use crate::element::Type;
 use crate::error::Result;

@@ -1,34 +1,15 @@
 //! Fourier transforms of complex doubles. A plan takes milliseconds to make, so the latest are kept.
 
-use super::{Current, Session, call};
+use super::session::{Plan, Session, call};
+use crate::backend::cuda::context::Current;
 use crate::backend::routine::{Routine, Workspace};
 use crate::backend::{Handle, Marker};
 use crate::error::Result;
-use std::cell::RefCell;
 use std::ffi::c_int;
 use std::ptr::null;
 
 const MOST_PLANS: usize = 8;
 const COMPLEX_DOUBLES: c_int = 0x69;
-
-struct Plan {
-    /// The extents, slowest first, and then the number of arrays.
-    shape: Vec<i64>,
-    handle: c_int,
-    workspace_bytes: usize,
-}
-
-/// The one that was used last comes last.
-#[derive(Default)]
-pub struct Plans(RefCell<Vec<Plan>>);
-
-/// Destroys all but the `latest`. No queued work may use them.
-pub unsafe fn forget_plans(session: &Session, latest: usize) -> Result<()> {
-    let mut plans = session.plans.0.borrow_mut();
-    let count = plans.len().saturating_sub(latest);
-    let mut old = plans.drain(..count);
-    old.try_for_each(|plan| unsafe { call!(session, "cufftDestroy", plan.handle) })
-}
 
 #[rustfmt::skip]
 unsafe fn new_plan(session: &Session, shape: Vec<i64>) -> Result<Plan> {
@@ -64,7 +45,7 @@ pub unsafe fn run(
         unreachable!("it is another library's")
     };
     let shape = Vec::from_iter(extents.iter().rev().chain([&count]).map(|&its| its as i64));
-    let plans = &session.plans.0;
+    let plans = &session.plans;
     unsafe {
         let known = plans.borrow().iter().position(|plan| plan.shape == shape);
         let plan = match known {
@@ -72,7 +53,7 @@ pub unsafe fn run(
             None => {
                 if plans.borrow().len() == MOST_PLANS {
                     current.wait(Marker::Stream(stream))?;
-                    forget_plans(session, MOST_PLANS - 1)?;
+                    session.forget_plans(MOST_PLANS - 1)?;
                 }
                 new_plan(session, shape)?
             }

@@ -1,6 +1,7 @@
 //! Factorisations. A call may return only once its work is done, and Ctrl-C waits until then.
 
-use super::{Current, DOUBLE, Session, call};
+use super::session::{DOUBLE, Session, call};
+use crate::backend::cuda::context::Current;
 use crate::backend::routine::{Dense, Factorisation, Routine, Workspace};
 use crate::backend::{Address, Handle, Marker};
 use crate::error::Result;

@@ -1,8 +1,9 @@
 //! Sparse matrices. A product with a transposed one would add in any order, so it is never asked for:
 //! the matrix is transposed first.
 
-use super::{Current, DOUBLE, Session, call};
+use super::session::{DOUBLE, Session, call};
 use crate::backend::Handle;
+use crate::backend::cuda::context::Current;
 use crate::backend::routine::{Dense, Routine, Sparse, Workspace};
 use crate::error::Result;
 use std::ffi::c_int;
