@@ -76,8 +76,10 @@ program_headers <- function(program) {
 # The user's source as a compiler gets it, after cur's prelude and before `ending`.
 translation_unit <- function(program, ending = NULL, code = program$code) {
   own_stdint <- "typedef[^;]{1,80}\\bu?int64_t\\s*;|using\\s+u?int64_t\\s*="
+  has <- function(pattern) any(grepl(pattern, program_code(program), perl = TRUE))
   paste(c(
-    if (any(grepl(own_stdint, program_code(program), perl = TRUE))) "#define CUR_OWN_STDINT",
+    if (has(own_stdint)) "#define CUR_OWN_STDINT",
+    if (has("int_fast(16|32)_t")) "#define CUR_NAMES_FAST_INTEGERS",
     grep("^#define NDEBUG ", program$macros, value = TRUE),
     "#include <cur/prelude.h>",
     if (program$label != generated_label) {

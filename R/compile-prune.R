@@ -184,7 +184,7 @@ left_out_advice <- function(left_out, log) {
   quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
   named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
   named <- utils::head(unique(named[!is.na(named)]), 5L)
-  lacks_name <- any(grepl(unknown_name_pattern, errors))
+  lacking <- grep(unknown_name_pattern, errors, value = TRUE)
   c(
     sprintf(
       "The bracket at %s has no match, so host code after it could not be left out.",
@@ -194,12 +194,27 @@ left_out_advice <- function(left_out, log) {
       "`%s` (%s) is host code, and was left out. If the kernel needs it, mark it __device__,",
       "or make it a constant."
     ), left_out$names[named], left_out$places[named]),
-    if (length(named) == 0L && length(left_out$headers) > 0L && lacks_name) {
-      paste0(
-        "These headers were left out, as they are for host code or were not found: ",
-        trim_long_lines(toString(unique(left_out$headers))), ". If one holds device code that the ",
-        "kernel needs, add its folder to `options` with -I."
+    if (length(named) == 0L && length(left_out$headers) > 0L && length(lacking) > 0L) {
+      dropped_header_advice(unique(left_out$headers), lacking)
+    }
+  )
+}
+
+# For `errors` that say that a name is unknown.
+dropped_header_advice <- function(headers, errors) {
+  is_thrust <- startsWith(header_name(headers), "thrust/")
+  paste0(
+    "These headers were left out, as they are for host code or were not found: ",
+    trim_long_lines(toString(headers)), ". ",
+    if (any(is_thrust)) {
+      paste(
+        "If the kernel uses Thrust, include that part itself, as <thrust/functional.h> or",
+        "<thrust/complex.h>."
       )
+    } else if (any(grepl("[\"']std[\"']", errors))) {
+      "Kernels have only part of the standard library. NVIDIA's <cuda/std/...> headers have more."
+    } else {
+      "If one holds device code that the kernel needs, add its folder to `options` with -I."
     }
   )
 }

@@ -12,7 +12,15 @@ need_flag <- function(x) {
 }
 
 # A device vector, which may have a class.
-need_device <- function(x) if (!is_resident(x)) decline("its first argument is not a device vector")
+need_device <- function(x) {
+  need(!is.complex(x), "cur has no kernel for it on complex numbers")
+  need(is_resident(x), "its first argument is not a device vector")
+}
+
+need_elements <- function(x) {
+  need_device(x)
+  need(length(x) > 0L, "it is empty")
+}
 
 # One that has elements, and no class of its own.
 need_plain_vector <- function(x) {

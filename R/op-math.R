@@ -31,7 +31,7 @@ add_row(
 
 device_scan <- function(name) {
   function(x) {
-    need(is_resident(x) && length(x) > 0L, "it is empty")
+    need_elements(x)
     result <- run_scan(name, native(C_vector_lend, x), storage_of(x))
     result <- native(C_vector_adopt, result)
     if (name == "cumsum" && is.integer(x)) {

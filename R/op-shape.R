@@ -11,7 +11,7 @@ device_seq_along <- function(along.with) {
 add_row("seq_along", device_seq_along, "Shapes", note = "of over 10,000", walk = list(cost = 0))
 
 device_rep <- function(x, times, length.out, each) {
-  need(is_resident(x) && length(x) > 0L, "it is empty")
+  need_elements(x)
   # A count that is missing further up has its default too.
   counts <- list(
     if (missing(times)) 1 else times, if (missing(length.out)) NA else length.out,

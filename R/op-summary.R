@@ -96,7 +96,7 @@ add_row(
 
 device_which_extreme <- function(name) {
   function(x) {
-    need(is_resident(x) && length(x) > 0L, "it is empty")
+    need_elements(x)
     position <- native(C_vector_which_max, if (name == "which.min") -as_elements(x) else x)
     if (is.null(names(x)) || length(position) == 0L) {
       return(position)

@@ -28,9 +28,7 @@
 #' @section Fallbacks:
 #' The option `cur.fallback`, or else the variable `CUR_FALLBACK`, says what a fallback does:
 #' `"allow"`, the default, runs it; `"message"` also names the call, the bytes and the reason;
-#' `"error"` raises a `cur_unsupported_error` with the field `bytes`. If it is C code that reads the
-#' vector, the message waits for cur's next call, or for the prompt. [to_host()], printing, and
-#' reading at most 10,000 elements are never fallbacks.
+#' `"error"` raises a `cur_unsupported_error` with the field `bytes`.
 #'
 #' @param x For `as_cuda()`: a logical, integer, double or complex vector or array, with any
 #'   attributes; a buffer, whose present contents are copied; a list or data frame, in which all

@@ -12,7 +12,8 @@
 #'   attributes `elapsed` and `compiling` are the seconds of the whole run.
 #' * `call`, and the `file` and `line` of its statement. Those are known for files that `code`
 #'   gives to [source()], and wherever else R has kept the source.
-#' * `where`: `"device"` or `"host"`, and for the host the `reason`.
+#' * `where`: `"device"` or `"host"`, and for the host the `reason`. A package's function may run on
+#'   both. It counts for the device if its compiled core ran there, and nothing long was downloaded.
 #' * `calls`: how often it was made. A loop that is left to R counts as one call.
 #' * `seconds`: its own time, without that of the other rows.
 #' * `bytes`: what it moved to the device and from it.
@@ -58,7 +59,7 @@ explained_calls <- function(records) {
     explained_call(list(quote(f()), NULL, NULL, rep(1, 8L)))[0L, ]
   rows <- rows[order(rows$seconds, decreasing = TRUE), ]
   row.names(rows) <- NULL
-  is_too_little <- rows$reason %in% "it is too little work to gain"
+  is_too_little <- rows$reason %in% too_little
   if (any(is_too_little) && is.na(threshold_setting()) && (is_without_gpu() || !cuda_available())) {
     rows$reason[is_too_little] <- "no GPU is in use"
   }
@@ -96,6 +97,9 @@ host_reason <- function(name, given, figures) {
     if (has_read_long && !is_row) "cur has no kernel for it" else NA_character_
   } else if (name %in% names(passages)) {
     "it calls a function on single elements or short vectors"
+  } else if (name == "sample") {
+    # R's own code calls sample.int(), and that gives any other reason itself.
+    too_little
   } else if (is_row || name %in% c("<-", "=", "<<-")) {
     "it is not on plain numbers"
   } else {

@@ -77,9 +77,7 @@ The functions below, and those that R builds on them, such as \code{rev()}, \cod
 
 The option \code{cur.fallback}, or else the variable \code{CUR_FALLBACK}, says what a fallback does:
 \code{"allow"}, the default, runs it; \code{"message"} also names the call, the bytes and the reason;
-\code{"error"} raises a \code{cur_unsupported_error} with the field \code{bytes}. If it is C code that reads the
-vector, the message waits for cur's next call, or for the prompt. \code{\link[=to_host]{to_host()}}, printing, and
-reading at most 10,000 elements are never fallbacks.
+\code{"error"} raises a \code{cur_unsupported_error} with the field \code{bytes}.
 }
 
 \examples{

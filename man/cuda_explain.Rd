@@ -27,7 +27,8 @@ attributes \code{elapsed} and \code{compiling} are the seconds of the whole run.
 \itemize{
 \item \code{call}, and the \code{file} and \code{line} of its statement. Those are known for files that \code{code}
 gives to \code{\link[=source]{source()}}, and wherever else R has kept the source.
-\item \code{where}: \code{"device"} or \code{"host"}, and for the host the \code{reason}.
+\item \code{where}: \code{"device"} or \code{"host"}, and for the host the \code{reason}. A package's function may run on
+both. It counts for the device if its compiled core ran there, and nothing long was downloaded.
 \item \code{calls}: how often it was made. A loop that is left to R counts as one call.
 \item \code{seconds}: its own time, without that of the other rows.
 \item \code{bytes}: what it moved to the device and from it.

@@ -26,10 +26,9 @@ there afterwards, until something reads it. \code{\link[=cuda_explain]{cuda_expl
 }
 \section{What goes to the device}{
 
-The option \code{cur.threshold}, or else the variable \code{CUR_THRESHOLD}, is a length from which work
-always goes to the device, or \code{"auto"}. In packages' code, and for matrix products, that length
-is at least 1,000. Under the default a vector needs 100,000 elements, and a call must be worth a
-kernel. CUDA starts only once there is enough such work, and without a GPU all of it is R's.
+By default a call goes there if its vectors are long and it is worth a kernel, and without a GPU
+all the work is R's. The option \code{cur.threshold}, or else the variable \code{CUR_THRESHOLD}, sets a
+length from which work always goes to the device, be that the CPU device.
 
 If the device is full, its vectors move to the host. If it cannot be used, the work is R's, and a
 message at the end says why.

@@ -49,11 +49,10 @@ static bool must_finish(SEXP calls) {
   return false;
 }
 
+/* Until print() has reached a method, it is only its argument that is being computed. */
 static bool is_printing(SEXP calls) {
-  for (; calls != R_NilValue; calls = CDR(calls)) {
-    const char *name = callee_of(CAR(calls));
-    if (strcmp(name, "print") == 0 || strncmp(name, "print.", 6) == 0) return true;
-  }
+  for (; calls != R_NilValue; calls = CDR(calls))
+    if (strncmp(callee_of(CAR(calls)), "print.", 6) == 0) return true;
   return false;
 }
 

@@ -45,10 +45,17 @@ void cur_explain_loop(SEXP loop, const scope *in) {
     if (cur_may_be_long(CAR(rest), in->env, in)) counted[LOOPS]++;
 }
 
+static const char no_kernel[] = "cur has no kernel for it";
+
 /* Compiled code that is given a long vector among these `values` does its work on the host. */
 void cur_explain_foreign(SEXP values, const scope *in) {
   while (values != R_NilValue && !cur_holds_long(CAR(values), in)) values = CDR(values);
-  if (values != R_NilValue) cur_explain_reason(Rf_mkString("cur has no kernel for it"));
+  if (values != R_NilValue) cur_explain_reason(Rf_mkString(no_kernel));
+}
+
+/* A routine has run on the device, so such code before it only prepared for that, as in lm(). */
+void cur_explain_routine(void) {
+  if (cur_is_kind(CAR(records), no_kernel)) SETCAR(records, R_NilValue);
 }
 
 static void record(SEXP call, SEXP srcref, const double *own) {

@@ -79,9 +79,11 @@ static bool calls_routine(SEXP call) {
 static SEXP try_routine(SEXP call, SEXP values, SEXP codes, const scope *in) {
   if (!calls_routine(call)) return NULL;
   SEXP row = TYPEOF(CAR(values)) == VECSXP ? cur_row_of(CAR(values)) : NULL;
-  if (row) return cur_try_row(&(row_call){row, call, CDR(values), CDR(codes), in->env}, in);
-  if (cur_run.is_explained) cur_explain_foreign(values, in);
-  return NULL;
+  row_call it = {row, call, CDR(values), CDR(codes), in->env};
+  SEXP value = row ? cur_try_row(&it, in) : NULL;
+  if (cur_run.is_explained && value) cur_explain_routine();
+  if (cur_run.is_explained && !row) cur_explain_foreign(values, in);
+  return value;
 }
 
 /* The first few arguments have their `values`, which it lets go of. Without all, there is no `row`. */

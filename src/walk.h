@@ -191,4 +191,5 @@ SEXP cur_walk_explained(SEXP call, const scope *in);
 void cur_explain_gain(void);
 SEXP cur_explain_reason(SEXP reason);
 void cur_explain_foreign(SEXP values, const scope *in);
+void cur_explain_routine(void);
 void cur_explain_loop(SEXP loop, const scope *in);

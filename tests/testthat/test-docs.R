@@ -21,7 +21,7 @@ guide_results <- list(
   vectors = c("[1] 1", "[1] 160000"), matrices = "[1] 2 3", modules = c("[1]  10 200", "[1] 42"),
   "old-cur" = "[1]  0  0  0  0  5  6  7  8  9 10",
   "r-functions" = "[1] 0.0000000 2.0000000 0.2706706",
-  "function-vectors" = "[1,] 0.200000 0.2000000 0.2000000", buffers = "[1] 10  0  0 40",
+  "function-vectors" = "[1] 34.42029 35.28986", buffers = "[1] 10  0  0 40",
   "linear-algebra" = c("[1] 1 2 3", "[1] 50"),
   pricing = "[1] 0.2 0.2 0.2", distributions = "[1] 5.754494e-02 3.851230e-14"
 )

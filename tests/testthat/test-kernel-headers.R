@@ -62,9 +62,13 @@ test_that("a header that needs a later NVRTC says so, and <features.h> is there"
   dir.create(file.path(folder, "thrust"))
   # As NVIDIA's own do in CUDA 11.
   writeLines(
-    "#ifdef __linux__\n#include <features.h>\n#endif\nnamespace cuda { enum { answer = 42 }; }",
+    c(
+      "#ifdef __linux__", "#include <features.h>", "#endif", "#include <cuda/std/cstdint>",
+      "namespace cuda { enum { answer = 42 }; }"
+    ),
     file.path(folder, "cuda", "std", "answer")
   )
+  writeLines("#pragma once\ntypedef int int_fast32_t;", file.path(folder, "cuda", "std", "cstdint"))
   writeLines("#include <memory>", file.path(folder, "thrust", "pair.h"))
   compile <- function(header, value) {
     compile_for(checking_target(), options = paste0("-I", folder), c(
@@ -72,7 +76,7 @@ test_that("a header that needs a later NVRTC says so, and <features.h> is there"
       sprintf("__global__ void k(int* out) { *out = %s; }", value), "int main() { std::cout << 1; }"
     ))
   }
-  expect_identical(compile("cuda/std/answer", "cuda::answer")$name, "k")
+  expect_identical(compile("cuda/std/answer", "int_fast32_t(cuda::answer)")$name, "k")
   error <- expect_cur_error(compile("thrust/pair.h", "thrust::x"), "unsupported", "Thrust.*NVRTC")
   expect_no_match(conditionMessage(error), "with -I")
 })
@@ -83,7 +87,13 @@ test_that("the standard headers have the names that device code uses", {
     "limits", "math_constants.h", "type_traits", "utility"
   )
   checks <- c(
-    "sizeof(std::int_fast32_t) >= 4 && UINT_FAST8_MAX == 255 && sizeof(PRIX16) == 2",
+    "std::uint_fast32_t(123456789) * 48271 % 2147483647 == 115541394 && INT_FAST16_MAX > 40000",
+    "sizeof(std::fmax(1.f, 2)) == 8 && sizeof(std::fmax(1.f, 2.f)) == 4 && WCHAR_MAX > 65535",
+    "std::is_integral_v<char16_t> && !std::numeric_limits<Colour>::is_specialized",
+    "std::numeric_limits<bool>::max() && std::numeric_limits<unsigned>::is_modulo",
+    "std::numeric_limits<short>::min() == -32768 && std::numeric_limits<size_t>::max() == SIZE_MAX",
+    "std::make_pair(1, 2) < std::make_pair(1, 3) && std::negate<int>()(std::get<1>(a)) == -3",
+    "a == a && sizeof(std::int_fast32_t) == 8 && UINT_FAST8_MAX == 255 && sizeof(PRIX16) == 2",
     "DBL_TRUE_MIN > 0 && FLT_MAX_10_EXP == 38 && std::numeric_limits<int>::digits10 == 9",
     "std::numeric_limits<const float>::denorm_min() == CUDART_MIN_DENORM_F",
     "std::is_convertible_v<int, double> && !std::is_convertible_v<int*, int>",
@@ -102,6 +112,18 @@ test_that("the standard headers have the names that device code uses", {
   )
   for (target in both_targets()) expect_identical(compile_for(target, source)$name, "k")
   expect_identical(stored_by(cuda_kernel(source)), length(checks))
+})
+
+test_that("a name that no -I would bring gets other advice", {
+  said <- function(header, value) {
+    source <- sprintf(
+      "#include <%s>\n__global__ void k(int* out) { *out = %s; }\nint main() {}", header, value
+    )
+    conditionMessage(expect_cur_error(cuda_kernel(source), "compile"))
+  }
+  expect_match(said("thrust/transform.h", "thrust::plus<int>()(1, 2)"), "<thrust/functional.h>")
+  expect_match(said("iostream", "std::rotl(1, 2)"), "<cuda/std/...>", fixed = TRUE)
+  expect_match(said("elsewhere.h", "helper()"), "with -I")
 })
 
 test_that("headers are found in the wheels of a suitable version", {

@@ -154,6 +154,8 @@ test_that("a fallback is silent, a message or an error, which name the call and 
   )
   expect_identical(error$bytes, 240000)
   expect_cur_error(format(x), "unsupported", "`format\\(x\\)`")
+  expect_cur_error(print(sum(runmed(x, 5))), "unsupported", "`runmed\\(x, 5\\)`")
+  expect_cur_error(cumprod(x * 1i), "unsupported", "complex numbers")
   expect_cur_error(for (v in x) NULL, "unsupported", "240,000 bytes")
   expect_identical(sum(x), 90000)
 })

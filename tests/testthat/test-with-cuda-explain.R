@@ -46,7 +46,8 @@ test_that("a package's function has one row, whose reason names the call inside 
   y <- x^2
   table <- cuda_explain(list(lm(y ~ x), smooth.spline(x, y)))
   expect_setequal(table$call, c("lm(y ~ x)", "smooth.spline(x, y)"))
-  expect_match(table$reason, "for its call of|cur has no kernel")
+  expect_identical(table$where[order(table$call)], c("device", "host"))
+  expect_match(stats::na.omit(table$reason), "for its call of|cur has no kernel")
 })
 
 test_that("a routine of R's that has a row gives that row's reason", {
@@ -79,8 +80,10 @@ test_that("code with no long work says so, and an error leaves no trace", {
 })
 
 test_that("without a GPU, that is the reason", {
-  table <- in_new_session(function() cuda_explain(length(rnorm(6e6))), env = c(CUR_DEVICE = "cpu"))
-  expect_identical(table$reason, "no GPU is in use")
+  table <- in_new_session(env = c(CUR_DEVICE = "cpu"), function() {
+    cuda_explain(c(length(sample(5, 3e5, TRUE)), length(rnorm(6e6))))
+  })
+  expect_identical(table$reason, rep("no GPU is in use", 2))
 })
 
 check_no_leaks()

@@ -15,8 +15,8 @@ CUR_IN_DOUBLE(unsigned) CUR_IN_DOUBLE(unsigned long) CUR_IN_DOUBLE(unsigned long
 template <class Type, bool = __is_class(Type)> struct Builtin { using type = Type; };
 template <class Type> struct Builtin<Type, true> {};
 
-template <class One, class Other = One> using Promoted = typename Floating<
-    decltype(typename Builtin<One>::type() + typename Builtin<Other>::type())>::type;
+template <class Type> using RealOf = typename Floating<decltype(+typename Builtin<Type>::type())>::type;
+template <class One, class Other = One> using Promoted = decltype(RealOf<One>() + RealOf<Other>());
 
 }  // namespace cur_types
 

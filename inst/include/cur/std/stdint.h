@@ -22,18 +22,28 @@ typedef unsigned long long uintptr_t;
 typedef long long intmax_t;
 typedef unsigned long long uintmax_t;
 
-// NVIDIA's headers define these too, in some versions as other types. Theirs may stand beside these.
+// These are as wide as Linux has them.
 namespace cur_fast_integers {
 typedef int8_t int_fast8_t;
 typedef uint8_t uint_fast8_t;
-typedef int16_t int_fast16_t;
-typedef uint16_t uint_fast16_t;
-typedef int32_t int_fast32_t;
-typedef uint32_t uint_fast32_t;
+typedef int64_t int_fast16_t;
+typedef uint64_t uint_fast16_t;
+typedef int64_t int_fast32_t;
+typedef uint64_t uint_fast32_t;
 typedef int64_t int_fast64_t;
 typedef uint64_t uint_fast64_t;
 }
 using namespace cur_fast_integers;
+
+// NVIDIA's C++ library, which many of its headers include, defines narrower ones. It is read first,
+// so that the names can then be taken from it.
+#if defined(CUR_NAMES_FAST_INTEGERS) && !defined(CUR_CPU) && __has_include(<cuda/std/cstdint>)
+#include <cuda/std/cstdint>
+#define int_fast16_t int_fast64_t
+#define uint_fast16_t uint_fast64_t
+#define int_fast32_t int_fast64_t
+#define uint_fast32_t uint_fast64_t
+#endif
 
 #define INT8_MAX 127
 #define INT8_MIN (-INT8_MAX - 1)
@@ -72,12 +82,12 @@ using namespace cur_fast_integers;
 #define INT_FAST8_MAX INT8_MAX
 #define INT_FAST8_MIN INT8_MIN
 #define UINT_FAST8_MAX UINT8_MAX
-#define INT_FAST16_MAX INT16_MAX
-#define INT_FAST16_MIN INT16_MIN
-#define UINT_FAST16_MAX UINT16_MAX
-#define INT_FAST32_MAX INT32_MAX
-#define INT_FAST32_MIN INT32_MIN
-#define UINT_FAST32_MAX UINT32_MAX
+#define INT_FAST16_MAX INT64_MAX
+#define INT_FAST16_MIN INT64_MIN
+#define UINT_FAST16_MAX UINT64_MAX
+#define INT_FAST32_MAX INT64_MAX
+#define INT_FAST32_MIN INT64_MIN
+#define UINT_FAST32_MAX UINT64_MAX
 #define INT_FAST64_MAX INT64_MAX
 #define INT_FAST64_MIN INT64_MIN
 #define UINT_FAST64_MAX UINT64_MAX
@@ -91,3 +101,5 @@ using namespace cur_fast_integers;
 #define UINTMAX_C(x) x##ULL
 #define PTRDIFF_MAX 9223372036854775807L
 #define PTRDIFF_MIN (-PTRDIFF_MAX - 1)
+#define WCHAR_MAX INT32_MAX
+#define WCHAR_MIN INT32_MIN
