@@ -3,8 +3,8 @@
 #' `cuda_runif()` and `cuda_rnorm()` fill a new buffer, and need no compiler. `cuda_seed()` draws
 #' the key that a kernel of your own needs to use the same generator.
 #'
-#' [set.seed()] repeats the draws, but they are not the numbers that R draws. The generators in a
-#' [cuda_function()] use the same stream, and a [cuda_kernel()] gets it from `<cur/random.cuh>`.
+#' The generator is cur's own: [set.seed()] repeats its numbers, but they are not those that R
+#' draws. A [cuda_function()] uses it too, and a [cuda_kernel()] gets it from `<cur/random.cuh>`.
 #' `vignette("distributions", "cur")` describes it.
 #'
 #' @param n How many numbers to draw.

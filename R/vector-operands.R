@@ -9,8 +9,6 @@ is_unclassed_numbers <- function(x) {
   holds_numbers(x) && is.null(if (is_buffer(x)) buffer_attributes(x)[["class"]] else own_class(x))
 }
 
-is_unclassed_vector <- function(x) is_resident(x) && is.null(own_class(x))
-
 # The classes whose order and equality are those of their stored numbers.
 sortable_classes <- c("ordered", "factor", "Date", "POSIXct", "POSIXt", "difftime")
 

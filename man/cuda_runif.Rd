@@ -29,8 +29,8 @@ A buffer. For \code{cuda_seed()}, a whole number below 2^52, for a parameter of 
 the key that a kernel of your own needs to use the same generator.
 }
 \details{
-\code{\link[=set.seed]{set.seed()}} repeats the draws, but they are not the numbers that R draws. The generators in a
-\code{\link[=cuda_function]{cuda_function()}} use the same stream, and a \code{\link[=cuda_kernel]{cuda_kernel()}} gets it from \verb{<cur/random.cuh>}.
+The generator is cur's own: \code{\link[=set.seed]{set.seed()}} repeats its numbers, but they are not those that R
+draws. A \code{\link[=cuda_function]{cuda_function()}} uses it too, and a \code{\link[=cuda_kernel]{cuda_kernel()}} gets it from \verb{<cur/random.cuh>}.
 \code{vignette("distributions", "cur")} describes it.
 }
 \examples{
