@@ -47,7 +47,8 @@ ways <- if (on_gpu()) list("own kernels" = FALSE, cuBLAS = NULL) else list(BLAS 
 for (way in names(ways)) {
   local_way <- function(env = parent.frame()) {
     withr::local_options(list(cur.cublas = ways[[way]], cur.fallback = "error"), .local_envir = env)
-    skip_if(way == "cuBLAS" && !nzchar(cublas_for(cudaGetDevice())), "There is no cuBLAS")
+    lacks_cublas <- way == "cuBLAS" && !nzchar(library_for("cublas", cudaGetDevice()))
+    skip_if(lacks_cublas, "There is no cuBLAS")
     withr::local_seed(1, .local_envir = env)
   }
 
