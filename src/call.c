@@ -273,7 +273,10 @@ SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame) {
   SEXP version = CADR(arguments);
   findings found = {Rf_asLogical(VECTOR_ELT(version, REWRITES)), false, false};
   SEXP call = PROTECT(forwarding_call(version, frame, &found, false));
-  Rf_defineVar(CAR(call), PROTECT(hidden_function(version)), frame);
+  SEXP hidden = PROTECT(hidden_function(version));
+  /* filter() has a parameter of its own name. */
+  bool is_name_free = !R_existsVarInFrame(frame, CAR(call));
+  if (is_name_free) Rf_defineVar(CAR(call), hidden, frame);
   bool is_for_row = found.has_device_data && !found.has_missing;
   SEXP value = is_for_row ? cur_usual_version(call, frame) : R_NilValue;
   if (value != R_NilValue) return UNPROTECT(2), cur_visibly(value);
@@ -285,6 +288,7 @@ SEXP cur_run_version(SEXP external, SEXP op, SEXP arguments, SEXP frame) {
   }
   if (value == frame) {
     if (found.needs_caller) look_up_from_caller(frame);
+    if (!is_name_free) SETCAR(call, hidden);
     value = Rf_eval(call, frame);
   }
   UNPROTECT(2);

@@ -145,6 +145,24 @@ test_that("Lloyd's algorithm takes R's steps", {
   )
 })
 
+test_that("each version that runs R's function gives its answer, on plain and device vectors", {
+  calls <- expression(
+    filter(v, rep(1, 3)), filter(v, 0.5, "r"), (function(s) filter(v, 1, init = s))(),
+    convolve(v, v), acf(v, plot = FALSE)$acf, svd(x)$d, qr.solve(x, v), qr.coef(qr(x), v),
+    qr.fitted(qr(x), v), qr.resid(qr(x), v), qr.qy(qr(x), v), qr.qty(qr(x), v), qr.Q(qr(x)),
+    qr.R(qr(x)), lm.fit(x, v)$residuals, lm.wfit(x, v, abs(v))$residuals, glm.fit(x, v)$deviance,
+    cov.wt(x), cov2cor(cov(x)), mahalanobis(x, 1:2, diag(2)), abs(cmdscale(dist(x[1:30, ]))),
+    kmeans(x, x[1:2, ], algorithm = "Lloyd")$size
+  )
+  data <- list(x = cbind(sin(1:6000), cos(1:6000 / 7)), v = sin(1:6000 / 3))
+  run <- function(data) suppressWarnings(lapply(calls, eval, data, globalenv()))
+  expected <- run(data)
+  withr::defer(use_cuda(FALSE))
+  use_cuda()
+  expect_identical(run(data), expected)
+  expect_equal(to_host(run(as_cuda(data))), expected, tolerance = 1e-9)
+})
+
 test_that("the versions run R's functions, with the user's call", {
   withr::defer(use_cuda(FALSE))
   use_cuda()

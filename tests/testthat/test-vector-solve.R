@@ -32,7 +32,6 @@ test_that("a matrix that R refuses gives R's error", {
   data <- square_matrices()
   singular <- cbind(data$a[, -1], data$a[, 2])
   expect_r_error(chol, data$a + t(data$a))
-  expect_r_error(chol, replace(data$spd, 111, NA))
   expect_r_error(chol, data$a[, -1])
   expect_r_error(solve, singular)
   expect_r_error(solve, cbind(data$a[, -(1:2)], 0, 1), data$v)
@@ -42,11 +41,13 @@ test_that("a matrix that R refuses gives R's error", {
   expect_r_error(backsolve, replace(data$upper, 1, 0), replace(data$v, 1:110, 0))
   expect_r_error(chol2inv, replace(data$upper, 1, 0))
   data$singular <- singular
+  data$semidefinite <- tcrossprod(data$a[, -1])
   expect_r_answer(
     data,
-    det(singular), may_fail(chol(tcrossprod(a[, -1]))), may_fail(solve(replace(a, 5, NA))),
+    det(singular), may_fail(chol(semidefinite)), may_fail(solve(replace(a, 5, NA))),
     solve(a, replace(v, 3, Inf)), det(replace(a, 5, NaN)), backsolve(upper, replace(v, 9, NA)),
     chol(spd, pivot = TRUE), solve(a * 1e200, v), may_fail(chol(replace(spd, 1, Inf))),
+    may_fail(chol(replace(spd, 111, NA))),
     tolerance = 1e-10
   )
 })
