@@ -24,8 +24,17 @@ wheels_wanted <- function(what, release) {
       as.list(library_wheels[[name]])
     }
   }
+  first <- first_whole_cccl[[format(major)]]
+  if (!is.null(first)) {
+    below <- paste0(major, ".", max(release[[1L, 2L]], first[[1L, 2L]]) + 1L)
+    wanted[stem == "cuda-cccl", c("from", "below")] <- list(format(first), below)
+  }
   wanted
 }
+
+# By major version. Earlier wheels lack <cuda/std/...> and <nv/target>, or were never made. These
+# suit the earlier versions of NVRTC too.
+first_whole_cccl <- list("11" = numeric_version("11.8"), "12" = numeric_version("12.3.101"))
 
 # The libraries' versions are their own. Up to CUDA 12 a wheel's name is enough, and the latest of
 # each go together. These are CUDA 13.0's.

@@ -146,6 +146,21 @@ test_that("the version suits the driver and the oldest card", {
   expect_cur_error(best(70, 10), "unsupported", "Upgrade the driver")
 })
 
+test_that("an early release gets the first wheel of CCCL that has all its headers", {
+  range_for <- function(release, project) {
+    wanted <- wheels_wanted("headers", numeric_version(release))
+    do.call(paste, wanted[grep(project, wanted$project), c("from", "below")])
+  }
+  expect_identical(
+    vapply(c("11.7", "12.0", "12.2", "12.3", "12.9", "13.0"), range_for, "", "cccl"),
+    c(
+      "11.7" = "11.8 11.9", "12.0" = "12.3.101 12.4", "12.2" = "12.3.101 12.4",
+      "12.3" = "12.3.101 12.4", "12.9" = "12.3.101 12.10", "13.0" = "13.0 13.1"
+    )
+  )
+  expect_identical(range_for("12.2", "runtime"), "12.0 12.3")
+})
+
 test_that("a folder's newest wheel for this machine is chosen, and one that is lacking is named", {
   wheels <- local_wheel_folder()
   file.create(file.path(wheels, paste0("nvidia_cuda_nvrtc", c(
