@@ -24,17 +24,11 @@ wheels_wanted <- function(what, release) {
       as.list(library_wheels[[name]])
     }
   }
-  first <- first_whole_cccl[[format(major)]]
-  if (!is.null(first)) {
-    below <- paste0(major, ".", max(release[[1L, 2L]], first[[1L, 2L]]) + 1L)
-    wanted[stem == "cuda-cccl", c("from", "below")] <- list(format(first), below)
-  }
+  # The last CCCL suits every NVRTC of its major version. Early wheels of it lack <nv/target>, and
+  # have a CUB and a Thrust that NVRTC cannot compile.
+  if (major < 13L) wanted$below[stem == "cuda-cccl"] <- paste0(major + 1L, ".0")
   wanted
 }
-
-# By major version. Earlier wheels lack <cuda/std/...> and <nv/target>, or were never made. These
-# suit the earlier versions of NVRTC too.
-first_whole_cccl <- list("11" = numeric_version("11.8"), "12" = numeric_version("12.3.101"))
 
 # The libraries' versions are their own. Up to CUDA 12 a wheel's name is enough, and the latest of
 # each go together. These are CUDA 13.0's.

@@ -146,19 +146,14 @@ test_that("the version suits the driver and the oldest card", {
   expect_cur_error(best(70, 10), "unsupported", "Upgrade the driver")
 })
 
-test_that("an early release gets the first wheel of CCCL that has all its headers", {
-  range_for <- function(release, project) {
+test_that("an early release gets the last CCCL, and its own runtime's headers", {
+  below <- function(release, project) {
     wanted <- wheels_wanted("headers", numeric_version(release))
-    do.call(paste, wanted[grep(project, wanted$project), c("from", "below")])
+    wanted$below[grep(project, wanted$project)]
   }
-  expect_identical(
-    vapply(c("11.7", "12.0", "12.2", "12.3", "12.9", "13.0"), range_for, "", "cccl"),
-    c(
-      "11.7" = "11.8 11.9", "12.0" = "12.3.101 12.4", "12.2" = "12.3.101 12.4",
-      "12.3" = "12.3.101 12.4", "12.9" = "12.3.101 12.10", "13.0" = "13.0 13.1"
-    )
-  )
-  expect_identical(range_for("12.2", "runtime"), "12.0 12.3")
+  releases <- c("11.7", "12.0", "12.4", "13.0")
+  expect_identical(unname(vapply(releases, below, "", "cccl")), c("12.0", "13.0", "13.0", "13.1"))
+  expect_identical(below("12.2", "runtime"), "12.3")
 })
 
 test_that("a folder's newest wheel for this machine is chosen, and one that is lacking is named", {
