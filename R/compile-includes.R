@@ -73,6 +73,8 @@ program_headers <- function(program) {
   vapply(program$headers, function(header) with_line_marker(header$code, header$label), "")
 }
 
+everyday_names <- "std::(begin|byte|data|distance|end|extent|next|prev|rank|size)(_v)?\\b"
+
 # The user's source as a compiler gets it, after cur's prelude and before `ending`.
 translation_unit <- function(program, ending = NULL, code = program$code) {
   own_stdint <- "typedef[^;]{1,80}\\bu?int64_t\\s*;|using\\s+u?int64_t\\s*="
@@ -86,6 +88,7 @@ translation_unit <- function(program, ending = NULL, code = program$code) {
       c("#include <cur/signature-packed.h>", "#include <cur/promotions.h>")
     },
     if (!is.null(program$left_out)) "#include <cur/program.h>",
+    if (has(everyday_names)) "#include <cur/everyday-names.h>",
     with_line_marker("", "<options>"), program$macros,
     with_line_marker(code, program$label),
     with_line_marker("", "<name>"), ending, ""

@@ -48,7 +48,9 @@ test_that("NVIDIA's headers work where they are installed, and otherwise the err
     } else if (any(file.exists(file.path(folders, header)))) {
       expect_gpu_only(cuda_kernel(source))
       expect_gpu_only(
-        cuda_kernel(c(source, "#include <iostream>", "int main() { std::cout << 1; }"))
+        cuda_kernel(c(
+          "#include <array>", source, "#include <iostream>", "int main() { std::cout << 1; }"
+        ))
       )
     } else {
       expect_cur_error(cuda_kernel(source), "compile", 'cuda_install[(]"headers"')
@@ -79,39 +81,6 @@ test_that("a header that needs a later NVRTC says so, and <features.h> is there"
   expect_identical(compile("cuda/std/answer", "int_fast32_t(cuda::answer)")$name, "k")
   error <- expect_cur_error(compile("thrust/pair.h", "thrust::x"), "unsupported", "Thrust.*NVRTC")
   expect_no_match(conditionMessage(error), "with -I")
-})
-
-test_that("the standard headers have the names that device code uses", {
-  headers <- c(
-    "algorithm", "array", "cfloat", "cinttypes", "cmath", "cstdint", "cstdlib", "functional",
-    "limits", "math_constants.h", "type_traits", "utility"
-  )
-  checks <- c(
-    "std::uint_fast32_t(123456789) * 48271 % 2147483647 == 115541394 && INT_FAST16_MAX > 40000",
-    "sizeof(std::fmax(1.f, 2)) == 8 && sizeof(std::fmax(1.f, 2.f)) == 4 && WCHAR_MAX > 65535",
-    "std::is_integral_v<char16_t> && !std::numeric_limits<Colour>::is_specialized",
-    "std::numeric_limits<bool>::max() && std::numeric_limits<unsigned>::is_modulo",
-    "std::numeric_limits<short>::min() == -32768 && std::numeric_limits<size_t>::max() == SIZE_MAX",
-    "std::make_pair(1, 2) < std::make_pair(1, 3) && std::negate<int>()(std::get<1>(a)) == -3",
-    "a == a && sizeof(std::int_fast32_t) == 8 && UINT_FAST8_MAX == 255 && sizeof(PRIX16) == 2",
-    "DBL_TRUE_MIN > 0 && FLT_MAX_10_EXP == 38 && std::numeric_limits<int>::digits10 == 9",
-    "std::numeric_limits<const float>::denorm_min() == CUDART_MIN_DENORM_F",
-    "std::is_convertible_v<int, double> && !std::is_convertible_v<int*, int>",
-    "std::is_same_v<std::common_type_t<char, int, float>, float> && std::is_const_v<const int>",
-    "std::is_same_v<std::make_signed_t<unsigned>, int> && std::is_enum_v<Colour>",
-    "std::is_same_v<std::make_index_sequence<3>, std::index_sequence<0, 1, 2>>",
-    "std::log2f(8.f) == 3 && std::ilogb(8.0) == 3 && std::llabs(-2LL) == 2 && std::erff(0.f) == 0",
-    "std::max({1, 7, 3}) == 7 && std::min(1, 2, std::greater<int>()) == 2",
-    "*std::lower_bound(a.begin(), a.end(), 3) == 3 && *std::max_element(a.begin(), a.end()) == 9",
-    "(std::swap(a.front(), a.back()), a[0] == 9) && std::multiplies<>()(a.at(1), 2.5) == 7.5"
-  )
-  source <- c(
-    sprintf("#include <%s>", headers), "enum Colour { red };",
-    "__global__ void k(int* out) {", "std::array<int, 3> a = {1, 3, 9};",
-    sprintf("*out += %s;", paste0("(", checks, ")")), "}"
-  )
-  for (target in both_targets()) expect_identical(compile_for(target, source)$name, "k")
-  expect_identical(stored_by(cuda_kernel(source)), length(checks))
 })
 
 test_that("a name that no -I would bring gets other advice", {

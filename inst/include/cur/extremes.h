@@ -21,5 +21,9 @@ template <class Type>
 __device__ constexpr const Type& clamp(const Type& value, const Type& low, const Type& high) {
   return min(max(value, low), high);
 }
+template <class Type, class Less>
+__device__ constexpr const Type& clamp(const Type& value, const Type& low, const Type& high, Less less) {
+  return min(max(value, low, less), high, less);
+}
 
 }  // namespace std

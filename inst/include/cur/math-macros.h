@@ -1,4 +1,4 @@
-// The functions are always declared; only the constants are missing.
+// The constants of <math.h>, which every kernel has.
 #pragma once
 
 // Each compiler accepts only its own spelling in a constant expression.

@@ -13,7 +13,7 @@
 
 #include <float.h>
 #include <limits.h>
-#include <math.h>
+#include <cur/math-macros.h>
 #ifndef CUR_OWN_STDINT
 #include <stdint.h>
 #endif

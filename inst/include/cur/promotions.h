@@ -1,34 +1,31 @@
-// Calls such as sqrt(n) and pow(x, 2.0) for a float. nvcc and the CPU device take them, but NVRTC
-// has only the overloads for float and for double, and cannot choose.
+// Calls such as sqrt(n) and pow(x, 2.0) for a float. nvcc takes them, but NVRTC has only the
+// overloads for float and for double, and cannot choose.
 #pragma once
-#ifndef CUR_CPU
-
-namespace cur_types {
-
-// The type that arithmetic of this type is done in. Other types, such as __half, have none.
-template <class Type> struct Floating {};
-template <> struct Floating<float> { using type = float; };
-#define CUR_IN_DOUBLE(Type) template <> struct Floating<Type> { using type = double; };
-CUR_IN_DOUBLE(double) CUR_IN_DOUBLE(int) CUR_IN_DOUBLE(long) CUR_IN_DOUBLE(long long)
-CUR_IN_DOUBLE(unsigned) CUR_IN_DOUBLE(unsigned long) CUR_IN_DOUBLE(unsigned long long)
-
-template <class Type, bool = __is_class(Type)> struct Builtin { using type = Type; };
-template <class Type> struct Builtin<Type, true> {};
-
-template <class Type> using RealOf = typename Floating<decltype(+typename Builtin<Type>::type())>::type;
-template <class One, class Other = One> using Promoted = decltype(RealOf<One>() + RealOf<Other>());
-
-}  // namespace cur_types
+#include <cur/real-types.h>
 
 // The empty pack makes a program's own template of the same name the better match.
-#define CUR_UNARY(name)                                                        \
+#define CUR_OF_ONE                                                             \
   template <class Type, class Real = cur_types::Promoted<Type>, class... None, \
             class = char[sizeof...(None) == 0]>                                \
-  __device__ Real name(Type x, None...) { return name(Real(x)); }
+  __device__
+#define CUR_TO(Result, name) CUR_OF_ONE Result name(Type x, None...) { return name(Real(x)); }
+#define CUR_WITH(Second, name) \
+  CUR_OF_ONE Real name(Type x, Second y, None...) { return name(Real(x), y); }
+#define CUR_UNARY(name) CUR_TO(Real, name)
 #define CUR_BINARY(name)                                                          \
   template <class One, class Other, class Real = cur_types::Promoted<One, Other>> \
   __device__ Real name(One x, Other y) { return name(Real(x), Real(y)); }
 
+CUR_TO(bool, isnan) CUR_TO(bool, isinf) CUR_TO(bool, isfinite) CUR_TO(bool, signbit)
+CUR_WITH(int, ldexp) CUR_WITH(int, scalbn) CUR_WITH(long, scalbln) CUR_WITH(int*, frexp)
+template <class One, class Other, class Third,
+          class Real = cur_types::Promoted<cur_types::Promoted<One, Other>, Third>>
+__device__ Real fma(One x, Other y, Third z) { return fma(Real(x), Real(y), Real(z)); }
+
+// The CPU device has these already.
+#ifndef CUR_CPU
+CUR_TO(int, ilogb) CUR_TO(long, lrint) CUR_TO(long, lround) CUR_TO(long long, llrint)
+CUR_TO(long long, llround) CUR_UNARY(logb) CUR_BINARY(nextafter)
 CUR_UNARY(acos) CUR_UNARY(acosh) CUR_UNARY(asin) CUR_UNARY(asinh) CUR_UNARY(atan) CUR_UNARY(atanh)
 CUR_UNARY(cos) CUR_UNARY(cosh) CUR_UNARY(sin) CUR_UNARY(sinh) CUR_UNARY(tan) CUR_UNARY(tanh)
 CUR_UNARY(exp) CUR_UNARY(exp2) CUR_UNARY(exp10) CUR_UNARY(expm1) CUR_UNARY(sqrt) CUR_UNARY(cbrt)
@@ -37,8 +34,10 @@ CUR_UNARY(ceil) CUR_UNARY(floor) CUR_UNARY(trunc) CUR_UNARY(round) CUR_UNARY(rin
 CUR_UNARY(nearbyint) CUR_UNARY(erf) CUR_UNARY(erfc) CUR_UNARY(lgamma) CUR_UNARY(tgamma)
 CUR_BINARY(atan2) CUR_BINARY(copysign) CUR_BINARY(fdim) CUR_BINARY(fmax) CUR_BINARY(fmin)
 CUR_BINARY(fmod) CUR_BINARY(hypot) CUR_BINARY(pow) CUR_BINARY(remainder)
+#endif
 
-#undef CUR_IN_DOUBLE
+#undef CUR_OF_ONE
+#undef CUR_TO
+#undef CUR_WITH
 #undef CUR_UNARY
 #undef CUR_BINARY
-#endif

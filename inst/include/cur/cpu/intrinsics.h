@@ -96,8 +96,6 @@ inline unsigned long long __brevll(unsigned long long x) {
   return reversed;
 }
 inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
-inline unsigned umin(unsigned x, unsigned y) { return min(x, y); }
-inline unsigned umax(unsigned x, unsigned y) { return max(x, y); }
 inline int __mul24(int x, int y) { return (x << 8 >> 8) * (y << 8 >> 8); }
 inline unsigned __umul24(unsigned x, unsigned y) { return (x << 8 >> 8) * (y << 8 >> 8); }
 inline int __mulhi(int x, int y) { return (long long)x * y >> 32; }

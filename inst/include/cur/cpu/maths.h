@@ -38,6 +38,14 @@ double ldexp(double, int) noexcept;
 float ldexpf(float, int) noexcept;
 double scalbn(double, int) noexcept;
 float scalbnf(float, int) noexcept;
+double scalbln(double, long) noexcept;
+float scalblnf(float, long) noexcept;
+double remquo(double, double, int*) noexcept;
+float remquof(float, float, int*) noexcept;
+double jn(int, double) noexcept;
+float jnf(int, float) noexcept;
+double yn(int, double) noexcept;
+float ynf(int, float) noexcept;
 double modf(double, double*) noexcept;
 float modff(float, float*) noexcept;
 double nan(const char*) noexcept;
@@ -51,6 +59,8 @@ inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
 inline float frexp(float x, int* exponent) { return frexpf(x, exponent); }
 inline float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 inline float scalbn(float x, int exponent) { return scalbnf(x, exponent); }
+inline float scalbln(float x, long exponent) { return scalblnf(x, exponent); }
+inline float remquo(float x, float y, int* quotient) { return remquof(x, y, quotient); }
 inline float modf(float x, float* whole) { return modff(x, whole); }
 inline float pow(float x, int y) { return powf(x, float(y)); }
 inline long abs(long x) { return labs(x); }
@@ -163,6 +173,19 @@ CUR_SINE_AND_COSINE(sincos, double, sin, cos) CUR_SINE_AND_COSINE(sincospi, doub
 CUR_SINE_AND_COSINE(sincos, float, sin, cos) CUR_SINE_AND_COSINE(sincospi, float, sinpi, cospi)
 CUR_SINE_AND_COSINE(sincosf, float, sin, cos) CUR_SINE_AND_COSINE(sincospif, float, sinpi, cospi)
 
+#define CUR_NORMS(T, f)                                                             \
+  inline T norm3d##f(T x, T y, T z) { return hypot(hypot(double(x), y), z); }       \
+  inline T norm4d##f(T x, T y, T z, T w) { return hypot(norm3d(x, y, z), w); }      \
+  inline T rhypot##f(T x, T y) { return 1 / hypot(double(x), y); }                  \
+  inline T rnorm3d##f(T x, T y, T z) { return 1 / norm3d(x, y, z); }                \
+  inline T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d(x, y, z, w); }
+CUR_NORMS(double, ) CUR_NORMS(float, f)
+
+#define CUR_NAMED_ORDER(T, prefix)                     \
+  inline T prefix##min(T x, T y) { return min(x, y); } \
+  inline T prefix##max(T x, T y) { return max(x, y); }
+CUR_NAMED_ORDER(unsigned, u) CUR_NAMED_ORDER(long long, ll) CUR_NAMED_ORDER(unsigned long long, ull)
+
 inline float fdividef(float x, float y) { return x / y; }
 
 #undef CUR_UNARY
@@ -174,3 +197,5 @@ inline float fdividef(float x, float y) { return x / y; }
 #undef CUR_ORDER_FLOATING
 #undef CUR_ADDITION
 #undef CUR_SINE_AND_COSINE
+#undef CUR_NORMS
+#undef CUR_NAMED_ORDER

@@ -103,3 +103,7 @@ using namespace cur_fast_integers;
 #define PTRDIFF_MIN (-PTRDIFF_MAX - 1)
 #define WCHAR_MAX INT32_MAX
 #define WCHAR_MIN INT32_MIN
+#define WINT_MAX UINT32_MAX
+#define WINT_MIN 0U
+#define SIG_ATOMIC_MAX INT32_MAX
+#define SIG_ATOMIC_MIN INT32_MIN
