@@ -153,6 +153,9 @@ is_walking <- function() !is.null(current_attempt()$.frame$.user_call)
 # Whether, besides, the user put none of its vectors on the device.
 is_unasked <- function() isTRUE(current_attempt()$.frame$.least > 0)
 
+# Whether the user's call was of an S4 generic that was made from R's function.
+is_from_generic <- function() !is.null(current_attempt()$.frame$.generic)
+
 # The function that an argument such as `FUN` stands for, where the user's call was made.
 given_function <- function(f) {
   if (is.function(f)) {

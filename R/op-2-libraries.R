@@ -29,6 +29,9 @@ r_lapack <- function() {
   file.path(R.home("modules"), "lapack.so")
 }
 
+# Whether it is for cur alone to judge if the device gains.
+is_own_choice <- function() is_unasked() && is.na(threshold_setting())
+
 # By library, how often it has been wanted.
 library_wishes <- new.env(parent = emptyenv())
 
@@ -36,7 +39,7 @@ library_wishes <- new.env(parent = emptyenv())
 # call must be worth that, or else the third is taken for the start of a loop.
 is_worth_starting <- function(name, operations) {
   wishes <- library_wishes[[name]] %||% 0
-  if (wishes >= 3 || !is_unasked() || !is.na(threshold_setting())) {
+  if (wishes >= 3 || !is_own_choice()) {
     return(TRUE)
   }
   is_tuned <- name %in% c("cublas", "cusolver") &&

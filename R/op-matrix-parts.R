@@ -6,6 +6,7 @@ device_diag <- function(x = 1, nrow, ncol, names = TRUE) {
   need_flag(names)
   if (is.matrix(x)) {
     need(all(is_resident(x), missing(nrow), missing(ncol)), "it is a matrix on the host")
+    need(is.null(base::names(x)), "its elements have names")
     return(with_names(diagonal_of(x), if (names) diagonal_names(x)))
   }
   need(is.null(dim(x)) && is.null(base::names(x)), "it has names, or is an array")
@@ -89,15 +90,12 @@ device_norm <- function(x, type = "O") {
   need_size(x)
   need(is_choice(type, c("O", "o", "1", "I", "i", "F", "f", "M", "m", "2")), "`type` is unusual")
   x <- plain_matrix(x)
-  sums <- function(axis) {
-    native(C_vector_margin, fused(abs(x)), dim(x)[[axis]], axis == 2L, "sum", FALSE)
-  }
   size <- switch(toupper(type),
     "2" = device_la_svd(x, 0, 0)$d[[1L]],
     "F" = sqrt(sum(fused(x * x))),
     M = max(fused(abs(x))),
-    I = max(sums(1L)),
-    max(sums(2L))
+    I = max(absolute_sums(x, 1L)),
+    max(absolute_sums(x, 2L))
   )
   need(size < 1e140 && (size > 1e-140 || all(fused(x == 0))), not_finite)
   size
@@ -134,7 +132,7 @@ is_symmetric <- function(x, tol = 100 * .Machine$double.eps, tol1 = 8 * tol) {
 }
 
 device_is_symmetric <- function(object, tol = 100 * .Machine$double.eps, tol1 = 8 * tol) {
-  if (!is_resident(object) || !is.matrix(object) || nrow(object) != ncol(object)) leave_to_r()
+  if (!is_resident(object) || is.matrix(object) && nrow(object) != ncol(object)) leave_to_r()
   need_matrix(object)
   need_size(object)
   need(is.numeric(object), "it is logical")

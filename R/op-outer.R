@@ -60,10 +60,14 @@ device_scale <- function(x, center = TRUE, scale = TRUE) {
   )
   x <- as.matrix(x)
   of_columns <- function(x, statistic) to_host(margin_totals(x, 2L, statistic, TRUE))
-  if (isTRUE(center)) center <- of_columns(x, "mean")
+  is_centred <- isTRUE(center)
+  if (is_centred) center <- of_columns(x, "mean")
   if (is.numeric(center)) x <- x - along_margin(x, 2L, center)
   if (isTRUE(scale)) {
     scale <- sqrt(of_columns(x^2, "sum") / pmax(of_columns(!is.na(x), "sum") - 1, 1))
+    # R's mean of a constant may be off in its last digit, and it then divides by that error.
+    is_noise <- is_centred && any(scale < 1e-13 * abs(center) & center %% 1 != 0, na.rm = TRUE)
+    need(!is_noise, "a column is constant, so that rounding decides")
   }
   if (is.numeric(scale)) x <- x / along_margin(x, 2L, scale)
   if (is.numeric(center)) attr(x, "scaled:center") <- to_host(center) # nolint: object_name_linter.

@@ -10,6 +10,7 @@ device_product <- function(name) {
   turns <- product_turns[[name]]
   function(x, y = NULL) {
     if (has_matrix_class(x) || has_matrix_class(y)) {
+      need(is.primitive(r_function(name)) || is_from_generic(), "only Matrix's own takes it")
       return(multiply_sparse(x, y, turns))
     }
     # Small products are where code tests for exact results, which a GPU's rounding would upset.

@@ -44,6 +44,8 @@ device_backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FA
   need_sides(x, k)
   need_numbers(list(r, x))
   need_size(r, x)
+  # R takes a nanosecond or less for each of these, and the device some hundreds of microseconds.
+  need(!is_own_choice() || k^2 * NCOL(x) > 1e6, too_little)
   need(is_flag(upper.tri) && is_flag(transpose), "a flag is not TRUE or FALSE")
   triangle <- corner_of(plain_matrix(r, beside = x), k, k)
   sides <- corner_of(plain_matrix(x, beside = r), k)
@@ -111,7 +113,7 @@ solution_layout <- function(a, b, is_inverse) {
 add_row("solve", device_solve, "Factorisations", c("method", "version"), walk = list(cost = 200))
 
 device_determinant <- function(x, logarithm = TRUE) {
-  if (!is_resident(x) || !is.matrix(x)) leave_to_r()
+  if (!is_resident(x)) leave_to_r()
   need_matrix(x, is_square = TRUE)
   need_size(x)
   need_flag(logarithm)

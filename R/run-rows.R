@@ -133,8 +133,18 @@ is_for_default <- function(generic, values) {
     if (is.null(place)) "missing" else class(unmarked_shell(values[[place]]))[[1L]]
   }
   classes <- vapply(generic@signature, class_of, "")
-  method <- suppressMessages(methods::selectMethod(generic, classes, optional = TRUE))
-  # The methods package has a default of its own for kronecker().
+  select <- function(...) {
+    suppressMessages(methods::selectMethod(generic, classes, optional = TRUE, ...))
+  }
+  known <- select(useInherited = FALSE, mlist = methods::getMethodsForDispatch(generic, TRUE))
+  is_default <- is_default_method(known %||% select())
+  # A search takes longer than most rows, so it is kept where R's dispatch would have kept it.
+  if (is_default && is.null(known)) select(doCache = TRUE)
+  is_default
+}
+
+# The methods package has a default of its own for kronecker().
+is_default_method <- function(method) {
   methods::is(method, "derivedDefaultMethod") || !is.null(method) && all(method@defined == "ANY") &&
     environmentName(topenv(environment(method))) %in% c("base", "methods")
 }

@@ -38,10 +38,14 @@ probing_matrix <- function(rows, columns, beside) {
   plain_matrix(fused(sin(places * places)), rows)
 }
 
-# The sums of the absolute values in each column of each matrix, on the host after one wait.
+# The sums of the absolute values in each row, for `axis` 1, or in each column.
+absolute_sums <- function(x, axis) {
+  native(C_vector_margin, fused(abs(x)), dim(x)[[axis]], axis == 2L, "sum", FALSE)
+}
+
+# Those of the columns of each matrix, on the host after one wait.
 column_sizes <- function(...) {
-  add_up <- function(x) native(C_vector_margin, fused(abs(x)), ncol(x), TRUE, "sum", FALSE)
-  sums <- lapply(list(...), add_up)
+  sums <- lapply(list(...), absolute_sums, 2L)
   download_elements(if (length(sums) == 1L) sums[[1L]] else native(C_vector_join, sums))
 }
 

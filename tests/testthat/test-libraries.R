@@ -144,6 +144,17 @@ test_that("the report has a line for each library", {
   expect_match(report$cusparse$remedy, 'cuda_install("cusparse")', fixed = TRUE)
 })
 
+test_that("under the default threshold, a triangular solve that R does at once is left to it", {
+  withr::local_options(cur.threshold = "auto")
+  triangle <- as_cuda(diag(200))
+  reason_for <- function(columns) {
+    sides <- matrix(1, 200, columns)
+    attempt(return(is_cuda(device_backsolve(triangle, sides))), emptyenv(), list(.least = 1e5))
+  }
+  expect_identical(reason_for(1), too_little)
+  if (!on_gpu()) expect_true(reason_for(30))
+})
+
 test_that("under the default threshold, a library starts for one large call or a third small one", {
   is_worth <- function(operations) {
     attempt(return(is_worth_starting("cufft", operations)), emptyenv(), list(.least = 1e5))

@@ -124,6 +124,16 @@ test_that("principal components, weighted covariances and scaling are R's", {
   )
 })
 
+test_that("a constant column is scaled as R scales it", {
+  withr::local_seed(1)
+  v <- rnorm(12000)
+  expect_unchanged(
+    scale(cbind(v, 0.1)), prcomp(cbind(v, 0.1), scale. = TRUE)$sdev, scale(cbind(v, 1 / 3, 2)),
+    data = list(v = v), tolerance = 1e-9, threshold = 1000
+  )
+  expect_gains(sum(is.nan(scale(cbind(v, 2)))), data = list(v = v), threshold = 1000)
+})
+
 test_that("Lloyd's algorithm takes R's steps", {
   data <- model_data()
   data$grid <- round(data$blobs)

@@ -112,7 +112,8 @@ test_that("diagonals, triangles, norms and Kronecker's product are R's", {
     isSymmetric(named), isSymmetric(replace(spd, 1, NA)), norm(replace(a, 1, NA)),
     norm(a * 1e200, "F"), norm(a * 1e-200, "F") * 1e200, fails(`diag<-`(a, 1:2)), fails(norm(v)),
     kronecker(b, b, "+"), kronecker(host_b, b, make.dimnames = TRUE), kronecker(v, v),
-    diag(v[1], ncol = 3), fails(diag(a, 2)),
+    diag(v[1], ncol = 3), fails(diag(a, 2)), diag(`names<-`(a, seq_along(a))),
+    fails(isSymmetric(v)), fails(determinant(v)),
     tolerance = last_digits
   )
   expect_gains(

@@ -42,6 +42,10 @@ test_that("any other is left to Matrix", {
   withr::local_options(cur.threshold = 1000)
   said <- function(code) tryCatch(code, error = conditionMessage)
   expect_identical(said(with_cuda(data$a %*% data$u)), said(data$a %*% data$u))
+  # Before R 4.4 this is an error.
+  expect_equal(
+    said(with_cuda(base::crossprod(data$a, data$u))), said(base::crossprod(data$a, data$u))
+  )
 })
 
 test_that("a matrix is uploaded and transposed once, and a changed one again", {
