@@ -4,7 +4,11 @@ compile_for_gpu <- function(program, target) {
   nvrtc <- require_nvrtc(target)
   flags <- nvrtc_flags(program, nvrtc, target)
   run <- function(code, headers = program_headers(program), names = NULL) {
-    native(C_nvrtc_compile, nvrtc$path, escape_letters(code), escape_letters(headers), flags, names)
+    with_flags <- function(all) {
+      native(C_nvrtc_compile, nvrtc$path, escape_letters(code), escape_letters(headers), all, names)
+    }
+    result <- with_flags(flags)
+    if (lacks_whole_powers(result)) with_flags(c(flags, "-DCUR_OWN_POW")) else result
   }
   checked <- function(result) if (result$ok) result else abort_nvrtc(result$log, program, nvrtc)
   check_source <- function() checked(run(translation_unit(program)))
@@ -31,6 +35,12 @@ compile_for_gpu <- function(program, target) {
     list(image = image, ptx = result$ptx),
     compiled_contents(contents, unname(traits), symbols, described, nvrtc$path)
   )
+}
+
+# NVRTC before 12.2 declares pow() with an integer exponent, and has no code for it.
+lacks_whole_powers <- function(result) {
+  missing <- "extern (function '|[.]func [^\n]*)_Z.powi"
+  any(grepl(missing, c(result$log, result$ptx), perl = TRUE, useBytes = TRUE))
 }
 
 # NVRTC will not say what it calls a __managed__ variable. A mangled name ends in the parts of the
@@ -111,9 +121,7 @@ nvrtc_advice <- c(
   "\"__(shfl(_up|_down|_xor)?|any|all|ballot)\"|without '.sync'" = paste(
     "Cards from Volta on have only the `_sync` shuffles and votes. Use those, or with NVRTC 11",
     'or 12 compile for older cards: options = "-arch=compute_60".'
-  ),
-  "extern function '_Z.powi" =
-    "NVRTC 11 lacks pow() with an integer exponent. Write pow(x, 2.0), or use NVRTC 12 or later."
+  )
 )
 
 # The bytes that a variable is initialised with.

@@ -170,11 +170,17 @@ test_that("arithmetic takes integers of any width, and mixed types", {
     *out = round(sqrt(n) + pow(x, 2.0) + pow(n, x / 2) + pow(2, 3) + fmax(-x, 0.0) + log(1));
   }")
   expect_answer("__global__ void k(int* out) { *out = (__int128(*out + 42) << 70) >> 70; }")
-  source <- "__global__ void k(float* x, double* y) { *x = pow(*x, 2); *y = pow(*y, 3); }"
-  if (require_nvrtc(checking_target())$major == 11L) {
-    expect_cur_error(compile_for(checking_target(), source), "compile", "integer exponent")
-  } else {
-    expect_equal(compile_for(checking_target(), source)$name, "k")
+})
+
+test_that("pow() takes an integer exponent under every NVRTC", {
+  source <- "#include <cmath>
+    __global__ void k(int* out) {
+      const int n = *out;
+      *out = pow(n - 3.f, 2) + std::pow(n + 2.0, n + 5) + 4 * pow(n + 2.0, -2) + pow(n + 0.f, 1.f);
+    }"
+  expect_answer(source)
+  for (target in list(checking_target(), gpu_target(arch = 990))) {
+    expect_no_match(compile_for(target, source)$ptx, ".extern .func", fixed = TRUE)
   }
 })
 

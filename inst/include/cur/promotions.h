@@ -22,6 +22,20 @@ template <class One, class Other, class Third,
           class Real = cur_types::Promoted<cur_types::Promoted<One, Other>, Third>>
 __device__ Real fma(One x, Other y, Third z) { return fma(Real(x), Real(y), Real(z)); }
 
+// An overload that NVRTC declares cannot be replaced, so the whole function gets another name.
+#ifdef CUR_OWN_POW
+#define CUR_POWERS(Real)                                                   \
+  __device__ inline Real cur_pow(Real x, Real y) { return pow(x, y); }     \
+  __device__ inline Real cur_pow(Real x, int y) {                          \
+    Real product = 1;                                                      \
+    for (int left = y; left != 0; left /= 2, x *= x) product *= left % 2 ? x : 1; \
+    return y < 0 ? 1 / product : product;                                  \
+  }
+CUR_POWERS(float) CUR_POWERS(double)
+#undef CUR_POWERS
+#define pow cur_pow
+#endif
+
 // The CPU device has these already.
 #ifndef CUR_CPU
 CUR_TO(int, ilogb) CUR_TO(long, lrint) CUR_TO(long, lround) CUR_TO(long long, llrint)
