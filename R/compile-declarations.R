@@ -147,6 +147,9 @@ choose_kernel <- function(kernels, name, check_source) {
   if (!kernel$defined) {
     refuse("`", plain, "` is only declared in this source. Load the file that defines it.")
   }
+  if (kernel$overloaded && !kernel$template && plain == name) {
+    refuse("Several kernels are called `", plain, "`. Give each a name of its own.")
+  }
   if (kernel$template && plain == name) {
     refuse(
       "`", plain, "` is a template. Give its arguments in `name`, as in \"", plain, "<float>\"."

@@ -11,7 +11,7 @@ device_headers <- c(
   "mma[.]h" = "^nvcuda$|half|bfloat16",
   "cuda_(pipeline|awbarrier).*[.]h" = "^nvcuda$|^__(pipeline|mbarrier)",
   "cuda/.*" = "^cuda$",
-  "thrust/(complex|pair|tuple|functional|swap)[.]h" = "^thrust$",
+  "thrust/(complex|pair|tuple|functional)[.]h" = "^thrust$",
   "nv/target" = "^NV_",
   "nvfunctional" = "^nvstd$",
   "R(internals)?[.]h" = "^(PI|TRUE|FALSE|ISNAN?|R(boolean|complex|byte))$|^(NA|R)_",
@@ -133,6 +133,9 @@ header_remedy <- function(log, nvrtc) {
       'To get them, run: cur::cuda_install("headers")'
     )
   } else if (length(library) > 0L && length(lacking) > 0L) {
-    paste("This part of", library[[1L]], "needs a later NVRTC, or is only for host code.", later)
+    paste(
+      "This part of", library[[1L]], "is only for host code, or is from an early CUDA 12. For the",
+      'latest, run cur::cuda_install("headers"). If that fails too, see <cuda/std/...>.'
+    )
   }
 }

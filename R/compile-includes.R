@@ -73,7 +73,21 @@ program_headers <- function(program) {
   vapply(program$headers, function(header) with_line_marker(header$code, header$label), "")
 }
 
-everyday_names <- "std::(begin|byte|data|distance|end|extent|next|prev|rank|size)(_v)?\\b"
+# The lines that give a source the stand-ins for the standard library that it asks for. They come
+# before its own macros, which might have the names of their templates' parameters.
+standard_lines <- function(program) {
+  code <- program_code(program)
+  found <- function(pattern) unique(unlist(regmatches(code, gregexpr(pattern, code, perl = TRUE))))
+  everyday <- "begin|byte|clamp|data|distance|end|extent|next|prev|rank|size"
+  names <- found(sprintf("std::\\K(%s)(?=(_v)?\\b)", everyday))
+  templates <- "algorithm|array|functional|limits|type_traits|utility|bits/stdc[+][+][.]h"
+  c(
+    sprintf("#include %s", found(sprintf("(?m)^[ \t]*#[ \t]*include[ \t]*\\K<(%s)>", templates))),
+    sprintf("#define CUR_NAMES_%s 1", names),
+    if (length(names) > 0L) "#include <cur/everyday-names.h>",
+    if (length(found("(struct|class)\\s+(std::)?tuple_size\\b")) > 0L) "#include <cur/const-parts.h>"
+  )
+}
 
 # The user's source as a compiler gets it, after cur's prelude and before `ending`.
 translation_unit <- function(program, ending = NULL, code = program$code) {
@@ -88,7 +102,7 @@ translation_unit <- function(program, ending = NULL, code = program$code) {
       c("#include <cur/signature-packed.h>", "#include <cur/promotions.h>")
     },
     if (!is.null(program$left_out)) "#include <cur/program.h>",
-    if (has(everyday_names)) "#include <cur/everyday-names.h>",
+    if (program$label != generated_label) standard_lines(program),
     with_line_marker("", "<options>"), program$macros,
     with_line_marker(code, program$label),
     with_line_marker("", "<name>"), ending, ""

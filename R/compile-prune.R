@@ -20,7 +20,8 @@ device_program <- function(program, without = character()) {
     unlist(lapply(files, `[[`, "definitions"), recursive = FALSE),
     any(grepl("^--?(default-device|device-as-default)", program$options))
   )
-  files <- lapply(files, function(file) treat_as_host(add_declarations(file, macros), without))
+  files <- with_promised_definitions(lapply(files, add_declarations, macros))
+  files <- lapply(files, treat_as_host, without)
   # A header that is included inside a declaration holds a part of it.
   for (name in intersect(unlist(lapply(files, inner_includes)), names(files))) {
     files[[name]]$declarations <- NULL
@@ -96,6 +97,8 @@ add_declarations <- function(file, macros) {
     tokens <- tokens[sound]
   }
   found <- split_declarations(tokens, ends[seq_along(tokens)], file$tokens$line, macros)
+  file$prototypes <- Filter(is_prototype, found)
+  found <- Filter(function(one) !one$member || is_host_kind(one$kind), found)
   file$declarations <- c(found, unlist(lapply(found, host_instances, ends), FALSE), rest)
   file
 }
@@ -208,13 +211,17 @@ dropped_header_advice <- function(headers, errors) {
     trim_long_lines(toString(headers)), ". ",
     if (any(is_thrust)) {
       paste(
-        "If the kernel uses Thrust, include that part itself, as <thrust/functional.h> or",
-        "<thrust/complex.h>."
+        "Of Thrust, a kernel can use only <thrust/complex.h>, <thrust/functional.h>,",
+        "<thrust/pair.h> and <thrust/tuple.h>, and must include each itself. For the rest, see",
+        "<cuda/std/...>, <cub/cub.cuh> and <curand_kernel.h>."
       )
     } else if (any(grepl("[\"']std[\"']", errors))) {
       "Kernels have only part of the standard library. NVIDIA's <cuda/std/...> headers have more."
     } else {
-      "If one holds device code that the kernel needs, add its folder to `options` with -I."
+      paste(
+        "If one of your own holds device code that the kernel needs, add its folder to `options`",
+        "with -I. For what a system's header has, write the definition in the source."
+      )
     }
   )
 }

@@ -56,9 +56,10 @@ unread_branches <- function(tokens, directives, after) {
 }
 
 # A list with an element for each declaration outside a function, but of a class's members only
-# those that are host code. Each has what describe_declaration() says, its `first` and `last` token,
-# its `namespace`, and whether it is a `member`. `ends` is from bracket_ends(), `lines` has each
-# token's line, and `macros` is from read_macros().
+# those that are host code or prototypes of device code. Each has what describe_declaration() says,
+# its `first` and `last` token, where its outer round `brackets` open, its `namespace`, whether it
+# is a `member`, and the name of the class that is its `owner`. `ends` is from bracket_ends(),
+# `lines` has each token's line, and `macros` is from read_macros().
 split_declarations <- function(tokens, ends, lines, macros) {
   code <- list(
     tokens = tokens, ends = ends, lines = lines, macros = macros,
@@ -68,7 +69,9 @@ split_declarations <- function(tokens, ends, lines, macros) {
     )
   )
   found <- list()
-  scopes <- list(list(from = 1L, to = length(tokens), namespace = character(), member = FALSE))
+  scopes <- list(
+    list(from = 1L, to = length(tokens), namespace = character(), member = FALSE, owner = "")
+  )
   while (length(scopes) > 0L) {
     scope <- scopes[[length(scopes)]]
     scopes[[length(scopes)]] <- NULL
@@ -80,15 +83,23 @@ split_declarations <- function(tokens, ends, lines, macros) {
         scopes[[length(scopes) + 1L]] <- list(
           from = declaration$body + 1L, to = ends[[declaration$body]] - 1L,
           namespace = c(scope$namespace, if (declaration$kind == "scope") declaration$names),
-          member = declaration$kind != "scope"
+          member = declaration$kind != "scope",
+          owner = c(if (declaration$kind != "scope") declaration$names, "")[[1L]]
         )
       }
-      if (!scope$member || declaration$kind == "host function") {
-        found[[length(found) + 1L]] <- c(declaration, scope[c("namespace", "member")])
+      if (!scope$member || is_host_member(declaration, tokens) || is_prototype(declaration)) {
+        found[[length(found) + 1L]] <- c(declaration, scope[c("namespace", "member", "owner")])
       }
     }
   }
   found
+}
+
+# A function, or an alias or static variable of a host's type. None takes any room in its class.
+is_host_member <- function(member, tokens) {
+  member$kind == "host function" ||
+    member$kind == "host variable" && any(member$head %in% c("static", "typedef", "using")) &&
+      any(tokens[member$first:member$last] %in% c("std", "thrust"))
 }
 
 # The declaration that starts at token `first`, in a scope that ends at `limit`. If it is a
@@ -122,7 +133,7 @@ read_declaration_at <- function(code, first, limit) {
   is_enum <- role == "class" & "enum" %in% head
   enumerators <- if (is_enum) code$tokens[brace:code$ends[[brace]]]
   c(describe_declaration(head, code$labels[outer], role, enumerators, code$macros), list(
-    first = first, last = code$ends[[max(outer)]],
+    first = first, last = code$ends[[max(outer)]], brackets = outer[code$labels[outer] == "("],
     body = if (role %in% c("scope", "class") && !is_enum) brace
   ))
 }

@@ -68,10 +68,26 @@ with_words <- function(file) {
   lapply(file$declarations, function(one) {
     if (one$kind != "scope" && !is_host_kind(one$kind)) {
       skipped <- unread[[one$first]] + seq_len(unread[[one$last + 1L]] - unread[[one$first]])
-      one$words <- unique(c(tokens[one$first:one$last], file$unread$text[skipped]))
+      own <- c(tokens[one$first:one$last], file$unread$text[skipped])
+      one$words <- unique(c(own, implied_words(own)))
     }
     one
   })
+}
+
+# The names that C++ looks for although the code does not write them: for a loop over a range, a
+# structured binding, and a trait's short form.
+implied_words <- function(tokens) {
+  c(
+    if ("for" %in% tokens && ":" %in% tokens) c("begin", "end"),
+    if ("auto" %in% tokens && is_binding(tokens)) c("tuple_size", "tuple_element", "get"),
+    sub("_[tv]$", "", grep("^(is|tuple|common|make)_.*_[tv]$", tokens, value = TRUE))
+  )
+}
+
+is_binding <- function(tokens) {
+  tokens <- tokens[!tokens %in% c("const", "&", "&&")]
+  any(tokens == "auto" & token_after(tokens) == "[")
 }
 
 # `start`, and the words of each declaration or macro that is named by a word found so far.

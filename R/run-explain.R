@@ -56,7 +56,7 @@ idle_calls <- c(
 
 explained_calls <- function(records) {
   rows <- do.call(rbind, lapply(records, explained_call)) %||%
-    explained_call(list(quote(f()), NULL, NULL, rep(1, 8L)))[0L, ]
+    explained_call(list(quote(f()), NULL, NULL, rep(1, 9L)))[0L, ]
   rows <- rows[order(rows$seconds, decreasing = TRUE), ]
   row.names(rows) <- NULL
   is_too_little <- rows$reason %in% too_little
@@ -70,7 +70,9 @@ explained_calls <- function(records) {
 explained_call <- function(record) {
   call <- record[[1L]]
   figures <- as.list(record[[4L]])
-  names(figures) <- c("seconds", "up", "down", "gains", "plain", "reasons", "loops", "calls")
+  names(figures) <- c(
+    "seconds", "up", "down", "gains", "plain", "reasons", "loops", "routines", "calls"
+  )
   name <- sub("^.*::", "", deparse(call[[1L]], nlines = 1L))
   if (name %in% idle_calls && figures$gains + figures$up + figures$down == 0) {
     return(NULL)
@@ -87,7 +89,7 @@ explained_call <- function(record) {
 }
 
 host_reason <- function(name, given, figures) {
-  is_row <- !is.null(row_tables$cuda_vector[[name]]$family)
+  is_row <- !is.null(row_tables$cuda_vector[[name]]$family) || figures$routines > 0
   has_read_long <- figures$down >= figures$calls * 4 * few_elements && figures$plain > 0
   if (figures$loops > 0) {
     "the loop works on single elements or short vectors"
@@ -97,8 +99,8 @@ host_reason <- function(name, given, figures) {
     if (has_read_long && !is_row) "cur has no kernel for it" else NA_character_
   } else if (name %in% names(passages)) {
     "it calls a function on single elements or short vectors"
-  } else if (name == "sample") {
-    # R's own code calls sample.int(), and that gives any other reason itself.
+  } else if (name == "sample" || figures$routines > 0) {
+    # R's own code calls sample.int() or a routine, and that gives any other reason itself.
     too_little
   } else if (is_row || name %in% c("<-", "=", "<<-")) {
     "it is not on plain numbers"

@@ -4,7 +4,7 @@
 
 #include "walk.h"
 
-enum { SECONDS, UPLOADED, DOWNLOADED, GAINS, HOST_VECTORS, REASONS, LOOPS, CALLS, FIGURES };
+enum { SECONDS, UPLOADED, DOWNLOADED, GAINS, HOST_VECTORS, REASONS, LOOPS, ROUTINES, CALLS, FIGURES };
 
 /* In src/rust/bridge/timing.rs. */
 void cur_finish_work(void);
@@ -47,15 +47,14 @@ void cur_explain_loop(SEXP loop, const scope *in) {
 
 static const char no_kernel[] = "cur has no kernel for it";
 
-/* Compiled code that is given a long vector among these `values` does its work on the host. */
-void cur_explain_foreign(SEXP values, const scope *in) {
+/* Compiled code that is given a long vector among these `values` does its work on the host, unless it
+ * `has_row`. Then such code before it only prepared for it, as in lm(). */
+void cur_explain_routine(SEXP values, bool has_row, const scope *in) {
   while (values != R_NilValue && !cur_holds_long(CAR(values), in)) values = CDR(values);
-  if (values != R_NilValue) cur_explain_reason(Rf_mkString(no_kernel));
-}
-
-/* A routine has run on the device, so such code before it only prepared for that, as in lm(). */
-void cur_explain_routine(void) {
-  if (cur_is_kind(CAR(records), no_kernel)) SETCAR(records, R_NilValue);
+  if (values == R_NilValue) return;
+  counted[ROUTINES] += has_row;
+  if (!has_row) cur_explain_reason(Rf_mkString(no_kernel));
+  else if (cur_is_kind(CAR(records), no_kernel)) SETCAR(records, R_NilValue);
 }
 
 static void record(SEXP call, SEXP srcref, const double *own) {
@@ -103,7 +102,7 @@ SEXP cur_walk_explained(SEXP call, const scope *in) {
   read_unclaimed(own);
   for (int k = 0; k < FIGURES; k++) claimed[k] += own[k] -= before[k];
   bool has_moved = own[UPLOADED] + own[DOWNLOADED] >= 4 * cur_least_length(in);
-  if (own[GAINS] + own[LOOPS] > 0 || has_moved || (works && own[HOST_VECTORS] > 0))
+  if (own[GAINS] + own[LOOPS] > 0 || has_moved || (works && own[HOST_VECTORS] + own[REASONS] > 0))
     record(call, in->srcref, own);
   /* The call that takes this value has handled it too. */
   counted[HOST_VECTORS] += gives_host_vector && works;

@@ -81,8 +81,7 @@ static SEXP try_routine(SEXP call, SEXP values, SEXP codes, const scope *in) {
   SEXP row = TYPEOF(CAR(values)) == VECSXP ? cur_row_of(CAR(values)) : NULL;
   row_call it = {row, call, CDR(values), CDR(codes), in->env};
   SEXP value = row ? cur_try_row(&it, in) : NULL;
-  if (cur_run.is_explained && value) cur_explain_routine();
-  if (cur_run.is_explained && !row) cur_explain_foreign(values, in);
+  if (cur_run.is_explained) cur_explain_routine(values, row != NULL, in);
   return value;
 }
 

@@ -190,6 +190,5 @@ void cur_bring_home(SEXP code, SEXP env);
 SEXP cur_walk_explained(SEXP call, const scope *in);
 void cur_explain_gain(void);
 SEXP cur_explain_reason(SEXP reason);
-void cur_explain_foreign(SEXP values, const scope *in);
-void cur_explain_routine(void);
+void cur_explain_routine(SEXP values, bool has_row, const scope *in);
 void cur_explain_loop(SEXP loop, const scope *in);

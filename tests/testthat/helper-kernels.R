@@ -35,3 +35,9 @@ stored_by <- function(kernel) {
 both_targets <- function() list(cpu = cpu_target(), gpu = gpu_target())
 
 compile_for <- function(target, ...) compile_program(kernel_program(...), target)
+
+# The source's kernel `k` must compile for a GPU, and store 42.
+expect_answer <- function(source) {
+  expect_equal(compile_for(gpu_target(), source, name = "k")$name, "k")
+  expect_identical(stored_by(cuda_kernel(source, name = "k")), 42L)
+}

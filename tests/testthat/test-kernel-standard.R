@@ -65,6 +65,7 @@ test_that("arrays and pairs come apart, and have the usual functions", {
     "[&] { const auto [x, y, z] = a; return z; }() == 9",
     "[&] { auto [low, high] = std::minmax(c[0], c[1]); return &low; }() == c + 1",
     "[&] { const auto [x, y] = std::make_pair(1, 2.5); return y; }() == 2.5",
+    "[&] { const auto [x, y] = make_int2(1, 2); return y; }() == 2",
     "std::get<1>(std::make_pair(1, 2)) == 2 && std::tuple_size_v<decltype(a)> == 3",
     "std::size(a) == 3 && std::size(c) == 3 && std::end(c) - std::data(c) == 3",
     "std::distance(a.cbegin(), a.cend()) == 3 && *std::next(std::begin(a)) == 3",

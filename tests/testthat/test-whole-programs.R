@@ -123,11 +123,6 @@ test_that("an error has the file's own line, and says what was left out", {
 })
 
 # Both compilers take the source, and its kernel `k` stores 42.
-expect_answer <- function(source) {
-  expect_equal(compile_for(gpu_target(), source, name = "k")$name, "k")
-  expect_identical(stored_by(cuda_kernel(source, name = "k")), 42L)
-}
-
 test_that("a kernel's variables may be named as the host's types and constants are", {
   host <- c(
     "#include <vector>", "using std::swap;", 'const int n = atoi(getenv("N"));',

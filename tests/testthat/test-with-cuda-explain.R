@@ -50,6 +50,15 @@ test_that("a package's function has one row, whose reason names the call inside 
   expect_match(stats::na.omit(table$reason), "for its call of|cur has no kernel")
 })
 
+test_that("a model is the device's, although its frame has a column on the host", {
+  withr::local_options(cur.threshold = 1000)
+  table <- cuda_explain({
+    d <- data.frame(g = rep(letters, 1000), x = rnorm(26000), y = runif(26000))
+    lm(y ~ x, d)
+  })
+  expect_identical(table$where[table$call == "lm(y ~ x, d)"], "device")
+})
+
 test_that("a routine of R's that has a row gives that row's reason", {
   withr::local_options(cur.threshold = 1000)
   x <- cbind(1, sin(1:20000), 2)
@@ -81,9 +90,11 @@ test_that("code with no long work says so, and an error leaves no trace", {
 
 test_that("without a GPU, that is the reason", {
   table <- in_new_session(env = c(CUR_DEVICE = "cpu"), function() {
-    cuda_explain(c(length(sample(5, 3e5, TRUE)), length(rnorm(6e6))))
+    x <- sin(1:2e5)
+    y <- x^2
+    cuda_explain(c(length(sample(5, 3e5, TRUE)), length(rnorm(6e6)), lm(y ~ x)$rank))
   })
-  expect_identical(table$reason, rep("no GPU is in use", 2))
+  expect_identical(table$reason, rep("no GPU is in use", 3))
 })
 
 check_no_leaks()

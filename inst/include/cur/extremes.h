@@ -17,13 +17,5 @@ template <class Type> __device__ constexpr const Type& min(const Type& one, cons
 template <class Type> __device__ constexpr const Type& max(const Type& one, const Type& other) {
   return one < other ? other : one;
 }
-template <class Type>
-__device__ constexpr const Type& clamp(const Type& value, const Type& low, const Type& high) {
-  return min(max(value, low), high);
-}
-template <class Type, class Less>
-__device__ constexpr const Type& clamp(const Type& value, const Type& low, const Type& high, Less less) {
-  return min(max(value, low, less), high, less);
-}
 
 }  // namespace std

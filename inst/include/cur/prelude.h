@@ -20,5 +20,14 @@
 
 #include "signature.h"
 
+// An #if takes a missing macro for 0, and so would find that the order is big-endian.
+#ifndef __BYTE_ORDER__
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __ORDER_PDP_ENDIAN__ 3412
+#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
+#define __FLOAT_WORD_ORDER__ __BYTE_ORDER__
+#endif
+
 // C++17 dropped this hint, which older kernels are full of.
 #define register

@@ -16,6 +16,8 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long ssize_t;
+typedef long off_t;
+typedef long time_t;
 typedef unsigned char u_char;
 typedef unsigned int u_int;
 typedef unsigned char u_int8_t;
@@ -37,6 +39,23 @@ typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
 #endif
 #define MAXFLOAT FLT_MAX
+#define EOF (-1)
+#define CLOCKS_PER_SEC 1000000L
+
+#define __LITTLE_ENDIAN __ORDER_LITTLE_ENDIAN__
+#define __BIG_ENDIAN __ORDER_BIG_ENDIAN__
+#define __PDP_ENDIAN __ORDER_PDP_ENDIAN__
+#define __BYTE_ORDER __BYTE_ORDER__
+#define LITTLE_ENDIAN __LITTLE_ENDIAN
+#define BIG_ENDIAN __BIG_ENDIAN
+#define PDP_ENDIAN __PDP_ENDIAN
+#define BYTE_ORDER __BYTE_ORDER
+
+// Stands for __GNUC__ under NVRTC: see R/compile-gpu.R.
+#define CUR_GNUC 12
+#ifndef __LP64__
+#define __LP64__ 1
+#endif
 #ifndef __NVCC__
 #define __NVCC__ 1
 #endif

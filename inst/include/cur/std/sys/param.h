@@ -1,0 +1,8 @@
+#pragma once
+
+#ifndef MIN
+#define MIN(one, other) ((other) < (one) ? (other) : (one))
+#endif
+#ifndef MAX
+#define MAX(one, other) ((one) < (other) ? (other) : (one))
+#endif

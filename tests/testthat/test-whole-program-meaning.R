@@ -1,0 +1,118 @@
+# Leaving out a program's host code and headers must not change what its device code means.
+
+# `value` is C++ that must come to 42, after the `statements`.
+expect_beside_host <- function(declarations, value, statements = "") {
+  expect_answer(c(
+    declarations, "#include <iostream>",
+    sprintf("__global__ void k(int* out) { %s *out = %s; }", statements, value), "int main() {}"
+  ))
+}
+
+test_that("a program's own clamp() is the one that it calls", {
+  body <- "{ return x < low ? low : x > high ? high : x; }"
+  expect_beside_host(
+    c("using namespace std;", "__device__ int clamp(int x, int low, int high)", body),
+    "2 * clamp(21.7f, 0.f, 99.f) + std::size(one) - 1", "int one[1];"
+  )
+  expect_beside_host(
+    c("using namespace std;", "template <class T> __device__ T clamp(T x, T low, T high)", body),
+    "clamp(50, 0, 42)"
+  )
+  expect_beside_host("", "std::clamp(50, 0, 42)")
+})
+
+test_that("what a kernel uses without naming it is kept", {
+  expect_beside_host(statements = "const auto& [tens, ones] = Two{2, 4};", "
+    #include <utility>
+    struct Two { int low, high; };
+    template <size_t At> __device__ int get(const Two& x) { return At == 0 ? x.high : x.low; }
+    template <> struct std::tuple_size<Two> { static constexpr size_t value = 2; };
+    template <size_t At> struct std::tuple_element<At, Two> { using type = int; };
+  ", "10 * tens + ones + [] { const auto [x, y] = make_int2(1, 0); return y; }()")
+  expect_beside_host("
+    struct Half {};
+    namespace std { template <> struct is_floating_point<Half> : true_type {}; }
+  ", "42 * std::is_floating_point_v<Half>")
+  expect_beside_host("
+    template <class T> struct Sum { T total; __device__ Sum(T x) : total(x) {} };
+    Sum(float) -> Sum<double>;
+    template <class T> struct Box { T held; };
+    template <class T> Box(T) -> Box<T>;
+  ", "sizeof(Sum(1.f)) + Box{34}.held")
+  expect_beside_host(statements = "int all[] = {40, 2, 9}, n = 0; for (int x : Span{all}) n += x;", "
+    struct Span { int* first; };
+    __device__ int* begin(Span span) { return span.first; }
+    __device__ int* end(Span span) { return span.first + 2; }
+  ", "n")
+})
+
+test_that("a definition need not repeat its prototype's __device__", {
+  expect_beside_host("
+    #define HD __host__ __device__
+    template <class T> struct Side {
+      HD Side(T length);
+      Side(const char*);
+      HD ~Side();
+      HD T area(int times = 1) const;
+      T area(float) const;
+      HD T operator()(int) const;
+      T operator()(float) const;
+      T length;
+    };
+    template <class T> Side<T>::Side(T length) : length(length) {}
+    template <class T> Side<T>::Side(const char* text) : length(atoi(text)) {}
+    template <class T> Side<T>::~Side() {}
+    template <class T> T Side<T>::area(int n) const { return n * length * length; }
+    template <class T> T Side<T>::area(float) const { std::cout << 1; }
+    template <class T> T Side<T>::operator()(int n) const { return n; }
+    template <class T> T Side<T>::operator()(float) const { std::cout << 1; }
+    __device__ int half(int);
+    int half(int n) { return n / 2; }
+    int half(float) { std::cout << 1; }
+  ", "Side<int>(6).area() + half(Side<int>(0)(12))")
+})
+
+test_that("a class loses its aliases and static variables of host types", {
+  expect_beside_host("
+    #include <vector>
+    struct Kinds { using list = int; };
+    template <class T> struct Grid {
+      using Rows = std::vector<T>;
+      using Count = Kinds::list;
+      static std::mt19937 generator;
+      static const std::string name;
+      static constexpr std::size_t two = 2;
+      Count n;
+    };
+  ", "Grid<float>{40}.n + Grid<float>::two")
+})
+
+test_that("the byte order and the compiler's macros are as under nvcc", {
+  expect_beside_host("
+    #include <endian.h>
+    #include <sys/param.h>
+    #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || BYTE_ORDER == BIG_ENDIAN || \\
+        __BYTE_ORDER != __LITTLE_ENDIAN || !defined(__GNUC__) || __GNUC__ < 4 || !__LP64__
+    #error
+    #endif
+  ", "MAX(EOF, MIN(42, off_t(CLOCKS_PER_SEC)))")
+  expect_answer("
+    #if __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__
+    __global__ void k(int* out) { *out = 42; }
+    #endif")
+})
+
+test_that("a program's macros do not reach the stand-in headers", {
+  expect_beside_host(
+    c("#define Type int", "#define Size 2", "#include <bits/stdc++.h>", "using namespace std;"),
+    "max({array<Type, Size>{1, 40}[1], 3}) + pair<int, int>(1, 2).second"
+  )
+})
+
+test_that("an overloaded kernel is refused by name", {
+  source <- "__global__ void k(int* x) {} __global__ void k(float* x) {} __global__ void other() {}"
+  expect_cur_error(cuda_kernel(source, name = "k"), "argument", "Several kernels are called `k`")
+  expect_cur_error(cuda_module(source)$k, "argument", "Several kernels are called `k`")
+})
+
+check_no_leaks()
