@@ -99,7 +99,7 @@ describe_declaration <- function(head, labels, role, enumerators, macros) {
   list(kind = kind, names = names, head = head)
 }
 
-# `Name(...) -> Name<...>;`
+# It looks like a function that gives a class of its own name.
 is_deduction_guide <- function(head) {
   head <- head[!head %in% c("template", "explicit")]
   identical(head, c(head[1L], "(", "->", head[1L], ";"))

@@ -144,17 +144,21 @@ choose_kernel <- function(kernels, name, check_source) {
     refuse('The source has no single kernel called "', plain, '". It has ', listing, ".")
   }
   kernel <- kernels[[hits]]
-  if (!kernel$defined) {
-    refuse("`", plain, "` is only declared in this source. Load the file that defines it.")
-  }
-  if (kernel$overloaded && !kernel$template && plain == name) {
-    refuse("Several kernels are called `", plain, "`. Give each a name of its own.")
-  }
-  if (kernel$template && plain == name) {
-    refuse(
-      "`", plain, "` is a template. Give its arguments in `name`, as in \"", plain, "<float>\"."
-    )
-  }
+  problem <- kernel_problem(kernel, plain, has_arguments = plain != name)
+  if (!is.null(problem)) refuse(problem)
   kernel$expression <- paste0(kernel$name, substring(name, nchar(plain) + 1L))
   kernel
+}
+
+# Why the kernel cannot be had by this `name`, or NULL.
+kernel_problem <- function(kernel, name, has_arguments) {
+  if (!kernel$defined) {
+    paste0("`", name, "` is only declared in this source. Load the file that defines it.")
+  } else if (has_arguments) {
+    NULL
+  } else if (kernel$template) {
+    paste0("`", name, "` is a template. Give its arguments in `name`, as in \"", name, "<float>\".")
+  } else if (kernel$overloaded) {
+    paste0("Several kernels are called `", name, "`. Give each a name of its own.")
+  }
 }

@@ -134,7 +134,7 @@ header_remedy <- function(log, nvrtc) {
     )
   } else if (length(library) > 0L && length(lacking) > 0L) {
     paste(
-      "This part of", library[[1L]], "is only for host code, or is from an early CUDA 12. For the",
+      "This part of", library[[1L]], "is only for host code, or is too old for NVRTC. For the",
       'latest, run cur::cuda_install("headers"). If that fails too, see <cuda/std/...>.'
     )
   }

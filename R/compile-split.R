@@ -80,19 +80,28 @@ split_declarations <- function(tokens, ends, lines, macros) {
       declaration <- next_declaration(code, at, scope$to)
       at <- declaration$last + 1L
       if (!is.null(declaration$body)) {
-        scopes[[length(scopes) + 1L]] <- list(
-          from = declaration$body + 1L, to = ends[[declaration$body]] - 1L,
-          namespace = c(scope$namespace, if (declaration$kind == "scope") declaration$names),
-          member = declaration$kind != "scope",
-          owner = c(if (declaration$kind != "scope") declaration$names, "")[[1L]]
-        )
+        scopes[[length(scopes) + 1L]] <- inner_scope(declaration, scope, ends)
       }
-      if (!scope$member || is_host_member(declaration, tokens) || is_prototype(declaration)) {
+      if (is_listed(declaration, scope, tokens)) {
         found[[length(found) + 1L]] <- c(declaration, scope[c("namespace", "member", "owner")])
       }
     }
   }
   found
+}
+
+# The body of a namespace or a class.
+inner_scope <- function(declaration, scope, ends) {
+  is_class <- declaration$kind != "scope"
+  list(
+    from = declaration$body + 1L, to = ends[[declaration$body]] - 1L,
+    namespace = c(scope$namespace, if (!is_class) declaration$names),
+    member = is_class, owner = c(if (is_class) declaration$names, "")[[1L]]
+  )
+}
+
+is_listed <- function(declaration, scope, tokens) {
+  !scope$member || is_host_member(declaration, tokens) || is_prototype(declaration)
 }
 
 # A function, or an alias or static variable of a host's type. None takes any room in its class.

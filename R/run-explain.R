@@ -97,9 +97,16 @@ host_reason <- function(name, given, figures) {
     given
   } else if (figures$gains > 0) {
     if (has_read_long && !is_row) "cur has no kernel for it" else NA_character_
-  } else if (name %in% names(passages)) {
+  } else {
+    usual_reason(name, is_row, figures$routines > 0)
+  }
+}
+
+# For a call that did nothing on the device, and gave no reason.
+usual_reason <- function(name, is_row, has_routine) {
+  if (name %in% names(passages)) {
     "it calls a function on single elements or short vectors"
-  } else if (name == "sample" || figures$routines > 0) {
+  } else if (name == "sample" || has_routine) {
     # R's own code calls sample.int() or a routine, and that gives any other reason itself.
     too_little
   } else if (is_row || name %in% c("<-", "=", "<<-")) {

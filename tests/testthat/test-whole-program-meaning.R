@@ -39,7 +39,8 @@ test_that("what a kernel uses without naming it is kept", {
     template <class T> struct Box { T held; };
     template <class T> Box(T) -> Box<T>;
   ", "sizeof(Sum(1.f)) + Box{34}.held")
-  expect_beside_host(statements = "int all[] = {40, 2, 9}, n = 0; for (int x : Span{all}) n += x;", "
+  adding <- "int all[] = {40, 2, 9}, n = 0; for (int x : Span{all}) n += x;"
+  expect_beside_host(statements = adding, "
     struct Span { int* first; };
     __device__ int* begin(Span span) { return span.first; }
     __device__ int* end(Span span) { return span.first + 2; }

@@ -1,5 +1,5 @@
 // Standard names that programs often take for their own, and that `using namespace std` would then
-// make ambiguous. A source gets each only if it writes it with `std::`: see R/compile-includes.R.
+// make ambiguous. A source gets each only if it writes it with `std::`: see R/compile-unit.R.
 #pragma once
 #include <type_traits>
 #if CUR_NAMES_clamp

@@ -22,6 +22,16 @@ template <class One, class Other, class Third,
           class Real = cur_types::Promoted<cur_types::Promoted<One, Other>, Third>>
 __device__ Real fma(One x, Other y, Third z) { return fma(Real(x), Real(y), Real(z)); }
 
+// Under nvcc, int64_t is a long, and so meets a long or a size_t with no ambiguity.
+#define CUR_ORDER(One, Other)                                                                 \
+  __device__ inline auto min(One x, Other y) -> decltype(x + y) { return y < x ? y : x; }     \
+  __device__ inline auto max(One x, Other y) -> decltype(x + y) { return x < y ? y : x; }
+#define CUR_EITHER_WAY(One, Other) CUR_ORDER(One, Other) CUR_ORDER(Other, One)
+CUR_EITHER_WAY(long, long long) CUR_EITHER_WAY(long, unsigned long long)
+CUR_EITHER_WAY(unsigned long, long long) CUR_EITHER_WAY(unsigned long, unsigned long long)
+#undef CUR_ORDER
+#undef CUR_EITHER_WAY
+
 // An overload that NVRTC declares cannot be replaced, so the whole function gets another name.
 #ifdef CUR_OWN_POW
 #define CUR_POWERS(Real)                                                   \
