@@ -12,7 +12,7 @@ use super::respond::respond_raw;
 use super::value::Value;
 use crate::element::Type;
 use crate::lock;
-use extendr_api::{Robj, SEXP};
+use extendr_api::{List, Robj, SEXP};
 use std::sync::OnceLock;
 
 const MARK: &str = "cuda_vector";
@@ -301,5 +301,19 @@ pub fn set_extents(x: Value, extents: &[usize]) {
             x.set(r::R_DimSymbol, Value::from_sexp(dim));
             r::Rf_unprotect(1);
         }
+    }
+}
+
+/// The names along one axis of an array, or NULL.
+pub fn labels_along(x: Value<'_>, axis: usize) -> Value<'_> {
+    let labels = x.attribute(c"dimnames").items().nth(axis);
+    labels.unwrap_or(Value::null())
+}
+
+/// For a new matrix that has its extents. It gets no dimnames if neither axis has any.
+pub fn set_labels(x: Value, labels: [Robj; 2]) {
+    if labels.iter().any(|its| !Value::from(its).is_null()) {
+        let both = Robj::from(List::from_values(labels));
+        x.set(Value::symbol(c"dimnames").sexp(), Value::from(&both));
     }
 }

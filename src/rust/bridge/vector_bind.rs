@@ -4,10 +4,10 @@ use super::arguments::{UsualCall, is_operand, is_resident};
 use super::device_vector::{Operands, with_attributes};
 use super::respond::Fresh;
 use super::value::Value;
-use super::vector_attributes::{extents, set_extents};
+use super::vector_attributes::{extents, labels_along, set_extents, set_labels};
 use crate::error::Result;
 use crate::ops::vector::{build, eager};
-use extendr_api::{List, Robj};
+use extendr_api::Robj;
 
 /// An argument, as `count` lines of `length` elements: columns for `cbind()`, and rows for `rbind()`.
 struct Lines<'a> {
@@ -24,19 +24,13 @@ struct Lines<'a> {
 impl<'a> Lines<'a> {
     fn of(x: Value<'a>, named_at: Option<usize>, is_by_row: bool) -> Self {
         let (along, across) = (usize::from(is_by_row), usize::from(!is_by_row));
-        let labels = |axis| {
-            x.attribute(c"dimnames")
-                .items()
-                .nth(axis)
-                .unwrap_or(Value::null())
-        };
         match extents(x)[..] {
             [rows, columns] => Self {
                 x,
                 is_matrix: true,
                 length: [rows, columns][along],
                 count: [rows, columns][across],
-                labels: [labels(along), labels(across)],
+                labels: [along, across].map(|axis| labels_along(x, axis)),
                 named_at: None,
             },
             _ => Self {
@@ -119,12 +113,7 @@ pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
             }
             Ok(with_attributes(bound, |bound| {
                 set_extents(bound, &dim);
-                if labels.iter().any(|labels| !Value::from(labels).is_null()) {
-                    bound.set(
-                        Value::symbol(c"dimnames").sexp(),
-                        Value::from(&Robj::from(List::from_values(labels))),
-                    );
-                }
+                set_labels(bound, labels);
             }))
         };
     parts.iter().all(fits).then(bind)

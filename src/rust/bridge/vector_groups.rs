@@ -5,7 +5,7 @@ use super::device_vector::{Operands, required};
 use super::respond::{Fresh, respond};
 use super::settings;
 use super::value::{Value, as_count};
-use super::vector_attributes::{extents, is_bare, set_extents};
+use super::vector_attributes::{extents, is_bare, labels_along, set_extents, set_labels};
 use crate::element::Type;
 use crate::error::Result;
 use crate::ops::reduce::quotient;
@@ -14,7 +14,7 @@ use crate::ops::tabulate::tabulate;
 use crate::ops::vector::evaluate::{forbid_in_capture, store};
 use crate::ops::vector::group_sums::{self, MOST_GROUPS};
 use crate::ops::vector::node::Vector;
-use extendr_api::{List, Robj, extendr, extendr_module};
+use extendr_api::{Robj, extendr, extendr_module};
 use std::rc::Rc;
 
 fn counts(codes: &Rc<Vector>, groups: usize) -> Result<Vec<usize>> {
@@ -70,16 +70,12 @@ fn row_sums(x: Value, codes: Value) -> Result<Option<Robj>> {
     let kept = columns.flat_map(|column| occurring.iter().map(|&at| column[at][0] + column[at][1]));
     let matrix = Robj::from(Vec::from_iter(kept));
     let rows = Vec::from_iter(occurring.iter().map(|group| (group + 1).to_string()));
-    let columns = x.attribute(c"dimnames").items().nth(1).map(Robj::from);
-    let labels = Robj::from(List::from_values([
-        rows.into(),
-        columns.unwrap_or_default(),
-    ]));
+    let labels = [rows.into(), labels_along(x, 1).into()];
     set_extents(
         Value::from(&matrix),
         &[occurring.len(), sums.len() / groups],
     );
-    Value::from(&matrix).set(Value::symbol(c"dimnames").sexp(), Value::from(&labels));
+    set_labels(Value::from(&matrix), labels);
     Ok(Some(matrix))
 }
 

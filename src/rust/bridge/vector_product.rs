@@ -7,13 +7,13 @@ use super::holder::Holder;
 use super::respond::{Fresh, respond};
 use super::settings;
 use super::value::Value;
-use super::vector_attributes::{has_own_class, set_extents};
+use super::vector_attributes::{has_own_class, labels_along, set_extents, set_labels};
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::matrix::Shape;
 use crate::ops::vector::node::Vector;
 use crate::ops::vector::product::{self, Side};
-use extendr_api::{List, Robj, extendr, extendr_module, list};
+use extendr_api::{Robj, extendr, extendr_module, list};
 use std::rc::Rc;
 
 /// The most rows or columns that a matrix of R's can have, and the most elements.
@@ -115,13 +115,9 @@ pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
             set_extents(it, &[shape.rows, shape.columns]);
             let labels = [0, 1].map(|side| {
                 let axis = side ^ usize::from(turns[side]);
-                let labels = both[side].attribute(c"dimnames").items().nth(axis);
-                labels.unwrap_or(Value::null())
+                labels_along(both[side], axis).into()
             });
-            if labels.iter().any(|its| !its.is_null()) {
-                let labels = Robj::from(List::from_values(labels.map(Robj::from)));
-                it.set(Value::symbol(c"dimnames").sexp(), Value::from(&labels));
-            }
+            set_labels(it, labels);
         }))
     };
     is_usual.then(make)
