@@ -13,7 +13,7 @@ compile_wanted <- function(program, compile) {
     return(compile_cut(program, compile))
   }
   tryCatch(compile(program), cur_error = function(error) {
-    if (!inherits(error, c("cur_compile_error", "cur_unsupported_error"))) stop(error)
+    if (!is_refusal(error)) stop(error)
     if (may_pruning_help(program, error)) compile_cut(program, compile) else stop(error)
   })
 }
@@ -31,14 +31,29 @@ may_pruning_help <- function(program, error) {
     length(outdated_functions(error$log)) > 0L
 }
 
+# The guesses of device_program() are right for most programs that compile with them. Any other may
+# still compile without.
+compile_cut <- function(program, compile, without = character()) {
+  tryCatch(compile_trimmed(program, compile, without), cur_error = function(error) {
+    if (!is_refusal(error) || !device_program(program, without)$left_out$has_guesses) stop(error)
+    tryCatch(
+      compile_trimmed(program, compile, c(without, guesses)),
+      cur_error = function(second) stop(if (is_refusal(second)) error else second)
+    )
+  })
+}
+
+is_refusal <- function(error) inherits(error, c("cur_compile_error", "cur_unsupported_error"))
+
 # A host's type or constant stays if a kernel merely has a variable of the same name. So those that
 # use a name which the compiler does not know go too. If one is needed, its own error stands.
-compile_cut <- function(program, compile, without = character()) {
+compile_trimmed <- function(program, compile, without) {
   cut <- device_program(program, without)
   tryCatch(c(compile(cut), list(without = without)), cur_compile_error = function(error) {
     broken <- c(types_lacking_names(cut$left_out$types, error$log), outdated_functions(error$log))
     if (all(broken %in% without)) stop(error)
-    tryCatch(compile_cut(program, compile, c(without, broken)), cur_compile_error = function(rest) {
+    fewer <- c(without, broken)
+    tryCatch(compile_trimmed(program, compile, fewer), cur_compile_error = function(rest) {
       complaints <- gsub("^.*?error|did you mean.*", "", error_lines(rest$log), perl = TRUE)
       stop(if (any(broken %in% unlist(strsplit(complaints, "\\W+")))) error else rest)
     })

@@ -93,16 +93,9 @@ describe_declaration <- function(head, labels, role, enumerators, macros) {
   # An alias, constant or specialisation for a host's type may share a name with what kernels use.
   has_host_type <- any(labels == "::" & token_after(labels) %in% host_library_types)
   if (kind == "type" && has_host_type) kind <- "host variable"
-  if (kind == "host function" && is_deduction_guide(head)) kind <- "type"
   is_unnamed <- length(names) == 0L || "operator" %in% head
   if (is_unnamed && startsWith(kind, "device")) kind <- "always"
   list(kind = kind, names = names, head = head)
-}
-
-# It looks like a function that gives a class of its own name.
-is_deduction_guide <- function(head) {
-  head <- head[!head %in% c("template", "explicit")]
-  identical(head, c(head[1L], "(", "->", head[1L], ";"))
 }
 
 declaration_kind <- function(head, role, is_function, macros) {

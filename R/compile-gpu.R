@@ -4,7 +4,7 @@ compile_for_gpu <- function(program, target) {
   nvrtc <- require_nvrtc(target)
   flags <- nvrtc_flags(program, nvrtc, target)
   run <- function(code, headers = program_headers(program), names = NULL) {
-    if (!is.null(program$left_out)) {
+    if (isTRUE(program$left_out$uses_gnuc)) {
       code <- with_host_compiler(code)
       headers <- with_host_compiler(headers)
     }
@@ -39,13 +39,6 @@ compile_for_gpu <- function(program, target) {
     list(image = image, ptx = result$ptx),
     compiled_contents(contents, unname(traits), symbols, described, nvrtc$path)
   )
-}
-
-# Under nvcc a program has __GNUC__, and may choose a struct's alignment by it. NVIDIA's headers
-# fail if NVRTC has that macro, so the program's own conditions ask for another.
-with_host_compiler <- function(code) {
-  condition <- "(?m)(^[ \t]*#[ \t]*(el)?if|\\G(?!\\A))(?:\\\\\n|[^\n])*?\\K\\b__GNUC__\\b"
-  gsub(condition, "CUR_GNUC", code, perl = TRUE)
 }
 
 # NVRTC before 12.2 declares pow() with an integer exponent, and has no code for it.

@@ -13,15 +13,18 @@ is_whole_program <- function(program) {
 # The program without its host code, and `without` the functions and types of those names. Its
 # `left_out` says whether it `has_host_code`, and has, for advice on errors, the `names` and
 # `places` of that code, the `headers` that were dropped, and where brackets are `unmatched`.
-# It also lists the `kernels` and `types`, for another attempt with fewer.
+# It also lists the `kernels` and `types`, for another attempt with fewer, and says whether it
+# `uses_gnuc` or `has_guesses` at all: see R/compile-guesses.R.
 device_program <- function(program, without = character()) {
   files <- read_files(program)
   macros <- read_macros(
     unlist(lapply(files, `[[`, "definitions"), recursive = FALSE),
     any(grepl("^--?(default-device|device-as-default)", program$options))
   )
-  files <- with_promised_definitions(lapply(files, add_declarations, macros))
-  files <- lapply(files, treat_as_host, without)
+  plain <- lapply(files, add_declarations, macros)
+  may_guess <- !guesses %in% without
+  guessed <- if (may_guess) with_guesses(plain) else plain
+  files <- lapply(guessed, treat_as_host, without)
   # A header that is included inside a declaration holds a part of it.
   for (name in intersect(unlist(lapply(files, inner_includes)), names(files))) {
     files[[name]]$declarations <- NULL
@@ -33,6 +36,8 @@ device_program <- function(program, without = character()) {
   gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
   program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
   program$left_out$has_host_code <- any(gather("has_host_code"))
+  program$left_out$uses_gnuc <- may_guess && any(grepl("__GNUC__", program_code(program)))
+  program$left_out$has_guesses <- program$left_out$uses_gnuc || !identical(guessed, plain)
   program$left_out$kernels <- kernel_names(files, macros)
   program$left_out$types <- unlist(lapply(unname(files), type_places), recursive = FALSE)
   program

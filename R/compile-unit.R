@@ -12,17 +12,14 @@ program_headers <- function(program) {
   vapply(program$headers, function(header) with_line_marker(header$code, header$label), "")
 }
 
-# The lines that give a source the stand-ins for the standard library that it asks for. They come
-# before its own macros, which might have the names of their templates' parameters.
+# The lines that give a source those parts of the standard library that it gets only by naming them.
 standard_lines <- function(program) {
   code <- program_code(program)
   found <- function(pattern) unique(unlist(regmatches(code, gregexpr(pattern, code, perl = TRUE))))
   everyday <- "begin|byte|clamp|data|distance|end|extent|next|prev|rank|size"
   names <- found(sprintf("std::\\K(%s)(?=(_v)?\\b)", everyday))
-  templates <- "algorithm|array|functional|limits|type_traits|utility|bits/stdc[+][+][.]h"
   has_own_parts <- length(found("(struct|class)\\s+(std::)?tuple_size\\b")) > 0L
   c(
-    sprintf("#include %s", found(sprintf("(?m)^[ \t]*#[ \t]*include[ \t]*\\K<(%s)>", templates))),
     sprintf("#define CUR_NAMES_%s 1", names),
     if (length(names) > 0L) "#include <cur/everyday-names.h>",
     if (has_own_parts) "#include <cur/const-parts.h>"

@@ -17,6 +17,8 @@ header_kernels <- list(
       thrust::complex<double> z(3, 4);
       *out = (z * thrust::conj(z)).real() + 17;
     }",
+  "cuda/std/atomic" = "
+    __global__ void k(int* out) { *out = cuda::std::atomic<int>(41).load() + 1; }",
   "thrust/functional.h" = "__global__ void k(int* out) { *out = thrust::plus<int>()(40, 2); }",
   curand_kernel.h = "
     __global__ void k(int* out) {

@@ -68,7 +68,7 @@ test_that("a definition need not repeat its prototype's __device__", {
     template <class T> T Side<T>::operator()(int n) const { return n; }
     template <class T> T Side<T>::operator()(float) const { std::cout << 1; }
     __device__ int half(int);
-    int half(int n) { return n / 2; }
+    int half(int const n) { return n / 2; }
     int half(float) { std::cout << 1; }
   ", "Side<int>(6).area() + half(Side<int>(0)(12))")
 })
@@ -103,11 +103,39 @@ test_that("the byte order and the compiler's macros are as under nvcc", {
     #endif")
 })
 
-test_that("a program's macros do not reach the stand-in headers", {
+test_that("<bits/stdc++.h> brings the stand-in headers", {
   expect_beside_host(
-    c("#define Type int", "#define Size 2", "#include <bits/stdc++.h>", "using namespace std;"),
-    "max({array<Type, Size>{1, 40}[1], 3}) + pair<int, int>(1, 2).second"
+    c("#include <bits/stdc++.h>", "using namespace std;"),
+    "max({array<int, 2>{1, 40}[1], 3}) + pair<int, int>(1, 2).second"
   )
+})
+
+test_that("a program still loads if a guess about it is wrong", {
+  expect_beside_host("
+    namespace gpu { __device__ int twice(int); }
+    namespace cpu { int twice(int x) { std::cout << x; } }
+    namespace gpu { __device__ int twice(int x) { return 2 * x; } }
+  ", "gpu::twice(21)")
+  expect_beside_host("
+    template <class T> struct Span { T first; __device__ Span(T x) : first(x) {} };
+    template <class T> Span(std::vector<T>&) -> Span<T>;
+  ", "Span(42).first")
+  expect_beside_host("
+    #ifdef __GNUC__
+    #define TWICE(x) ({ __typeof__(x) held = x; held + held; })
+    #else
+    #define TWICE(x) (2 * (x))
+    #endif
+  ", "TWICE(21)")
+})
+
+test_that("a source may turn assert() off before it includes the header", {
+  source <- c(
+    "#define NDEBUG", "#include <cassert>",
+    "__global__ void k(int* out) { *out = 42; assert(--*out); }"
+  )
+  expect_answer(source)
+  expect_no_match(compile_for(gpu_target(), source)$ptx, "assertfail")
 })
 
 test_that("an overloaded kernel is refused by name", {

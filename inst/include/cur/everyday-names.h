@@ -1,7 +1,9 @@
 // Standard names that programs often take for their own, and that `using namespace std` would then
 // make ambiguous. A source gets each only if it writes it with `std::`: see R/compile-unit.R.
 #pragma once
+#if CUR_NAMES_rank || CUR_NAMES_extent
 #include <type_traits>
+#endif
 #if CUR_NAMES_clamp
 #include <cur/clamp.h>
 #endif

@@ -17,7 +17,6 @@ typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long ssize_t;
 typedef long off_t;
-typedef long time_t;
 typedef unsigned char u_char;
 typedef unsigned int u_int;
 typedef unsigned char u_int8_t;
@@ -51,7 +50,7 @@ typedef struct CUevent_st* cudaEvent_t;
 #define PDP_ENDIAN __PDP_ENDIAN
 #define BYTE_ORDER __BYTE_ORDER
 
-// Stands for __GNUC__ under NVRTC: see R/compile-gpu.R.
+// Stands for __GNUC__ under NVRTC: see R/compile-guesses.R.
 #define CUR_GNUC 12
 #ifndef __LP64__
 #define __LP64__ 1
