@@ -161,7 +161,8 @@ device_kronecker <- function(X, Y, FUN = "*", make.dimnames = FALSE) {
   rows <- as.double(NROW(X)) * NROW(Y)
   columns <- as.double(NCOL(X)) * NCOL(Y)
   need(max(rows, columns) <= .Machine$integer.max, "the result has too many rows or columns")
-  marked(fused(as_type(outer, "double") * inner), list(dim = c(rows, columns)))
+  # R's product is a sum that starts at 0, and so is never -0.
+  marked(fused(as_type(outer, "double") * inner + 0), list(dim = c(rows, columns)))
 }
 
 add_row("kronecker", device_kronecker, "Matrices", walk = c(crossing_size, cost = 10))

@@ -26,6 +26,7 @@ device_least_squares <- function(x, y, tol, check) {
     is_top <- fused(places_along(1L, dim(effects), effects) <= k)
     effects <- fused(ifelse(is_top, effects, last$effects))
   }
+  if (is_unasked()) need_misfit(last$effects, k, response)
   list(
     qr = marked(found$qr, own_attributes(x)),
     coefficients = if (ncol(response) > 1L) coefficients else c(coefficients),
@@ -33,6 +34,13 @@ device_least_squares <- function(x, y, tol, check) {
     effects = marked(effects, own_attributes(y)),
     rank = k, pivot = seq_len(k), qraux = found$qraux, tol = tol, pivoted = FALSE
   )
+}
+
+# The residuals of an exact fit are rounding errors, from which R's tests and warnings then come.
+need_misfit <- function(effects, k, response) {
+  left <- fused(ifelse(places_along(1L, dim(effects), effects) <= k, 0, effects))
+  sizes <- matrix(column_sizes(plain_matrix(left, nrow(effects)), response), ncol = 2L)
+  need(all(sizes[, 1L] > 1e-12 * sizes[, 2L]), "the fit is exact, so that rounding decides")
 }
 
 add_internal_row("C_Cdqrls", device_least_squares, cost = 60)

@@ -7,12 +7,13 @@ device_outer <- function(X, Y, FUN = "*", ...) {
   both <- on_one_device(list(X, Y))
   extents <- c(length(X), length(Y))
   across <- view_vector(both[[1L]], extents, c(1, 0))
-  # R finds a product by multiplying matrices, and so in doubles.
+  # R finds a product by multiplying matrices, and so in doubles, and never as -0.
   if (identical(FUN, "*")) {
     need(...length() == 0L, "R refuses further arguments for a product")
     if (!is.double(both[[2L]])) across <- as_type(across, "double")
   }
   result <- f(across, view_vector(both[[2L]], extents, c(0, 1)), ...)
+  if (identical(FUN, "*")) result <- result + 0
   dim(result) <- c(dim(X) %||% length(X), dim(Y) %||% length(Y))
   labels <- lapply(list(X, Y), axis_labels)
   if (!is.null(labels[[1L]]) || !is.null(labels[[2L]])) {

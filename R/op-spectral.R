@@ -10,6 +10,17 @@ need_distinct <- function(values) {
   need(!any(is_repeated) || !is_unasked(), "values repeat, and so their vectors are not unique")
 }
 
+# A function such as MASS::mvrnorm() goes on to multiply the vectors by normal draws. With other
+# signs, the same seed would give it another sample.
+need_no_draws <- function() {
+  draws_after <- function(frame) {
+    names <- all.names(body(sys.function(frame)))
+    "rnorm" %in% names[cumsum(names %in% c("eigen", "svd", "La.svd")) > 0L]
+  }
+  is_sampling <- is_unasked() && any(vapply(seq_len(sys.nframe()), draws_after, NA))
+  need(!is_sampling, "random draws follow, which would depend on the vectors' signs")
+}
+
 # LAPACK can find the small values of a matrix whose rows or columns differ vastly in size to many
 # digits. The device's errors are all in proportion to the largest.
 need_even_sizes <- function(sizes) {
@@ -74,6 +85,7 @@ device_la_svd <- function(x, nu = min(dim(x)), nv = min(dim(x))) {
   need_size(x)
   is_thin_form <- is_count(nu) && is_count(nv) && max(nu, nv) <= min(dim(x))
   need(is_thin_form, "it asks for more vectors than there are values")
+  if (nu + nv > 0) need_no_draws()
   x <- plain_matrix(x)
   if (nrow(x) >= ncol(x)) {
     parts <- singular_parts(x, nu > 0, nv > 0)
@@ -94,6 +106,7 @@ device_eigen <- function(x, symmetric, only.values = FALSE) {
   need_matrix(x, is_square = TRUE)
   need_size(x)
   need_flag(only.values)
+  if (!only.values) need_no_draws()
   square <- plain_matrix(x)
   size <- max(column_sizes(square))
   need(size < 1e140 && size > 1e-140, not_finite)

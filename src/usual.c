@@ -36,7 +36,8 @@ SEXP cur_usual_arguments(SEXP name, SEXP native_row, SEXP values, SEXP codes, SE
   for (int k = 0; values != R_NilValue; values = CDR(values), codes = CDR(codes), k++) {
     SEXP x = CAR(values), label = TAG(values);
     if (x == R_MissingArg) x = cur_is_kind(native_row, "range") ? cur_call(Rf_install("everything")) : NULL;
-    else if (takes_operator) x = as_operator_name(x, caller);
+    /* To outer(), the name "*" means a product of matrices, and the function does not. */
+    else if (takes_operator && (is_sweep || x != cur_base_function("*"))) x = as_operator_name(x, caller);
     if (!x) return cur_release_items(list), UNPROTECT(1), NULL;
     SET_VECTOR_ELT(list, k, x);
     if (takes_labels && label == R_NilValue && TYPEOF(CAR(codes)) == SYMSXP) label = CAR(codes);

@@ -32,6 +32,16 @@ test_that("least squares gives R's objects", {
   )
 })
 
+test_that("an exact fit has R's tests and warnings inside with_cuda()", {
+  data <- model_data(12000)[c("u", "y")]
+  data$level <- rep(5, 12000)
+  expect_unchanged(
+    coef(summary(lm(level ~ u))), coef(summary(lm(I(2 * u + 1) ~ u))),
+    coef(summary(lm(cbind(y, level) ~ u))),
+    data = data
+  )
+})
+
 test_that("glm.fit() takes R's steps with each of its families", {
   data <- model_data(12000)
   fits <- alist(

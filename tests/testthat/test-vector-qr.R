@@ -137,3 +137,14 @@ test_that("the small values of a graded matrix have R's digits", {
 test_that("vectors that are not unique are R's inside with_cuda()", {
   expect_unchanged(eigen(diag(120) + 0.5), svd(diag(120) + 0.5))
 })
+
+test_that("a function that multiplies the vectors by draws gives R's sample", {
+  spd <- withr::with_seed(7, exp(-4 * as.matrix(dist(runif(150)))))
+  by_eigen <- function(s) with(eigen(s), vectors %*% (sqrt(values) * rnorm(nrow(s))))
+  by_svd <- function(s) {
+    parts <- svd(s)
+    parts$u %*% (sqrt(parts$d) * stats::rnorm(nrow(s)))
+  }
+  data <- list(spd = spd, by_eigen = by_eigen, by_svd = by_svd)
+  expect_unchanged(by_eigen(spd), by_svd(spd), data = data)
+})

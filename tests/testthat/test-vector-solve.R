@@ -126,3 +126,12 @@ test_that("diagonals, triangles, norms and Kronecker's product are R's", {
     data = data
   )
 })
+
+test_that("products of each with each are never -0, as R's are not", {
+  data <- list(v = -as.double(0:199), k = 0:199, m = -diag(120))
+  expect_on_device(
+    data,
+    1 / outer(v, -v), 1 / outer(v, k), 1 / (v %o% k), 1 / outer(v, -v, `*`),
+    1 / kronecker(m, diag(2))
+  )
+})

@@ -8,6 +8,7 @@ use super::vector_attributes::{Keeps, extents, is_bare, set_extents};
 use crate::element::Type;
 use crate::error::Result;
 use crate::ops::vector::build;
+use crate::ops::vector::node::Vector;
 
 pub fn call(call: &UsualCall) -> Option<Result<Fresh>> {
     match call.name {
@@ -86,7 +87,12 @@ fn outer(call: &UsualCall) -> Option<Result<Fresh>> {
     let make = || {
         let Operands { mut vectors, real } = Operands::read(both.into_iter())?;
         vectors[1] = build::across(&vectors[1], dim[0])?;
-        let crossed = build::apply(name, &vectors, real, dim[0] * dim[1])?;
+        let mut crossed = build::apply(name, &vectors, real, dim[0] * dim[1])?;
+        if name == "*" {
+            // R's product is a sum that starts at 0, and so is never -0.
+            let zero = Vector::constant(&crossed.device, real, 1, 0.0);
+            crossed = build::apply("+", &[crossed, zero], real, dim[0] * dim[1])?;
+        }
         Ok(with_attributes(crossed, |crossed| {
             set_extents(crossed, &dim)
         }))
