@@ -5,11 +5,13 @@
 #   always     what device code may use without naming it, such as an operator
 #   using      a using-directive, whose `names` is the namespace
 #   scope      a namespace or extern "C", whose declarations are listed apart
+#   data       a member that looks like a function, but takes room: see R/compile-members.R
 #   host function, host variable
 
+layout_words <- c("__attribute__", "__align__", "__builtin_align__")
 attribute_words <- c(
-  "__attribute__", "__align__", "__builtin_align__", "__launch_bounds__", "__cluster_dims__",
-  "__maxnreg__", "__declspec", "alignas", "decltype", "_Pragma", "noexcept", "throw"
+  layout_words, "__launch_bounds__", "__cluster_dims__", "__maxnreg__", "__declspec", "alignas",
+  "decltype", "typeof", "__typeof__", "_Pragma", "noexcept", "throw"
 )
 device_words <- c("__device__", "__constant__", "__managed__", "__shared__")
 texture_objects <- c("cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject", "CUsurfObject")
@@ -150,38 +152,4 @@ describe_macro_use <- function(tokens, macros) {
     "host function"
   }
   list(kind = kind, names = character(), head = name)
-}
-
-# What a program's macros stand for, each by any of its definitions:
-#   names, bodies               of each definition
-#   kernel, device, constexpr   the words for those, and the macros that come to one
-#   statements                  the macros that come to whole declarations
-#   with_bodies                 those that come to a brace
-#   declaring                   those that may come to types, constants or namespaces
-# With `default_device`, NVRTC has been told that unmarked code is device code.
-read_macros <- function(definitions = list(), default_device = FALSE) {
-  definitions <- definitions[lengths(definitions) > 0L]
-  names <- vapply(definitions, `[[`, "", 1L)
-  bodies <- lapply(definitions, `[`, -1L)
-  coming_to <- function(words) reachable(words, unlist(bodies), rep(names, lengths(bodies)))
-  # A body such as `template <class T> __global__ void name(T* x)` is only part of a declaration.
-  last <- vapply(definitions, function(tokens) tokens[[length(tokens)]], "")
-  is_whole <- last %in% c(";", "{", "}")
-  invoking <- last == ")" | lengths(bodies) == 1L
-  list(
-    names = names, bodies = bodies, default_device = default_device,
-    kernel = coming_to("__global__"), device = coming_to(device_words),
-    constexpr = coming_to("constexpr"), with_bodies = coming_to("{"),
-    statements = reachable(
-      names[is_whole], unlist(bodies[invoking]), rep(names[invoking], lengths(bodies[invoking]))
-    ),
-    declaring = coming_to(c(
-      class_words, "typedef", "using", "namespace", "constexpr", "static_assert", "extern",
-      names[vapply(bodies, is_closing_or_constant, NA)]
-    ))
-  )
-}
-
-is_closing_or_constant <- function(body) {
-  all(body == "}") || "const" %in% body && !"{" %in% body
 }

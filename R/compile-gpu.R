@@ -3,6 +3,7 @@
 compile_for_gpu <- function(program, target) {
   nvrtc <- require_nvrtc(target)
   flags <- nvrtc_flags(program, nvrtc, target)
+  program <- with_leading_attributes(program)
   run <- function(code, headers = program_headers(program), names = NULL) {
     if (isTRUE(program$left_out$uses_gnuc)) {
       code <- with_host_compiler(code)

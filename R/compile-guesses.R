@@ -4,7 +4,33 @@
 # Among the names that a program is to go without, this stands for them.
 guesses <- "<guesses>"
 
-with_guesses <- function(files) lapply(with_promised_definitions(files), with_deduction_guides)
+with_guesses <- function(files) {
+  lapply(with_specialisations(with_promised_definitions(files)), with_deduction_guides)
+}
+
+# A specialisation need not repeat its template's __device__. Unless that is evidently the host's,
+# it is kept, or a kernel would call the general case.
+with_specialisations <- function(files) {
+  is_special <- function(one, file) {
+    identical(file$tokens$text[one$first + 0:2], c("template", "<", ">"))
+  }
+  names_of <- function(kind) {
+    unlist(lapply(unname(files), function(file) {
+      general <- Filter(function(one) one$kind == kind && !is_special(one, file), file$declarations)
+      lapply(general, `[[`, "names")
+    }))
+  }
+  of_host <- setdiff(names_of("host function"), names_of("device function"))
+  lapply(files, function(file) {
+    is_kept <- function(one) {
+      one$kind == "host function" && is_special(one, file) && !all(one$names %in% of_host)
+    }
+    for (i in which(vapply(file$declarations, is_kept, NA))) {
+      file$declarations[[i]]$kind <- "device function"
+    }
+    file
+  })
+}
 
 # Each is kept with its class, although it may be for a host's constructor.
 with_deduction_guides <- function(file) {
@@ -56,7 +82,7 @@ signature_key <- function(declaration, file) {
   open <- opens[[min(length(opens), 1L + identical(tokens[opens[[1L]] - 1L], "operator"))]]
   before <- outline(tokens[seq.int(declaration$first, open)])
   start <- min(which(before %in% c("operator", "~")), length(before) - 1L)
-  owner <- if (declaration$member) {
+  owner <- if (declaration$member && !"friend" %in% declaration$head) {
     declaration$owner
   } else if (identical(before[start - 1L], "::")) {
     before[start - 2L]

@@ -17,11 +17,11 @@ is_whole_program <- function(program) {
 # `uses_gnuc` or `has_guesses` at all: see R/compile-guesses.R.
 device_program <- function(program, without = character()) {
   files <- read_files(program)
-  macros <- read_macros(
-    unlist(lapply(files, `[[`, "definitions"), recursive = FALSE),
-    any(grepl("^--?(default-device|device-as-default)", program$options))
-  )
+  macros <- macros_of(files, program)
   plain <- lapply(files, add_declarations, macros)
+  macros$mixed <- intersect(
+    macros$with_bodies, c(macros$kernel, unlist(lapply(plain, `[[`, "data_macros")))
+  )
   may_guess <- !guesses %in% without
   guessed <- if (may_guess) with_guesses(plain) else plain
   files <- lapply(guessed, treat_as_host, without)
@@ -31,8 +31,7 @@ device_program <- function(program, without = character()) {
   }
   used <- used_by_kernels(files, macros, program)
   cuts <- lapply(files, cut_file, used, macros, program)
-  for (name in names(program$headers)) program$headers[[name]]$code <- cuts[[name]]$code
-  program$code <- cuts$source$code
+  program <- with_code(program, lapply(cuts, `[[`, "code"))
   gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
   program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
   program$left_out$has_host_code <- any(gather("has_host_code"))
@@ -65,6 +64,13 @@ read_files <- function(program) {
     options = list(label = "<options>", code = paste0(program$macros, "\n", collapse = ""))
   )
   lapply(c(program$headers, others), read_file_tokens)
+}
+
+# The program with another text for each of those files.
+with_code <- function(program, code) {
+  for (name in names(program$headers)) program$headers[[name]]$code <- code[[name]]
+  program$code <- code$source
+  program
 }
 
 read_file_tokens <- function(file) {
@@ -103,22 +109,11 @@ add_declarations <- function(file, macros) {
   }
   found <- split_declarations(tokens, ends[seq_along(tokens)], file$tokens$line, macros)
   file$prototypes <- Filter(is_prototype, found)
+  file$data_macros <- unlist(lapply(found, `[[`, "macros"))
   found <- Filter(function(one) !one$member || is_host_kind(one$kind), found)
-  file$declarations <- c(found, unlist(lapply(found, host_instances, ends), FALSE), rest)
+  instances <- unlist(lapply(found, host_instances, tokens, ends, macros), recursive = FALSE)
+  file$declarations <- c(found, instances, rest)
   file
-}
-
-# In `struct Timer { ... } timer;` the type may be needed, but the variable is the host's.
-host_instances <- function(declaration, ends) {
-  after <- if (!is.null(declaration$body)) ends[[declaration$body]] + 1L
-  is_plain <- declaration$kind == "type" &&
-    !any(declaration$head %in% c("typedef", "const", "constexpr"))
-  if (is_plain && isTRUE(after < declaration$last)) {
-    list(list(
-      kind = "host variable", names = declaration$names[-1L], first = after,
-      last = declaration$last - 1L, member = TRUE
-    ))
-  }
 }
 
 declaration_field <- function(declarations, name, type) vapply(declarations, `[[`, type, name)
@@ -140,6 +135,8 @@ inner_includes <- function(file) {
   header_name(included_names(file$directives$text[inside[file$directives$first]]))
 }
 
+lasting_pragmas <- c("pack", "push_macro", "pop_macro")
+
 # A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
 cut_file <- function(file, used, macros, program) {
   dropped <- file$declarations[!are_wanted(file$declarations, used, macros)]
@@ -148,7 +145,8 @@ cut_file <- function(file, used, macros, program) {
   directives <- file$directives
   includes <- included_names(directives$text)
   absent <- is_absent_header(includes, program) & !is_header_used(includes, used$words)
-  stays <- grepl("^(if|el|endif|define|undef)", directives$keyword)
+  stays <- grepl("^(if|el|endif|define|undef)", directives$keyword) |
+    directives$keyword == "pragma" & vapply(directives$tokens, `[`, "", 1L) %in% lasting_pragmas
   spans <- function(chosen) {
     in_ranges(length(bytes), directives$first[chosen], directives$last[chosen])
   }
@@ -167,11 +165,12 @@ cut_file <- function(file, used, macros, program) {
   )
 }
 
-# A macro may define a kernel together with its launcher. Gives the bytes of such host functions.
+# A macro may be `mixed`: it defines a kernel together with its launcher, or a member with its
+# getter. Gives the bytes of such host functions.
 host_code_in_macros <- function(file, macros) {
   directives <- file$directives
   names <- vapply(directives$tokens, `[`, "", 1L)
-  mixed <- directives$keyword == "define" & names %in% intersect(macros$kernel, macros$with_bodies)
+  mixed <- directives$keyword == "define" & names %in% macros$mixed
   host_bytes <- function(text, start) {
     heading <- regexpr("^#\\s*define\\s+\\w+(\\([^)]*\\))?", text, useBytes = TRUE)
     skipped <- attr(heading, "match.length")

@@ -56,18 +56,12 @@ unread_branches <- function(tokens, directives, after) {
 }
 
 # A list with an element for each declaration outside a function, but of a class's members only
-# those that are host code or prototypes of device code. Each has what describe_declaration() says,
-# its `first` and `last` token, where its outer round `brackets` open, its `namespace`, whether it
-# is a `member`, and the name of the class that is its `owner`. `ends` is from bracket_ends(),
-# `lines` has each token's line, and `macros` is from read_macros().
+# those that are or look like host code, and prototypes of device code. Each has what
+# describe_declaration() says, its `first` and `last` token, where its outer round `brackets` open,
+# its `namespace`, whether it is a `member`, and the name of the class that is its `owner`. `ends`
+# is from bracket_ends(), `lines` has each token's line, and `macros` is from read_macros().
 split_declarations <- function(tokens, ends, lines, macros) {
-  code <- list(
-    tokens = tokens, ends = ends, lines = lines, macros = macros,
-    labels = outline_labels(tokens, ends),
-    stops = tokens %in% c(";", "{"), is_macro = is_identifier(tokens) & (
-      tokens %in% macros$statements | grepl("^[A-Z][A-Z0-9_]+$", tokens) & !tokens %in% macros$names
-    )
-  )
+  code <- code_to_split(tokens, ends, lines, macros)
   found <- list()
   scopes <- list(
     list(from = 1L, to = length(tokens), namespace = character(), member = FALSE, owner = "")
@@ -78,6 +72,7 @@ split_declarations <- function(tokens, ends, lines, macros) {
     at <- scope$from
     while (at <= scope$to) {
       declaration <- next_declaration(code, at, scope$to)
+      if (scope$member) declaration <- with_data_kept(declaration, code)
       at <- declaration$last + 1L
       if (!is.null(declaration$body)) {
         scopes[[length(scopes) + 1L]] <- inner_scope(declaration, scope, ends)
@@ -88,6 +83,16 @@ split_declarations <- function(tokens, ends, lines, macros) {
     }
   }
   found
+}
+
+code_to_split <- function(tokens, ends, lines, macros) {
+  list(
+    tokens = tokens, ends = ends, lines = lines, macros = macros,
+    labels = outline_labels(tokens, ends),
+    stops = tokens %in% c(";", "{"), is_macro = is_identifier(tokens) & (
+      tokens %in% macros$statements | grepl("^[A-Z][A-Z0-9_]+$", tokens) & !tokens %in% macros$names
+    )
+  )
 }
 
 # The body of a namespace or a class.
@@ -101,19 +106,18 @@ inner_scope <- function(declaration, scope, ends) {
 }
 
 is_listed <- function(declaration, scope, tokens) {
-  !scope$member || is_host_member(declaration, tokens) || is_prototype(declaration)
-}
-
-# A function, or an alias or static variable of a host's type. None takes any room in its class.
-is_host_member <- function(member, tokens) {
-  member$kind == "host function" ||
-    member$kind == "host variable" && any(member$head %in% c("static", "typedef", "using")) &&
-      any(tokens[member$first:member$last] %in% c("std", "thrust"))
+  !scope$member || declaration$kind == "data" || is_host_member(declaration, tokens) ||
+    is_prototype(declaration)
 }
 
 # The declaration that starts at token `first`, in a scope that ends at `limit`. If it is a
 # namespace or a class, `body` is the position of its brace.
 next_declaration <- function(code, first, limit) {
+  # One such as `pack` holds for more than the declaration after it.
+  if (code$tokens[[first]] %in% code$macros$pragmas) {
+    last <- macro_use_end(code$tokens, code$ends, first)
+    return(list(kind = "always", first = first, last = last))
+  }
   last <- if (code$is_macro[[first]]) macro_statement_end(code, first, limit)
   if (!is.null(last)) {
     return(c(describe_macro_use(code$tokens[first:last], code$macros), first = first, last = last))
@@ -163,9 +167,8 @@ outer_tokens <- function(code, at, limit, braces = TRUE) {
 # A macro may stand for whole declarations, and then needs no semicolon. One that the source does
 # not define is taken to, if it ends its line and a name begins the next.
 macro_statement_end <- function(code, first, limit) {
-  has_arguments <- first < limit && code$tokens[[first + 1L]] == "("
-  last <- if (has_arguments) code$ends[[first + 1L]] else first
+  last <- macro_use_end(code$tokens, code$ends, first)
   ends_line <- last < limit && code$lines[[last + 1L]] > code$lines[[last]] &&
     is_identifier(code$tokens[[last + 1L]])
-  if (code$tokens[[first]] %in% code$macros$statements || has_arguments && ends_line) last
+  if (code$tokens[[first]] %in% code$macros$statements || last > first && ends_line) last
 }

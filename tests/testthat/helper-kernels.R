@@ -41,3 +41,11 @@ expect_answer <- function(source) {
   expect_equal(compile_for(gpu_target(), source, name = "k")$name, "k")
   expect_identical(stored_by(cuda_kernel(source, name = "k")), 42L)
 }
+
+# `value` is C++ that must come to 42, after the `statements`.
+expect_beside_host <- function(declarations, value, statements = "") {
+  expect_answer(c(
+    declarations, "#include <iostream>",
+    sprintf("__global__ void k(int* out) { %s *out = %s; }", statements, value), "int main() {}"
+  ))
+}

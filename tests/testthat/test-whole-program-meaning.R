@@ -1,13 +1,5 @@
 # Leaving out a program's host code and headers must not change what its device code means.
 
-# `value` is C++ that must come to 42, after the `statements`.
-expect_beside_host <- function(declarations, value, statements = "") {
-  expect_answer(c(
-    declarations, "#include <iostream>",
-    sprintf("__global__ void k(int* out) { %s *out = %s; }", statements, value), "int main() {}"
-  ))
-}
-
 test_that("a program's own clamp() is the one that it calls", {
   body <- "{ return x < low ? low : x > high ? high : x; }"
   expect_beside_host(
@@ -73,6 +65,28 @@ test_that("a definition need not repeat its prototype's __device__", {
   ", "Side<int>(6).area() + half(Side<int>(0)(12))")
 })
 
+test_that("nor need a specialisation, or a friend's definition", {
+  expect_beside_host("
+    template <class T> __device__ constexpr int tens(T) { return 0; }
+    template <> int tens<int>(int) { return 40; }
+    template <class T> struct Box { __device__ int ones() { return 0; } };
+    template <> int Box<int>::ones() { return 1; }
+    template <class T> void show(T x) { std::cout << x; }
+    template <> void show<int>(int x) { std::cout << x; }
+    struct Key { friend __device__ int turn(Key); };
+    int turn(Key) { return 1; }
+  ", "tens(1) + Box<int>().ones() + turn(Key()) + show", "int show = 0;")
+})
+
+test_that("swapping pairs uses their parts' own swap()", {
+  swapping <- "std::pair<Part, int> a{{1}, 1}, b{{2}, 2}; std::swap(a, b);"
+  expect_beside_host(statements = swapping, "
+    #include <utility>
+    struct Part { int x; };
+    __device__ void swap(Part& one, Part&) { one.x = 40; }
+  ", "a.first.x + a.second")
+})
+
 test_that("a class loses its aliases and static variables of host types", {
   expect_beside_host("
     #include <vector>
@@ -93,7 +107,8 @@ test_that("the byte order and the compiler's macros are as under nvcc", {
     #include <endian.h>
     #include <sys/param.h>
     #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || BYTE_ORDER == BIG_ENDIAN || \\
-        __BYTE_ORDER != __LITTLE_ENDIAN || !defined(__GNUC__) || __GNUC__ < 4 || !__LP64__
+        __BYTE_ORDER != __LITTLE_ENDIAN || !defined(__GNUC__) || __GNUC__ < 4 || !__LP64__ || \\
+        __WORDSIZE != 64 || PATH_MAX != 4096 || BUFSIZ != 8192
     #error
     #endif
   ", "MAX(EOF, MIN(42, off_t(CLOCKS_PER_SEC)))")
@@ -129,13 +144,18 @@ test_that("a program still loads if a guess about it is wrong", {
   ", "TWICE(21)")
 })
 
-test_that("a source may turn assert() off before it includes the header", {
+test_that("a source may turn assert() off and on before it includes the header", {
   source <- c(
     "#define NDEBUG", "#include <cassert>",
-    "__global__ void k(int* out) { *out = 42; assert(--*out); }"
+    "__global__ void k(int* out) { *out = 42; assert(--*out != blockIdx.x); }"
   )
   expect_answer(source)
   expect_no_match(compile_for(gpu_target(), source)$ptx, "assertfail")
+  again <- append(source, c("#undef NDEBUG", "#include <cassert>"), 2L)
+  expect_match(compile_for(gpu_target(), again)$ptx, "assertfail")
+  expect_identical(stored_by(cuda_kernel(again)), 41L)
+  only_on <- compile_for(gpu_target(), again[-(1:2)], options = "-DNDEBUG")
+  expect_match(only_on$ptx, "assertfail")
 })
 
 test_that("an overloaded kernel is refused by name", {

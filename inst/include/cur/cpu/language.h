@@ -78,9 +78,4 @@ struct DynamicShared {
 
 [[noreturn]] inline void __trap() { cur_cpu::abandon(cur_cpu::trapped); }
 
-#ifdef NDEBUG
-#define assert(condition) ((void)0)
-#else
-#define assert(condition) \
-  ((condition) ? (void)0 : cur_cpu::fail_assertion(#condition, __FILE__, __LINE__))
-#endif
+#include <assert.h>

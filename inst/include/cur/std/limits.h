@@ -23,3 +23,4 @@
 #define ULONG_LONG_MAX ULLONG_MAX
 #define SSIZE_MAX LONG_MAX
 #define MB_LEN_MAX 16
+#define __WORDSIZE 64

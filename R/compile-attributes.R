@@ -1,0 +1,59 @@
+# NVRTC ignores the attribute in `struct Record { ... } __attribute__((packed));` and says nothing,
+# although it obeys one that follows `struct`. So it is moved there.
+
+with_leading_attributes <- function(program) {
+  is_users <- program$label != generated_label
+  pattern <- paste(layout_words, collapse = "|")
+  if (!is_users || !any(grepl(pattern, c(program_code(program), program$macros)))) {
+    return(program)
+  }
+  files <- read_files(program)
+  words <- macros_of(files, program)$layout
+  with_code(program, lapply(files, move_attributes, words))
+}
+
+# The file's code. `words` are those that begin an attribute.
+move_attributes <- function(file, words) {
+  tokens <- file$tokens$text
+  ends <- bracket_ends(tokens)
+  bytes <- charToRaw(file$code)
+  braces <- which(tokens == "{" & token_after(tokens)[ends] %in% words)
+  keywords <- class_keywords(tokens, ends, braces)
+  spans <- lapply(ends[braces[!is.na(keywords)]], attribute_span, file, ends, words)
+  keywords <- keywords[!is.na(keywords)]
+  is_newline <- bytes == as.raw(10L)
+  moved <- Map(function(span, line) {
+    ending <- if (any(is_newline[span])) sprintf("\n#line %d\n", line) else " "
+    c(charToRaw(" "), bytes[span], charToRaw(ending))
+  }, spans, file$tokens$line[keywords])
+  left <- unlist(spans)
+  bytes[left[!is_newline[left]]] <- as.raw(32L)
+  places <- c(seq_along(bytes), rep(file$tokens$last[keywords], lengths(moved)))
+  as_utf8(rawToChar(c(bytes, unlist(moved))[order(places)]))
+}
+
+# For each of the `braces`, the position of the `struct` or its kin that it belongs to, or NA.
+class_keywords <- function(tokens, ends, braces) {
+  labels <- outline_labels(tokens, ends)
+  stops <- c(0L, which(tokens %in% c(";", "{", "}")))
+  code <- list(tokens = tokens, ends = ends, stops = tokens == "{")
+  keyword <- function(first, brace) {
+    outer <- if (!anyNA(ends[first:brace])) outer_tokens(code, first, brace) else brace
+    is_keyword <- tokens[outer] %in% class_words & nesting(tokens[outer], "<", ">") == 0L
+    if (brace_role(outline(labels[outer])) == "class") rev(outer[is_keyword])[1L] else NA_integer_
+  }
+  as.integer(Map(keyword, stops[match(braces, stops) - 1L] + 1L, braces))
+}
+
+# The bytes that hold the attributes after the token `close`, with any #if that is round them.
+attribute_span <- function(close, file, ends, words) {
+  tokens <- file$tokens
+  after <- close + 1L
+  while (tokens$text[after] %in% words) after <- macro_use_end(tokens$text, ends, after) + 1L
+  if (is.na(tokens$first[after])) {
+    return(NULL)
+  }
+  span <- seq.int(tokens$first[[close]] + 1L, tokens$first[[after]] - 1L)
+  inner <- file$directives$keyword[file$directives$first %in% span]
+  if (sum(startsWith(inner, "if")) == sum(inner == "endif")) span
+}

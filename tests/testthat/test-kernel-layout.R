@@ -1,0 +1,96 @@
+# A struct lies in memory as it does under nvcc, so that a user can fill a buffer of them.
+
+# Both compilers must find the `claims` true, beside host code.
+expect_layout <- function(declarations, claims) {
+  expect_beside_host(declarations, "42", paste0("static_assert(", claims, ");", collapse = " "))
+}
+
+test_that("an attribute after the closing brace counts", {
+  declarations <- "
+    #define PACKED __attribute__((packed))
+    #define ALIGNED(bytes) __align__(bytes)
+    constexpr int line = 32;
+    struct Point { float x, y, z; } __align__(16);
+    typedef struct { char tag; double x; } __attribute__((packed)) Record;
+    template <class T> struct Both { char tag; T x; } PACKED ALIGNED(line);
+    struct Outer { struct Inner { char tag; int x; } PACKED inner; char last; };
+    enum Small { one } PACKED;
+    union Bytes { char all[3]; } ALIGNED(8);
+    struct Chosen { char tag; }
+    #if 1 + 1 == 3
+      ALIGNED(64)
+    #else
+      ALIGNED(4)
+    #endif
+    ;
+    static_assert(__LINE__ == 18);
+    __device__ struct Point origin() { return {}; } __attribute__((noinline)) __device__ void f() {}
+  "
+  claims <- c(
+    "sizeof(origin()) == 16", "sizeof(Record) == 9", "sizeof(Both<int>) == 32",
+    "sizeof(Outer) == 6", "sizeof(Small) == 1", "sizeof(Bytes) == 8", "sizeof(Chosen) == 4"
+  )
+  expect_layout(declarations, claims)
+  expect_answer(c(
+    declarations, sprintf("static_assert(%s);", claims),
+    "__global__ void k(int* out) { *out = 42; }"
+  ))
+  expect_layout("struct Timer { char on; } __align__(8) timer, *last;", "sizeof(Timer) == 8")
+})
+
+test_that("a pragma outlasts the host code beside it", {
+  expect_layout('
+    #define PRAGMA(text) _Pragma(#text)
+    #define END PRAGMA(pack(pop))
+    PRAGMA(pack(push, 1))
+    struct Unused { char tag; int x; };
+    struct Tight { char tag; double x; };
+    END
+    void report() {
+      std::cout << 1;
+    #pragma pack(push, 2)
+    }
+    struct Even { char tag; double x; };
+    _Pragma("pack(pop)") int total;
+    struct Plain { char tag; double x; };
+  ', c("sizeof(Tight) == 9", "sizeof(Even) == 10", "sizeof(Plain) == 16"))
+})
+
+test_that("data that looks like a host function keeps its room", {
+  members <- c(
+    "PROPERTY(double, x)", "FIELDS(DECLARE) void print() { std::cout << 1; }", "FIELD(double, x);",
+    "ALIGNED(width) double x;", "int size(), x;", "int x, size();", "int (*const step)(int);",
+    "int (**steps)(int);", "int (Other::*member);", "long bits : sizeof(int);"
+  )
+  names <- paste0("Kind", seq_along(members))
+  expect_layout(c("
+    #define PROPERTY(T, name) T name; T get_##name() const { std::cout << 1; return name; }
+    #define FIELDS(each) each(int, a) each(int, b)
+    #define DECLARE(T, name) T name;
+    #define FIELD(T, name) T name
+    #define ALIGNED(bytes) __align__(bytes)
+    constexpr int width = 8;
+    struct Other {};
+  ", sprintf("struct %s { %s double last; };", names, members)), sprintf("sizeof(%s) == 16", names))
+})
+
+test_that("host functions that macros declare still go", {
+  expect_layout("
+    #define SHOW(T) friend std::ostream& operator<<(std::ostream&, const T&)
+    #define NAMED(text) std::string name() const { return text; }
+    #define LIST(T) std::vector<T>
+    #define RENAMED load
+    #define API
+    struct Cell {
+      SHOW(Cell);
+      NAMED(\"cell\")
+      LIST(int) neighbours() const;
+      API void RENAMED(std::string path), save(std::string path);
+      std::map<int, int> (counts)() const;
+      virtual std::string kind() = 0;
+      double x;
+    };
+  ", "sizeof(Cell::x) == 8")
+})
+
+check_no_leaks()
