@@ -1,15 +1,33 @@
 # NVRTC ignores the attribute in `struct Record { ... } __attribute__((packed));` and says nothing,
-# although it obeys one that follows `struct`. So it is moved there.
+# as it does [[gnu::packed]]. It obeys an __attribute__ that follows `struct`, and so is given that.
 
 with_leading_attributes <- function(program) {
   is_users <- program$label != generated_label
-  pattern <- paste(layout_words, collapse = "|")
+  pattern <- paste(c(layout_words, "gnu::"), collapse = "|")
   if (!is_users || !any(grepl(pattern, c(program_code(program), program$macros)))) {
     return(program)
   }
   files <- read_files(program)
   words <- macros_of(files, program)$layout
-  with_code(program, lapply(files, move_attributes, words))
+  moved <- lapply(files, move_attributes, words)
+  standard <- "\\[\\[ *gnu::(packed|aligned\\([^]\n]*\\)) *\\]\\]"
+  with_code(program, lapply(moved, function(code) {
+    as_utf8(replace_in_code(code, standard, "__attribute__((\\2))"))
+  }))
+}
+
+# One that a macro puts after the brace is only seen in the `tokens` that the preprocessor gives.
+check_attributes <- function(tokens) {
+  closes <- which(tokens == "}" & token_after(tokens) == "__attribute__")
+  closes <- closes[grepl("packed|aligned", tokens[closes + 4L])]
+  ends <- if (length(closes) > 0L) bracket_ends(tokens)
+  braces <- which(ends %in% closes & tokens == "{")
+  if (length(braces) > 0L && !all(is.na(class_keywords(tokens, ends, braces)))) {
+    cur_abort("unsupported", paste(
+      "A macro puts `packed` or `aligned` after a struct's closing brace, where NVRTC would ignore",
+      "it. Write the attribute straight after `struct`, or use #pragma pack."
+    ))
+  }
 }
 
 # The file's code. `words` are those that begin an attribute.

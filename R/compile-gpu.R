@@ -19,6 +19,7 @@ compile_for_gpu <- function(program, target) {
   check_source <- function() checked(run(translation_unit(program)))
   tokens <- code_tokens(preprocess_with_nvrtc(program, run))
   check_supported(tokens, program)
+  check_attributes(tokens)
   contents <- program_contents(program, tokens, check_source, "__global__")
   unit <- translation_unit(program, c(
     if (program$label != generated_label) "#include <cur/signature-narrow.h>",

@@ -1,7 +1,7 @@
 # A program's macros, as far as they can be known without the preprocessor.
 
 # What a program's macros stand for, each by any of its definitions:
-#   names, bodies               of each definition
+#   names, bodies               of each of the `definitions`
 #   kernel, device, constexpr   the words for those, and the macros that come to one
 #   statements                  the macros that come to whole declarations
 #   with_bodies                 those that come to a brace
@@ -21,7 +21,7 @@ read_macros <- function(definitions = list(), default_device = FALSE) {
     "__global__", "__host__", device_words, class_words, "template", "inline", ";", "{"
   ))
   list(
-    names = names, bodies = bodies, default_device = default_device,
+    definitions = definitions, names = names, bodies = bodies, default_device = default_device,
     kernel = coming_to("__global__"), device = coming_to(device_words),
     constexpr = coming_to("constexpr"), with_bodies = coming_to("{"),
     pragmas = setdiff(coming_to("_Pragma"), parts),
@@ -52,19 +52,52 @@ macro_use_end <- function(tokens, ends, first) {
   if (identical(tokens[first + 1L], "(")) ends[[first + 1L]] else first
 }
 
-# The `tokens` with each macro replaced by its last definition. That shows the shape of a
-# declaration, and is not for a compiler. The count of steps ends a macro that names itself.
-expand_macros <- function(tokens, macros) {
-  for (step in 1:64) {
-    at <- match(TRUE, tokens %in% macros$names)
-    if (is.na(at) || length(tokens) > 1e4) break
-    body <- macros$bodies[[max(which(macros$names == tokens[[at]]))]]
-    last <- if (identical(body[1L], "(")) macro_use_end(tokens, bracket_ends(tokens), at) else at
-    if (is.na(last)) break
-    if (last > at) body <- with_arguments(body, tokens[(at + 1L):last])
-    tokens <- c(tokens[seq_len(at - 1L)], body, tokens[-seq_len(last)])
+# A function that gives the definitions that a macro may have at the token `at` of the file: the
+# file's own since its last #undef, or else all.
+definitions_in <- function(file, macros) {
+  directives <- file$directives
+  names <- vapply(directives$tokens, `[`, "", 1L)
+  names[!directives$keyword %in% c("define", "undef")] <- NA
+  function(name, at) {
+    own <- which(names == name & directives$first < file$tokens$first[[at]])
+    own <- own[own > max(0L, own[directives$keyword[own] == "undef"])]
+    if (length(own) > 0L) directives$tokens[own] else macros$definitions[macros$names == name]
   }
-  tokens
+}
+
+definition_keys <- function(definitions) vapply(definitions, paste, "", collapse = " ")
+
+# What the `tokens` at `at` may come to: a list with an element for each choice that an #if may
+# make. That shows the shape of a declaration, and is not for a compiler.
+expansions <- function(tokens, at, macros) {
+  first <- expansion(1L, tokens, at, macros)
+  c(list(first), lapply(seq_len(min(first$choices, 4L))[-1L], expansion, tokens, at, macros))
+}
+
+# The `tokens` with the macros outside brackets replaced, the definitions `used`, the most `choices`
+# that one had, and whether it `is_whole`, or was given up as too long.
+expansion <- function(choice, tokens, at, macros) {
+  made <- list(used = list(), choices = 1L, is_whole = FALSE)
+  for (step in 1:32) {
+    is_outer <- nesting(tokens, opening_brackets, closing_brackets) == 0L
+    first <- match(TRUE, is_outer & tokens %in% macros$names)
+    made$is_whole <- is.na(first)
+    if (made$is_whole || length(tokens) > 1e5) break
+    known <- macros$in_force(tokens[[first]], at)
+    made$choices <- max(made$choices, length(known))
+    made$used[[step]] <- known[[min(choice, length(known))]]
+    tokens <- with_body(tokens, first, made$used[[step]])
+  }
+  c(made, list(tokens = tokens))
+}
+
+# The `tokens` with the macro at `first` replaced. Its own name in its body is no use of it.
+with_body <- function(tokens, first, definition) {
+  body <- replace(definition, definition == definition[[1L]], "_")[-1L]
+  last <- if (identical(body[1L], "(")) macro_use_end(tokens, bracket_ends(tokens), first)
+  last <- max(first, last, na.rm = TRUE)
+  if (last > first) body <- with_arguments(body, tokens[(first + 1L):last])
+  c(tokens[seq_len(first - 1L)], body, tokens[-seq_len(last)])
 }
 
 # `body` begins with its parameters, and those and the `arguments` have their brackets.

@@ -11,24 +11,33 @@ is_host_member <- function(member, tokens) {
 roomless_words <- c("static", "typedef", "using", "friend")
 
 # A member that looks like a host function may be data, or begin with a macro that declares some.
-# Then that stays, and lists the `macros` from which host functions are to be cut instead.
+# Then that stays, and lists the `definitions` of macros from which host functions are cut instead.
 with_data_kept <- function(member, code) {
   if (member$kind != "host function") {
     return(member)
   }
   first <- member$first
-  expanded <- function(last) expand_macros(code$tokens[first:last], code$macros)
-  is_macro <- code$tokens[[first]] %in% code$macros$names
-  last <- if (is_macro) macro_use_end(code$tokens, code$ends, first)
-  if (!is_macro || !any(utils::tail(expanded(last), 1L) %in% c(";", "}"))) {
-    last <- if (!"{" %in% member$head) member$last
-  }
-  if (is.null(last) || !holds_data(expanded(last))) {
+  has_macro <- any(member$head %in% code$macros$names)
+  if (!has_macro && "{" %in% member$head) {
     return(member)
   }
-  macros <- intersect(code$tokens[first:last], code$macros$names)
-  list(kind = "data", first = first, last = last, macros = macros)
+  expanded <- function(last) expansions(code$tokens[first:last], first, code$macros)
+  last <- macro_use_end(code$tokens, code$ends, first)
+  forms <- if (code$tokens[[first]] %in% code$macros$names) expanded(last)
+  if (any(vapply(forms, are_members, NA))) {
+    member <- list(kind = "host function", names = character(), first = first, last = last)
+  } else {
+    forms <- expanded(member$last)
+  }
+  if (any(vapply(forms, function(form) !form$is_whole || holds_data(form$tokens), NA))) {
+    member$kind <- "data"
+    member$definitions <- definition_keys(unlist(lapply(forms, `[[`, "used"), recursive = FALSE))
+  }
+  member
 }
+
+# Whether one of the expansions() is whole declarations, and not the start of one.
+are_members <- function(form) !form$is_whole || any(utils::tail(form$tokens, 1L) %in% c(";", "}"))
 
 # Whether these members, which have no macros left, take room.
 holds_data <- function(tokens) {
@@ -54,10 +63,21 @@ is_data <- function(member, tokens) {
     return(FALSE)
   }
   head <- head[cumsum(head %in% c("=", ":", "->", "{")) == 0L]
-  inside <- tokens[member$brackets[1L] + 1:3]
-  # As in `int (*const step)(int)`, and `int size(), count`.
-  is_pointer <- inside[[1L]] %in% c("*", "&") || identical(inside[2:3], c("::", "*"))
-  is_pointer || sum(head == ",") >= sum(head == "(")
+  # As in `int size(), count`.
+  sum(head == ",") >= sum(head == "(") || is_pointer_member(member, tokens)
+}
+
+# As in `int (*const step)(int)`.
+is_pointer_member <- function(member, tokens) {
+  angled <- nesting(tokens[member$first:member$last], "<", ">") > 0L
+  open <- member$brackets[!angled[member$brackets - member$first + 1L]][1L]
+  inside <- tokens[seq_along(tokens) > open]
+  inside <- inside[cumsum(inside %in% ")") == 0L]
+  is_function <- any(is_identifier(inside) & token_after(inside) %in% "(")
+  after <- tokens[open + length(inside) + 2:3]
+  is_array <- identical(after == "[", c(TRUE, FALSE))
+  has_star <- inside[1L] %in% c("*", "&") || identical(inside[2:3], c("::", "*"))
+  !is_function && (has_star || is_array || after[[1L]] %in% "(" && "*" %in% inside)
 }
 
 # In `struct Timer { ... } timer;` the type may be needed, but the variable is the host's.

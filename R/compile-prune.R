@@ -19,9 +19,7 @@ device_program <- function(program, without = character()) {
   files <- read_files(program)
   macros <- macros_of(files, program)
   plain <- lapply(files, add_declarations, macros)
-  macros$mixed <- intersect(
-    macros$with_bodies, c(macros$kernel, unlist(lapply(plain, `[[`, "data_macros")))
-  )
+  macros$of_data <- unlist(lapply(plain, `[[`, "data_macros"))
   may_guess <- !guesses %in% without
   guessed <- if (may_guess) with_guesses(plain) else plain
   files <- lapply(guessed, treat_as_host, without)
@@ -107,9 +105,10 @@ add_declarations <- function(file, macros) {
     ))
     tokens <- tokens[sound]
   }
+  macros$in_force <- definitions_in(file, macros)
   found <- split_declarations(tokens, ends[seq_along(tokens)], file$tokens$line, macros)
   file$prototypes <- Filter(is_prototype, found)
-  file$data_macros <- unlist(lapply(found, `[[`, "macros"))
+  file$data_macros <- unlist(lapply(found, `[[`, "definitions"))
   found <- Filter(function(one) !one$member || is_host_kind(one$kind), found)
   instances <- unlist(lapply(found, host_instances, tokens, ends, macros), recursive = FALSE)
   file$declarations <- c(found, instances, rest)
@@ -165,12 +164,14 @@ cut_file <- function(file, used, macros, program) {
   )
 }
 
-# A macro may be `mixed`: it defines a kernel together with its launcher, or a member with its
-# getter. Gives the bytes of such host functions.
+# A macro may define a kernel together with its launcher, or a member with its getter. Gives the
+# bytes of such host functions.
 host_code_in_macros <- function(file, macros) {
   directives <- file$directives
   names <- vapply(directives$tokens, `[`, "", 1L)
-  mixed <- directives$keyword == "define" & names %in% macros$mixed
+  mixed <- directives$keyword == "define" & names %in% macros$with_bodies
+  mixed[mixed] <- names[mixed] %in% macros$kernel |
+    definition_keys(directives$tokens[mixed]) %in% macros$of_data
   host_bytes <- function(text, start) {
     heading <- regexpr("^#\\s*define\\s+\\w+(\\([^)]*\\))?", text, useBytes = TRUE)
     skipped <- attr(heading, "match.length")

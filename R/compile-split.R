@@ -118,6 +118,12 @@ next_declaration <- function(code, first, limit) {
     last <- macro_use_end(code$tokens, code$ends, first)
     return(list(kind = "always", first = first, last = last))
   }
+  if (code$tokens[first + 2L] %in% c(class_words, "typedef")) {
+    wrapped <- wrapped_type(code, first, limit)
+    if (!is.null(wrapped)) {
+      return(wrapped)
+    }
+  }
   last <- if (code$is_macro[[first]]) macro_statement_end(code, first, limit)
   if (!is.null(last)) {
     return(c(describe_macro_use(code$tokens[first:last], code$macros), first = first, last = last))
@@ -126,6 +132,16 @@ next_declaration <- function(code, first, limit) {
     return(list(kind = "type", first = first, last = min(first + 1L, limit)))
   }
   read_declaration_at(code, first, limit)
+}
+
+# As in `PACKED(struct Record { ... });`. NULL for anything else.
+wrapped_type <- function(code, first, limit) {
+  close <- macro_use_end(code$tokens, code$ends, first)
+  is_wrapped <- code$tokens[[first]] %in% code$macros$names && "{" %in% code$tokens[first:close]
+  if (is_wrapped && close < limit && code$tokens[[close + 1L]] == ";") {
+    head <- c(outline(code$labels[outer_tokens(code, first + 2L, close - 1L, FALSE)]), ";")
+    list(kind = "type", names = declared_names(head, FALSE), first = first, last = close + 1L)
+  }
 }
 
 read_declaration_at <- function(code, first, limit) {

@@ -38,6 +38,22 @@ test_that("an attribute after the closing brace counts", {
   expect_layout("struct Timer { char on; } __align__(8) timer, *last;", "sizeof(Timer) == 8")
 })
 
+test_that("so does one in double brackets, and one that NVRTC would ignore is refused", {
+  expect_layout("
+    struct [[gnu::packed]] Tight { char tag; int x; };
+    struct [[gnu::aligned(16)]] Wide { char tag; };
+  ", c("sizeof(Tight) == 5", "sizeof(Wide) == 16"))
+  source <- "
+    #define PACK(type) type __attribute__((packed))
+    PACK(struct Tight { char tag; int x; });
+    __global__ void k(int* out) { *out = sizeof(Tight); }"
+  expect_cur_error(compile_for(gpu_target(), source), "unsupported", "straight after `struct`")
+  expect_layout('
+    #define PACK(type) _Pragma("pack(push, 1)") type; _Pragma("pack(pop)")
+    PACK(struct Tight { char tag; int x; });
+  ', "sizeof(Tight) == 5")
+})
+
 test_that("a pragma outlasts the host code beside it", {
   expect_layout('
     #define PRAGMA(text) _Pragma(#text)
@@ -60,18 +76,45 @@ test_that("data that looks like a host function keeps its room", {
   members <- c(
     "PROPERTY(double, x)", "FIELDS(DECLARE) void print() { std::cout << 1; }", "FIELD(double, x);",
     "ALIGNED(width) double x;", "int size(), x;", "int x, size();", "int (*const step)(int);",
-    "int (**steps)(int);", "int (Other::*member);", "long bits : sizeof(int);"
+    "int (**steps)(int);", "int (Other::*member);", "long bits : sizeof(int);",
+    "FIELD(int, x){0};", "FIELD(int, x) = {0};", "CHECKED(int x);", "CHECKED(int x;) void f();",
+    "int (*(*chain)(int))(int);", "NESTED(x)", "FIELDS(SHOW) int x;",
+    "int (CALLED *step)(int);", "int (x)[2];"
   )
   names <- paste0("Kind", seq_along(members))
   expect_layout(c("
     #define PROPERTY(T, name) T name; T get_##name() const { std::cout << 1; return name; }
     #define FIELDS(each) each(int, a) each(int, b)
     #define DECLARE(T, name) T name;
+    #define SHOW(T, name) void show_##name() { std::cout << 1; }
+    #define NESTED(name) DECLARE(int, name) SHOW(int, name)
+    #define CALLED
+    #ifndef NDEBUG
+    #define CHECKED(code) code
+    #else
+    #define CHECKED(code)
+    #endif
     #define FIELD(T, name) T name
     #define ALIGNED(bytes) __align__(bytes)
     constexpr int width = 8;
     struct Other {};
   ", sprintf("struct %s { %s double last; };", names, members)), sprintf("sizeof(%s) == 16", names))
+})
+
+test_that("a macro means what it does where it is used", {
+  fields <- paste0("each(", 1:100, ")", collapse = " ")
+  expect_beside_host(c(paste("#define FIELDS(each)", fields), "
+    struct Row {
+    #define X(n) char field##n = 1;
+      FIELDS(X)
+    #undef X
+    #define X(n) void show##n() { std::cout << field##n; }
+      FIELDS(X)
+    #undef X
+      char last;
+    };
+    #define X(n) if (n < 42) { total += row.field##n; }
+  "), "total + sizeof(Row) - 100", "Row row; int total = 0; FIELDS(X)")
 })
 
 test_that("host functions that macros declare still go", {
@@ -87,6 +130,9 @@ test_that("host functions that macros declare still go", {
       LIST(int) neighbours() const;
       API void RENAMED(std::string path), save(std::string path);
       std::map<int, int> (counts)() const;
+      std::unique_ptr<FILE, int (*)(FILE*)> open() const;
+      void (*handler(std::string))(float);
+      void show(std::string* text) [[]];
       virtual std::string kind() = 0;
       double x;
     };

@@ -85,6 +85,8 @@ test_that("swapping pairs uses their parts' own swap()", {
     struct Part { int x; };
     __device__ void swap(Part& one, Part&) { one.x = 40; }
   ", "a.first.x + a.second")
+  swapping <- "std::pair<int, int[2]> a, b; b.second[1] = 42; std::swap(a, b);"
+  expect_beside_host("#include <utility>", "a.second[1]", swapping)
 })
 
 test_that("a class loses its aliases and static variables of host types", {
@@ -108,7 +110,7 @@ test_that("the byte order and the compiler's macros are as under nvcc", {
     #include <sys/param.h>
     #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || BYTE_ORDER == BIG_ENDIAN || \\
         __BYTE_ORDER != __LITTLE_ENDIAN || !defined(__GNUC__) || __GNUC__ < 4 || !__LP64__ || \\
-        __WORDSIZE != 64 || PATH_MAX != 4096 || BUFSIZ != 8192
+        __WORDSIZE != 64
     #error
     #endif
   ", "MAX(EOF, MIN(42, off_t(CLOCKS_PER_SEC)))")

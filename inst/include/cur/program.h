@@ -39,8 +39,6 @@ typedef struct CUevent_st* cudaEvent_t;
 #endif
 #define MAXFLOAT FLT_MAX
 #define EOF (-1)
-#define BUFSIZ 8192
-#define PATH_MAX 4096
 #define CLOCKS_PER_SEC 1000000L
 
 #define __LITTLE_ENDIAN __ORDER_LITTLE_ENDIAN__
