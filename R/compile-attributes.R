@@ -66,8 +66,7 @@ class_keywords <- function(tokens, ends, braces) {
 # The bytes that hold the attributes after the token `close`, with any #if that is round them.
 attribute_span <- function(close, file, ends, words) {
   tokens <- file$tokens
-  after <- close + 1L
-  while (tokens$text[after] %in% words) after <- macro_use_end(tokens$text, ends, after) + 1L
+  after <- past_uses(words, tokens$text, ends, close + 1L)
   if (is.na(tokens$first[after])) {
     return(NULL)
   }

@@ -25,18 +25,14 @@ with_specialisations <- function(files) {
     is_kept <- function(one) {
       one$kind == "host function" && is_special(one, file) && !all(one$names %in% of_host)
     }
-    for (i in which(vapply(file$declarations, is_kept, NA))) {
-      file$declarations[[i]]$kind <- "device function"
-    }
-    file
+    with_kind(file, vapply(file$declarations, is_kept, NA), "device function")
   })
 }
 
 # Each is kept with its class, although it may be for a host's constructor.
 with_deduction_guides <- function(file) {
   is_guide <- function(one) one$kind == "host function" && is_deduction_guide(one$head)
-  for (i in which(vapply(file$declarations, is_guide, NA))) file$declarations[[i]]$kind <- "type"
-  file
+  with_kind(file, vapply(file$declarations, is_guide, NA), "type")
 }
 
 # It looks like a function that gives a class of its own name.
@@ -88,7 +84,7 @@ signature_key <- function(declaration, file) {
     before[start - 2L]
   }
   after <- tokens[seq.int(open, declaration$last)]
-  close <- match(0L, cumsum(after == "(") - cumsum(after == ")"))
+  close <- bracket_ends(after)[[1L]]
   inside <- after[seq_len(close - 1L)][-1L]
   types <- read_parameters(inside[inside != "const"])$declared
   name <- before[seq_along(before) >= start]

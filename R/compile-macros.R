@@ -52,12 +52,17 @@ macro_use_end <- function(tokens, ends, first) {
   if (identical(tokens[first + 1L], "(")) ends[[first + 1L]] else first
 }
 
+# The first token from `first` on that is neither one of the `words` nor in its arguments.
+past_uses <- function(words, tokens, ends, first) {
+  while (tokens[first] %in% words) first <- macro_use_end(tokens, ends, first) + 1L
+  first
+}
+
 # A function that gives the definitions that a macro may have at the token `at` of the file: the
 # file's own since its last #undef, or else all.
 definitions_in <- function(file, macros) {
   directives <- file$directives
-  names <- vapply(directives$tokens, `[`, "", 1L)
-  names[!directives$keyword %in% c("define", "undef")] <- NA
+  names <- replace(directives$subject, !directives$keyword %in% c("define", "undef"), NA)
   function(name, at) {
     own <- which(names == name & directives$first < file$tokens$first[[at]])
     own <- own[own > max(0L, own[directives$keyword[own] == "undef"])]

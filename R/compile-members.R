@@ -29,7 +29,8 @@ with_data_kept <- function(member, code) {
   } else {
     forms <- expanded(member$last)
   }
-  if (any(vapply(forms, function(form) !form$is_whole || holds_data(form$tokens), NA))) {
+  may_take_room <- function(form) !form$is_whole || holds_data(form$tokens, code$macros)
+  if (any(vapply(forms, may_take_room, NA))) {
     member$kind <- "data"
     member$definitions <- definition_keys(unlist(lapply(forms, `[[`, "used"), recursive = FALSE))
   }
@@ -39,13 +40,13 @@ with_data_kept <- function(member, code) {
 # Whether one of the expansions() is whole declarations, and not the start of one.
 are_members <- function(form) !form$is_whole || any(utils::tail(form$tokens, 1L) %in% c(";", "}"))
 
-# Whether these members, which have no macros left, take room.
-holds_data <- function(tokens) {
+# Whether these members, which have none of the `macros` left, take room.
+holds_data <- function(tokens, macros) {
   ends <- bracket_ends(tokens)
   if (anyNA(ends)) {
     return(FALSE)
   }
-  code <- code_to_split(tokens, ends, integer(length(tokens)), read_macros())
+  code <- code_to_split(tokens, ends, integer(length(tokens)), macros)
   at <- 1L
   while (at <= length(tokens)) {
     member <- next_declaration(code, at, length(tokens))
@@ -81,17 +82,14 @@ is_pointer_member <- function(member, tokens) {
 }
 
 # In `struct Timer { ... } timer;` the type may be needed, but the variable is the host's.
-# Attributes that follow the brace are the type's.
-host_instances <- function(declaration, tokens, ends, macros) {
+# Attributes that follow the brace, and begin with one of the `words`, are the type's.
+host_instances <- function(declaration, tokens, ends, words) {
   is_plain <- declaration$kind == "type" && !is.null(declaration$body) &&
     !any(declaration$head %in% c("typedef", "const", "constexpr"))
   if (!is_plain) {
     return(NULL)
   }
-  after <- ends[[declaration$body]] + 1L
-  while (after < declaration$last && tokens[[after]] %in% c(attribute_words, macros$names)) {
-    after <- macro_use_end(tokens, ends, after) + 1L
-  }
+  after <- past_uses(words, tokens, ends, ends[[declaration$body]] + 1L)
   if (after < declaration$last) {
     list(list(
       kind = "host variable", names = declaration$names[-1L], first = after,

@@ -43,9 +43,12 @@ device_program <- function(program, without = character()) {
 treat_as_host <- function(file, names) {
   kinds <- declaration_field(file$declarations, "kind", "")
   can_go <- kinds %in% c("kernel", "device function", "type")
-  for (i in which(can_go & declares_any(file$declarations, names))) {
-    file$declarations[[i]]$kind <- "host variable"
-  }
+  with_kind(file, can_go & declares_any(file$declarations, names), "host variable")
+}
+
+# The file with another `kind` for each of its declarations that `is_chosen`.
+with_kind <- function(file, is_chosen, kind) {
+  for (i in which(is_chosen)) file$declarations[[i]]$kind <- kind
   file
 }
 
@@ -110,8 +113,8 @@ add_declarations <- function(file, macros) {
   file$prototypes <- Filter(is_prototype, found)
   file$data_macros <- unlist(lapply(found, `[[`, "definitions"))
   found <- Filter(function(one) !one$member || is_host_kind(one$kind), found)
-  instances <- unlist(lapply(found, host_instances, tokens, ends, macros), recursive = FALSE)
-  file$declarations <- c(found, instances, rest)
+  instances <- lapply(found, host_instances, tokens, ends, c(attribute_words, macros$names))
+  file$declarations <- c(found, unlist(instances, recursive = FALSE), rest)
   file
 }
 
@@ -145,7 +148,7 @@ cut_file <- function(file, used, macros, program) {
   includes <- included_names(directives$text)
   absent <- is_absent_header(includes, program) & !is_header_used(includes, used$words)
   stays <- grepl("^(if|el|endif|define|undef)", directives$keyword) |
-    directives$keyword == "pragma" & vapply(directives$tokens, `[`, "", 1L) %in% lasting_pragmas
+    directives$keyword == "pragma" & directives$subject %in% lasting_pragmas
   spans <- function(chosen) {
     in_ranges(length(bytes), directives$first[chosen], directives$last[chosen])
   }
@@ -168,7 +171,7 @@ cut_file <- function(file, used, macros, program) {
 # bytes of such host functions.
 host_code_in_macros <- function(file, macros) {
   directives <- file$directives
-  names <- vapply(directives$tokens, `[`, "", 1L)
+  names <- directives$subject
   mixed <- directives$keyword == "define" & names %in% macros$with_bodies
   mixed[mixed] <- names[mixed] %in% macros$kernel |
     definition_keys(directives$tokens[mixed]) %in% macros$of_data

@@ -82,15 +82,19 @@ nesting <- function(tokens, open, close) {
   cumsum(tokens %in% open) - cumsum(closes) + closes
 }
 
-# The `keyword` of each directive, and the `tokens` after it, of which `##` is spelt "@".
+# The `keyword` of each directive, and the `tokens` after it, of which `##` is spelt "@". Its
+# `subject` is the first of those, such as a macro's name, or NA.
 read_directives <- function(directives) {
   if (length(directives) == 0L) {
-    return(list(keyword = character(), tokens = list()))
+    return(list(keyword = character(), subject = character(), tokens = list()))
   }
   # They are read as one text, in which a backquote ends each.
   text <- gsub("[#`@]", " ", gsub("##", "\001", directives, fixed = TRUE))
   tokens <- code_tokens(paste0(chartr("\001", "@", text), " \n`", collapse = ""))
   ends <- tokens == "`"
   tokens <- unname(split(tokens[!ends], factor(cumsum(ends)[!ends] + 1L, seq_along(directives))))
-  list(keyword = vapply(tokens, function(x) c(x, "")[[1L]], ""), tokens = lapply(tokens, `[`, -1L))
+  list(
+    keyword = vapply(tokens, function(x) c(x, "")[[1L]], ""),
+    subject = vapply(tokens, `[`, "", 2L), tokens = lapply(tokens, `[`, -1L)
+  )
 }

@@ -38,8 +38,7 @@ device_least_squares <- function(x, y, tol, check) {
 
 # The residuals of an exact fit are rounding errors, from which R's tests and warnings then come.
 need_misfit <- function(effects, k, response) {
-  left <- fused(ifelse(places_along(1L, dim(effects), effects) <= k, 0, effects))
-  sizes <- matrix(column_sizes(plain_matrix(left, nrow(effects)), response), ncol = 2L)
+  sizes <- matrix(column_sizes(kept_effects(effects, k, FALSE), response), ncol = 2L)
   need(all(sizes[, 1L] > 1e-12 * sizes[, 2L]), "the fit is exact, so that rounding decides")
 }
 

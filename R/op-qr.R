@@ -128,8 +128,13 @@ reflector <- function(qr, qraux, k) {
 
 # Back from the `effects` of the first `k` columns, or else from the others.
 explained_by <- function(reflect, effects, k, is_first) {
+  reflect(kept_effects(effects, k, is_first), FALSE, FALSE)
+}
+
+# The first `k` rows of the effects, or else the rest, with zeros for the others.
+kept_effects <- function(effects, k, is_first) {
   is_kept <- fused((places_along(1L, dim(effects), effects) <= k) == is_first)
-  reflect(plain_matrix(fused(ifelse(is_kept, effects, 0)), nrow(effects)), FALSE, FALSE)
+  plain_matrix(fused(ifelse(is_kept, effects, 0)), nrow(effects))
 }
 
 # On the host.
