@@ -46,8 +46,7 @@ move_attributes <- function(file, words) {
   }, spans, file$tokens$line[keywords])
   left <- unlist(spans)
   bytes[left[!is_newline[left]]] <- as.raw(32L)
-  places <- c(seq_along(bytes), rep(file$tokens$last[keywords], lengths(moved)))
-  as_utf8(rawToChar(c(bytes, unlist(moved))[order(places)]))
+  as_utf8(rawToChar(with_insertions(bytes, moved, file$tokens$last[keywords])))
 }
 
 # For each of the `braces`, the position of the `struct` or its kin that it belongs to, or NA.

@@ -3,6 +3,7 @@
 compile_for_gpu <- function(program, target) {
   nvrtc <- require_nvrtc(target)
   flags <- nvrtc_flags(program, nvrtc, target)
+  check_popped_macros(program)
   program <- with_leading_attributes(program)
   run <- function(code, headers = program_headers(program), names = NULL) {
     if (isTRUE(program$left_out$uses_gnuc)) {
@@ -41,6 +42,29 @@ compile_for_gpu <- function(program, target) {
     list(image = image, ptx = result$ptx),
     compiled_contents(contents, unname(traits), symbols, described, nvrtc$path)
   )
+}
+
+# NVRTC ignores `#pragma pop_macro` and says nothing. That matters if the program defines the macro,
+# and names it after the pragma, or in a file that has none.
+check_popped_macros <- function(program) {
+  code <- c(program_code(program), program$macros)
+  if (!any(grepl("pop_macro", code, fixed = TRUE))) {
+    return()
+  }
+  code <- replace_in_code(join_continued_lines(code), comment_pattern, " ")
+  pragma <- function(verb, name) sprintf('%s_macro\\s*\\(\\s*\\\\?"%s', verb, name)
+  names <- regmatches(code, gregexpr(pragma("pop", "\\K\\w+"), code, perl = TRUE))
+  for (name in paste0(unique(unlist(names)), "\\b", recycle0 = TRUE)) {
+    pushed <- sprintf("(?s)(\\A|%s).*?%s", pragma("push", name), pragma("pop", name))
+    is_defined <- grepl(paste0("#\\s*define\\s+", name), code, perl = TRUE)
+    is_used <- grepl(paste0("\\b", name), gsub(pushed, "", code, perl = TRUE), perl = TRUE)
+    if (any(is_defined) && any(is_used)) {
+      cur_abort("unsupported", paste0(
+        "NVRTC ignores `#pragma pop_macro`, so `", sub("\\b", "", name, fixed = TRUE),
+        "` would keep the wrong meaning after it. Use #undef, and #define it again if need be."
+      ))
+    }
+  }
 }
 
 # NVRTC before 12.2 declares pow() with an integer exponent, and has no code for it.

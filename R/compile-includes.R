@@ -33,15 +33,31 @@ rewrite_includes <- function(text, folder, search, found) {
   if (!grepl("include", text, fixed = TRUE)) {
     return(text)
   }
-  lines <- strsplit(text, "\n", fixed = TRUE)[[1L]]
+  find <- function(opening, name) find_header(name, c(if (opening == '"') folder, search))
+  lines <- strsplit(with_probes_answered(text, find), "\n", fixed = TRUE)[[1L]]
   pattern <- '^(\\s*#\\s*include\\s*)(["<])([^">]{1,1000})[">](.*)$'
   for (i in grep(pattern, lines, perl = TRUE)) {
     parts <- regmatches(lines[[i]], regexec(pattern, lines[[i]], perl = TRUE))[[1L]]
-    path <- find_header(parts[[4L]], c(if (parts[[3L]] == '"') folder, search))
+    path <- find(parts[[3L]], parts[[4L]])
     if (is.na(path)) next
     lines[[i]] <- paste0(parts[[2L]], '"', flat_name(path, found), '"', parts[[5L]])
   }
   paste0(paste(lines, collapse = "\n"), "\n")
+}
+
+# The compiler will not see the folders, so each __has_include() of a local header becomes true.
+with_probes_answered <- function(text, find) {
+  if (!grepl("__has_include", text, fixed = TRUE)) {
+    return(text)
+  }
+  probe <- '__has_include[ \t]*\\([ \t]*["<][^">\n]{1,1000}[">][ \t]*\\)'
+  pattern <- sprintf("(?:%s|%s)(*SKIP)(*F)|%s", literal_pattern, comment_pattern, probe)
+  places <- gregexpr(pattern, text, perl = TRUE, useBytes = TRUE)
+  probes <- regmatches(text, places)[[1L]]
+  headers <- as_utf8(gsub("^[^(]*\\(\\s*|.\\s*\\)$", "", probes, useBytes = TRUE))
+  is_found <- !is.na(as.character(Map(find, substr(headers, 1L, 1L), substring(headers, 2L))))
+  regmatches(text, places) <- list(replace(probes, is_found, "(1)"))
+  as_utf8(text)
 }
 
 find_header <- function(name, folders) {

@@ -2,7 +2,8 @@
 
 # What a program's macros stand for, each by any of its definitions:
 #   names, bodies               of each of the `definitions`
-#   kernel, device, constexpr   the words for those, and the macros that come to one
+#   kernel, device              the words for those, and the macros that come to one
+#   constexpr, virtual          likewise
 #   statements                  the macros that come to whole declarations
 #   with_bodies                 those that come to a brace
 #   pragmas, layout             `_Pragma` or an attribute, and the macros that come to no more
@@ -23,7 +24,7 @@ read_macros <- function(definitions = list(), default_device = FALSE) {
   list(
     definitions = definitions, names = names, bodies = bodies, default_device = default_device,
     kernel = coming_to("__global__"), device = coming_to(device_words),
-    constexpr = coming_to("constexpr"), with_bodies = coming_to("{"),
+    constexpr = coming_to("constexpr"), virtual = coming_to("virtual"), with_bodies = coming_to("{"),
     pragmas = setdiff(coming_to("_Pragma"), parts),
     layout = setdiff(coming_to(layout_words), parts),
     statements = reachable(

@@ -12,7 +12,7 @@ roomless_words <- c("static", "typedef", "using", "friend")
 
 # A member that looks like a host function may be data, or begin with a macro that declares some.
 # Then that stays, and lists the `definitions` of macros from which host functions are cut instead.
-with_data_kept <- function(member, code) {
+with_data_kept <- function(member, code, owner) {
   if (member$kind != "host function") {
     return(member)
   }
@@ -29,7 +29,7 @@ with_data_kept <- function(member, code) {
   } else {
     forms <- expanded(member$last)
   }
-  may_take_room <- function(form) !form$is_whole || holds_data(form$tokens, code$macros)
+  may_take_room <- function(form) !form$is_whole || holds_data(form$tokens, code$macros, owner)
   if (any(vapply(forms, may_take_room, NA))) {
     member$kind <- "data"
     member$definitions <- definition_keys(unlist(lapply(forms, `[[`, "used"), recursive = FALSE))
@@ -41,7 +41,7 @@ with_data_kept <- function(member, code) {
 are_members <- function(form) !form$is_whole || any(utils::tail(form$tokens, 1L) %in% c(";", "}"))
 
 # Whether these members, which have none of the `macros` left, take room.
-holds_data <- function(tokens, macros) {
+holds_data <- function(tokens, macros, owner) {
   ends <- bracket_ends(tokens)
   if (anyNA(ends)) {
     return(FALSE)
@@ -50,7 +50,7 @@ holds_data <- function(tokens, macros) {
   at <- 1L
   while (at <= length(tokens)) {
     member <- next_declaration(code, at, length(tokens))
-    if (is_data(member, tokens)) {
+    if (is_data(member, tokens, owner)) {
       return(TRUE)
     }
     at <- member$last + 1L
@@ -58,14 +58,26 @@ holds_data <- function(tokens, macros) {
   FALSE
 }
 
-is_data <- function(member, tokens) {
+is_data <- function(member, tokens, owner) {
   head <- member$head
   if (length(head) < 3L || any(head %in% c(roomless_words, "operator", "enum", "static_assert"))) {
     return(FALSE)
   }
   head <- head[cumsum(head %in% c("=", ":", "->", "{")) == 0L]
   # As in `int size(), count`.
-  sum(head == ",") >= sum(head == "(") || is_pointer_member(member, tokens)
+  sum(head == ",") >= sum(head == "(") || is_pointer_member(member, tokens) ||
+    is_bracketed_name(member, tokens, owner)
+}
+
+# As in `real (name);`, where nothing before the brackets can be the name of a function.
+is_bracketed_name <- function(member, tokens, owner) {
+  open <- member$brackets[1L]
+  before <- member$head[cumsum(member$head == "(") == 0L]
+  before <- before[token_after(before) != "::" & !before %in% c("::", "mutable", qualifier_words)]
+  is_type <- utils::tail(before, 1L) %in% c("*", "&", builtin_type_words) ||
+    length(before) == 1L && before != owner
+  inside <- tokens[open + 1:3]
+  isTRUE(is_type && inside[[2L]] == ")" && inside[[1L]] != owner && inside[[3L]] != "(")
 }
 
 # As in `int (*const step)(int)`.

@@ -28,7 +28,10 @@ device_program <- function(program, without = character()) {
     files[[name]]$declarations <- NULL
   }
   used <- used_by_kernels(files, macros, program)
-  cuts <- lapply(files, cut_file, used, macros, program)
+  stand_ins <- find_stand_ins(files, used, macros)
+  more <- code_tokens(paste(unlist(lapply(stand_ins, `[[`, "text")), collapse = ""))
+  if (length(more) > 0L) used <- used_by_kernels(files, macros, program, more)
+  cuts <- Map(cut_file, files, stand_ins, MoreArgs = list(used, macros, program))
   program <- with_code(program, lapply(cuts, `[[`, "code"))
   gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
   program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
@@ -125,6 +128,17 @@ is_host_kind <- function(kinds) startsWith(kinds, "host")
 # Whether each of `1:n` is in one of the ranges from `first` to `last`.
 in_ranges <- function(n, first, last) cumsum(tabulate(first, n) - tabulate(last + 1L, n)) > 0L
 
+# The `bytes` with each of the `pieces` put after the byte in its place of `after`.
+with_insertions <- function(bytes, pieces, after) {
+  c(bytes, unlist(pieces))[order(c(seq_along(bytes), rep(after, lengths(pieces))))]
+}
+
+# Whether each of a file's tokens is in one of these declarations.
+tokens_of <- function(file, declarations) {
+  field <- function(name) declaration_field(declarations, name, 0L)
+  in_ranges(length(file$tokens$text), field("first"), field("last"))
+}
+
 # Whether each of a file's bytes is in one of these declarations.
 bytes_of <- function(file, declarations) {
   first <- file$tokens$first[declaration_field(declarations, "first", 0L)]
@@ -140,7 +154,7 @@ inner_includes <- function(file) {
 lasting_pragmas <- c("pack", "push_macro", "pop_macro")
 
 # A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
-cut_file <- function(file, used, macros, program) {
+cut_file <- function(file, stand_ins, used, macros, program) {
   dropped <- file$declarations[!are_wanted(file$declarations, used, macros)]
   bytes <- charToRaw(file$code)
   cut <- bytes_of(file, dropped)
@@ -156,6 +170,7 @@ cut_file <- function(file, used, macros, program) {
   in_macros <- host_code_in_macros(file, macros)
   cut[in_macros] <- TRUE
   bytes[cut & bytes != as.raw(10L)] <- as.raw(32L)
+  bytes <- with_insertions(bytes, lapply(stand_ins$text, charToRaw), stand_ins$at - 1L)
   host <- dropped[is_host_kind(declaration_field(dropped, "kind", ""))]
   names <- lapply(host, `[[`, "names")
   lines <- file$tokens$line[declaration_field(host, "first", 0L)]

@@ -72,7 +72,7 @@ split_declarations <- function(tokens, ends, lines, macros) {
     at <- scope$from
     while (at <= scope$to) {
       declaration <- next_declaration(code, at, scope$to)
-      if (scope$member) declaration <- with_data_kept(declaration, code)
+      if (scope$member) declaration <- with_data_kept(declaration, code, scope$owner)
       at <- declaration$last + 1L
       if (!is.null(declaration$body)) {
         scopes[[length(scopes) + 1L]] <- inner_scope(declaration, scope, ends)

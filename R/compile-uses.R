@@ -6,8 +6,8 @@ device_kinds <- c("kernel", "device function", "device variable")
 device_namespaces <- c("std", "cooperative_groups", "nvcuda", "wmma", "cub", "cuda", "cur")
 
 # The `words` that the wanted device code holds, those `kernels` if only some are wanted, and the
-# `namespaces` that there are.
-used_by_kernels <- function(files, macros, program) {
+# `namespaces` that there are. Any `more` words count as wanted too.
+used_by_kernels <- function(files, macros, program, more = NULL) {
   declarations <- unlist(lapply(files, with_words), recursive = FALSE, use.names = FALSE)
   kinds <- declaration_field(declarations, "kind", "")
   names_of <- function(chosen) unlist(lapply(declarations[chosen], `[[`, "names"))
@@ -18,7 +18,7 @@ used_by_kernels <- function(files, macros, program) {
   is_texture <- vapply(declarations, function(one) any(one$head %in% texture_words), NA)
   is_reachable <- kinds == "device variable" & !is_texture & is_whole_module(program)
   used <- list(
-    words = c(asked, names_of(is_reachable)),
+    words = c(asked, more, names_of(is_reachable)),
     kernels = intersect(name, names_of(kinds == "kernel")),
     namespaces = c(device_namespaces, names_of(kinds == "scope" | aliases), in_macros)
   )
@@ -60,9 +60,7 @@ is_within <- function(directive, namespaces) {
 # A file's declarations, each with its `words`, but for those of its host members.
 with_words <- function(file) {
   tokens <- file$tokens$text
-  members <- Filter(function(one) one$member, file$declarations)
-  field <- function(name) declaration_field(members, name, 0L)
-  tokens[in_ranges(length(tokens), field("first"), field("last"))] <- ""
+  tokens[tokens_of(file, Filter(function(one) one$member, file$declarations))] <- ""
   # For each token, how many of those that were not read come before it.
   unread <- findInterval(c(file$tokens$first, Inf), as.double(file$unread$first))
   lapply(file$declarations, function(one) {

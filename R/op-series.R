@@ -94,4 +94,15 @@ device_autocovariances <- function(x, most, is_scaled) {
   result
 }
 
-add_internal_row("C_acf", device_autocovariances, cost = 20, walk = list(classes = c("ts", "mts")))
+correlating <- list(cost = 20, classes = c("ts", "mts"))
+
+add_internal_row("C_acf", device_autocovariances, walk = correlating)
+
+# R's mean of a constant may be off in its last digit, and acf() then correlates that error.
+need_varying_series <- function(x, ...) {
+  if (is.data.frame(x)) x <- frame_as_matrix(x)
+  if (!is_resident(x)) leave_to_r()
+  x <- plain_matrix(x)
+  ends <- lapply(c("min", "max"), function(statistic) margin_totals(x, 2L, statistic, TRUE))
+  need(all(fused(ends[[1L]] != ends[[2L]])), "a series is constant, so that rounding decides")
+}

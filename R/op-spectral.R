@@ -2,12 +2,19 @@
 # nolint start: object_name_linter.
 
 # Where values repeat, any rotation of their vectors will do, and code that did not ask for the
-# device must get R's. That does not hold for the vectors of negligible values, which are rounding
-# errors in R too.
-need_distinct <- function(values) {
-  scale <- max(abs(values))
-  is_repeated <- abs(diff(values)) < 1e-12 * scale & abs(values[-1L]) > 1e-8 * scale
-  need(!any(is_repeated) || !is_unasked(), "values repeat, and so their vectors are not unique")
+# device must get R's. Only the first so many vectors are `wanted`.
+need_distinct <- function(values, wanted) {
+  gaps <- abs(diff(utils::head(values, wanted + 1L)))
+  is_repeated <- any(gaps < 1e-12 * max(abs(values)))
+  need(!is_repeated || !is_unasked(), "values repeat, and so their vectors are not unique")
+}
+
+# cmdscale() has eigen() find all the vectors of a matrix that is mostly of low rank, and keeps `k`.
+wanted_eigenvectors <- function(n) {
+  caller <- current_attempt()$.caller
+  is_scaling <- identical(parent.env(caller), asNamespace("stats")) &&
+    all(c("k", "list.", "x.ret") %in% names(caller))
+  if (is_scaling) caller$k else n
 }
 
 # A function such as MASS::mvrnorm() goes on to multiply the vectors by normal draws. With other
@@ -31,13 +38,11 @@ need_even_sizes <- function(sizes) {
 # `d`, and perhaps `u` and `v`, for a matrix that is not wide.
 singular_parts <- function(x, with_u, with_v) {
   basis <- if (is_thin(x)) orthogonalised(x)
-  parts <- if (is.null(basis)) {
+  if (is.null(basis)) {
     svd_by_library(x, with_u || with_v)
   } else {
     svd_from_basis(basis, with_u, with_v)
   }
-  if (with_u || with_v) need_distinct(parts$d)
-  parts
 }
 
 # LAPACK starts on a tall matrix with Householder's QR. With the signs of that, its vectors mostly
@@ -93,6 +98,7 @@ device_la_svd <- function(x, nu = min(dim(x)), nv = min(dim(x))) {
     parts <- singular_parts(transposed(x), nv > 0, nu > 0)
     parts <- list(d = parts$d, u = parts$v, v = parts$u)
   }
+  need_distinct(parts$d, max(nu, nv))
   first <- function(vectors, count) vectors[, seq_len(count), drop = FALSE]
   c(
     list(d = parts$d), if (nu > 0) list(u = first(parts$u, nu)),
@@ -119,7 +125,7 @@ device_eigen <- function(x, symmetric, only.values = FALSE) {
   if (only.values) {
     return(list(values = values, vectors = NULL))
   }
-  need_distinct(values)
+  need_distinct(values, wanted_eigenvectors(n))
   vectors <- plain_matrix(view_vector(made[[1L]], c(n, n), c(1, -n), length(x) - n), n)
   structure(list(values = values, vectors = vectors), class = "eigen")
 }

@@ -42,7 +42,8 @@ set_up_walker <- function() {
 }
 
 is_walked <- function(row) {
-  is_r_itself <- identical(row$implementation, as_r_does) || runs_r(row) && is.null(row$walk$size)
+  is_r_itself <- identical(row$implementation, as_r_does) ||
+    runs_r(row) && is.null(row$walk$implementation)
   !is.null(row$family) && !is_r_itself
 }
 

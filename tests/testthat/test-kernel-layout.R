@@ -79,7 +79,8 @@ test_that("data that looks like a host function keeps its room", {
     "int (**steps)(int);", "int (Other::*member);", "long bits : sizeof(int);",
     "FIELD(int, x){0};", "FIELD(int, x) = {0};", "CHECKED(int x);", "CHECKED(int x;) void f();",
     "int (*(*chain)(int))(int);", "NESTED(x)", "FIELDS(SHOW) int x;",
-    "int (CALLED *step)(int);", "int (x)[2];"
+    "int (CALLED *step)(int);", "int (x)[2];", "real (x);", "const real (x) = 0;",
+    "unsigned int (x);", "real* (x);", "Other::real (x);"
   )
   names <- paste0("Kind", seq_along(members))
   expect_layout(c("
@@ -97,8 +98,49 @@ test_that("data that looks like a host function keeps its room", {
     #define FIELD(T, name) T name
     #define ALIGNED(bytes) __align__(bytes)
     constexpr int width = 8;
-    struct Other {};
+    typedef float real;
+    struct Other { typedef float real; };
   ", sprintf("struct %s { %s double last; };", names, members)), sprintf("sizeof(%s) == 16", names))
+})
+
+test_that("a class keeps the hidden pointer of its host's virtual functions", {
+  members <- c(
+    "virtual void show() { std::cout << x; }", "virtual std::string kind() const = 0;",
+    "virtual ~@() { std::cout << 1; } virtual void save(std::ostream&);", "VIRTUAL void show();",
+    "VISITED(@)", "NOT_HERE void show(); double pad;"
+  )
+  names <- paste0("Kind", seq_along(members))
+  expect_layout(c("
+    #define VIRTUAL virtual
+    #define VISITED(T) virtual void accept(std::vector<T>& all) { all.clear(); }
+    #if 1 + 1 == 3
+    #define NOT_HERE virtual
+    #else
+    #define NOT_HERE
+    #endif
+  ", sprintf("struct %s { %s double x; };", names, Map(gsub, "@", names, members))
+  ), sprintf("sizeof(%s) == 16", names))
+  expect_beside_host("
+    struct Shape { virtual void show() { std::cout << 1; } int sides = 4; };
+    struct Square : Shape { void show() override { std::cout << 2; } int side = 22; };
+  ", "sizeof(square) + square.sides + square.side", "Square square;")
+})
+
+test_that("a class uses the padding of a base that has the host's constructors", {
+  members <- c(
+    "@() {}", "@(const std::string& path); @(FILE* file) : a(0) {}", "~@() { std::cout << 1; }",
+    "@& operator=(const @& other) { std::cout << 1; return *this; }", "explicit @(int);"
+  )
+  names <- paste0("Base", seq_along(members))
+  expect_layout(c(
+    sprintf("struct %s { %s double a; char b; };", names, Map(gsub, "@", names, members)),
+    "template <class Base> struct More : Base { char c; };",
+    "struct Plain { void show(); double a; char b; };"
+  ), c(sprintf("sizeof(More<%s>) == 16", names), "sizeof(More<Plain>) == 24"))
+  expect_beside_host("
+    struct Base { Base() {} Base(std::string path); double a; char b; };
+    struct More : Base { char c; };
+  ", "sizeof(shared) + shared[1].c", "__shared__ More shared[2]; shared[1].c = 10;")
 })
 
 test_that("a macro means what it does where it is used", {

@@ -134,11 +134,13 @@ test_that("principal components, weighted covariances and scaling are R's", {
   )
 })
 
-test_that("a constant column is scaled as R scales it", {
+test_that("a constant column is scaled and correlated as in R", {
   withr::local_seed(1)
   v <- rnorm(12000)
   expect_unchanged(
     scale(cbind(v, 0.1)), prcomp(cbind(v, 0.1), scale. = TRUE)$sdev, scale(cbind(v, 1 / 3, 2)),
+    acf(0 * v + 0.1, plot = FALSE), acf(ts(cbind(v, 1 / 3)), plot = FALSE)$acf,
+    acf(data.frame(v, 0.1), 3, plot = FALSE)$acf, ccf(v, rep(0.1, 12000), plot = FALSE)$acf,
     data = list(v = v), tolerance = 1e-9, threshold = 1000
   )
   expect_gains(sum(is.nan(scale(cbind(v, 2)))), data = list(v = v), threshold = 1000)

@@ -136,6 +136,13 @@ test_that("the small values of a graded matrix have R's digits", {
 
 test_that("vectors that are not unique are R's inside with_cuda()", {
   expect_unchanged(eigen(diag(120) + 0.5), svd(diag(120) + 0.5))
+  points <- withr::with_seed(1, matrix(rnorm(600), 150))
+  data <- list(points = points, flat = tcrossprod(points))
+  expect_unchanged(eigen(flat), svd(flat), svd(flat, 5, 0), data = data)
+  expect_gains(abs(svd(flat, 4, 0)$u), data = data, tolerance = 1e-9)
+  withr::local_options(cur.threshold = 1000)
+  profile <- cuda_profile(with_cuda(cmdscale(dist(points), 3)))
+  expect_lt(sum(profile$bytes[profile$kind == "d2h"]), 8 * 150^2)
 })
 
 test_that("a function that multiplies the vectors by draws gives R's sample", {

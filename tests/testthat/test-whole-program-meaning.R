@@ -39,6 +39,51 @@ test_that("what a kernel uses without naming it is kept", {
   ", "n")
 })
 
+test_that("what asks only for a type sees the host's functions", {
+  expect_beside_host("
+    struct Wide { char all[34]; };
+    __device__ char pick(float) { return 0; }
+    Wide pick(int x /* whole */,
+              int y = 1) { std::cout << x; return {}; }
+    template <class T> __host__ double pick(T*);
+    int pick(const std::string& text) { return text.size(); }
+    static_assert(__LINE__ == 8);
+  ", "sizeof(pick(1)) + sizeof(decltype(pick(out))) + pick(1.f)")
+  expect_beside_host("
+    struct Shown { void show() const { std::cout << 1; } };
+    template <class T> __device__ auto rank(T x, int) -> decltype(x.show(), 0) { return 40; }
+    template <class T> __device__ int rank(T, long) { return 2; }
+  ", "rank(Shown(), 0) + rank(1, 0)")
+  expect_beside_host("
+    struct Counted { Counted(const Counted&) { std::cout << 1; } Counted(int); int x; };
+    struct Task { virtual void run() = 0; };
+  ", "40 + __is_abstract(Task) + __is_constructible(Counted, int) - __is_trivial(Counted)")
+})
+
+test_that("__has_include() finds a local header", {
+  folder <- withr::local_tempdir()
+  writeLines("#define ANSWER 40", file.path(folder, "answer.h"))
+  withr::local_dir(folder)
+  expect_answer('
+    #if __has_include( "answer.h" ) && !__has_include("other.h")
+    #include "answer.h"
+    #endif
+    __global__ void k(int* out) { *out = ANSWER + sizeof(R"(__has_include("answer.h"))") - 24; }')
+})
+
+test_that("a macro that NVRTC would not restore is refused where that matters", {
+  source <- '
+    #define N 42
+    #pragma push_macro("N")
+    #undef N
+    #define N 2
+    constexpr int inner = N;
+    #pragma pop_macro("N")
+    __global__ void k(int* out) { *out = %s; }'
+  expect_cur_error(compile_for(gpu_target(), sprintf(source, "N")), "unsupported", "`N` would keep")
+  expect_answer(sprintf(source, "40 + inner"))
+})
+
 test_that("a definition need not repeat its prototype's __device__", {
   expect_beside_host("
     #define HD __host__ __device__
