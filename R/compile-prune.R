@@ -29,7 +29,7 @@ device_program <- function(program, without = character()) {
   }
   used <- used_by_kernels(files, macros, program)
   stand_ins <- find_stand_ins(files, used, macros)
-  more <- code_tokens(paste(unlist(lapply(stand_ins, `[[`, "text")), collapse = ""))
+  more <- stand_in_tokens(stand_ins)
   if (length(more) > 0L) used <- used_by_kernels(files, macros, program, more)
   cuts <- Map(cut_file, files, stand_ins, MoreArgs = list(used, macros, program))
   program <- with_code(program, lapply(cuts, `[[`, "code"))

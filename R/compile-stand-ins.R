@@ -18,90 +18,112 @@ find_stand_ins <- function(files, used, macros) {
   tokens <- c(tokens, lapply(macros$bodies[macros$names %in% used$words], c, ";"))
   tokens <- as.character(unlist(tokens, use.names = FALSE))
   asked <- list(
-    traits = any(grepl(trait_pattern, used$words)), names = unevaluated_names(tokens),
-    bases = base_names(tokens)
+    traits = grep(trait_pattern, used$words, value = TRUE), names = uncalled_names(tokens),
+    bases = base_names(tokens), known = made_once(function() known_words(files, used, macros))
   )
-  lapply(files, function(file) {
-    is_kept <- covered(file, TRUE)
+  in_file <- function(file, is_kept) {
     may_count <- function(one) {
       one$kind == "host function" &&
-        if (one$member) is_kept[[one$first]] else any(one$names %in% asked$names)
+        if (one$member) is_kept[[one$first]] else is_asked_for(one, asked)
     }
     functions <- Filter(may_count, file$declarations)
     list(
       text = vapply(functions, stand_in, "", file, asked, macros),
       at = file$tokens$first[declaration_field(functions, "first", 0L)]
     )
-  })
+  }
+  are_kept <- lapply(files, covered, TRUE)
+  # One stand-in may ask about another function.
+  repeat {
+    found <- Map(in_file, files, are_kept)
+    more <- setdiff(uncalled_names(stand_in_tokens(found)), asked$names)
+    if (length(more) == 0L) {
+      return(found)
+    }
+    asked$names <- c(asked$names, more)
+  }
 }
 
-# Those that are called or taken from a class, where C++ only looks at their types.
-unevaluated_names <- function(tokens) {
+stand_in_tokens <- function(found) {
+  code_tokens(paste(unlist(lapply(found, `[[`, "text")), collapse = ""))
+}
+
+# The functions that are named where C++ only looks at their types, or in a using-declaration. Where
+# it looks at an expression, that may have any "operator" in it.
+uncalled_names <- function(tokens) {
   opens <- which(token_before(tokens) %in% unevaluated_words & tokens == "(")
   ends <- if (length(opens) > 0L) bracket_ends(tokens)[opens]
   is_inside <- in_ranges(length(tokens), opens[!is.na(ends)], as.integer(ends[!is.na(ends)]))
   is_function <- token_after(tokens) %in% c("(", "<") | token_before(tokens) %in% c("::", "&")
-  unique(tokens[is_inside & is_function])
+  is_used <- token_after(tokens) == ";" & follows(tokens, tokens == "using") &
+    !follows(tokens, tokens %in% c("=", "namespace"))
+  has_expression <- any(tokens[opens - 1L] != "sizeof") || sum(is_inside & tokens == "(") > length(opens)
+  unique(c(tokens[is_inside & is_function | is_used], if (has_expression) "operator"))
+}
+
+# Whether each token is at or after one that `is_sign`, with no `;` or brace between.
+follows <- function(tokens, is_sign) {
+  statement <- cumsum(tokens %in% c(";", "{", "}"))
+  cummax(ifelse(is_sign, statement, -1L)) == statement
 }
 
 # The words in lists of base classes, and in aliases and templates' arguments, which may reach one.
 base_names <- function(tokens) {
-  statement <- cumsum(tokens %in% c(";", "{", "}"))
-  after <- function(is_sign) cummax(ifelse(is_sign, statement, -1L)) == statement
-  is_base <- after(tokens == ":" & after(tokens %in% c("struct", "class")))
-  if (any(is_base)) unique(tokens[is_base | after(tokens %in% c("typedef", "using", "<"))])
+  is_base <- follows(tokens, tokens == ":" & follows(tokens, tokens %in% c("struct", "class")))
+  may_reach <- follows(tokens, tokens %in% c("typedef", "using", "<"))
+  if (any(is_base)) unique(tokens[is_base | may_reach])
+}
+
+is_asked_for <- function(one, asked) {
+  if ("operator" %in% one$head) {
+    "operator" %in% asked$names || length(asked$traits) > 0L
+  } else {
+    any(one$names %in% asked$names)
+  }
 }
 
 # The text, or "" if the function needs none.
 stand_in <- function(one, file, asked, macros) {
   tokens <- file$tokens$text[one$first:one$last]
   outer <- tokens[nesting(tokens, opening_brackets, closing_brackets) == 0L]
-  is_special <- one$member && identical(utils::tail(one$names, 1L), one$owner)
-  is_asked_about <- one$member && asked$traits || !is_special && any(one$names %in% asked$names)
-  is_assignment <- identical(outer[match("operator", outer) + 1L], "=") && one$owner %in% tokens
   is_base <- one$member && one$owner %in% asked$bases
   virtual <- intersect(outer, macros$virtual)
-  declared <- if (is_asked_about || is_base && is_assignment) declaration_only(one, file)
-  if (!is.null(declared)) {
-    declared
-  } else if (length(virtual) > 0L) {
-    # The class keeps the hidden pointer before its data. A macro for that word alone may be empty.
-    is_word <- any(vapply(macros$bodies[macros$names == virtual[[1L]]], identical, NA, "virtual"))
-    sprintf("%s void cur_virtual_%d() {} ", if (is_word) virtual[[1L]] else "virtual", one$first)
-  } else if (is_special && is_base) {
-    padding_stand_in(one, file)
+  asks_virtuals <- length(virtual) + sum(outer %in% c("override", "final")) > 0L &&
+    any(grepl("abstract|virtual", asked$traits))
+  if (is_constructor(one) || "~" %in% one$head && !"operator" %in% one$head) {
+    declared <- if (length(asked$traits) > 0L) declaration_only(one, file, asked$known())
+    if (is.null(declared) && length(virtual) == 0L && (is_base || length(asked$traits) > 0L)) {
+      declared <- padding_stand_in(one, file)
+    }
   } else {
-    ""
+    is_assignment <- identical(outer[match("operator", outer) + 1L], "=")
+    is_wanted <- is_asked_for(one, asked) || asks_virtuals || is_base && is_assignment
+    declared <- if (is_wanted) declaration_only(one, file, asked$known())
   }
+  has_own <- !is.null(declared) && any(code_tokens(declared) %in% virtual)
+  if (length(virtual) == 0L || has_own) {
+    return(declared %||% "")
+  }
+  if (any(grepl("abstract", asked$traits)) && identical(utils::tail(outer, 3L), c("=", "0", ";"))) {
+    cur_abort("unsupported", paste0(
+      "Device code asks whether a class is abstract, and cur cannot keep the pure virtual function ",
+      "at ", file$label, ", line ", file$tokens$line[[one$first]], ", which names a host's type. ",
+      "Write the answer out."
+    ))
+  }
+  # The class keeps the hidden pointer before its data. A macro for that word alone may be empty.
+  is_word <- any(vapply(macros$bodies[macros$names == virtual[[1L]]], identical, NA, "virtual"))
+  word <- if (is_word) virtual[[1L]] else "virtual"
+  sprintf("%s%s void cur_virtual_%d() {} ", declared %||% "", word, one$first)
 }
 
-# A class with a constructor or a destructor lets a derived class use its padding. The parameters
-# may be of the host's types, and so give way to ones that no call can match.
+is_constructor <- function(one) one$member && identical(utils::tail(one$names, 1L), one$owner)
+
+# A class with a constructor or a destructor lets a derived class use its padding.
 padding_stand_in <- function(one, file) {
   if (file$tokens$text[[one$brackets[[1L]] + 1L]] == ")" || "~" %in% one$head) {
     sprintf("%s%s() {} ", if ("~" %in% one$head) "~" else "", one$owner)
   } else {
-    sprintf("%s(char (&)[%d], decltype(nullptr)); ", one$owner, one$first)
-  }
-}
-
-# The function on one line, with its body only if its type depends on that. NULL if it defines what
-# was declared elsewhere, or names a type that device code cannot have.
-declaration_only <- function(one, file) {
-  open <- one$brackets[1L]
-  if (is.null(open) || is.na(open) || file$tokens$text[max(open - 2L, 1L)] == "::") {
-    return(NULL)
-  }
-  tokens <- file$tokens$text[one$first:one$last]
-  is_outer <- nesting(tokens, "(", ")") == 0L & seq_along(tokens) > open - one$first
-  heading <- tokens[cumsum(is_outer & tokens %in% c("{", ":", ";")) == 0L]
-  is_deduced <- "auto" %in% heading && !"->" %in% heading
-  is_empty <- identical(tokens[-seq_along(heading)], c("{", "}"))
-  last <- if (is_deduced || is_empty) one$last else one$first + length(heading) - 1L
-  bytes <- charToRaw(file$code)[file$tokens$first[[one$first]]:file$tokens$last[[last]]]
-  text <- replace_in_code(join_continued_lines(rawToChar(bytes)), comment_pattern, " ")
-  has_host_type <- any(heading == "::" & token_after(heading) %in% host_library_types)
-  if (!has_host_type && !grepl("\n\\s*#", text, useBytes = TRUE)) {
-    as_utf8(paste0(gsub("\n|\\b__host__\\b", " ", text, useBytes = TRUE), "; "))
+    sprintf("%s; ", unmatched_call(one$owner, one))
   }
 }

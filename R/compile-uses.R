@@ -61,6 +61,10 @@ is_within <- function(directive, namespaces) {
 with_words <- function(file) {
   tokens <- file$tokens$text
   tokens[tokens_of(file, Filter(function(one) one$member, file$declarations))] <- ""
+  # A friend need not be there.
+  is_friend <- tokens %in% c("struct", "class") & token_before(tokens) == "friend" &
+    token_after(tokens, 2L) == ";"
+  tokens[which(is_friend) + 1L] <- ""
   # For each token, how many of those that were not read come before it.
   unread <- findInterval(c(file$tokens$first, Inf), as.double(file$unread$first))
   lapply(file$declarations, function(one) {

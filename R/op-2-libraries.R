@@ -49,20 +49,15 @@ is_worth_starting <- function(name, operations) {
 }
 
 # A list of the overwritten matrix and the other results: see src/rust/ops/vector/algebra.rs. A
-# caller that has work to note while the device is busy need not `wait`, and calls `need_success()`
-# itself.
-factorised <- function(x, how, detail = NULL, operations, wait = TRUE) {
+# caller that has work to note while the device is busy need not `wait`, and checks the results itself.
+factorised <- function(x, how, with_vectors = FALSE, operations, wait = TRUE) {
   made <- with_library("cusolver", x, operations, function(path) {
-    native(C_vector_factorise, x, nrow(x), how, detail, path)
+    native(C_vector_factorise, x, nrow(x), how, with_vectors, path)
   })
   made[[1L]] <- plain_matrix(made[[1L]], nrow(x))
-  if (wait) need_success(made)
+  is_done <- !wait || download_elements(made[[length(made)]]) == 0L
+  need(is_done, "the matrix is singular or not positive definite, or LAPACK's routine fails")
   made
-}
-
-need_success <- function(made) {
-  info <- download_elements(made[[length(made)]])
-  need(info == 0L, "the matrix is singular or not positive definite, or LAPACK's routine fails")
 }
 
 solved_triangle <- function(triangle, sides, is_upper = TRUE, is_transposed = FALSE) {

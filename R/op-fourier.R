@@ -1,21 +1,25 @@
 # fft() and mvfft(). A card has cuFFT, and on the CPU device R's own functions do the work.
 
-# The transform of each array of these `extents` in `pairs`: see R/vector-complex.R.
-transformed <- function(pairs, extents, inverse) {
-  if (native(C_vector_info, pairs)$device < 0L) {
+# The transform of each array of these `extents` in `values`, as pairs: see R/vector-complex.R. The
+# values are pairs too, unless they are real.
+transformed <- function(values, extents, inverse, is_real = FALSE) {
+  is_on_cpu <- native(C_vector_info, values)$device < 0L
+  if (!is_on_cpu && length(extents) <= 3L) {
+    operations <- (2 + 2 * is_real) * length(values) * log2(prod(extents))
+    return(with_library("cufft", values, operations, function(path) {
+      native(C_vector_transform, values, is_real, extents, inverse, path)
+    }))
+  }
+  pairs <- if (is_real) native(C_vector_interleave, values, 0) else values
+  if (is_on_cpu) {
     return(on_device_of(list(pairs), transformed_by_r(pairs, extents, inverse)))
   }
-  if (length(extents) > 3L) {
-    # Each axis is transformed in turn, and then moved to the end.
-    for (extent in extents) {
-      along <- transformed(pairs, extent, inverse)
-      pairs <- view_vector(along, c(2, prod(extents) / extent, extent), c(1, 2 * extent, 2))
-    }
-    return(pairs)
+  # Each axis is transformed in turn, and then moved to the end.
+  for (extent in extents) {
+    along <- transformed(pairs, extent, inverse)
+    pairs <- view_vector(along, c(2, prod(extents) / extent, extent), c(1, 2 * extent, 2))
   }
-  with_library("cufft", pairs, 2 * length(pairs) * log2(prod(extents)), function(path) {
-    native(C_vector_transform, pairs, extents, inverse, path)
-  })
+  pairs
 }
 
 transformed_by_r <- function(pairs, extents, inverse) {
@@ -34,8 +38,7 @@ device_fft <- function(name) {
     extents <- if (name == "fft") dim(z) %||% length(z) else nrow(z)
     extents <- extents[extents > 1L]
     need(length(extents) > 0L && length(z) < 2^31, "it has one row, or is too long")
-    pairs <- if (is.complex(z)) pairs_of(z) else native(C_vector_interleave, z, 0)
-    result <- transformed(pairs, extents, inverse)
+    result <- transformed(if (is.complex(z)) pairs_of(z) else z, extents, inverse, !is.complex(z))
     # Each array's first result is the sum of its elements. R has its own way of spreading an NA.
     size <- prod(extents)
     sums <- view_vector(result, c(2, length(z) / size), c(1, 2 * size))
@@ -45,7 +48,7 @@ device_fft <- function(name) {
   }
 }
 
-add_row(
-  c("fft", "mvfft"), device_fft, "Series",
-  by_name = TRUE, walk = list(cost = 60, classes = "complex")
-)
+transforming <- list(cost = 60, classes = "complex")
+
+add_row("fft", device_fft("fft"), "Series", native = "fourier", walk = transforming)
+add_row("mvfft", device_fft("mvfft"), "Series", walk = transforming)

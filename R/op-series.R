@@ -104,5 +104,6 @@ need_varying_series <- function(x, ...) {
   if (!is_resident(x)) leave_to_r()
   x <- plain_matrix(x)
   ends <- lapply(c("min", "max"), function(statistic) margin_totals(x, 2L, statistic, TRUE))
-  need(all(fused(ends[[1L]] != ends[[2L]])), "a series is constant, so that rounding decides")
+  varies <- fused(ends[[2L]] - ends[[1L]] > 1e-9 * abs(ends[[2L]]))
+  need(all(varies), "a series is constant, or nearly so")
 }

@@ -71,35 +71,30 @@ device_solve <- function(a, b, tol = .Machine$double.eps) {
   need_size(a, b)
   need(NROW(b) == nrow(a) && is_finite_number(tol), "the right-hand side or `tol` does not fit")
   square <- plain_matrix(a, beside = b)
-  sides <- if (!is_inverse) plain_matrix(b, beside = a)
-  # R refuses a matrix whose reciprocal condition number is below `tol`. The more probes there are,
-  # the less likely they are to miss that by a given margin.
-  is_clear <- function(found, margin) found$condition * max(tol, .Machine$double.eps) < margin
-  found <- if (NCOL(b) == 1L) probed_solution(square, sides, 1L)
-  if (is.null(found) || !is_clear(found, 1e-6)) found <- probed_solution(square, sides, 4L)
-  need(is_clear(found, 0.01), nearly_singular)
-  with_attributes(first_elements(found$values, length(b)), solution_layout(a, b, is_inverse))
-}
-
-# The `values` of the solution, or for no `sides` of the inverse, and an estimate of the
-# `condition`. That comes from solving for a few more columns too, and is far more often too high
-# than too low.
-probed_solution <- function(square, sides, probes) {
-  n <- nrow(square)
-  all <- if (is.null(sides)) {
-    identity_like(square)
-  } else {
-    native(C_vector_join, list(sides, probing_matrix(n, probes, square)))
+  operations <- 2 * nrow(a)^3 / 3 + 2 * nrow(a) * length(b)
+  made <- factorised(square, "lu", operations = operations, wait = FALSE)
+  solved <- function(sides) {
+    with_library("cusolver", square, operations, function(path) {
+      plain_matrix(native(C_vector_solve_factors, made[[1L]], made[[2L]], sides, path), nrow(a))
+    })
   }
-  operations <- 2 * n^3 / 3 + 2 * n * length(all)
-  values <- factorised(square, "lu", all, operations, wait = FALSE)[[3L]]
-  sizes <- column_sizes(square, plain_matrix(values, n))
-  size <- max(sizes[seq_len(n)])
-  sizes <- sizes[-seq_len(n)]
-  need(size < 1e150 && size > 1e-150, not_finite)
+  # R refuses a matrix whose reciprocal condition number is below `tol`. The solutions for a few
+  # probes show about how large the inverse is. The more there are, the less likely they are to fall
+  # short by a given margin.
+  probed <- function(count) solved(probing_matrix(nrow(a), count, square))
+  is_clear <- function(size, margin) sizes[[1L]] * size * max(tol, .Machine$double.eps) < margin
+  values <- solved(if (is_inverse) identity_like(square) else plain_matrix(b, beside = a))
+  result <- with_attributes(as_elements(values), solution_layout(a, b, is_inverse))
+  sizes <- one_norms(square, values, if (!is_inverse) probed(1L))
+  need(sizes[[1L]] < 1e150 && sizes[[1L]] > 1e-150, not_finite)
   need(all(is.finite(sizes)), "the matrix is singular, or a value is not finite")
-  inverse_size <- max(if (is.null(sides)) sizes else sizes[-seq_len(ncol(sides))])
-  list(values = values, condition = size * inverse_size)
+  is_sound <- if (is_inverse) {
+    is_clear(sizes[[2L]], 0.01)
+  } else {
+    is_clear(sizes[[3L]], 1e-6) || is_clear(one_norms(probed(4L)), 0.01)
+  }
+  need(is_sound, nearly_singular)
+  result
 }
 
 solution_layout <- function(a, b, is_inverse) {

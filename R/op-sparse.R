@@ -59,7 +59,8 @@ dense_factor <- function(x, is_turned, is_left, depth, beside) {
 }
 
 empty_dense_matrix <- made_once(function() {
-  methods::new(methods::getClass("dgeMatrix", where = asNamespace("Matrix")))
+  class <- methods::getClass("dgeMatrix", where = asNamespace("Matrix"))
+  native(C_keep_empty_result, methods::new(class))
 })
 
 # No mark is put on a slot, since nothing would take it off.

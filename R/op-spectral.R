@@ -1,12 +1,16 @@
 # Singular values and eigenvalues. A vector's sign may not be R's.
 # nolint start: object_name_linter.
 
-# Where values repeat, any rotation of their vectors will do, and code that did not ask for the
-# device must get R's. Only the first so many vectors are `wanted`.
-need_distinct <- function(values, wanted) {
-  gaps <- abs(diff(utils::head(values, wanted + 1L)))
-  is_repeated <- any(gaps < 1e-12 * max(abs(values)))
-  need(!is_repeated || !is_unasked(), "values repeat, and so their vectors are not unique")
+# Where values repeat, any rotation of their vectors will do. Where one is 0, rounding decides its
+# size, its sign and perhaps its vector. Code that did not ask for the device must get R's. Only the
+# first so many values are `wanted`.
+need_determined <- function(values, wanted, with_vectors) {
+  if (is_unasked()) {
+    size <- max(abs(values))
+    need(all(abs(values[seq_len(wanted)]) > 1e-13 * size), nearly_singular)
+    gaps <- if (with_vectors) abs(diff(utils::head(values, wanted + 1L)))
+    need(all(gaps >= 1e-12 * size), "values repeat, and so their vectors are not unique")
+  }
 }
 
 # cmdscale() has eigen() find all the vectors of a matrix that is mostly of low rank, and keeps `k`.
@@ -98,7 +102,7 @@ device_la_svd <- function(x, nu = min(dim(x)), nv = min(dim(x))) {
     parts <- singular_parts(transposed(x), nv > 0, nu > 0)
     parts <- list(d = parts$d, u = parts$v, v = parts$u)
   }
-  need_distinct(parts$d, max(nu, nv))
+  need_determined(parts$d, if (nu + nv > 0) max(nu, nv) else min(dim(x)), nu + nv > 0)
   first <- function(vectors, count) vectors[, seq_len(count), drop = FALSE]
   c(
     list(d = parts$d), if (nu > 0) list(u = first(parts$u, nu)),
@@ -122,10 +126,10 @@ device_eigen <- function(x, symmetric, only.values = FALSE) {
   n <- nrow(x)
   made <- factorised(square, "eigen", !only.values, (if (only.values) 1 else 3) * n^3)
   values <- rev(download_elements(made[[2L]]))
+  need_determined(values, wanted_eigenvectors(n), !only.values)
   if (only.values) {
     return(list(values = values, vectors = NULL))
   }
-  need_distinct(values, wanted_eigenvectors(n))
   vectors <- plain_matrix(view_vector(made[[1L]], c(n, n), c(1, -n), length(x) - n), n)
   structure(list(values = values, vectors = vectors), class = "eigen")
 }

@@ -34,7 +34,7 @@ with_cuda <- function(code) {
   if (is.na(threshold) && is_without_gpu()) {
     return(code)
   }
-  outer <- begin_run(threshold)
+  outer <- begin_run(threshold, may_lack_gpu = FALSE)
   on.exit(end_run(outer))
   .External2(C_walk_argument)
 }
@@ -54,11 +54,11 @@ is_without_gpu <- function() {
   if (is.null(chosen)) run_state$has_no_gpu else chosen$ordinal < 0L
 }
 
-begin_run <- function(threshold, is_explained = FALSE) {
+begin_run <- function(threshold, is_explained = FALSE, may_lack_gpu = !is_explained) {
   set_up_walker()
   length <- if (!is.na(threshold)) {
     threshold
-  } else if (is_without_gpu() && !is_explained) {
+  } else if (may_lack_gpu && is_without_gpu()) {
     Inf
   } else {
     automatic_threshold
@@ -71,10 +71,12 @@ end_run <- function(outer) {
   if (!.Call(C_walk_end, outer)) {
     return()
   }
-  untold <- run_state$obstacles[!run_state$obstacles %in% run_state$told]
-  run_state$obstacles <- NULL
-  run_state$told <- c(run_state$told, untold)
-  for (text in untold) cur_inform(text)
+  if (!is.null(run_state$obstacles)) {
+    untold <- setdiff(run_state$obstacles, run_state$told)
+    run_state$obstacles <- NULL
+    run_state$told <- c(run_state$told, untold)
+    for (text in untold) cur_inform(text)
+  }
   catch_up()
 }
 

@@ -44,9 +44,16 @@ absolute_sums <- function(x, axis) {
 }
 
 # Those of the columns of each matrix, on the host after one wait.
-column_sizes <- function(...) {
-  sums <- lapply(list(...), absolute_sums, 2L)
-  download_elements(if (length(sums) == 1L) sums[[1L]] else native(C_vector_join, sums))
+column_sizes <- function(...) download_together(lapply(list(...), absolute_sums, 2L))
+
+# The largest of those in each matrix that is not NULL.
+one_norms <- function(...) {
+  norm_of <- function(x) native(C_vector_margin, absolute_sums(x, 2L), 1, TRUE, "max", FALSE)
+  download_together(lapply(Filter(length, list(...)), norm_of))
+}
+
+download_together <- function(parts) {
+  download_elements(if (length(parts) == 1L) parts[[1L]] else native(C_vector_join, parts))
 }
 
 all_finite <- function(x) all(fused(is.finite(x)))

@@ -9,7 +9,8 @@
 
 static R_altrep_class_t complex_class;
 
-static SEXP over(SEXP pairs) {
+/* A complex vector with no attributes, which takes the new device vector `pairs` for its own. */
+SEXP cur_complex_over(SEXP pairs) {
   SEXP z = R_new_altrep(complex_class, PROTECT(pairs), R_NilValue);
   UNPROTECT(1);
   return z;
@@ -17,7 +18,7 @@ static SEXP over(SEXP pairs) {
 
 /* A complex vector with the mark, from a copy of the device vector `pairs`. */
 SEXP cur_complex_new(SEXP pairs) {
-  SEXP z = PROTECT(over(cur_vector_with_mark(pairs, Rf_ScalarLogical(TRUE))));
+  SEXP z = PROTECT(cur_complex_over(cur_vector_with_mark(pairs, Rf_ScalarLogical(TRUE))));
   cur_mark(z);
   UNPROTECT(1);
   return z;
@@ -51,7 +52,7 @@ static Rcomplex complex_element(SEXP z, R_xlen_t i) {
 static SEXP complex_duplicate(SEXP z, Rboolean deep) {
   (void)deep;
   SEXP pairs = cur_complex_pairs(z);
-  return pairs != R_NilValue && cur_vector_is_current(pairs) ? over(Rf_duplicate(pairs)) : NULL;
+  return pairs != R_NilValue && cur_vector_is_current(pairs) ? cur_complex_over(Rf_duplicate(pairs)) : NULL;
 }
 
 /* It is saved as an ordinary vector, unless its doubles are lost: see lost.c. */
@@ -60,7 +61,7 @@ static SEXP complex_state(SEXP z) {
   return cur_vector_inside(pairs) == R_NilValue || cur_vector_is_lost(pairs) ? pairs : NULL;
 }
 
-static SEXP complex_restore(SEXP class, SEXP pairs) { return (void)class, over(pairs); }
+static SEXP complex_restore(SEXP class, SEXP pairs) { return (void)class, cur_complex_over(pairs); }
 
 void cur_register_complex(DllInfo *dll) {
   complex_class = R_make_altcomplex_class("cuda_complex", "cur", dll);

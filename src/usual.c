@@ -52,6 +52,17 @@ SEXP cur_usual_arguments(SEXP name, SEXP native_row, SEXP values, SEXP codes, SE
   return list;
 }
 
+/* A copy of the `empty` "dgeMatrix" with these new `values`. Nothing would take a mark off a slot. */
+SEXP cur_dense_result(SEXP empty, SEXP values, int rows, int columns) {
+  cur_unmark(PROTECT(values));
+  SEXP result = PROTECT(Rf_shallow_duplicate(empty)), dim = PROTECT(Rf_allocVector(INTSXP, 2));
+  INTEGER(dim)[0] = rows, INTEGER(dim)[1] = columns;
+  Rf_setAttrib(result, Rf_install("Dim"), dim);
+  Rf_setAttrib(result, cur_slot_name(0), values);
+  UNPROTECT(3);
+  return result;
+}
+
 /* R copies a value that it finds to be referred to twice. */
 void cur_release_items(SEXP list) {
   for (int k = 0; k < LENGTH(list); k++) SET_VECTOR_ELT(list, k, R_NilValue);

@@ -113,8 +113,9 @@ static SEXP attempt(const row_call *it, SEXP noting, const survey *found, const 
 /* A list of the arguments of `cur_usual_call()`, or NULL if the call cannot be usual. */
 SEXP cur_as_usual_call(const row_call *it, const survey *found) {
   SEXP row = VECTOR_ELT(it->row, ROW_NATIVE), name = VECTOR_ELT(it->row, ROW_NAME);
+  bool is_sparse = TYPEOF(CAR(it->values)) == S4SXP && !found->has_mark;
   /* R warns of a count that is not whole, which only the row looks for. */
-  if (row == R_NilValue || found->has_plain || found->has_class || it->generic ||
+  if (row == R_NilValue || found->has_plain || (found->has_class && !is_sparse) || it->generic ||
       (cur_is_kind(row, "counts") && !cur_run.has_mark))
     return NULL;
   SEXP arguments = cur_usual_arguments(name, row, it->values, it->codes, it->caller);
@@ -142,12 +143,13 @@ static SEXP outcome_of(const row_call *it, const survey *found, const scope *in)
   outcome = cur_usual_call(VECTOR_ELT(parts, 0), VECTOR_ELT(parts, 1), VECTOR_ELT(parts, 2));
   SEXP noting = PROTECT(Rf_list2(outcome, parts));
   bool can_warn = cur_vector_warner(outcome, R_NilValue) != R_NilValue;
-  if (cur_is_numbers(outcome) && (!can_warn || cur_run.has_mark)) {
+  bool is_numbers = cur_is_numbers(outcome) || TYPEOF(outcome) == CPLXSXP;
+  if (is_numbers && (!can_warn || cur_run.has_mark)) {
     if (can_warn) cur_call(Rf_lang2(Rf_install("with_warnings"), outcome));
     Rf_setAttrib(outcome, R_ClassSymbol, R_NilValue);
     if (!cur_run.has_mark && XLENGTH(outcome) < cur_least_length(in) && cur_is_on_device(outcome))
       outcome = cur_vector_on_host(outcome);
-  } else if (outcome != R_NilValue || !it->is_direct) {
+  } else if (outcome == R_NilValue ? !it->is_direct : TYPEOF(outcome) != S4SXP) {
     outcome = attempt(it, noting, found, in);
   }
   SETCAR(noting, R_NilValue);

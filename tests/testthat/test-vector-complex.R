@@ -73,6 +73,26 @@ test_that("anything else is R's", {
   )
 })
 
+test_that("a transform of real numbers is R's, and leaves them as they were", {
+  data <- list(x = withr::with_seed(1, rnorm(15015) - 1))
+  # Only a call after the first can be usual, and so be made with no R code.
+  for (turn in 1:2) {
+    expect_on_device(
+      data,
+      fft(x), fft(x, TRUE), fft(x[-1]), fft(matrix(x, 105)), fft(matrix(x[1:15000], 2), TRUE),
+      fft(array(x, c(15, 11, 91)), inverse = TRUE), fft(array(x[1:12000], c(20, 30, 20))),
+      mvfft(matrix(x, 105)), mvfft(matrix(x[1:15000], 30), TRUE), Re(fft(x)) + x,
+      fft(as.integer(9 * x)), Arg(fft(x))[1], Arg(fft(x, TRUE))[1],
+      tolerance = 1e-9
+    )
+    expect_unchanged(
+      attributes(fft(matrix(x + 1, 105))), fft(fft(x + 1), inverse = TRUE), fft(replace(x, 9, NA)),
+      fft(array(x + 1)), fft(x + 1, NA), fft(inverse = TRUE, x * 2),
+      data = data, tolerance = 1e-9
+    )
+  }
+})
+
 test_that("transforms are R's, at any length and rank", {
   data <- complex_vectors()
   expect_on_device(

@@ -140,6 +140,7 @@ test_that("a constant column is scaled and correlated as in R", {
   expect_unchanged(
     scale(cbind(v, 0.1)), prcomp(cbind(v, 0.1), scale. = TRUE)$sdev, scale(cbind(v, 1 / 3, 2)),
     acf(0 * v + 0.1, plot = FALSE), acf(ts(cbind(v, 1 / 3)), plot = FALSE)$acf,
+    acf(c(0 * v + 0.1, 0.1 + 1e-16), 2, plot = FALSE)$acf,
     acf(data.frame(v, 0.1), 3, plot = FALSE)$acf, ccf(v, rep(0.1, 12000), plot = FALSE)$acf,
     data = list(v = v), tolerance = 1e-9, threshold = 1000
   )

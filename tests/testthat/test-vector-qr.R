@@ -139,6 +139,11 @@ test_that("vectors that are not unique are R's inside with_cuda()", {
   points <- withr::with_seed(1, matrix(rnorm(600), 150))
   data <- list(points = points, flat = tcrossprod(points))
   expect_unchanged(eigen(flat), svd(flat), svd(flat, 5, 0), data = data)
+  expect_unchanged(
+    sign(eigen(flat, only.values = TRUE)$values), kappa(flat, exact = TRUE),
+    prcomp(t(matrix(sin((1:16000)^2), 2000)))$rotation,
+    data = data, tolerance = 1e-9
+  )
   expect_gains(abs(svd(flat, 4, 0)$u), data = data, tolerance = 1e-9)
   withr::local_options(cur.threshold = 1000)
   profile <- cuda_profile(with_cuda(cmdscale(dist(points), 3)))

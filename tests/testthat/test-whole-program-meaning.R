@@ -60,6 +60,53 @@ test_that("what asks only for a type sees the host's functions", {
   ", "40 + __is_abstract(Task) + __is_constructible(Counted, int) - __is_trivial(Counted)")
 })
 
+test_that("so does a test for an operator or a member, whatever types it has", {
+  expect_beside_host("
+    #include <type_traits>
+    struct Twice {
+      double operator()(double x) const { std::cout << x; return x; }
+      __device__ float operator()(float x) const { return x; }
+      static std::string name() { return {}; }
+      void save(std::ostream& out, FILE* file) const;
+      int size() const { std::cout << 1; return 1; }
+    };
+    short operator+(Twice, int) { std::cout << 1; return 0; }
+    std::ostream& operator<<(std::ostream& out, Twice) { return out; }
+    template <class T> T&& any();
+    template <class T> auto sum(T) -> decltype(any<T>() + 1);
+    template <class T> struct Has {
+      template <class U>
+      static char test(decltype(any<U>().size())*, decltype(&U::save), decltype(U::name(), 0));
+      template <class U> static long test(...);
+      enum { value = sizeof(test<T>(0, 0, 0)) == 1 };
+    };
+  ", "4 * sizeof(Twice()(1.0)) + sizeof(sum(Twice())) + 8 * Has<Twice>::value + Has<int>::value")
+})
+
+test_that("a class that is asked for its traits may have members with the host's types", {
+  expect_beside_host("
+    #include <type_traits>
+    using Values = std::vector<double>;
+    struct Options { std::string file; Values all; };
+    struct Mesh { std::vector<float> points; };
+    struct Base { int n; void print() const { std::cout << n; } };
+    struct Settings : Base {
+      Settings(const Options& options);
+      Settings(const std::string& path) {}
+      static Settings from(Options);
+      Values values() const { return {}; }
+      operator std::string() const;
+      using Base::print;
+      friend struct Mesh;
+    };
+  ", "41 + std::is_trivially_copyable<Settings>::value + __is_constructible(Settings)")
+  source <- "
+    #include <iostream>
+    struct Shown { virtual void show(std::ostream&) const = 0; };
+    __global__ void k(int* out) { *out = __is_abstract(Shown); }"
+  expect_cur_error(cuda_kernel(source), "unsupported", "abstract.*line 3")
+})
+
 test_that("__has_include() finds a local header", {
   folder <- withr::local_tempdir()
   writeLines("#define ANSWER 40", file.path(folder, "answer.h"))
@@ -82,6 +129,7 @@ test_that("a macro that NVRTC would not restore is refused where that matters", 
     __global__ void k(int* out) { *out = %s; }'
   expect_cur_error(compile_for(gpu_target(), sprintf(source, "N")), "unsupported", "`N` would keep")
   expect_answer(sprintf(source, "40 + inner"))
+  expect_answer(sprintf(source, "\n#undef N\n#define N 42\nN"))
 })
 
 test_that("a definition need not repeat its prototype's __device__", {

@@ -36,6 +36,17 @@ test_that("a product with a dense vector or matrix is Matrix's", {
   }
 })
 
+test_that("so is each of a loop's products, and none changes another", {
+  data <- sparse_data()
+  code <- quote(lapply(1:3, function(i) {
+    list(a %*% (v * i), a %*% matrix(c(v, i * v), 1100), named %*% (v * i), a %*% (v > i - 2))
+  }))
+  actual <- withr::with_options(list(cur.threshold = 1000), eval(call("with_cuda", code), data))
+  expect_equal(actual, eval(code, data), tolerance = last_digits)
+  expect_true(methods::validObject(actual[[3]][[1]]))
+  expect_null(attributes(actual[[3]][[1]]@x))
+})
+
 test_that("any other is left to Matrix", {
   data <- sparse_data()
   expect_identical(sparse_products(list(Matrix::crossprod(a), a %*% Matrix::t(a)), data), 0L)

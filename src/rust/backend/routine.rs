@@ -54,11 +54,8 @@ pub struct Sparse {
 pub enum Factorisation {
     /// dpotrf, of the lower triangle.
     Cholesky,
-    /// dgetrf, and then dgetrs for any `sides`.
-    Lu {
-        pivots: Address,
-        sides: Option<Dense>,
-    },
+    /// dgetrf.
+    Lu { pivots: Address },
     /// dgeqrf.
     Qr { scales: Address },
     /// dsyevd, of the lower triangle.
@@ -68,6 +65,14 @@ pub enum Factorisation {
         values: Address,
         vectors: Option<[Address; 2]>,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Transform {
+    Forward,
+    Inverse,
+    /// Forward, from real numbers. It gives just over half of the first axis.
+    Real,
 }
 
 pub enum Routine<'a> {
@@ -84,11 +89,18 @@ pub enum Routine<'a> {
         how: Factorisation,
         info: Address,
     },
-    /// As R's `fft()`, of `count` complex arrays of one to three `extents`. Only for a card.
+    /// dgetrs, which overwrites the `sides`.
+    SolveFactors {
+        factors: Dense,
+        pivots: Address,
+        sides: Dense,
+        info: Address,
+    },
+    /// As R's `fft()`, of `count` arrays of one to three `extents`. Only for a card.
     Transform {
         extents: &'a [usize],
         count: usize,
-        is_inverse: bool,
+        kind: Transform,
         from: Address,
         to: Address,
     },
@@ -107,7 +119,7 @@ impl Routine<'_> {
     pub fn library(&self) -> Maths {
         match self {
             Self::Multiply(_) | Self::SolveTriangle { .. } => Maths::Blas,
-            Self::Factorise { .. } => Maths::Solver,
+            Self::Factorise { .. } | Self::SolveFactors { .. } => Maths::Solver,
             Self::Transform { .. } => Maths::Fourier,
             Self::TransposeSparse { .. } | Self::MultiplySparse { .. } => Maths::Sparse,
         }

@@ -21,7 +21,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicPtr};
 
 /// Reading this many elements one by one is no fallback. They come a `WINDOW` at a time.
-const FEW_ELEMENTS: usize = 10_000;
+pub const FEW_ELEMENTS: usize = 10_000;
 const WINDOW: usize = 512;
 
 /// The values of `enum trust` in `src/vector.c`, which explains them.

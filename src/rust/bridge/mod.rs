@@ -16,6 +16,7 @@ mod forks;
 mod handle;
 mod holder;
 mod kernels;
+mod libraries;
 mod memory;
 mod modules;
 mod monitor;
@@ -37,12 +38,14 @@ mod vector_bind;
 mod vector_build;
 mod vector_elementwise;
 mod vector_evaluate;
+mod vector_fourier;
 mod vector_groups;
 mod vector_order;
 mod vector_product;
 mod vector_range;
 mod vector_select;
 mod vector_shape;
+mod vector_sparse;
 mod vector_summary;
 mod views;
 
@@ -58,6 +61,7 @@ extendr_module! {
     use devices;
     use fallback;
     use kernels;
+    use libraries;
     use memory;
     use modules;
     use monitor;
@@ -71,10 +75,12 @@ extendr_module! {
     use vector_build;
     use vector_elementwise;
     use vector_evaluate;
+    use vector_fourier;
     use vector_groups;
     use vector_order;
     use vector_product;
     use vector_select;
+    use vector_sparse;
     use views;
 }
 

@@ -44,6 +44,7 @@ unsafe extern "C" {
 
     // In src/complex.c.
     pub fn cur_complex_new(pairs: SEXP) -> SEXP;
+    pub fn cur_complex_over(pairs: SEXP) -> SEXP;
     pub fn cur_complex_pairs(x: SEXP) -> SEXP;
 
     // In src/fallback.c.
@@ -65,6 +66,7 @@ unsafe extern "C" {
     pub fn cur_may_take_both(frame: SEXP, caller: SEXP) -> SEXP;
 
     // In src/usual.c.
+    pub fn cur_dense_result(empty: SEXP, values: SEXP, rows: c_int, columns: c_int) -> SEXP;
     pub fn cur_usual_method(name: SEXP, frame: SEXP) -> SEXP;
 
     // In src/walk-*.c.

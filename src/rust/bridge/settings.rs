@@ -2,6 +2,7 @@
 
 use super::r;
 use super::value::{Value, as_count};
+use crate::backend::routine::Maths;
 use crate::backend::{CPU, workers};
 use crate::error::{Error, Result};
 use crate::ops::vector::interpreter;
@@ -9,7 +10,7 @@ use crate::runtime::core::device::{Device, common_device};
 use crate::runtime::core::memory;
 use crate::runtime::core::session::{self, Choice};
 use crate::runtime::work::capture;
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::rc::Rc;
 
 const MOST_THREADS: usize = 1024;
@@ -125,6 +126,13 @@ pub fn fallback_policy() -> Result<&'static str> {
     };
     let wanted = "\"allow\", \"message\" or \"error\"";
     Ok(read(c"cur.fallback", "CUR_FALLBACK", wanted, parse)?.unwrap_or("allow"))
+}
+
+/// The setting for one of NVIDIA's libraries, as text.
+pub fn library(kind: Maths) -> Result<Option<String>> {
+    let option = CString::new(format!("cur.{}", kind.name())).expect("it has no zero byte");
+    let variable = format!("CUR_{}", kind.name().to_ascii_uppercase());
+    read(&option, &variable, "a path", |text| Some(text.to_owned()))
 }
 
 /// The current device's number. The first call chooses it, by `cur.device`.

@@ -8,7 +8,9 @@ use super::arguments::UsualCall;
 use super::respond::{Fresh, respond_fresh};
 use super::value::Value;
 use super::{settings, vector_bind, vector_elementwise, vector_evaluate, vector_product};
-use super::{vector_groups, vector_range, vector_shape, vector_summary};
+use super::{
+    vector_fourier, vector_groups, vector_range, vector_shape, vector_sparse, vector_summary,
+};
 use crate::error::Result;
 use extendr_api::SEXP;
 
@@ -21,7 +23,8 @@ fn make(call: &UsualCall) -> Result<Option<Fresh>> {
         "reduction" => vector_summary::call(call),
         "groups" => vector_groups::call(call),
         "margin" => vector_evaluate::margin_call(call),
-        "product" => vector_product::call(call),
+        "product" => vector_product::call(call).or_else(|| vector_sparse::call(call)),
+        "fourier" => vector_fourier::call(call),
         _ => vector_elementwise::call(call),
     };
     made.transpose()

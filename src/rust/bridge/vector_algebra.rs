@@ -6,45 +6,15 @@ use super::respond::respond;
 use super::settings;
 use super::value::Value;
 use super::vector_attributes::set_extents;
-use crate::backend::cuda::maths::probe;
 use crate::backend::host::Source;
-use crate::backend::routine::Maths;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::vector::algebra::{self, Wanted};
 use crate::ops::vector::node::Vector;
-use crate::ops::vector::{build, eager, evaluate, pairs, sparse};
+use crate::ops::vector::{build, eager, evaluate, pairs};
 use crate::runtime::core::buffer::Buffer;
 use extendr_api::{List, Robj, extendr, extendr_module, list};
 use std::rc::Rc;
-
-/// The `path` and `version` of the library at `path`, or the `problem` that keeps it from loading.
-#[extendr]
-fn library_open(name: Value, path: Value, siblings: Value) -> Robj {
-    respond(|| {
-        let kind = Maths::ALL[name.choice("name", &Maths::ALL.map(Maths::name), 0)?];
-        let siblings = Vec::from_iter((0..siblings.len()).filter_map(|at| siblings.text_at(at)));
-        let path = path.text("path").map_err(|error| error.message);
-        Ok(
-            match path.and_then(|path| probe::open(kind, path, &siblings)) {
-                Ok(copy) => list!(
-                    path = copy.path.to_string_lossy().as_ref(),
-                    version = copy.version
-                ),
-                Err(problem) => list!(problem = problem),
-            },
-        )
-    })
-}
-
-/// As `probe::close_last()`.
-#[extendr]
-fn library_close() -> Robj {
-    respond(|| {
-        probe::close_last();
-        Ok(())
-    })
-}
 
 /// Any numbers, as doubles on one device.
 fn doubles<const N: usize>(values: [Value; N]) -> Result<[Rc<Vector>; N]> {
@@ -86,17 +56,20 @@ fn vector_as_matrix(x: Value, rows: Value) -> Robj {
     })
 }
 
-/// A list of what `algebra::factorise()` gives. `detail` is the right-hand sides for "lu",
-/// if any, and whether vectors are wanted for "eigen" and "svd".
+/// A list of what `algebra::factorise()` gives. `with_vectors` is for "eigen" and "svd".
 #[extendr]
-fn vector_factorise(x: Value, rows: Value, how: Value, detail: Value, library: Value) -> Robj {
+fn vector_factorise(
+    x: Value,
+    rows: Value,
+    how: Value,
+    with_vectors: Value,
+    library: Value,
+) -> Robj {
     respond(|| {
-        let sides = detail.given().filter(|_| how.as_text() == Some("lu"));
-        let [matrix, other] = doubles([x, sides.unwrap_or(x)])?;
-        let with_vectors = sides.is_none() && detail.flag("detail").unwrap_or(false);
+        let ([matrix], with_vectors) = (doubles([x])?, with_vectors.flag("vectors")?);
         let wanted = match how.text("how")? {
             "cholesky" => Wanted::Cholesky,
-            "lu" => Wanted::Lu(sides.map(|_| other)),
+            "lu" => Wanted::Lu,
             "qr" => Wanted::Qr,
             "eigen" => Wanted::Eigen { with_vectors },
             _ => Wanted::Svd { with_vectors },
@@ -106,6 +79,15 @@ fn vector_factorise(x: Value, rows: Value, how: Value, detail: Value, library: V
         Ok(List::from_values(Vec::from_iter(
             made.into_iter().map(result),
         )))
+    })
+}
+
+/// As `algebra::solve_factors()`.
+#[extendr]
+fn vector_solve_factors(factors: Value, pivots: Value, sides: Value, library: Value) -> Robj {
+    respond(|| {
+        let ([factors, sides], pivots) = (doubles([factors, sides])?, required(pivots)?);
+        algebra::solve_factors(&factors, &pivots, &sides, library.text("library")?).map(result)
     })
 }
 
@@ -132,16 +114,6 @@ fn reconstruct_reflections(square: Value) -> Robj {
         let mut factors = Vec::from_iter((0..square.len).map(|at| square.get(at)));
         let pivots = algebra::reconstruct_reflections(&mut factors);
         Ok(list!(factors = factors, pivots = pivots))
-    })
-}
-
-#[extendr]
-fn vector_transform(pairs: Value, extents: Value, is_inverse: Value, library: Value) -> Robj {
-    respond(|| {
-        let ([pairs], extents) = (doubles([pairs])?, extents.source("extents")?);
-        let extents = Vec::from_iter((0..extents.len).map(|axis| extents.get(axis) as usize));
-        let (is_inverse, library) = (is_inverse.flag("inverse")?, library.text("library")?);
-        algebra::transform(&pairs, &extents, is_inverse, library).map(result)
     })
 }
 
@@ -198,38 +170,15 @@ fn vector_parts(pairs: Value) -> Robj {
     })
 }
 
-/// As `sparse::multiply()`, with the `slots` in a list.
-#[extendr]
-fn vector_sparse_product(
-    slots: Value,
-    rows: Value,
-    is_transposed: Value,
-    other: Value,
-    library: Value,
-) -> Robj {
-    respond(|| {
-        settings::refresh()?;
-        let all = Operands::read(slots.items().chain([other]))?.vectors;
-        let (slots, other) = (std::array::from_fn(|place| all[place].clone()), &all[3]);
-        let (rows, is_transposed) = (rows.count("rows")?, is_transposed.flag("transpose")?);
-        // SAFETY: Matrix checks each matrix that it makes, and its own code counts on that too.
-        unsafe { sparse::multiply(&slots, rows, is_transposed, other, library.text("library")?) }
-            .map(result)
-    })
-}
-
 extendr_module! {
     mod vector_algebra;
-    fn library_open;
-    fn library_close;
     fn vector_as_matrix;
     fn vector_factorise;
+    fn vector_solve_factors;
     fn vector_solve_triangle;
     fn reconstruct_reflections;
-    fn vector_transform;
     fn vector_memory_as_complex;
     fn vector_interleave;
     fn vector_from_complex;
     fn vector_parts;
-    fn vector_sparse_product;
 }

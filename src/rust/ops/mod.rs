@@ -25,6 +25,7 @@ pub mod sample;
 pub mod scan;
 pub mod select;
 pub mod sequence;
+mod spectrum;
 pub mod step;
 pub mod tabulate;
 pub mod twister;

@@ -3,7 +3,7 @@
 use super::cache;
 use super::launch::{Argument, Call};
 use super::plan::{Builtin, GPU_THREADS, Grid, Role};
-use crate::backend::Twin;
+use crate::backend::{Block, Twin};
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::runtime::core::buffer::Buffer;
@@ -11,6 +11,7 @@ use crate::runtime::core::device::Device;
 use crate::runtime::work::operand::ShortList;
 use crate::runtime::work::stream;
 use crate::runtime::work::view::View;
+use std::ffi::c_void;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -99,6 +100,11 @@ impl Step<'_> {
                 .map(drop),
         }
     }
+}
+
+/// For a step that only a card takes.
+pub fn no_twin(_: *const c_void, _: Block) {
+    unreachable!("the CPU device has R's own routine for this")
 }
 
 pub fn check_length(len: usize) -> Result<()> {

@@ -53,6 +53,12 @@ impl Lapack {
     }
 
     #[rustfmt::skip]
+    pub unsafe fn solve_factors(&self, a: Dense, pivots: Address, b: Dense, info: Address) -> Result<()> {
+        let n = a.rows;
+        unsafe { call!(self, "dgetrs_", &b'N', &n, &b.columns, a.values, &n, pivots, b.values, &n, info, 1usize) }
+    }
+
+    #[rustfmt::skip]
     pub unsafe fn factorise(&self, matrix: Dense, how: &Factorisation, info: Address) -> Result<()> {
         let Dense { rows: m, columns: n, values: a } = matrix;
         let mut integers = vec![0 as c_int; 8 * n as usize + 3];
@@ -60,12 +66,7 @@ impl Lapack {
         unsafe {
             match *how {
                 Factorisation::Cholesky => call!(self, "dpotrf_", &b'L', &n, a, &n, info, 1usize),
-                Factorisation::Lu { pivots, sides } => {
-                    call!(self, "dgetrf_", &n, &n, a, &n, pivots, info)?;
-                    sides.map_or(Ok(()), |b| {
-                        call!(self, "dgetrs_", &b'N', &n, &b.columns, a, &n, pivots, b.values, &n, info, 1usize)
-                    })
-                }
+                Factorisation::Lu { pivots } => call!(self, "dgetrf_", &n, &n, a, &n, pivots, info),
                 Factorisation::Qr { scales } => {
                     with_work(|work, count| call!(self, "dgeqrf_", &m, &n, a, &m, scales, work, count, info))
                 }

@@ -228,6 +228,12 @@ impl Backend for Cpu {
                     ref how,
                     info,
                 } => Lapack::open(path)?.factorise(matrix, how, info)?,
+                Routine::SolveFactors {
+                    factors,
+                    pivots,
+                    sides,
+                    info,
+                } => Lapack::open(path)?.solve_factors(factors, pivots, sides, info)?,
                 Routine::TransposeSparse { from, to } => sparse::transpose(from, to),
                 Routine::MultiplySparse { sparse, dense, out } => {
                     sparse::multiply(sparse, dense, out)

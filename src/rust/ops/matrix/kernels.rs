@@ -2,13 +2,11 @@
 //! `src/kernels/matrix.cuh` explains their arguments.
 
 use super::factor::Factor;
-use crate::backend::Block;
 use crate::backend::blas::Lines;
 use crate::error::Result;
 use crate::ops::plan::{GPU_THREADS, Grid};
-use crate::ops::step::{Field, Step};
+use crate::ops::step::{Field, Step, no_twin};
 use crate::runtime::core::buffer::Buffer;
-use std::ffi::c_void;
 use std::rc::Rc;
 
 const THIN_PTX: &str = include_str!("../../../kernels/matrix_thin.ptx");
@@ -120,8 +118,4 @@ unsafe fn launch(
         twin: no_twin,
     };
     unsafe { step.launch(&out.device, Grid::Fixed(blocks), len, fields) }
-}
-
-fn no_twin(_: *const c_void, _: Block) {
-    unreachable!("the CPU device multiplies with BLAS")
 }

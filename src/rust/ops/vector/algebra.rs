@@ -3,9 +3,10 @@
 
 use super::evaluate::{forbid_in_capture, own_copy, store};
 use super::node::Vector;
-use crate::backend::routine::{Dense, Factorisation, Routine};
+use crate::backend::routine::{Dense, Factorisation, Routine, Transform};
 use crate::element::Type;
 use crate::error::{Error, Result};
+use crate::ops::spectrum;
 use crate::ops::step::{MOST_ELEMENTS, counters};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::routine;
@@ -29,8 +30,8 @@ pub(super) fn dense(buffer: &Buffer, rows: usize) -> Result<Dense> {
 /// What to make of a matrix, and what comes of it after the overwritten matrix.
 pub enum Wanted {
     Cholesky,
-    /// The pivots, and the solution for any right-hand sides.
-    Lu(Option<Rc<Vector>>),
+    /// The pivots.
+    Lu,
     /// The reflections' scales.
     Qr,
     /// The values, in increasing order.
@@ -60,12 +61,9 @@ pub fn factorise(
     };
     let how = match *wanted {
         Wanted::Cholesky => Factorisation::Cholesky,
-        Wanted::Lu(ref sides) => {
-            let pivots = output(Type::Int, rows)?;
-            made.extend(sides.as_ref().map(own_copy).transpose()?);
-            let sides = made.get(2).map(|sides| dense(sides, rows)).transpose()?;
-            Factorisation::Lu { pivots, sides }
-        }
+        Wanted::Lu => Factorisation::Lu {
+            pivots: output(Type::Int, rows)?,
+        },
         Wanted::Qr => Factorisation::Qr {
             scales: output(Type::Double, columns)?,
         },
@@ -92,6 +90,27 @@ pub fn factorise(
     Ok(made)
 }
 
+/// The solution for these `sides`, from what `factorise()` made for `Wanted::Lu`.
+pub fn solve_factors(
+    factors: &Rc<Vector>,
+    pivots: &Rc<Vector>,
+    sides: &Rc<Vector>,
+    path: &str,
+) -> Result<Rc<Buffer>> {
+    let rows = pivots.len;
+    assert!(pivots.ty == Type::Int && factors.len == rows * rows);
+    let (factors, pivots, solution) = (store(factors)?, store(pivots)?, own_copy(sides)?);
+    let verdict = Buffer::pooled(&factors.device, Type::Int, 1)?;
+    let routine = Routine::SolveFactors {
+        factors: dense(&factors, rows)?,
+        pivots: pivots.address()?,
+        sides: dense(&solution, rows)?,
+        info: verdict.address()?,
+    };
+    // SAFETY: all have the same rows, and the pivots are among those.
+    unsafe { routine::enqueue(&factors.device, &routine, path) }.map(|()| solution)
+}
+
 /// `flags` say whether it is the upper triangle, and whether that is to be transposed.
 pub fn solve_triangle(
     triangle: &Rc<Vector>,
@@ -112,31 +131,43 @@ pub fn solve_triangle(
     unsafe { routine::enqueue(&square.device, &routine, path) }.map(|()| solution)
 }
 
-/// The Fourier transform of each array of these `extents`. `pairs` has the real and the imaginary part
-/// of each element, and is on a card.
+/// The Fourier transform of each array of these `extents`, with the real and the imaginary part of each
+/// element. The `values` are like that too, unless they are real. They are on a card.
 pub fn transform(
-    pairs: &Rc<Vector>,
+    values: &Rc<Vector>,
+    is_real: bool,
     extents: &[usize],
     is_inverse: bool,
     path: &str,
 ) -> Result<Rc<Buffer>> {
-    let (device, size) = (&pairs.device, 2 * extents.iter().product::<usize>());
-    assert!(pairs.ty == Type::Double && pairs.len > 0 && pairs.len.is_multiple_of(size));
+    let (device, len) = (&values.device, values.len);
+    let size = extents.iter().product::<usize>() * if is_real { 1 } else { 2 };
+    assert!(values.ty == Type::Double && len > 0 && len.is_multiple_of(size));
     assert!((1..=3).contains(&extents.len()) && !device.is_cpu());
     forbid_in_capture(device)?;
-    let (from, to) = match pairs.buffer() {
-        Some(stored) => (stored, Buffer::pooled(device, Type::Double, pairs.len)?),
-        None => own_copy(pairs).map(|copy| (copy.clone(), copy))?,
+    let new = |len| Buffer::pooled(device, Type::Double, len);
+    let (from, to) = match values.buffer() {
+        _ if is_real => (store(values)?, new(spectrum::half_len(len, extents[0]))?),
+        Some(stored) => (stored, new(len)?),
+        None => own_copy(values).map(|copy| (copy.clone(), copy))?,
     };
     let routine = Routine::Transform {
         extents,
-        count: pairs.len / size,
-        is_inverse,
+        count: len / size,
+        kind: match (is_real, is_inverse) {
+            (true, _) => Transform::Real,
+            (_, true) => Transform::Inverse,
+            _ => Transform::Forward,
+        },
         from: from.address()?,
         to: to.address()?,
     };
     // SAFETY: both buffers hold so many arrays.
-    unsafe { routine::enqueue(device, &routine, path) }.map(|()| to)
+    unsafe { routine::enqueue(device, &routine, path) }?;
+    match is_real {
+        true => spectrum::complete(&to, len, extents, is_inverse),
+        false => Ok(to),
+    }
 }
 
 /// Factorises the first rows of a matrix with orthonormal columns, less a diagonal of signs, into L

@@ -1,8 +1,8 @@
-//! Fourier transforms of complex doubles. A plan takes milliseconds to make, so the latest are kept.
+//! Fourier transforms of doubles. A plan takes milliseconds to make, so the latest are kept.
 
 use super::session::{Plan, Session, call};
 use crate::backend::cuda::context::Current;
-use crate::backend::routine::{Routine, Workspace};
+use crate::backend::routine::{Routine, Transform, Workspace};
 use crate::backend::{Handle, Marker};
 use crate::error::Result;
 use std::ffi::c_int;
@@ -10,9 +10,10 @@ use std::ptr::null;
 
 const MOST_PLANS: usize = 8;
 const COMPLEX_DOUBLES: c_int = 0x69;
+const REAL_DOUBLES: c_int = 0x6a;
 
 #[rustfmt::skip]
-unsafe fn new_plan(session: &Session, shape: Vec<i64>) -> Result<Plan> {
+unsafe fn new_plan(session: &Session, shape: Vec<i64>, input: c_int) -> Result<Plan> {
     let (mut handle, mut workspace_bytes) = (0 as c_int, 0usize);
     let rank = shape.len() - 1;
     let (packed, size) = (null::<i64>(), shape[..rank].iter().product::<i64>());
@@ -20,11 +21,11 @@ unsafe fn new_plan(session: &Session, shape: Vec<i64>) -> Result<Plan> {
         call!(session, "cufftCreate", &raw mut handle)?;
         let made = call!(session, "cufftSetAutoAllocation", handle, 0 as c_int).and_then(|()| call!(
             session, "cufftMakePlanMany64", handle, rank as c_int, shape.as_ptr(), packed, 1i64, size,
-            packed, 1i64, size, COMPLEX_DOUBLES, shape[rank], &raw mut workspace_bytes,
+            packed, 1i64, size, input, shape[rank], &raw mut workspace_bytes,
         ));
         made.inspect_err(|_| _ = call!(session, "cufftDestroy", handle))?;
     }
-    Ok(Plan { shape, handle, workspace_bytes })
+    Ok(Plan { shape, input, handle, workspace_bytes })
 }
 
 pub unsafe fn run(
@@ -37,7 +38,7 @@ pub unsafe fn run(
     let &Routine::Transform {
         extents,
         count,
-        is_inverse,
+        kind,
         from,
         to,
     } = routine
@@ -45,9 +46,18 @@ pub unsafe fn run(
         unreachable!("it is another library's")
     };
     let shape = Vec::from_iter(extents.iter().rev().chain([&count]).map(|&its| its as i64));
+    let is_real = kind == Transform::Real;
+    let input = if is_real {
+        REAL_DOUBLES
+    } else {
+        COMPLEX_DOUBLES
+    };
     let plans = &session.plans;
     unsafe {
-        let known = plans.borrow().iter().position(|plan| plan.shape == shape);
+        let known = plans
+            .borrow()
+            .iter()
+            .position(|plan| plan.shape == shape && plan.input == input);
         let plan = match known {
             Some(place) => plans.borrow_mut().remove(place),
             None => {
@@ -55,16 +65,19 @@ pub unsafe fn run(
                     current.wait(Marker::Stream(stream))?;
                     session.forget_plans(MOST_PLANS - 1)?;
                 }
-                new_plan(session, shape)?
+                new_plan(session, shape, input)?
             }
         };
         let (handle, bytes) = (plan.handle, plan.workspace_bytes);
         plans.borrow_mut().push(plan);
         if let Some(Workspace { address, .. }) = workspace {
-            let sign: c_int = if is_inverse { 1 } else { -1 };
+            let sign: c_int = if kind == Transform::Inverse { 1 } else { -1 };
             call!(session, "cufftSetStream", handle, stream)?;
             call!(session, "cufftSetWorkArea", handle, address)?;
-            call!(session, "cufftExecZ2Z", handle, from, to, sign)?;
+            match is_real {
+                true => call!(session, "cufftExecD2Z", handle, from, to),
+                false => call!(session, "cufftExecZ2Z", handle, from, to, sign),
+            }?;
         }
         Ok(bytes)
     }

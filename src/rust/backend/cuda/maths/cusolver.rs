@@ -21,8 +21,18 @@ pub unsafe fn run(
     routine: &Routine,
     workspace: Option<Workspace>,
 ) -> Result<usize> {
-    let &Routine::Factorise { matrix, ref how, info } = routine else {
-        unreachable!("it is another library's")
+    unsafe {
+        call!(session, "cusolverDnSetStream", session.handle, stream)?;
+        // The versions that lack this have no other mode.
+        _ = call!(session, "cusolverDnSetDeterministicMode", session.handle, DETERMINISTIC);
+    }
+    let (matrix, how, info) = match *routine {
+        Routine::Factorise { matrix, ref how, info } => (matrix, how, info),
+        Routine::SolveFactors { factors, pivots, sides, info } => {
+            let solved = workspace.map(|_| unsafe { solve(session, factors, pivots, sides, info) });
+            return solved.transpose().map(|_| 0);
+        }
+        _ => unreachable!("it is another library's"),
     };
     let (m, n, a) = (i64::from(matrix.rows), i64::from(matrix.columns), matrix.values);
     let (mut on_device, mut on_host) = (0usize, 0usize);
@@ -47,14 +57,9 @@ pub unsafe fn run(
         }};
     }
     unsafe {
-        call!(session, "cusolverDnSetStream", session.handle, stream)?;
-        // The versions that lack this have no other mode.
-        _ = call!(session, "cusolverDnSetDeterministicMode", session.handle, DETERMINISTIC);
         match *how {
             Factorisation::Cholesky => sized!("cusolverDnXpotrf", LOWER, n, DOUBLE, a, n),
-            Factorisation::Lu { pivots, sides } => {
-                return solve(session, matrix, pivots, sides, info, workspace);
-            }
+            Factorisation::Lu { pivots } => return factorise_lu(session, matrix, pivots, info, workspace),
             Factorisation::Qr { scales } => {
                 sized!("cusolverDnXgeqrf", m, n, DOUBLE, a, m, DOUBLE, scales);
             }
@@ -77,30 +82,31 @@ pub unsafe fn run(
     Ok(on_device)
 }
 
-/// These older routines have LAPACK's 32-bit pivots.
+/// This older routine has LAPACK's 32-bit pivots.
 #[rustfmt::skip]
-unsafe fn solve(
+unsafe fn factorise_lu(
     session: &Session,
     Dense { rows: n, values: a, .. }: Dense,
     pivots: Address,
-    sides: Option<Dense>,
     info: Address,
     workspace: Option<Workspace>,
 ) -> Result<usize> {
     let (handle, mut doubles) = (session.handle, 0 as c_int);
     unsafe {
-        let Some(Workspace { address, bytes }) = workspace else {
-            call!(session, "cusolverDnDgetrf_bufferSize", handle, n, n, a, n, &raw mut doubles)?;
-            return Ok(doubles as usize * size_of::<f64>());
-        };
-        call!(session, "cusolverDnDgetrf", handle, n, n, a, n, address, pivots, info)?;
-        if let Some(Dense { columns, values: b, .. }) = sides {
-            // One column has a method of its own, which is over twice as fast as that for a few.
-            let (calls, each) = if columns == 2 { (2, 1) } else { (1, columns) };
-            for b in (0..calls).map(|call| b + call * n as u64 * size_of::<f64>() as u64) {
-                call!(session, "cusolverDnDgetrs", handle, AS_IT_IS, n, each, a, n, pivots, b, n, info)?;
-            }
-        }
-        Ok(bytes)
+        match workspace {
+            Some(it) => call!(session, "cusolverDnDgetrf", handle, n, n, a, n, it.address, pivots, info),
+            None => call!(session, "cusolverDnDgetrf_bufferSize", handle, n, n, a, n, &raw mut doubles),
+        }?;
     }
+    Ok(doubles as usize * size_of::<f64>())
+}
+
+#[rustfmt::skip]
+unsafe fn solve(session: &Session, a: Dense, pivots: Address, b: Dense, info: Address) -> Result<()> {
+    // One column has a method of its own, which is over twice as fast as that for a few.
+    let (n, (calls, each)) = (a.rows, if b.columns == 2 { (2, 1) } else { (1, b.columns) });
+    let mut starts = (0..calls).map(|call| b.values + call * n as u64 * size_of::<f64>() as u64);
+    starts.try_for_each(|b| unsafe {
+        call!(session, "cusolverDnDgetrs", session.handle, AS_IT_IS, n, each, a.values, n, pivots, b, n, info)
+    })
 }

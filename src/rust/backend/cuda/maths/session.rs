@@ -28,6 +28,8 @@ pub(super) use call;
 pub struct Plan {
     /// The extents, slowest first, and then the number of arrays.
     pub shape: Vec<i64>,
+    /// As a `cufftType`.
+    pub input: c_int,
     pub handle: c_int,
     pub workspace_bytes: usize,
 }

@@ -1,0 +1,111 @@
+# A host function's heading, as device code can have it: see R/compile-stand-ins.R.
+
+heading_words <- c(
+  "static", "inline", "virtual", "explicit", "friend", "extern", "template", "auto", "operator",
+  "noexcept", "override", "final", "true", "false", "nullptr", "__host__", "__forceinline__",
+  "__inline__", "std", "type", "value"
+)
+device_type_pattern <- paste0(
+  "^((u?int\\w+|size|ptrdiff|void)_t|(u?(char|short|int|long)|float|double)[1-4]|dim3|",
+  "(is|enable|remove)_\\w+|(true|false)_type|(decay|conditional|common_type)(_t)?)$"
+)
+
+# The words that are safe `anywhere` in a heading, and the program's other `types` that hold none of
+# the host's.
+known_words <- function(files, used, macros) {
+  declarations <- unlist(lapply(files, with_words), recursive = FALSE, use.names = FALSE)
+  types <- Filter(function(one) one$kind == "type", declarations)
+  names <- lapply(types, `[[`, "names")
+  words <- lapply(types, `[[`, "words")
+  aliases <- Filter(function(one) any(one$head %in% c("using", "typedef")), declarations)
+  of_host <- setdiff(c(host_library_types, unlist(lapply(aliases, `[[`, "names"))), unlist(names))
+  nodes <- sprintf("#%d", seq_along(types))
+  from <- c(unlist(words), rep(nodes, lengths(names)))
+  to <- c(rep(nodes, lengths(words)), unlist(names))
+  list(
+    anywhere = c(
+      setdiff(used$words, of_host), macros$names, heading_words, builtin_type_words, qualifier_words
+    ),
+    types = setdiff(unlist(names), reachable(of_host, from, to))
+  )
+}
+
+# With parameters that no call can match, and that no other function has.
+unmatched_call <- function(name, one) sprintf("%s(char (&)[%d], decltype(nullptr))", name, one$first)
+
+# The function on one line. A result of a host's type gives way to one that tells nothing, and such
+# parameters to ones that no call can match. NULL if that cannot be, or if it defines what was
+# declared elsewhere.
+declaration_only <- function(one, file, known) {
+  heading <- read_heading(one, file)
+  if (is.null(heading)) {
+    return(NULL)
+  }
+  is_unknown <- unknown_words(heading, known)
+  tokens <- heading$tokens
+  text <- function(from, to) code_on_one_line(file, one$first + from - 1L, one$first + to - 1L)
+  is_plain <- !"operator" %in% tokens && !is_constructor(one)
+  specifier <- intersect(tokens[seq_len(heading$name)], c("static", "friend"))
+  parts <- if (!any(is_unknown)) {
+    text(1L, heading$kept)
+  } else if (any(is_unknown[heading$name:heading$close])) {
+    if (is_plain) c(specifier, "void", unmatched_call(tokens[[heading$name]], one))
+  } else if (!any(is_unknown[seq_len(heading$start - 1L)]) && !is_constructor(one)) {
+    ending <- setdiff(tokens[-seq_len(heading$close)], c("override", "final", "=", "0"))
+    c(
+      text(1L, heading$start - 1L), specifier, "struct cur_host_type&",
+      text(heading$name, heading$close), intersect(ending, c("const", "&"))
+    )
+  }
+  if (!is.null(parts) && !anyNA(parts)) paste0(paste(parts, collapse = " "), "; ")
+}
+
+# Its `tokens`, and the places among them of the `start` after any `template <...>`, of the `name`,
+# and of the brackets that `open` and `close` the parameters. The body is `kept` too if it is empty,
+# or if the type depends on it.
+read_heading <- function(one, file) {
+  all <- file$tokens$text[one$first:one$last]
+  opens <- one$brackets - one$first + 1L
+  open <- opens[1L + identical(all[opens[1L] + -1:1], c("operator", "(", ")"))]
+  name <- min(match("operator", all[seq_len(max(open, 0L, na.rm = TRUE))]), open - 1L, Inf, na.rm = TRUE)
+  if (!is.finite(name) || identical(all[name - 1L], "::") || identical(all[name - 2:1], c("::", "~"))) {
+    return(NULL)
+  }
+  is_after <- nesting(all, "(", ")") == 0L & seq_along(all) > open
+  tokens <- all[cumsum(is_after & all %in% c("{", ":", ";")) == 0L]
+  is_deduced <- "auto" %in% tokens && !"->" %in% tokens
+  is_empty <- identical(all[-seq_along(tokens)], c("{", "}"))
+  start <- if (tokens[[1L]] == "template") match(0L, nesting(tokens, "<", ">")[-1L], 0L) + 1L else 1L
+  list(
+    tokens = tokens, start = start, name = name, open = open, close = bracket_ends(all)[[open]],
+    kept = length(if (is_deduced || is_empty) all else tokens)
+  )
+}
+
+# Whether each token of a heading is a type that device code may not have. Only the result can be of
+# a type that device code does not name.
+unknown_words <- function(heading, known) {
+  tokens <- heading$tokens
+  before <- token_before(tokens)
+  places <- seq_along(tokens)
+  opens <- which(before %in% unevaluated_words & tokens == "(")
+  is_expression <- in_ranges(length(tokens), opens, bracket_ends(tokens)[opens])
+  is_declared <- token_after(tokens) %in% c(",", ")", "=", "[", ">") &
+    (is_identifier(before) & before != "const" | before %in% c("&", "*", ">", "."))
+  is_result <- places < heading$name | places > heading$close
+  is_known <- tokens %in% c(known$anywhere, unevaluated_words, tokens[is_declared]) |
+    is_result & tokens %in% known$types | grepl(device_type_pattern, tokens)
+  is_hosts <- before == "::" & tokens %in% host_library_types
+  is_hosts | is_identifier(tokens) & !is_known & !is_expression & places != heading$name
+}
+
+# From one token to another. NA if there is a directive between them.
+code_on_one_line <- function(file, first, last) {
+  if (last < first) {
+    return("")
+  }
+  bytes <- charToRaw(file$code)[file$tokens$first[[first]]:file$tokens$last[[last]]]
+  text <- replace_in_code(join_continued_lines(rawToChar(bytes)), comment_pattern, " ")
+  has_directive <- grepl("\n\\s*#", text, useBytes = TRUE)
+  if (has_directive) NA else as_utf8(gsub("\n|\\b__host__\\b", " ", text, useBytes = TRUE))
+}
