@@ -4,22 +4,22 @@
 
 nearly_singular <- "the matrix is singular, or nearly so"
 
-# R reads only the upper triangle. cuSOLVER takes twice as long over that as over the lower one.
 device_chol <- function(x, pivot = FALSE) {
   need(isFALSE(pivot), "it has `pivot = TRUE`")
   need_matrix(x, is_square = TRUE)
   need_size(x)
   square <- plain_matrix(x)
-  made <- factorised(transposed(square), "cholesky", operations = nrow(x)^3 / 3, wait = FALSE)
-  upper <- marked(upper_triangle(transposed(made[[1L]])), own_attributes(x))
-  native(C_vector_store, list(upper))
-  pivots <- diagonal_of(made[[1L]])
-  is_clear <- fused(made[[2L]] == 0L & pivots * pivots > 1e-11 * diagonal_of(square) & pivots < Inf)
-  need(all(is_clear), "the matrix is not positive definite, or only just")
-  upper
+  upper <- with_library("cusolver", square, nrow(x)^3 / 3, function(path) {
+    native(C_vector_cholesky, square, path)
+  })
+  need(!is.null(upper), "the matrix is not positive definite, or only just")
+  marked(upper, own_attributes(x))
 }
 
-add_row("chol", device_chol, "Factorisations", "method", walk = list(cost = 100))
+add_row(
+  "chol", device_chol, "Factorisations", "method",
+  native = "cholesky", walk = list(cost = 100)
+)
 
 device_chol2inv <- function(x, size = NCOL(x)) {
   need_matrix(x)

@@ -13,6 +13,19 @@ need_determined <- function(values, wanted, with_vectors) {
   }
 }
 
+# Centring leaves a matrix that is not tall a component of size 0. Even the last digits of the means
+# decide its direction.
+need_long_data <- function(x, retx, center = TRUE, scale., tol = NULL, rank. = NULL, ...) {
+  keeps_all <- is.null(tol) && (is.null(rank.) || rank. >= NROW(x))
+  need(NROW(x) > NCOL(x) || isFALSE(center) || !keeps_all || !is_unasked(), nearly_singular)
+}
+
+# Only such a matrix comes to that check, and is not uploaded for it.
+rotating <- list(cost = 100, moves = FALSE, size = function(x = NULL, ...) {
+  is_wide <- (holds_numbers(x) || is.data.frame(x)) && NROW(x) <= NCOL(x)
+  if (is_wide) as.double(NROW(x)) * NCOL(x) else 0
+})
+
 # cmdscale() has eigen() find all the vectors of a matrix that is mostly of low rank, and keeps `k`.
 wanted_eigenvectors <- function(n) {
   caller <- current_attempt()$.caller

@@ -27,8 +27,6 @@ places_along <- function(axis, extents, beside = NULL) {
 # How far each element of `x` lies below the diagonal.
 depths_in <- function(x) fused(places_along(1L, dim(x), x) - places_along(2L, dim(x), x))
 
-upper_triangle <- function(x) plain_matrix(fused(ifelse(depths_in(x) > 0L, 0, x)), nrow(x))
-
 identity_like <- function(x) plain_matrix(fused(depths_in(x) == 0L), nrow(x))
 
 # Numbers between -1 and 1 with no pattern that a matrix is likely to share. They stand in for

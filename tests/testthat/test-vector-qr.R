@@ -141,6 +141,7 @@ test_that("vectors that are not unique are R's inside with_cuda()", {
   expect_unchanged(eigen(flat), svd(flat), svd(flat, 5, 0), data = data)
   expect_unchanged(
     sign(eigen(flat, only.values = TRUE)$values), kappa(flat, exact = TRUE),
+    svd(matrix(sin((1:14000)^2), 2000)[, c(1:7, 1)])$u,
     prcomp(t(matrix(sin((1:16000)^2), 2000)))$rotation,
     data = data, tolerance = 1e-9
   )

@@ -23,6 +23,18 @@ test_that("plain matrices go to the device inside with_cuda()", {
   )
 })
 
+test_that("a usual call of chol() is like any other", {
+  data <- square_matrices(131)
+  data$semidefinite <- tcrossprod(data$a[, -1])
+  for (turn in 1:2) {
+    expect_unchanged(
+      chol(spd + 0), chol(crossprod(a) + lower.tri(a)), chol(named + 0), chol(spd + 0, pivot = TRUE),
+      chol(semidefinite + 0), chol(-spd), chol(x = crossprod(whole)),
+      data = data, tolerance = 1e-9
+    )
+  }
+})
+
 test_that("a long product of short factors is made on the device", {
   data <- list(w = normal_matrix(400, 5), h = normal_matrix(5, 300))
   expect_gains(sum(w %*% h), sum(tcrossprod(w)), sum(crossprod(h)), data = data, threshold = 5e4)

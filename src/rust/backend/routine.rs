@@ -89,7 +89,7 @@ pub enum Routine<'a> {
         how: Factorisation,
         info: Address,
     },
-    /// dgetrs, which overwrites the `sides`.
+    /// dgetrs, which overwrites the `sides`. On a card the `pivots` are null if no row is to be swapped.
     SolveFactors {
         factors: Dense,
         pivots: Address,

@@ -7,7 +7,9 @@
 use super::arguments::UsualCall;
 use super::respond::{Fresh, respond_fresh};
 use super::value::Value;
-use super::{settings, vector_bind, vector_elementwise, vector_evaluate, vector_product};
+use super::{
+    settings, vector_algebra, vector_bind, vector_elementwise, vector_evaluate, vector_product,
+};
 use super::{
     vector_fourier, vector_groups, vector_range, vector_shape, vector_sparse, vector_summary,
 };
@@ -24,6 +26,7 @@ fn make(call: &UsualCall) -> Result<Option<Fresh>> {
         "groups" => vector_groups::call(call),
         "margin" => vector_evaluate::margin_call(call),
         "product" => vector_product::call(call).or_else(|| vector_sparse::call(call)),
+        "cholesky" => vector_algebra::cholesky_call(call),
         "fourier" => vector_fourier::call(call),
         _ => vector_elementwise::call(call),
     };

@@ -1,12 +1,16 @@
 //! Routines that give device vectors to the device's libraries. Each `library` is a path.
 
+use super::arguments::{UsualCall, is_resident};
 use super::device_vector::{Operands, required, to_r, with_attributes};
+use super::holder::FEW_ELEMENTS;
+use super::libraries::{with_chosen, with_proven};
 use super::r_vector::NewVector;
-use super::respond::respond;
+use super::respond::{Fresh, respond};
 use super::settings;
 use super::value::Value;
-use super::vector_attributes::set_extents;
+use super::vector_attributes::{extents, is_bare, set_extents};
 use crate::backend::host::Source;
+use crate::backend::routine::Maths;
 use crate::element::Type;
 use crate::error::{Error, Result};
 use crate::ops::vector::algebra::{self, Wanted};
@@ -68,7 +72,6 @@ fn vector_factorise(
     respond(|| {
         let ([matrix], with_vectors) = (doubles([x])?, with_vectors.flag("vectors")?);
         let wanted = match how.text("how")? {
-            "cholesky" => Wanted::Cholesky,
             "lu" => Wanted::Lu,
             "qr" => Wanted::Qr,
             "eigen" => Wanted::Eigen { with_vectors },
@@ -80,6 +83,34 @@ fn vector_factorise(
             made.into_iter().map(result),
         )))
     })
+}
+
+/// As `algebra::cholesky()`, with NULL for none.
+#[extendr]
+fn vector_cholesky(x: Value, library: Value) -> Robj {
+    respond(|| {
+        let ([matrix], path) = (doubles([x])?, library.text("library")?);
+        let factorise = || algebra::cholesky(&matrix, path);
+        Ok(with_chosen(&matrix.device, Maths::Solver, path, factorise)?
+            .map_or_else(Robj::default, result))
+    })
+}
+
+/// The usual call of `chol()` is of a matrix with no labels, which is positive definite.
+pub fn cholesky_call(call: &UsualCall) -> Option<Result<Fresh>> {
+    let x = call.matched_to(["x"])?[0].filter(|&x| is_resident(x) && is_bare(x))?;
+    let shape = extents(x);
+    (matches!(shape[..], [rows, columns] if rows == columns) && x.len() > FEW_ELEMENTS)
+        .then_some(())?;
+    let make = || {
+        let [matrix] = doubles([x])?;
+        let factorise = |path: &str| algebra::cholesky(&matrix, path);
+        let upper = with_proven(&matrix.device, Maths::Solver, factorise)
+            .transpose()?
+            .flatten();
+        Ok(upper.map(|it| with_attributes(Vector::stored(it), |it| set_extents(it, &shape))))
+    };
+    make().transpose()
 }
 
 /// As `algebra::solve_factors()`.
@@ -174,6 +205,7 @@ extendr_module! {
     mod vector_algebra;
     fn vector_as_matrix;
     fn vector_factorise;
+    fn vector_cholesky;
     fn vector_solve_factors;
     fn vector_solve_triangle;
     fn reconstruct_reflections;

@@ -10,6 +10,7 @@ pub mod columns;
 mod convert;
 pub mod disk_cache;
 pub mod exchange;
+mod factors;
 pub mod index;
 pub mod inputs;
 mod jumps;

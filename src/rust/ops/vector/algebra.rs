@@ -6,8 +6,8 @@ use super::node::Vector;
 use crate::backend::routine::{Dense, Factorisation, Routine, Transform};
 use crate::element::Type;
 use crate::error::{Error, Result};
-use crate::ops::spectrum;
-use crate::ops::step::{MOST_ELEMENTS, counters};
+use crate::ops::step::{MOST_ELEMENTS, counters, read_counters};
+use crate::ops::{factors, spectrum};
 use crate::runtime::core::buffer::Buffer;
 use crate::runtime::work::routine;
 use std::rc::Rc;
@@ -29,19 +29,14 @@ pub(super) fn dense(buffer: &Buffer, rows: usize) -> Result<Dense> {
 
 /// What to make of a matrix, and what comes of it after the overwritten matrix.
 pub enum Wanted {
-    Cholesky,
     /// The pivots.
     Lu,
     /// The reflections' scales.
     Qr,
     /// The values, in increasing order.
-    Eigen {
-        with_vectors: bool,
-    },
+    Eigen { with_vectors: bool },
     /// The values, and perhaps U and V.
-    Svd {
-        with_vectors: bool,
-    },
+    Svd { with_vectors: bool },
 }
 
 /// The last of the results is LAPACK's `info`. Nothing here waits for it.
@@ -60,7 +55,6 @@ pub fn factorise(
         made[made.len() - 1].address()
     };
     let how = match *wanted {
-        Wanted::Cholesky => Factorisation::Cholesky,
         Wanted::Lu => Factorisation::Lu {
             pivots: output(Type::Int, rows)?,
         },
@@ -90,6 +84,26 @@ pub fn factorise(
     Ok(made)
 }
 
+/// R's Cholesky factor, or `None` if R might refuse the matrix. R reads only the upper triangle, over
+/// which cuSOLVER would take twice as long as over the lower one.
+pub fn cholesky(matrix: &Rc<Vector>, path: &str) -> Result<Option<Rc<Buffer>>> {
+    forbid_in_capture(&matrix.device)?;
+    let original = store(matrix)?;
+    let (lower, doubts) = (
+        factors::lower_from_upper(&original)?,
+        counters(&matrix.device, 1)?,
+    );
+    let routine = Routine::Factorise {
+        matrix: dense(&lower, lower.len.isqrt())?,
+        how: Factorisation::Cholesky,
+        info: doubts.address()?,
+    };
+    // SAFETY: it is square.
+    unsafe { routine::enqueue(&matrix.device, &routine, path) }?;
+    let upper = factors::upper_from_factor(&lower, &original, &doubts)?;
+    Ok((read_counters(&doubts, 1)? == [0]).then_some(upper))
+}
+
 /// The solution for these `sides`, from what `factorise()` made for `Wanted::Lu`.
 pub fn solve_factors(
     factors: &Rc<Vector>,
@@ -99,11 +113,15 @@ pub fn solve_factors(
 ) -> Result<Rc<Buffer>> {
     let rows = pivots.len;
     assert!(pivots.ty == Type::Int && factors.len == rows * rows);
-    let (factors, pivots, solution) = (store(factors)?, store(pivots)?, own_copy(sides)?);
+    let (factors, pivots) = (store(factors)?, store(pivots)?);
+    let (solution, swaps) = match factors.device.is_cpu() {
+        true => (own_copy(sides)?, pivots.address()?),
+        false => (factors::swap_rows(&store(sides)?, &pivots)?, 0),
+    };
     let verdict = Buffer::pooled(&factors.device, Type::Int, 1)?;
     let routine = Routine::SolveFactors {
         factors: dense(&factors, rows)?,
-        pivots: pivots.address()?,
+        pivots: swaps,
         sides: dense(&solution, rows)?,
         info: verdict.address()?,
     };

@@ -103,8 +103,8 @@ unsafe fn factorise_lu(
 
 #[rustfmt::skip]
 unsafe fn solve(session: &Session, a: Dense, pivots: Address, b: Dense, info: Address) -> Result<()> {
-    // One column has a method of its own, which is over twice as fast as that for a few.
-    let (n, (calls, each)) = (a.rows, if b.columns == 2 { (2, 1) } else { (1, b.columns) });
+    // One column has a method of its own, which is five times as fast as that for a few.
+    let (n, (calls, each)) = (a.rows, if b.columns <= 5 { (b.columns as u64, 1) } else { (1, b.columns) });
     let mut starts = (0..calls).map(|call| b.values + call * n as u64 * size_of::<f64>() as u64);
     starts.try_for_each(|b| unsafe {
         call!(session, "cusolverDnDgetrs", session.handle, AS_IT_IS, n, each, a.values, n, pivots, b, n, info)
