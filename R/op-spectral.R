@@ -13,19 +13,6 @@ need_determined <- function(values, wanted, with_vectors) {
   }
 }
 
-# Centring leaves a matrix that is not tall a component of size 0. Even the last digits of the means
-# decide its direction.
-need_long_data <- function(x, retx, center = TRUE, scale., tol = NULL, rank. = NULL, ...) {
-  keeps_all <- is.null(tol) && (is.null(rank.) || rank. >= NROW(x))
-  need(NROW(x) > NCOL(x) || isFALSE(center) || !keeps_all || !is_unasked(), nearly_singular)
-}
-
-# Only such a matrix comes to that check, and is not uploaded for it.
-rotating <- list(cost = 100, moves = FALSE, size = function(x = NULL, ...) {
-  is_wide <- (holds_numbers(x) || is.data.frame(x)) && NROW(x) <= NCOL(x)
-  if (is_wide) as.double(NROW(x)) * NCOL(x) else 0
-})
-
 # cmdscale() has eigen() find all the vectors of a matrix that is mostly of low rank, and keeps `k`.
 wanted_eigenvectors <- function(n) {
   caller <- current_attempt()$.caller
@@ -124,6 +111,24 @@ device_la_svd <- function(x, nu = min(dim(x)), nv = min(dim(x))) {
 }
 
 add_row("La.svd", device_la_svd, "Factorisations", walk = list(cost = 500))
+
+# Centring leaves data that is not tall a component of size 0. Even the last digits of the means
+# decide its direction, so R does all of that call. Any other is walked.
+check_components <- function(x, retx, center = TRUE, scale., tol = NULL, rank. = NULL, ...) {
+  keeps_all <- is.null(tol) && (is.null(rank.) || rank. >= NROW(x))
+  need(NROW(x) > NCOL(x) || isFALSE(center) || !keeps_all || !is_unasked(), nearly_singular)
+  leave_to_r()
+}
+
+add_row(
+  "prcomp.default", check_components, "Models", "walker",
+  package = "stats", walk = list(
+    internal = "prcomp.default", cost = 100, moves = FALSE,
+    size = function(x = NULL, ...) {
+      if (holds_numbers(x) || is.data.frame(x)) as.double(NROW(x)) * NCOL(x) else 0
+    }
+  )
+)
 
 device_eigen <- function(x, symmetric, only.values = FALSE) {
   need_matrix(x, is_square = TRUE)

@@ -25,7 +25,7 @@ add_walked_row(
 add_walked_row(c("lm.fit", "lm.wfit", "glm.fit"), "Models")
 add_walked_row(c("cov.wt", "cov2cor", "mahalanobis", "cmdscale"), "Models")
 add_walked_row("kmeans", "Models", note = "by Lloyd's algorithm")
-add_walked_row("prcomp", "Models", "method", walk = rotating, check = need_long_data)
+add_walked_row("prcomp", "Models", "method")
 add_walked_row("dist", "Models", note = "and `as.matrix` of it", walk = measuring)
 add_walked_row(c("convolve", "filter"), "Series")
 add_walked_row("acf", "Series", walk = correlating, check = need_varying_series)
