@@ -137,12 +137,11 @@ test_that("the small values of a graded matrix have R's digits", {
 test_that("vectors that are not unique are R's inside with_cuda()", {
   expect_unchanged(eigen(diag(120) + 0.5), svd(diag(120) + 0.5))
   points <- withr::with_seed(1, matrix(rnorm(600), 150))
-  data <- list(points = points, flat = tcrossprod(points))
+  data <- list(points = points, flat = tcrossprod(points), wide = normal_matrix(8, 2000))
   expect_unchanged(eigen(flat), svd(flat), svd(flat, 5, 0), data = data)
   expect_unchanged(
     sign(eigen(flat, only.values = TRUE)$values), kappa(flat, exact = TRUE),
-    svd(matrix(sin((1:14000)^2), 2000)[, c(1:7, 1)])$u,
-    prcomp(t(matrix(sin((1:16000)^2), 2000)))$rotation,
+    svd(t(wide)[, c(1:7, 1)])$u, prcomp(wide)$rotation,
     data = data, tolerance = 1e-9
   )
   expect_gains(abs(svd(flat, 4, 0)$u), data = data, tolerance = 1e-9)
