@@ -44,32 +44,6 @@ compile_for_gpu <- function(program, target) {
   )
 }
 
-# NVRTC ignores `#pragma pop_macro` and says nothing. That matters if the program defines the macro,
-# and names it after the pragma, or in a file that has none, with no #undef first.
-check_popped_macros <- function(program) {
-  code <- c(program_code(program), program$macros)
-  if (!any(grepl("pop_macro", code, fixed = TRUE))) {
-    return()
-  }
-  code <- replace_in_code(join_continued_lines(code), comment_pattern, " ")
-  pragma <- function(verb, name) sprintf('%s_macro\\s*\\(\\s*\\\\?"%s', verb, name)
-  names <- regmatches(code, gregexpr(pragma("pop", "\\K\\w+"), code, perl = TRUE))
-  for (name in paste0(unique(unlist(names)), "\\b", recycle0 = TRUE)) {
-    pushed <- sprintf(
-      "(?s)\\A.*?%1$s|(%2$s|#\\s*undef\\s+%3$s).*?(%1$s|\\z)",
-      pragma("pop", name), pragma("push", name), name
-    )
-    is_defined <- grepl(paste0("#\\s*define\\s+", name), code, perl = TRUE)
-    is_used <- grepl(paste0("\\b", name), gsub(pushed, "", code, perl = TRUE), perl = TRUE)
-    if (any(is_defined) && any(is_used)) {
-      cur_abort("unsupported", paste0(
-        "NVRTC ignores `#pragma pop_macro`, so `", sub("\\b", "", name, fixed = TRUE),
-        "` would keep the wrong meaning after it. Use #undef, and #define it again if need be."
-      ))
-    }
-  }
-}
-
 # NVRTC before 12.2 declares pow() with an integer exponent, and has no code for it.
 lacks_whole_powers <- function(result) {
   missing <- "extern (function '|[.]func [^\n]*)_Z.powi"

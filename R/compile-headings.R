@@ -31,7 +31,9 @@ known_words <- function(files, used, macros) {
 }
 
 # With parameters that no call can match, and that no other function has.
-unmatched_call <- function(name, one) sprintf("%s(char (&)[%d], decltype(nullptr))", name, one$first)
+unmatched_call <- function(name, one) {
+  sprintf("%s(char (&)[%d], decltype(nullptr))", name, one$first)
+}
 
 # The function on one line. A result of a host's type gives way to one that tells nothing, and such
 # parameters to ones that no call can match. NULL if that cannot be, or if it defines what was
@@ -67,15 +69,18 @@ read_heading <- function(one, file) {
   all <- file$tokens$text[one$first:one$last]
   opens <- one$brackets - one$first + 1L
   open <- opens[1L + identical(all[opens[1L] + -1:1], c("operator", "(", ")"))]
-  name <- min(match("operator", all[seq_len(max(open, 0L, na.rm = TRUE))]), open - 1L, Inf, na.rm = TRUE)
-  if (!is.finite(name) || identical(all[name - 1L], "::") || identical(all[name - 2:1], c("::", "~"))) {
+  if (length(open) == 0L || is.na(open)) {
+    return(NULL)
+  }
+  name <- match("operator", all[seq_len(open)], open - 1L)
+  if (identical(token_before(all)[name - identical(all[name - 1L], "~")], "::")) {
     return(NULL)
   }
   is_after <- nesting(all, "(", ")") == 0L & seq_along(all) > open
   tokens <- all[cumsum(is_after & all %in% c("{", ":", ";")) == 0L]
   is_deduced <- "auto" %in% tokens && !"->" %in% tokens
   is_empty <- identical(all[-seq_along(tokens)], c("{", "}"))
-  start <- if (tokens[[1L]] == "template") match(0L, nesting(tokens, "<", ">")[-1L], 0L) + 1L else 1L
+  start <- 1L + (tokens[[1L]] == "template") * match(0L, nesting(tokens, "<", ">")[-1L], 0L)
   list(
     tokens = tokens, start = start, name = name, open = open, close = bracket_ends(all)[[open]],
     kept = length(if (is_deduced || is_empty) all else tokens)

@@ -24,8 +24,8 @@ read_macros <- function(definitions = list(), default_device = FALSE) {
   list(
     definitions = definitions, names = names, bodies = bodies, default_device = default_device,
     kernel = coming_to("__global__"), device = coming_to(device_words),
-    constexpr = coming_to("constexpr"), virtual = coming_to("virtual"), with_bodies = coming_to("{"),
-    pragmas = setdiff(coming_to("_Pragma"), parts),
+    constexpr = coming_to("constexpr"), virtual = coming_to("virtual"),
+    with_bodies = coming_to("{"), pragmas = setdiff(coming_to("_Pragma"), parts),
     layout = setdiff(coming_to(layout_words), parts),
     statements = reachable(
       names[is_whole], unlist(bodies[invoking]), rep(names[invoking], lengths(bodies[invoking]))
@@ -122,4 +122,30 @@ with_arguments <- function(body, arguments) {
   places <- match(unlist(parts), parameters)
   parts[!is.na(places)] <- items(arguments)[places[!is.na(places)]]
   as.character(unlist(parts))
+}
+
+# NVRTC ignores `#pragma pop_macro` and says nothing. That matters if the program defines the macro,
+# and names it after the pragma, or in a file that has none, with no #undef first.
+check_popped_macros <- function(program) {
+  code <- c(program_code(program), program$macros)
+  if (!any(grepl("pop_macro", code, fixed = TRUE))) {
+    return()
+  }
+  code <- replace_in_code(join_continued_lines(code), comment_pattern, " ")
+  pragma <- function(verb, name) sprintf('%s_macro\\s*\\(\\s*\\\\?"%s', verb, name)
+  names <- regmatches(code, gregexpr(pragma("pop", "\\K\\w+"), code, perl = TRUE))
+  for (name in paste0(unique(unlist(names)), "\\b", recycle0 = TRUE)) {
+    pushed <- sprintf(
+      "(?s)\\A.*?%1$s|(%2$s|#\\s*undef\\s+%3$s).*?(%1$s|\\z)",
+      pragma("pop", name), pragma("push", name), name
+    )
+    is_defined <- grepl(paste0("#\\s*define\\s+", name), code, perl = TRUE)
+    is_used <- grepl(paste0("\\b", name), gsub(pushed, "", code, perl = TRUE), perl = TRUE)
+    if (any(is_defined) && any(is_used)) {
+      cur_abort("unsupported", paste0(
+        "NVRTC ignores `#pragma pop_macro`, so `", sub("\\b", "", name, fixed = TRUE),
+        "` would keep the wrong meaning after it. Use #undef, and #define it again if need be."
+      ))
+    }
+  }
 }

@@ -57,7 +57,8 @@ uncalled_names <- function(tokens) {
   is_function <- token_after(tokens) %in% c("(", "<") | token_before(tokens) %in% c("::", "&")
   is_used <- token_after(tokens) == ";" & follows(tokens, tokens == "using") &
     !follows(tokens, tokens %in% c("=", "namespace"))
-  has_expression <- any(tokens[opens - 1L] != "sizeof") || sum(is_inside & tokens == "(") > length(opens)
+  has_expression <- any(tokens[opens - 1L] != "sizeof") ||
+    sum(is_inside & tokens == "(") > length(opens)
   unique(c(tokens[is_inside & is_function | is_used], if (has_expression) "operator"))
 }
 
@@ -86,42 +87,46 @@ is_asked_for <- function(one, asked) {
 stand_in <- function(one, file, asked, macros) {
   tokens <- file$tokens$text[one$first:one$last]
   outer <- tokens[nesting(tokens, opening_brackets, closing_brackets) == 0L]
-  is_base <- one$member && one$owner %in% asked$bases
   virtual <- intersect(outer, macros$virtual)
-  asks_virtuals <- length(virtual) + sum(outer %in% c("override", "final")) > 0L &&
+  asks_virtuals <- any(outer %in% c(virtual, "override", "final")) &&
     any(grepl("abstract|virtual", asked$traits))
-  if (is_constructor(one) || "~" %in% one$head && !"operator" %in% one$head) {
-    declared <- if (length(asked$traits) > 0L) declaration_only(one, file, asked$known())
-    if (is.null(declared) && length(virtual) == 0L && (is_base || length(asked$traits) > 0L)) {
-      declared <- padding_stand_in(one, file)
-    }
-  } else {
-    is_assignment <- identical(outer[match("operator", outer) + 1L], "=")
-    is_wanted <- is_asked_for(one, asked) || asks_virtuals || is_base && is_assignment
-    declared <- if (is_wanted) declaration_only(one, file, asked$known())
+  is_assignment <- identical(outer[match("operator", outer) + 1L], "=")
+  is_wanted <- asks_virtuals | is_assignment & one$owner %in% asked$bases
+  declared <- if (is_constructor(one)) {
+    constructor_stand_in(one, file, asked, length(virtual) > 0L)
+  } else if (is_wanted || is_asked_for(one, asked)) {
+    declaration_only(one, file, asked$known())
   }
-  has_own <- !is.null(declared) && any(code_tokens(declared) %in% virtual)
-  if (length(virtual) == 0L || has_own) {
-    return(declared %||% "")
-  }
-  if (any(grepl("abstract", asked$traits)) && identical(utils::tail(outer, 3L), c("=", "0", ";"))) {
-    cur_abort("unsupported", paste0(
-      "Device code asks whether a class is abstract, and cur cannot keep the pure virtual function ",
-      "at ", file$label, ", line ", file$tokens$line[[one$first]], ", which names a host's type. ",
-      "Write the answer out."
-    ))
-  }
-  # The class keeps the hidden pointer before its data. A macro for that word alone may be empty.
-  is_word <- any(vapply(macros$bodies[macros$names == virtual[[1L]]], identical, NA, "virtual"))
-  word <- if (is_word) virtual[[1L]] else "virtual"
-  sprintf("%s%s void cur_virtual_%d() {} ", declared %||% "", word, one$first)
+  lacks_pointer <- length(virtual) > 0L && !any(code_tokens(paste0(declared, "")) %in% virtual)
+  if (lacks_pointer && asks_virtuals) check_not_pure(one, file)
+  paste0("", declared, if (lacks_pointer) virtual_stand_in(one, virtual[[1L]], macros))
 }
 
+# The class keeps the hidden pointer before its data. A macro for that `word` alone may be empty.
+virtual_stand_in <- function(one, word, macros) {
+  is_alone <- any(vapply(macros$bodies[macros$names == word], identical, NA, "virtual"))
+  sprintf("%s void cur_virtual_%d() {} ", if (is_alone) word else "virtual", one$first)
+}
+
+check_not_pure <- function(one, file) {
+  if (identical(file$tokens$text[one$last - 2:0], c("=", "0", ";"))) {
+    cur_abort("unsupported", sprintf(paste(
+      "Device code asks whether a class is abstract, and cur cannot keep the pure virtual",
+      "function at %s, line %d, which names a host's type. Write the answer out."
+    ), file$label, file$tokens$line[[one$first]]))
+  }
+}
+
+# Or a destructor.
 is_constructor <- function(one) one$member && identical(utils::tail(one$names, 1L), one$owner)
 
-# A class with a constructor or a destructor lets a derived class use its padding.
-padding_stand_in <- function(one, file) {
-  if (file$tokens$text[[one$brackets[[1L]] + 1L]] == ")" || "~" %in% one$head) {
+# A class with one of those has other traits, and lets a derived class use its padding.
+constructor_stand_in <- function(one, file, asked, is_virtual) {
+  has_traits <- length(asked$traits) > 0L
+  declared <- if (has_traits) declaration_only(one, file, asked$known())
+  if (!is.null(declared) || is_virtual || !has_traits && !one$owner %in% asked$bases) {
+    declared
+  } else if (file$tokens$text[[one$brackets[[1L]] + 1L]] == ")" || "~" %in% one$head) {
     sprintf("%s%s() {} ", if ("~" %in% one$head) "~" else "", one$owner)
   } else {
     sprintf("%s; ", unmatched_call(one$owner, one))

@@ -8,10 +8,12 @@ setting <- function(name, option = paste0("cur.", name), variable = paste0("CUR_
   if (nzchar(value)) value
 }
 
+means_auto <- function(x) is_string(x) && nzchar(x) && startsWith("auto", tolower(x))
+
 # The length from which with_cuda() uses the device, or NA for "auto".
 threshold_setting <- function() {
   given <- setting("threshold", "cur.threshold", "CUR_THRESHOLD")
-  if (is.null(given) || is_string(given) && nzchar(given) && startsWith("auto", tolower(given))) {
+  if (is.null(given) || means_auto(given)) {
     return(NA_real_)
   }
   length <- if (is_string(given)) quietly(as.double(given)) else given

@@ -49,7 +49,7 @@ is_worth_starting <- function(name, operations) {
 }
 
 # A list of the overwritten matrix and the other results: see src/rust/ops/vector/algebra.rs. A
-# caller that has work to note while the device is busy need not `wait`, and checks the results itself.
+# caller that has work to note while the device is busy need not `wait`, and makes its own checks.
 factorised <- function(x, how, with_vectors = FALSE, operations, wait = TRUE) {
   made <- with_library("cusolver", x, operations, function(path) {
     native(C_vector_factorise, x, nrow(x), how, with_vectors, path)

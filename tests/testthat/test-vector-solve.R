@@ -28,7 +28,7 @@ test_that("a usual call of chol() is like any other", {
   data$semidefinite <- tcrossprod(data$a[, -1])
   for (turn in 1:2) {
     expect_unchanged(
-      chol(spd + 0), chol(crossprod(a) + lower.tri(a)), chol(named + 0), chol(spd + 0, pivot = TRUE),
+      chol(spd + 0), chol(crossprod(a) + lower.tri(a)), chol(named + 0), chol(spd + 0, TRUE),
       chol(semidefinite + 0), chol(-spd), chol(x = crossprod(whole)),
       data = data, tolerance = 1e-9
     )
