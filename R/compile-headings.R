@@ -1,9 +1,9 @@
 # A host function's heading, as device code can have it: see R/compile-stand-ins.R.
 
+specifier_words <- c("static", "friend", "explicit", "virtual", "inline", "extern")
 heading_words <- c(
-  "static", "inline", "virtual", "explicit", "friend", "extern", "template", "auto", "operator",
-  "noexcept", "override", "final", "true", "false", "nullptr", "__host__", "__forceinline__",
-  "__inline__", "std", "type", "value"
+  specifier_words, "template", "auto", "operator", "noexcept", "throw", "override", "final", "true",
+  "false", "nullptr", "__host__", "__forceinline__", "__inline__", "std", "type", "value"
 )
 device_type_pattern <- paste0(
   "^((u?int\\w+|size|ptrdiff|void)_t|(u?(char|short|int|long)|float|double)[1-4]|dim3|",
@@ -30,36 +30,54 @@ known_words <- function(files, used, macros) {
   )
 }
 
-# With parameters that no call can match, and that no other function has.
-unmatched_call <- function(name, one) {
-  sprintf("%s(char (&)[%d], decltype(nullptr))", name, one$first)
-}
-
-# The function on one line. A result of a host's type gives way to one that tells nothing, and such
-# parameters to ones that no call can match. NULL if that cannot be, or if it defines what was
-# declared elsewhere.
+# The function on one line, with the types of <cur/program.h> in place of the host's. NULL if that
+# cannot be, or if it defines what was declared elsewhere.
 declaration_only <- function(one, file, known) {
   heading <- read_heading(one, file)
   if (is.null(heading)) {
     return(NULL)
   }
   is_unknown <- unknown_words(heading, known)
-  tokens <- heading$tokens
-  text <- function(from, to) code_on_one_line(file, one$first + from - 1L, one$first + to - 1L)
-  is_plain <- !"operator" %in% tokens && !is_constructor(one)
-  specifier <- intersect(tokens[seq_len(heading$name)], c("static", "friend"))
+  text <- function(places) code_on_one_line(file, one$first - 1L + places)
   parts <- if (!any(is_unknown)) {
-    text(1L, heading$kept)
-  } else if (any(is_unknown[heading$name:heading$close])) {
-    if (is_plain) c(specifier, "void", unmatched_call(tokens[[heading$name]], one))
-  } else if (!any(is_unknown[seq_len(heading$start - 1L)]) && !is_constructor(one)) {
-    ending <- setdiff(tokens[-seq_len(heading$close)], c("override", "final", "=", "0"))
-    c(
-      text(1L, heading$start - 1L), specifier, "struct cur_host_type&",
-      text(heading$name, heading$close), intersect(ending, c("const", "&"))
-    )
+    text(seq_len(heading$kept))
+  } else if (can_be_rewritten(one, heading, is_unknown)) {
+    without_host_types(heading, is_unknown, text, one$first)
   }
   if (!is.null(parts) && !anyNA(parts)) paste0(paste(parts, collapse = " "), "; ")
+}
+
+# An operator for streams and the like is of no use without its host's type.
+can_be_rewritten <- function(one, heading, is_unknown) {
+  is_loose <- "operator" %in% heading$tokens && (!one$member || "friend" %in% heading$tokens)
+  needed <- c(seq_len(heading$start - 1L), heading$name:if (is_loose) heading$close else heading$open)
+  !any(is_unknown[needed])
+}
+
+# The parts of the heading. `text` gives that of some of its tokens. The `number` keeps overloads
+# apart.
+without_host_types <- function(heading, is_unknown, text, number) {
+  tokens <- heading$tokens
+  places <- seq_along(tokens)
+  result <- places[places >= heading$start & places < heading$name]
+  inside <- places[places > heading$open & places < heading$close]
+  depth <- nesting(tokens[inside], c(opening_brackets, "<"), c(closing_brackets, ">"))
+  is_comma <- tokens[inside] == "," & depth == 0L
+  parameter <- function(own) {
+    type <- own[cumsum(tokens[own] == "=") == 0L]
+    host_type <- sprintf("cur::host_type<%d, %d>", number, "string" %in% tokens[type])
+    paste(if (any(is_unknown[type])) host_type else text(type), if ("=" %in% tokens[own]) "= {}")
+  }
+  parameters <- vapply(split(inside[!is_comma], cumsum(is_comma)[!is_comma]), parameter, "")
+  is_hosts <- any(is_unknown[c(result, places[places > heading$close])]) || "auto" %in% tokens[result]
+  is_specifier <- tokens[result] %in% specifier_words
+  ending <- tokens[places > heading$close & cumsum(tokens == "->") == 0L]
+  c(
+    text(seq_len(heading$start - 1L)), intersect(tokens[result], c("static", "friend", "explicit")),
+    if (is_hosts) "cur::host_result&" else text(result[rev(cumsum(rev(is_specifier))) == 0L]),
+    text(heading$name:heading$open), toString(parameters), ")",
+    ending[ending %in% c("const", "&")], if (any(c("noexcept", "throw") %in% ending)) "noexcept"
+  )
 }
 
 # Its `tokens`, and the places among them of the `start` after any `template <...>`, of the `name`,
@@ -104,12 +122,12 @@ unknown_words <- function(heading, known) {
   is_hosts | is_identifier(tokens) & !is_known & !is_expression & places != heading$name
 }
 
-# From one token to another. NA if there is a directive between them.
-code_on_one_line <- function(file, first, last) {
-  if (last < first) {
+# From the first of the tokens at these `places` to the last. NA if there is a directive between them.
+code_on_one_line <- function(file, places) {
+  if (length(places) == 0L) {
     return("")
   }
-  bytes <- charToRaw(file$code)[file$tokens$first[[first]]:file$tokens$last[[last]]]
+  bytes <- charToRaw(file$code)[file$tokens$first[[min(places)]]:file$tokens$last[[max(places)]]]
   text <- replace_in_code(join_continued_lines(rawToChar(bytes)), comment_pattern, " ")
   has_directive <- grepl("\n\\s*#", text, useBytes = TRUE)
   if (has_directive) NA else as_utf8(gsub("\n|\\b__host__\\b", " ", text, useBytes = TRUE))

@@ -129,6 +129,6 @@ constructor_stand_in <- function(one, file, asked, is_virtual) {
   } else if (file$tokens$text[[one$brackets[[1L]] + 1L]] == ")" || "~" %in% one$head) {
     sprintf("%s%s() {} ", if ("~" %in% one$head) "~" else "", one$owner)
   } else {
-    sprintf("%s; ", unmatched_call(one$owner, one))
+    sprintf("%s(cur::host_type<%d, 0>); ", one$owner, one$first)
   }
 }

@@ -11,6 +11,7 @@ device_product <- function(name) {
   function(x, y = NULL) {
     if (has_matrix_class(x) || has_matrix_class(y)) {
       need(is.primitive(r_function(name)) || is_from_generic(), "only Matrix's own takes it")
+      need_matrix_method(name, x, y)
       return(multiply_sparse(x, y, turns))
     }
     # Small products are where code tests for exact results, which a GPU's rounding would upset.

@@ -5,6 +5,25 @@ has_matrix_class <- function(x, classes = with_sparse$classes) {
   isS4(x) && class(x)[[1L]] %in% classes
 }
 
+is_from_matrix <- function(method) {
+  !is.null(method) && environmentName(topenv(environment(method))) == "Matrix"
+}
+
+# For src/usual.c: the environment of the `generic` for `%*%`, and under the names that its table has
+# for them, those of its methods that were found to be Matrix's.
+matrix_methods <- new.env(parent = emptyenv())
+
+need_matrix_method <- function(name, x, y) {
+  generic <- current_attempt()$.frame$.generic %||% methods::getGeneric(name)
+  method <- s4_method_for(generic, list(x, y))
+  need(is_from_matrix(method), "an S4 method takes the call")
+  if (name == "%*%") {
+    matrix_methods$generic <- environment(generic)
+    key <- paste(class(x)[[1L]], class(unmarked_shell(y))[[1L]], sep = "#")
+    matrix_methods[[key]] <- environment(generic)$.AllMTable[[key]]
+  }
+}
+
 upload_slots <- function(x) {
   for (slot in intersect(c("x", "i", "p"), names(attributes(x)))) {
     attr(x, slot) <- as_elements(attr(x, slot))

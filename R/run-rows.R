@@ -119,14 +119,15 @@ upload_operand <- function(x) {
   if (isS4(x)) upload_slots(x) else if (is.list(x)) upload_list(x, NULL) else upload_vector(x)
 }
 
-# A row that takes Matrix's classes knows their methods.
+# A row that takes Matrix's classes looks at their methods itself.
 need_no_s4_method <- function(generic, values) {
-  is_clear <- any(vapply(values, has_matrix_class, NA)) || is_for_default(generic, values)
+  is_clear <- any(vapply(values, has_matrix_class, NA)) ||
+    is_default_method(s4_method_for(generic, values))
   need(is_clear, "an S4 method takes the call")
 }
 
-# Whether the S4 `generic` has no method of its own for these arguments.
-is_for_default <- function(generic, values) {
+# The method that the S4 `generic` has for these arguments, or NULL.
+s4_method_for <- function(generic, values) {
   places <- match.call(generic, as.call(c(quote(f), `names<-`(seq_along(values), names(values)))))
   class_of <- function(name) {
     place <- places[[name]]
@@ -137,10 +138,10 @@ is_for_default <- function(generic, values) {
     suppressMessages(methods::selectMethod(generic, classes, optional = TRUE, ...))
   }
   known <- select(useInherited = FALSE, mlist = methods::getMethodsForDispatch(generic, TRUE))
-  is_default <- is_default_method(known %||% select())
+  method <- known %||% select()
   # A search takes longer than most rows, so it is kept where R's dispatch would have kept it.
-  if (is_default && is.null(known)) select(doCache = TRUE)
-  is_default
+  if (is.null(known) && (is_default_method(method) || is_from_matrix(method))) select(doCache = TRUE)
+  method
 }
 
 # The methods package has a default of its own for kronecker().

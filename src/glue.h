@@ -65,6 +65,7 @@ SEXP cur_may_take_both(SEXP frame, SEXP caller);
 
 /* In usual.c. */
 SEXP cur_native_row(SEXP name);
+bool cur_has_matrix_method(SEXP dense);
 bool cur_is_kind(SEXP native_row, const char *kind);
 SEXP cur_usual_arguments(SEXP name, SEXP native_row, SEXP values, SEXP codes, SEXP caller);
 SEXP cur_usual_version(SEXP call, SEXP frame);

@@ -52,6 +52,18 @@ SEXP cur_usual_arguments(SEXP name, SEXP native_row, SEXP values, SEXP codes, SE
   return list;
 }
 
+/* Whether R would still choose a method for `sparse %*% dense` that R/op-sparse.R found to be Matrix's. */
+bool cur_has_matrix_method(SEXP dense) {
+  SEXP known = cur_call(Rf_install("matrix_methods"));
+  SEXP key = Rf_install(Rf_isMatrix(dense)        ? "dgCMatrix#matrix"
+                        : TYPEOF(dense) == LGLSXP ? "dgCMatrix#logical"
+                        : TYPEOF(dense) == INTSXP ? "dgCMatrix#integer"
+                                                  : "dgCMatrix#numeric");
+  if (!R_existsVarInFrame(known, key)) return false;
+  SEXP table = Rf_eval(Rf_install(".AllMTable"), Rf_eval(Rf_install("generic"), known));
+  return R_existsVarInFrame(table, key) && Rf_eval(key, table) == Rf_eval(key, known);
+}
+
 /* A copy of the `empty` "dgeMatrix" with these new `values`. Nothing would take a mark off a slot. */
 SEXP cur_dense_result(SEXP empty, SEXP values, int rows, int columns) {
   cur_unmark(PROTECT(values));

@@ -113,7 +113,8 @@ static SEXP attempt(const row_call *it, SEXP noting, const survey *found, const 
 /* A list of the arguments of `cur_usual_call()`, or NULL if the call cannot be usual. */
 SEXP cur_as_usual_call(const row_call *it, const survey *found) {
   SEXP row = VECTOR_ELT(it->row, ROW_NATIVE), name = VECTOR_ELT(it->row, ROW_NAME);
-  bool is_sparse = TYPEOF(CAR(it->values)) == S4SXP && !found->has_mark;
+  bool is_sparse = TYPEOF(CAR(it->values)) == S4SXP && !found->has_mark &&
+                   cur_has_matrix_method(CADR(it->values));
   /* R warns of a count that is not whole, which only the row looks for. */
   if (row == R_NilValue || found->has_plain || (found->has_class && !is_sparse) || it->generic ||
       (cur_is_kind(row, "counts") && !cur_run.has_mark))

@@ -100,6 +100,13 @@ test_that("a class that is asked for its traits may have members with the host's
       friend struct Mesh;
     };
   ", "41 + std::is_trivially_copyable<Settings>::value + __is_constructible(Settings)")
+  expect_beside_host("
+    struct Seeded { Seeded(unsigned seed = time(nullptr)); void stop() throw() {} };
+    struct Grid { explicit Grid(int n, const std::string& name = \"grid\"); Grid(std::string); };
+  ", paste(
+    "__is_constructible(Seeded) + 2 * __is_constructible(Grid, int) + 32 * noexcept(seeded->stop())",
+    "+ 7 * __is_constructible(Grid, const char*) + __is_constructible(Grid, int*)"
+  ), "Seeded* seeded;")
   source <- "
     #include <iostream>
     struct Shown { virtual void show(std::ostream&) const = 0; };

@@ -47,6 +47,22 @@ test_that("so is each of a loop's products, and none changes another", {
   expect_null(attributes(actual[[3]][[1]]@x))
 })
 
+test_that("a method of the user's comes first, from the moment that it is set", {
+  answers <- callr::r(args = list(sparse_data()), function(data) {
+    library(Matrix)
+    options(cur.threshold = 1000)
+    a <- data$a
+    both <- function(i) list(a %*% (data$v * i), crossprod(a, data$u * i))
+    classes <- function() vapply(cur::with_cuda(both(2)), function(x) class(x)[[1]], "")
+    before <- replicate(3, classes())
+    for (name in c("%*%", "crossprod")) {
+      methods::setMethod(name, c("dgCMatrix", "numeric"), function(x, y) "mine", globalenv())
+    }
+    list(before = unique(c(before)), after = classes())
+  })
+  expect_identical(answers, list(before = "dgeMatrix", after = c("character", "character")))
+})
+
 test_that("any other is left to Matrix", {
   data <- sparse_data()
   expect_identical(sparse_products(list(Matrix::crossprod(a), a %*% Matrix::t(a)), data), 0L)

@@ -71,3 +71,14 @@ typedef struct CUevent_st* cudaEvent_t;
 #ifndef CUDART_VERSION
 #define CUDART_VERSION CUDA_VERSION
 #endif
+
+// For the declarations that host functions leave: see R/compile-headings.R.
+namespace cur {
+struct host_result;
+template <int Function, bool IsText>
+struct host_type {};
+template <int Function>
+struct host_type<Function, true> {
+  __device__ host_type(const char* = nullptr);
+};
+}  // namespace cur
