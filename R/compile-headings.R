@@ -50,8 +50,8 @@ declaration_only <- function(one, file, known) {
 # An operator for streams and the like is of no use without its host's type.
 can_be_rewritten <- function(one, heading, is_unknown) {
   is_loose <- "operator" %in% heading$tokens && (!one$member || "friend" %in% heading$tokens)
-  needed <- c(seq_len(heading$start - 1L), heading$name:if (is_loose) heading$close else heading$open)
-  !any(is_unknown[needed])
+  last <- if (is_loose) heading$close else heading$open
+  !any(is_unknown[c(seq_len(heading$start - 1L), heading$name:last)])
 }
 
 # The parts of the heading. `text` gives that of some of its tokens. The `number` keeps overloads
@@ -61,6 +61,7 @@ without_host_types <- function(heading, is_unknown, text, number) {
   places <- seq_along(tokens)
   result <- places[places >= heading$start & places < heading$name]
   inside <- places[places > heading$open & places < heading$close]
+  after <- places[places > heading$close]
   depth <- nesting(tokens[inside], c(opening_brackets, "<"), c(closing_brackets, ">"))
   is_comma <- tokens[inside] == "," & depth == 0L
   parameter <- function(own) {
@@ -69,9 +70,9 @@ without_host_types <- function(heading, is_unknown, text, number) {
     paste(if (any(is_unknown[type])) host_type else text(type), if ("=" %in% tokens[own]) "= {}")
   }
   parameters <- vapply(split(inside[!is_comma], cumsum(is_comma)[!is_comma]), parameter, "")
-  is_hosts <- any(is_unknown[c(result, places[places > heading$close])]) || "auto" %in% tokens[result]
+  is_hosts <- any(is_unknown[c(result, after)]) || "auto" %in% tokens[result]
   is_specifier <- tokens[result] %in% specifier_words
-  ending <- tokens[places > heading$close & cumsum(tokens == "->") == 0L]
+  ending <- tokens[after][cumsum(tokens[after] == "->") == 0L]
   c(
     text(seq_len(heading$start - 1L)), intersect(tokens[result], c("static", "friend", "explicit")),
     if (is_hosts) "cur::host_result&" else text(result[rev(cumsum(rev(is_specifier))) == 0L]),
@@ -122,7 +123,7 @@ unknown_words <- function(heading, known) {
   is_hosts | is_identifier(tokens) & !is_known & !is_expression & places != heading$name
 }
 
-# From the first of the tokens at these `places` to the last. NA if there is a directive between them.
+# From the first of the tokens at these `places` to the last. NA if a directive lies between.
 code_on_one_line <- function(file, places) {
   if (length(places) == 0L) {
     return("")

@@ -5,12 +5,8 @@ has_matrix_class <- function(x, classes = with_sparse$classes) {
   isS4(x) && class(x)[[1L]] %in% classes
 }
 
-is_from_matrix <- function(method) {
-  !is.null(method) && environmentName(topenv(environment(method))) == "Matrix"
-}
-
-# For src/usual.c: the environment of the `generic` for `%*%`, and under the names that its table has
-# for them, those of its methods that were found to be Matrix's.
+# For src/usual.c: the environment of the `generic` for `%*%`, and those of its methods that were
+# found to be Matrix's, under their names in its table.
 matrix_methods <- new.env(parent = emptyenv())
 
 need_matrix_method <- function(name, x, y) {

@@ -126,32 +126,6 @@ need_no_s4_method <- function(generic, values) {
   need(is_clear, "an S4 method takes the call")
 }
 
-# The method that the S4 `generic` has for these arguments, or NULL.
-s4_method_for <- function(generic, values) {
-  places <- match.call(generic, as.call(c(quote(f), `names<-`(seq_along(values), names(values)))))
-  class_of <- function(name) {
-    place <- places[[name]]
-    if (is.null(place)) "missing" else class(unmarked_shell(values[[place]]))[[1L]]
-  }
-  classes <- vapply(generic@signature, class_of, "")
-  select <- function(...) {
-    suppressMessages(methods::selectMethod(generic, classes, optional = TRUE, ...))
-  }
-  known <- select(useInherited = FALSE, mlist = methods::getMethodsForDispatch(generic, TRUE))
-  method <- known %||% select()
-  # A search takes longer than most rows, so it is kept where R's dispatch would have kept it.
-  if (is.null(known) && (is_default_method(method) || is_from_matrix(method))) select(doCache = TRUE)
-  method
-}
-
-# The methods package has a default of its own for kronecker().
-is_default_method <- function(method) {
-  methods::is(method, "derivedDefaultMethod") || !is.null(method) && all(method@defined == "ANY") &&
-    environmentName(topenv(environment(method))) %in% c("base", "methods")
-}
-
-unmarked_shell <- function(x) if (is_cuda(x)) empty_like(x) else x
-
 marked_operand <- function(x) with_marks(x, TRUE) %||% x
 
 # `x` with the mark put on, or taken off, each device vector and frame in it. NULL if that is as it

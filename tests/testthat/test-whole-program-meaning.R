@@ -104,7 +104,8 @@ test_that("a class that is asked for its traits may have members with the host's
     struct Seeded { Seeded(unsigned seed = time(nullptr)); void stop() throw() {} };
     struct Grid { explicit Grid(int n, const std::string& name = \"grid\"); Grid(std::string); };
   ", paste(
-    "__is_constructible(Seeded) + 2 * __is_constructible(Grid, int) + 32 * noexcept(seeded->stop())",
+    "__is_constructible(Seeded) + 2 * __is_constructible(Grid, int)",
+    "+ 32 * noexcept(seeded->stop())",
     "+ 7 * __is_constructible(Grid, const char*) + __is_constructible(Grid, int*)"
   ), "Seeded* seeded;")
   source <- "
