@@ -1,7 +1,5 @@
 // A stable radix sort from the least significant byte, with one sweep over the data for each byte
 // (Adinets and Merrill, "Onesweep", 2022). The launches are in src/rust/ops/order/sort.rs.
-#include <cur/prefetch.cuh>
-
 #include "block.cuh"
 #include "keys.cuh"
 
@@ -97,7 +95,6 @@ CUR_INLINE void sweep(const Sweep<T, Cargo>& p) {
   __shared__ unsigned shifts[256];
   const unsigned warp = threadIdx.x / 32, own = warp * 32 * ITEMS + threadIdx.x % 32;
   __shared__ unsigned drawn;
-  cur::prefetch_tile<tile>(p.values, p.n);
   if (threadIdx.x == 0) drawn = atomicAdd(const_cast<unsigned*>(p.tiles) + gridDim.x * 256, 1);
   __syncthreads();
   const unsigned own_tile = drawn, first = own_tile * tile, size = p.n - first;

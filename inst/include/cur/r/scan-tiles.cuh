@@ -8,8 +8,6 @@
 #ifndef CUR_R_SCAN_TILES_CUH
 #define CUR_R_SCAN_TILES_CUH
 
-#include <cur/prefetch.cuh>
-
 #include "scan.cuh"
 
 // Tiles wait for each other, so a multiprocessor needs several to keep the memory busy. Turing's
@@ -131,7 +129,6 @@ struct tile_scanner : scanner<Method, CanOverflow> {
   template <class In, class Out>
   static CUR_INLINE void scan_tile(long long n, const In* x, run* tree, Out* out) {
     __shared__ Out staging[256 * (items + 1)];
-    prefetch_tile<256 * items>(x, n);
     const unsigned tile = draw_tile(tree);
     const unsigned lane = threadIdx.x % 32, first_thread = threadIdx.x - lane;
     const long long strided = (tile * 256LL + first_thread) * items + lane;
