@@ -56,7 +56,9 @@ test_that("the maths functions classify and compare numbers, and take integers",
     "fabs(norm3d(2, 3, 6) - 7) < 1e-14 && fabsf(rnorm4df(1, 1, 1, 1) - 0.5f) < 1e-6",
     "max(int64_t(-1), 5L) == 5 && min(size_t(3), uint64_t(2)) == 2 && min(-1L, int64_t(0)) < 0",
     "fabs(rhypot(3, 4) - 0.2) < 1e-15", "llmin(1, 2) == 1 && ullmax(1, 2) == 2",
-    sprintf("fabs(jn(2, 1.0) - %.17g) < 5e-12", besselJ(1, 2))
+    sprintf("fabs(jn(2, 1.0) - %.17g) < 5e-12", besselJ(1, 2)),
+    # NVIDIA's own jn() gives NaN here.
+    if (!on_gpu()) "jn(2, 0.0) == 0"
   ))
 })
 

@@ -121,7 +121,7 @@ test_that("without a library the call is R's, and one message names the remedy",
 
 test_that("a routine's workspace counts in the ledger and against the limit", {
   seen <- on_stand_in(CUR_CUSOLVER = stand_in_folder("cusolver"), {
-    factorise <- function() cur:::factorised(as_cuda(diag(120)), "lu", FALSE, 1, wait = FALSE)
+    factorise <- function() cur:::factorised(as_cuda(diag(120)), "qr", FALSE, 1, wait = FALSE)
     cur:::attempt(factorise(), globalenv())
     options(cur.memory_limit = "16MiB")
     list(
@@ -129,7 +129,7 @@ test_that("a routine's workspace counts in the ledger and against the limit", {
       limited = failure(cur:::attempt(factorise(), globalenv()))
     )
   })
-  expect_identical(seen$routine, "getrf 120")
+  expect_identical(seen$routine, "geqrf 120, in 48 MiB")
   expect_gt(seen$memory$peak_bytes, 48 * 2^20)
   expect_lt(seen$memory$bytes, 2^20)
   expect_s3_class(seen$limited, "cur_memory_error")
