@@ -159,6 +159,7 @@ may_lower_precision <- function(name) {
   set <- if (!is.null(variables)) variables[!Sys.getenv(variables, names = FALSE) %in% c("", "0")]
   if (length(set) > 0L && is.null(libraries_shunned[[name]])) {
     libraries_shunned[[name]] <- TRUE
+    native(C_libraries_forget)
     tell_of_library(maths_libraries[[name]], paste(
       set[[1L]], "can lower its precision. For more speed, start R without it."
     ))

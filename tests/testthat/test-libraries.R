@@ -166,3 +166,17 @@ test_that("under the default threshold, a library starts for one large call or a
   library_wishes$cufft <- NULL
   expect_identical(vapply(c(1e9, 1e6), is_worth, NA), c(TRUE, TRUE))
 })
+
+test_that("a usual chol() does without cuSOLVER once its precision may be lowered", {
+  skip_if_not(on_gpu(), "only a GPU has cuSOLVER")
+  seen <- callr::r(function() {
+    x <- cur::as_cuda(diag(120) + 1)
+    uses_solver <- function() "cuSOLVER" %in% cur::cuda_profile(suppressMessages(chol(x)))$name
+    before <- c(uses_solver(), uses_solver())
+    Sys.setenv(CUBLAS_EMULATE_DOUBLE_PRECISION = 1)
+    while_set <- uses_solver()
+    Sys.unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION")
+    c(before, while_set, uses_solver())
+  })
+  expect_identical(seen, c(TRUE, TRUE, FALSE, FALSE))
+})

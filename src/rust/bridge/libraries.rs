@@ -50,6 +50,15 @@ thread_local! {
     static PROVEN: RefCell<BTreeMap<(i32, &'static str), Proven>> = RefCell::default();
 }
 
+/// For when R will no longer use a library that it had chosen.
+#[extendr]
+fn libraries_forget() -> Robj {
+    respond(|| {
+        PROVEN.take();
+        Ok(())
+    })
+}
+
 /// Does `work` with the library that R has chosen, and notes how that went.
 pub fn with_chosen<T>(
     device: &Device,
@@ -74,6 +83,10 @@ pub fn with_proven<T>(
     kind: Maths,
     work: impl FnOnce(&str) -> Result<T>,
 ) -> Option<Result<T>> {
+    // One of `precision_variables` in R/compile-find-maths.R.
+    let emulation = std::env::var_os("CUBLAS_EMULATE_DOUBLE_PRECISION");
+    (kind != Maths::Solver || emulation.is_none_or(|its| its.is_empty() || its == "0"))
+        .then_some(())?;
     let (key, setting) = ((device.ordinal, kind.name()), settings::library(kind).ok()?);
     let path = PROVEN.with_borrow(|all| {
         let proven = all.get(&key).filter(|its| its.setting == setting);
@@ -89,4 +102,5 @@ extendr_module! {
     mod libraries;
     fn library_open;
     fn library_close;
+    fn libraries_forget;
 }
