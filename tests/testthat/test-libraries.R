@@ -168,15 +168,18 @@ test_that("under the default threshold, a library starts for one large call or a
 })
 
 test_that("a usual chol() does without cuSOLVER once its precision may be lowered", {
-  skip_if_not(on_gpu(), "only a GPU has cuSOLVER")
-  seen <- callr::r(function() {
-    x <- cur::as_cuda(diag(120) + 1)
-    uses_solver <- function() "cuSOLVER" %in% cur::cuda_profile(suppressMessages(chol(x)))$name
-    before <- c(uses_solver(), uses_solver())
+  seen <- on_stand_in(CUR_CUSOLVER = stand_in_folder("cusolver"), empty = "turn_triangle", {
+    x <- as_cuda(diag(120) + 1)
+    routine <- function() {
+      Sys.setenv(STAND_IN_ROUTINE = "none")
+      suppressMessages(chol(x))
+      Sys.getenv("STAND_IN_ROUTINE")
+    }
+    before <- c(routine(), routine())
     Sys.setenv(CUBLAS_EMULATE_DOUBLE_PRECISION = 1)
-    while_set <- uses_solver()
+    while_set <- routine()
     Sys.unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION")
-    c(before, while_set, uses_solver())
+    c(before, while_set, routine())
   })
-  expect_identical(seen, c(TRUE, TRUE, FALSE, FALSE))
+  expect_identical(seen, c("potrf", "potrf", "none", "none"))
 })

@@ -1,5 +1,5 @@
 /* A cuSOLVER, of CUDA 12.4, that computes nothing. It sets STAND_IN_ROUTINE to the last routine's
- * name and the bytes of its workspace. */
+ * name, and for a QR its columns and the bytes of its workspace. */
 #include "node.h"
 
 int cusolverGetProperty(int which, int *value) { return *value = (int[]){11, 6, 1}[which], 0; }
@@ -19,3 +19,11 @@ int cusolverDnXgeqrf(void *handle, void *settings, long m, long n, int type, voi
   sprintf(text, "geqrf %ld, in %llu MiB", n, bytes / MIB);
   return setenv("STAND_IN_ROUTINE", text, 1);
 }
+
+int cusolverDnXpotrf_bufferSize(void *handle, void *settings, int triangle, long n, int type,
+                                void *a, long lda, int computing, size_t *on_device,
+                                size_t *on_host) {
+  return *on_device = MIB, *on_host = 0, 0;
+}
+
+int cusolverDnXpotrf(void) { return setenv("STAND_IN_ROUTINE", "potrf", 1); }

@@ -106,6 +106,11 @@ static int is(const Kernel *kernel, const char *name) {
   return strncmp(kernel->name, name, strlen(name)) == 0;
 }
 
+static int is_named_by(const Kernel *kernel, const char *variable) {
+  const char *name = getenv(variable);
+  return name && is(kernel, name);
+}
+
 int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL_WORDS]) {
   if (is(kernel, "gather") || is(kernel, "increment")) {
     memcpy(words, arguments[0], (is(kernel, "gather") ? 6 : 3) * sizeof *words);
@@ -113,7 +118,7 @@ int read_arguments(const Kernel *kernel, void **arguments, uint64_t words[KERNEL
     memcpy(words, arguments[0], 5 * sizeof *words);
   } else if (is(kernel, "twice")) {
     for (int i = 0; i < 4; i++) memcpy(&words[i], arguments[i], sizeof *words);
-  } else {
+  } else if (!is_named_by(kernel, "STAND_IN_EMPTY")) {
     return NOT_SUPPORTED;
   }
   return SUCCESS;
@@ -159,8 +164,8 @@ static int show_key(const Context *context, const uint64_t *words) {
 }
 
 int run_kernel(const Kernel *kernel, const uint64_t words[KERNEL_WORDS]) {
-  const char *faulty = getenv("STAND_IN_FAULTY");
-  if (faulty && is(kernel, faulty)) return ILLEGAL_ADDRESS;
+  if (is_named_by(kernel, "STAND_IN_FAULTY")) return ILLEGAL_ADDRESS;
+  if (is_named_by(kernel, "STAND_IN_EMPTY")) return SUCCESS;
   if (is(kernel, "gather")) return gather(kernel->context, is(kernel, "gather_double") ? 8 : 4, words);
   if (is(kernel, "uniform_double")) return show_key(kernel->context, words);
   return (is(kernel, "increment") ? increment : twice)(kernel->context, words);

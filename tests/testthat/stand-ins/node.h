@@ -20,6 +20,7 @@
  *   STAND_IN_PID          a process that is using the last card
  *   STAND_IN_LIST_STATUS  what NVML returns for a list of computing processes
  *   STAND_IN_FAULTY       the name of a kernel that faults
+ *   STAND_IN_EMPTY        the name of a kernel that does nothing
  *   STAND_IN_STUCK        1 while no stream or event is to be ready
  *   STAND_IN_VERSION      the CUDA version that the driver supports (12050)
  *   STAND_IN_INIT_STATUS  what cuInit returns
