@@ -9,12 +9,13 @@ unevaluated_words <- c("decltype", "sizeof", "noexcept", "typeof", "__typeof__",
 
 # For each file, the `text` of each stand-in, and the byte `at` which its function starts.
 find_stand_ins <- function(files, used, macros) {
-  covered <- function(file, is_wanted) {
-    is_chosen <- are_wanted(file$declarations, used, macros) == is_wanted &
-      declaration_field(file$declarations, "kind", "") != "scope"
-    tokens_of(file, file$declarations[is_chosen])
+  covered <- function(file, is_chosen) {
+    is_scope <- declaration_field(file$declarations, "kind", "") == "scope"
+    tokens_of(file, file$declarations[is_chosen & !is_scope])
   }
-  tokens <- lapply(files, function(file) file$tokens$text[!covered(file, FALSE)])
+  wanted <- lapply(files, function(file) are_wanted(file$declarations, used, macros))
+  remaining <- function(file, is_wanted) file$tokens$text[!covered(file, !is_wanted)]
+  tokens <- Map(remaining, files, wanted)
   tokens <- c(tokens, lapply(macros$bodies[macros$names %in% used$words], c, ";"))
   tokens <- as.character(unlist(tokens, use.names = FALSE))
   asked <- list(
@@ -32,7 +33,7 @@ find_stand_ins <- function(files, used, macros) {
       at = file$tokens$first[declaration_field(functions, "first", 0L)]
     )
   }
-  are_kept <- lapply(files, covered, TRUE)
+  are_kept <- Map(covered, files, wanted)
   # One stand-in may ask about another function.
   repeat {
     found <- Map(in_file, files, are_kept)
