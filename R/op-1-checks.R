@@ -11,6 +11,14 @@ need_flag <- function(x) {
   if (!is_flag(x)) decline(sprintf("`%s` is not TRUE or FALSE", deparse(substitute(x))))
 }
 
+# See cur_plain_method() in src/walk-methods.c.
+need_no_plain_method <- function(row) {
+  method <- .Call(C_plain_method)
+  if (!is.null(method) && !is.null(row$family) && !identical(row$implementation, as_r_does)) {
+    decline(sprintf("R may call your method `%s` on the way", as.character(method)))
+  }
+}
+
 # A device vector, which may have a class.
 need_device <- function(x) {
   need(!is.complex(x), "cur has no kernel for it on complex numbers")

@@ -98,6 +98,7 @@ run_walked_row <- function(.call, ...) {
   row <- .call$.row
   if (!is.null(.call$.generic)) need_no_s4_method(.call$.generic, list(...))
   if (!is.null(row$walk$implementation)) {
+    need_no_plain_method(row)
     return(row$walk$implementation(...))
   }
   if (!.call$.has_class || !"method" %in% row$doors) {

@@ -26,12 +26,21 @@ static SEXP as_operator_name(SEXP f, SEXP caller) {
   return f;
 }
 
+/* Of the functions with usual calls, those that R writes with other generics. */
+static bool calls_generics(const char *name) {
+  static const char *const names[] = {"chol", "max.col", "rowsum", "sweep"};
+  for (size_t k = 0; k < sizeof names / sizeof *names; k++)
+    if (strcmp(name, names[k]) == 0) return true;
+  return false;
+}
+
 /* A pairlist of `values` as the list that the routine takes, or NULL if the call cannot be usual. */
 SEXP cur_usual_arguments(SEXP name, SEXP native_row, SEXP values, SEXP codes, SEXP caller) {
   const char *text = CHAR(STRING_ELT(name, 0));
   bool takes_labels = cur_is_kind(native_row, "bind"), is_sweep = strcmp(text, "sweep") == 0;
   bool takes_operator = is_sweep || strcmp(text, "outer") == 0;
   if (is_sweep && cur_function_named(Rf_install("-"), caller) != cur_base_function("-")) return NULL;
+  if (calls_generics(text) && cur_plain_method() != R_NilValue) return NULL;
   SEXP list = PROTECT(Rf_allocVector(VECSXP, Rf_length(values))), names = R_NilValue;
   for (int k = 0; values != R_NilValue; values = CDR(values), codes = CDR(codes), k++) {
     SEXP x = CAR(values), label = TAG(values);

@@ -43,14 +43,65 @@ static SEXP method_for(const char *generic, SEXP object, SEXP caller, SEXP home,
   return method;
 }
 
+/* Whether a method is neither R's own nor cur's. `home` is its generic's environment. */
+static bool is_foreign(SEXP method, SEXP home) {
+  if (TYPEOF(method) != CLOSXP) return false;
+  SEXP its_home = Rf_topenv(R_NilValue, R_ClosureEnv(method));
+  return its_home != home && its_home != R_BaseNamespace && its_home != cur_own_namespace();
+}
+
 /* Whether the closure `generic`, of this `name`, would come to a method that is not R's own, if the
  * object had no mark. */
 bool cur_has_other_method(SEXP generic, SEXP name, SEXP object, SEXP caller) {
   SEXP home = R_ClosureEnv(generic);
-  SEXP method = method_for(CHAR(STRING_ELT(name, 0)), object, caller, home, true, &name);
-  if (TYPEOF(method) != CLOSXP) return false;
-  SEXP its_home = Rf_topenv(R_NilValue, R_ClosureEnv(method));
-  return its_home != home && its_home != R_BaseNamespace && its_home != cur_own_namespace();
+  return is_foreign(method_for(CHAR(STRING_ELT(name, 0)), object, caller, home, true, &name), home);
+}
+
+/* The generics that R's functions in the table, or cur's rows for them, call on plain numbers. */
+static const struct { const char *package, *names[26]; } inner_generics[] = {
+    {"base", {"all.equal", "anyDuplicated", "aperm", "as.array", "as.data.frame", "as.list",
+              "as.matrix", "chol", "cut", "determinant", "diff", "duplicated", "isSymmetric", "mean",
+              "pretty", "qr", "rev", "rowsum", "scale", "seq", "solve", "sort", "split", "t", "unique"}},
+    {"stats", {"median", "quantile", "reorder"}},
+    {"utils", {"head", "tail"}}};
+static const char *const plain_classes[] = {"matrix",  "array",   "numeric", "double",
+                                            "integer", "logical", "complex"};
+
+/* A method's `name`, and the namespace of its generic with its `table` of methods. */
+typedef struct { SEXP name, home, table; } inner_method;
+
+/* Every method that those could have. The last has no name. */
+static const inner_method *inner_methods(void) {
+  enum { CLASSES = sizeof plain_classes / sizeof *plain_classes };
+  static inner_method all[sizeof inner_generics / sizeof(char *) * CLASSES];
+  if (all->name) return all;
+  inner_method *next = all;
+  for (size_t p = 0; p < sizeof inner_generics / sizeof *inner_generics; p++) {
+    SEXP home = R_FindNamespace(PROTECT(Rf_mkString(inner_generics[p].package)));
+    SEXP table = Rf_eval(Rf_install(".__S3MethodsTable__."), home);
+    R_PreserveObject(home);
+    for (const char *const *generic = inner_generics[p].names; *generic; generic++) {
+      for (int k = 0; k < CLASSES; k++) {
+        char text[64];
+        snprintf(text, sizeof text, "%s.%s", *generic, plain_classes[k]);
+        *next++ = (inner_method){Rf_install(text), home, table};
+      }
+    }
+    UNPROTECT(1);
+  }
+  return all;
+}
+
+/* The name of somebody's method for plain numbers, such as `t.matrix`, or else NULL. R's functions
+ * and cur's rows do not call the same generics, so with one of those their answers may differ. */
+SEXP cur_plain_method(void) {
+  for (const inner_method *it = inner_methods(); it->name; it++) {
+    bool is_global = R_existsVarInFrame(R_GlobalEnv, it->name);
+    if ((is_global && is_foreign(cur_known_value(it->name, R_GlobalEnv), it->home)) ||
+        (R_existsVarInFrame(it->table, it->name) && is_foreign(Rf_eval(it->name, it->table), it->home)))
+      return it->name;
+  }
+  return R_NilValue;
 }
 
 /* While a copy is in place: its name, its environment, the copy, and any function that it hides. */

@@ -99,6 +99,7 @@ bool cur_has_many_items(SEXP frame);
 
 /* In walk-methods.c. */
 bool cur_has_other_method(SEXP generic, SEXP name, SEXP object, SEXP caller);
+SEXP cur_plain_method(void);
 void cur_reach_method(const char *generic, SEXP object, SEXP caller, SEXP home, int hints,
                       const scope *in);
 void cur_reach_default(const scope *in);

@@ -141,6 +141,7 @@ fn raw_routines() -> Vec<(&'static str, *const u8, usize)> {
         ("walk_begin", r::cur_walk_begin as _, 3),
         ("walk_end", r::cur_walk_end as _, 1),
         ("walk_has_mark", r::cur_walk_has_mark as _, 0),
+        ("plain_method", r::cur_plain_method as _, 0),
         ("items_left", r::cur_items_left as _, 0),
         ("without_marks", r::cur_without_marks as _, 2),
         ("with_row_names", r::cur_with_row_names as _, 3),

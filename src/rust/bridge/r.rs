@@ -74,6 +74,7 @@ unsafe extern "C" {
     pub fn cur_walk_begin(threshold: SEXP, is_automatic: SEXP, is_explained: SEXP) -> SEXP;
     pub fn cur_walk_end(outer: SEXP) -> SEXP;
     pub fn cur_walk_has_mark() -> SEXP;
+    pub fn cur_plain_method() -> SEXP;
     pub fn cur_items_left() -> SEXP;
     pub fn cur_without_marks(x: SEXP, least: SEXP) -> SEXP;
     pub fn cur_explain_swap(earlier: SEXP) -> SEXP;
