@@ -211,7 +211,8 @@ test_that("the byte order and the compiler's macros are as under nvcc", {
     #include <sys/param.h>
     #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || BYTE_ORDER == BIG_ENDIAN || \\
         __BYTE_ORDER != __LITTLE_ENDIAN || !defined(__GNUC__) || __GNUC__ < 4 || !__LP64__ || \\
-        __WORDSIZE != 64
+        __WORDSIZE != 64 || PATH_MAX != 4096 || NAME_MAX != 255 || BUFSIZ != 8192 || \\
+        MAXPATHLEN != 4096 || MAXHOSTNAMELEN != 64
     #error
     #endif
   ", "MAX(EOF, MIN(42, off_t(CLOCKS_PER_SEC)))")
@@ -268,3 +269,14 @@ test_that("an overloaded kernel is refused by name", {
 })
 
 check_no_leaks()
+
+test_that("a default gives way to the standard header's macro", {
+  expect_answer("
+    #include <limits.h>
+    #include <cstdio>
+    #if !defined(PATH_MAX) || !defined(BUFSIZ)
+    #define PATH_MAX 256
+    #define BUFSIZ 512
+    #endif
+    __global__ void k(int* out) { *out = 42 + PATH_MAX - 4096 + BUFSIZ - 8192; }")
+})

@@ -1,8 +1,10 @@
 // What the host's headers would have given the device code of a whole program.
 #pragma once
 
+#include <climits>
 #include <cmath>
 #include <cstddef>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -38,7 +40,6 @@ typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
 #endif
 #define MAXFLOAT FLT_MAX
-#define EOF (-1)
 #define CLOCKS_PER_SEC 1000000L
 
 #define __LITTLE_ENDIAN __ORDER_LITTLE_ENDIAN__

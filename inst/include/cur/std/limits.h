@@ -23,4 +23,6 @@
 #define ULONG_LONG_MAX ULLONG_MAX
 #define SSIZE_MAX LONG_MAX
 #define MB_LEN_MAX 16
+#define NAME_MAX 255
+#define PATH_MAX 4096
 #define __WORDSIZE 64

@@ -1,5 +1,8 @@
 #pragma once
 
+#define MAXPATHLEN 4096
+#define MAXHOSTNAMELEN 64
+
 #ifndef MIN
 #define MIN(one, other) ((other) < (one) ? (other) : (one))
 #endif
