@@ -55,14 +55,19 @@ compile_trimmed <- function(program, compile, without) {
     fewer <- c(without, broken)
     tryCatch(compile_trimmed(program, compile, fewer), cur_compile_error = function(rest) {
       complaints <- gsub("^.*?error|did you mean.*", "", error_lines(rest$log), perl = TRUE)
-      stop(if (any(broken %in% unlist(strsplit(complaints, "\\W+")))) error else rest)
+      # NVRTC does not repeat an unknown name that stands before `::`.
+      shown <- conditionMessage(rest)
+      scopes <- unlist(regmatches(shown, gregexpr("\\w+(?= *::)", shown, perl = TRUE)))
+      stop(if (any(broken %in% c(unlist(strsplit(complaints, "\\W+")), scopes))) error else rest)
     })
   })
 }
 
 types_lacking_names <- function(types, log) {
-  places <- error_places(grep(unknown_name_pattern, error_lines(log), value = TRUE))
+  anywhere <- error_places(error_lines(log))
+  of_names <- error_places(grep(unknown_name_pattern, error_lines(log), value = TRUE))
   holds <- function(type) {
+    places <- if (type$has_unusable) anywhere else of_names
     any(places$line[places$file == type$file] %in% type$lines[[1L]]:type$lines[[2L]])
   }
   unlist(lapply(Filter(holds, types), `[[`, "names"))

@@ -104,8 +104,8 @@ host_instances <- function(declaration, tokens, ends, words) {
   after <- past_uses(words, tokens, ends, ends[[declaration$body]] + 1L)
   if (after < declaration$last) {
     list(list(
-      kind = "host variable", names = declaration$names[-1L], first = after,
-      last = declaration$last - 1L, member = TRUE
+      kind = "host variable", names = intersect(declaration$names, tokens[after:declaration$last]),
+      first = after, last = declaration$last - 1L, member = TRUE, namespace = declaration$namespace
     ))
   }
 }

@@ -14,7 +14,8 @@ is_whole_program <- function(program) {
 # `left_out` says whether it `has_host_code`, and has, for advice on errors, the `names` and
 # `places` of that code, the `headers` that were dropped, and where brackets are `unmatched`.
 # It also lists the `kernels` and `types`, for another attempt with fewer, and says whether it
-# `uses_gnuc` or `has_guesses` at all: see R/compile-guesses.R.
+# `uses_gnuc` or `has_guesses` at all: see R/compile-guesses.R. Its `unusable` names are those
+# from find_hiding().
 device_program <- function(program, without = character()) {
   files <- read_files(program)
   macros <- macros_of(files, program)
@@ -31,7 +32,8 @@ device_program <- function(program, without = character()) {
   stand_ins <- find_stand_ins(files, used, macros)
   more <- stand_in_tokens(stand_ins)
   if (length(more) > 0L) used <- used_by_kernels(files, macros, program, more)
-  cuts <- Map(cut_file, files, stand_ins, MoreArgs = list(used, macros, program))
+  hiding <- find_hiding(files, used, macros)
+  cuts <- Map(cut_file, files, stand_ins, hiding, MoreArgs = list(used, macros, program))
   program <- with_code(program, lapply(cuts, `[[`, "code"))
   gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
   program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
@@ -39,7 +41,8 @@ device_program <- function(program, without = character()) {
   program$left_out$uses_gnuc <- may_guess && any(grepl("__GNUC__", program_code(program)))
   program$left_out$has_guesses <- program$left_out$uses_gnuc || !identical(guessed, plain)
   program$left_out$kernels <- kernel_names(files, macros)
-  program$left_out$types <- unlist(lapply(unname(files), type_places), recursive = FALSE)
+  program$left_out$unusable <- unusable <- unlist(lapply(hiding, `[[`, "names"), use.names = FALSE)
+  program$left_out$types <- unlist(lapply(unname(files), type_places, unusable), recursive = FALSE)
   program
 }
 
@@ -154,7 +157,7 @@ inner_includes <- function(file) {
 lasting_pragmas <- c("pack", "push_macro", "pop_macro")
 
 # A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
-cut_file <- function(file, stand_ins, used, macros, program) {
+cut_file <- function(file, stand_ins, hiding, used, macros, program) {
   dropped <- file$declarations[!are_wanted(file$declarations, used, macros)]
   bytes <- charToRaw(file$code)
   cut <- bytes_of(file, dropped)
@@ -170,7 +173,8 @@ cut_file <- function(file, stand_ins, used, macros, program) {
   in_macros <- host_code_in_macros(file, macros)
   cut[in_macros] <- TRUE
   bytes[cut & bytes != as.raw(10L)] <- as.raw(32L)
-  bytes <- with_insertions(bytes, lapply(stand_ins$text, charToRaw), stand_ins$at - 1L)
+  added <- lapply(c(hiding$text, stand_ins$text), charToRaw)
+  bytes <- with_insertions(bytes, added, c(hiding$at, stand_ins$at) - 1L)
   host <- dropped[is_host_kind(declaration_field(dropped, "kind", ""))]
   names <- lapply(host, `[[`, "names")
   lines <- file$tokens$line[declaration_field(host, "first", 0L)]
@@ -204,11 +208,14 @@ host_code_in_macros <- function(file, macros) {
   unlist(Map(host_bytes, directives$text[mixed], directives$first[mixed], USE.NAMES = FALSE))
 }
 
-# What to add to a compiler's complaint about a program that device_program() has cut.
-left_out_advice <- function(left_out, log) {
+# What to add to a compiler's complaint about a program that device_program() has cut. The
+# lines that are `shown` have the source at the error.
+left_out_advice <- function(left_out, log, shown) {
   errors <- error_lines(log)
   quoted <- unlist(regmatches(errors, gregexpr("[\"'][^\"']+[\"']", errors)))
-  named <- match(code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " ")), left_out$names)
+  words <- code_tokens(paste(gsub("[\"']", " ", quoted), collapse = " "))
+  unusable <- intersect(left_out$unusable, unlist(strsplit(shown, "\\W+")))
+  named <- match(c(words, unusable), left_out$names)
   named <- utils::head(unique(named[!is.na(named)]), 5L)
   lacking <- grep(unknown_name_pattern, errors, value = TRUE)
   c(

@@ -142,9 +142,14 @@ kernel_names <- function(files, macros) {
   list(name = sub(".*::", "", qualified), qualified = qualified)
 }
 
-# For each type or constant, its `names`, its `file`, and its first and last `lines`.
-type_places <- function(file) {
+# For each type or constant, its `names`, its `file`, its first and last `lines`, and whether it
+# `has_unusable` names: see R/compile-hiding.R.
+type_places <- function(file, unusable) {
+  so_far <- cumsum(c(0L, file$tokens$text %in% unusable))
   lapply(Filter(function(one) one$kind == "type", file$declarations), function(one) {
-    list(names = one$names, file = file$label, lines = file$tokens$line[c(one$first, one$last)])
+    list(
+      names = one$names, file = file$label, lines = file$tokens$line[c(one$first, one$last)],
+      has_unusable = so_far[[one$last + 1L]] > so_far[[one$first]]
+    )
   })
 }

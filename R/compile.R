@@ -77,7 +77,8 @@ abort_compilation <- function(log, program, kind = "compile", advice = NULL) {
   lines <- lines[nzchar(lines) & !startsWith(lines, "nvrtc: warning")]
   if (length(lines) > 30L) lines <- c(lines[1:30], "(The condition's `log` holds the rest.)")
   message <- c(paste0("Cannot compile ", where, ":"), trim_long_lines(lines), advice)
-  if (!is.null(program$left_out)) message <- c(message, left_out_advice(program$left_out, log))
+  left_out <- program$left_out
+  if (!is.null(left_out)) message <- c(message, left_out_advice(left_out, log, lines))
   cur_abort(kind, paste(message, collapse = "\n"), file = file, line = line, log = log)
 }
 
