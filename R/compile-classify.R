@@ -88,7 +88,7 @@ describe_declaration <- function(head, labels, role, enumerators, macros) {
     names <- setdiff(head[is_identifier(head)], c("inline", "namespace", "extern"))
     return(list(kind = "scope", names = names, head = head))
   }
-  is_function <- role != "class" && "(" %in% head[cumsum(head == "=") == 0L]
+  is_function <- role != "class" && has_parameter_list(head)
   is_enumerator <- is_identifier(enumerators) & token_before(enumerators) %in% c("{", ",")
   names <- c(declared_names(head, is_function), enumerators[is_enumerator])
   kind <- declaration_kind(head, role, is_function, macros)
@@ -99,6 +99,8 @@ describe_declaration <- function(head, labels, role, enumerators, macros) {
   if (is_unnamed && startsWith(kind, "device")) kind <- "always"
   list(kind = kind, names = names, head = head)
 }
+
+has_parameter_list <- function(head) "(" %in% head[cumsum(head == "=") == 0L]
 
 declaration_kind <- function(head, role, is_function, macros) {
   has <- function(...) any(head %in% c(...))

@@ -2,13 +2,13 @@
 # out, device code would find that other. So it leaves a declaration of which any use is an error.
 
 # For each file, the `names`, the `text` of each one's declaration, and the byte `at` which it goes.
-find_hiding <- function(files, used, macros) {
-  kept <- lapply(files, function(file) {
-    wanted <- file$declarations[are_wanted(file$declarations, used, macros)]
-    Filter(function(one) one$kind != "scope", wanted)
-  })
+# Only the `words` of device code need one.
+find_hiding <- function(files, wanted, words) {
+  kept_of <- function(file, is_wanted) {
+    Filter(function(one) one$kind != "scope", file$declarations[is_wanted])
+  }
+  kept <- Map(kept_of, files, wanted)
   staying <- unlist(lapply(unlist(kept, recursive = FALSE), qualified_names))
-  words <- setdiff(used$words, macros$names)
   in_file <- function(file, kept) {
     is_kept <- tokens_of(file, kept)
     names_of <- function(one) {
@@ -34,9 +34,8 @@ qualified_names <- function(one) {
 
 # Under nvcc, device code cannot call a host's function, and so cannot mean one.
 may_hide <- function(one) {
-  is_function <- "(" %in% one$head[cumsum(one$head == "=") == 0L]
   is_in_class <- one$member && !is.null(one$owner)
-  one$kind == "host variable" && !is_function && !"friend" %in% one$head &&
+  one$kind == "host variable" && !has_parameter_list(one$head) && !"friend" %in% one$head &&
     (is_in_class || length(one$namespace) > 0L)
 }
 

@@ -32,8 +32,9 @@ device_program <- function(program, without = character()) {
   stand_ins <- find_stand_ins(files, used, macros)
   more <- stand_in_tokens(stand_ins)
   if (length(more) > 0L) used <- used_by_kernels(files, macros, program, more)
-  hiding <- find_hiding(files, used, macros)
-  cuts <- Map(cut_file, files, stand_ins, hiding, MoreArgs = list(used, macros, program))
+  wanted <- lapply(files, function(file) are_wanted(file$declarations, used, macros))
+  hiding <- find_hiding(files, wanted, setdiff(used$words, macros$names))
+  cuts <- Map(cut_file, files, wanted, stand_ins, hiding, MoreArgs = list(used, macros, program))
   program <- with_code(program, lapply(cuts, `[[`, "code"))
   gather <- function(field) unlist(lapply(cuts, `[[`, field), use.names = FALSE)
   program$left_out <- sapply(c("names", "places", "headers", "unmatched"), gather, simplify = FALSE)
@@ -157,8 +158,8 @@ inner_includes <- function(file) {
 lasting_pragmas <- c("pack", "push_macro", "pop_macro")
 
 # A file's `code` with blanks for what is not `used`, and the fields of `left_out`.
-cut_file <- function(file, stand_ins, hiding, used, macros, program) {
-  dropped <- file$declarations[!are_wanted(file$declarations, used, macros)]
+cut_file <- function(file, is_wanted, stand_ins, hiding, used, macros, program) {
+  dropped <- file$declarations[!is_wanted]
   bytes <- charToRaw(file$code)
   cut <- bytes_of(file, dropped)
   directives <- file$directives

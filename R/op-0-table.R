@@ -111,7 +111,7 @@ call_row <- function(.row, ...) {
   if (.row$most < Inf && (...length() > .row$most || anyNA(match(...names(), .row$known)))) {
     check_arguments(.row, ...names(), ...length())
   }
-  if (.row$class != "cuda_device_memory") need_no_plain_method(.row)
+  need_no_plain_method(.row)
   for_complex <- if (.row$class == "cuda_vector") complex_rows[[.row$name]]
   is_complex <- !is.null(for_complex) && has_complex(dots_values())
   if (is_complex) for_complex(...) else .row$implementation(...)

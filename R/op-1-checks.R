@@ -13,8 +13,10 @@ need_flag <- function(x) {
 
 # See cur_plain_method() in src/walk-methods.c.
 need_no_plain_method <- function(row) {
-  method <- .Call(C_plain_method)
-  if (!is.null(method) && !is.null(row$family) && !identical(row$implementation, as_r_does)) {
+  does_work <- !is.null(row$family) && row$class != "cuda_device_memory" &&
+    !identical(row$implementation, as_r_does)
+  method <- if (does_work) .Call(C_plain_method)
+  if (!is.null(method)) {
     decline(sprintf("R may call your method `%s` on the way", as.character(method)))
   }
 }

@@ -68,3 +68,5 @@ test_that("device code may have names of its own that are also the host's", {
     }
   ", "app::f(Range{1, 1}, nullptr)")
 })
+
+check_no_leaks()

@@ -268,8 +268,6 @@ test_that("an overloaded kernel is refused by name", {
   expect_cur_error(cuda_module(source)$k, "argument", "Several kernels are called `k`")
 })
 
-check_no_leaks()
-
 test_that("a default gives way to the standard header's macro", {
   expect_answer("
     #include <limits.h>
@@ -280,3 +278,5 @@ test_that("a default gives way to the standard header's macro", {
     #endif
     __global__ void k(int* out) { *out = 42 + PATH_MAX - 4096 + BUFSIZ - 8192; }")
 })
+
+check_no_leaks()

@@ -1,7 +1,6 @@
 // What the host's headers would have given the device code of a whole program.
 #pragma once
 
-#include <climits>
 #include <cmath>
 #include <cstddef>
 #include <cstdio>
