@@ -11,7 +11,7 @@ compile_program <- function(program, target) {
     if (program$label == generated_label) {
       return(compile(program))
     }
-    compile_device_code(program, compile)
+    compile_device_code(with_system_macros(program), compile)
   })
 }
 

@@ -43,10 +43,13 @@ check_unchanged <- function(dir, names) {
 
 write_export <- function(export, dir, overwrite) {
   program <- export$program
-  if (program$label != generated_label) program <- without_host_code(program, export$without)
+  if (program$label != generated_label) {
+    program <- without_host_code(with_system_macros(program), export$without)
+  }
+  support <- system.file(c("export/rerun.cuh", "include/cur/host-types.h"), package = "cur")
   files <- c(
     main.cu = export_main(export), kernel.cu = program$code,
-    rerun.cuh = read_source(system.file("export", "rerun.cuh", package = "cur")),
+    rerun.cuh = paste(vapply(support, read_source, ""), collapse = "\n"),
     vapply(program$headers, `[[`, "", "code")
   )
   data <- data_files(export$buffers)

@@ -56,6 +56,21 @@ test_that("an export reruns the call, and notices a different result", {
   expect_match(result$stdout, "y\\[7\\] is .*y: 999 of 1000.*FAILED")
 })
 
+test_that("an export builds with what stands in for a program's host code and headers", {
+  kernel <- cuda_kernel("
+    #include <signal.h>
+    #ifndef SIGKILL
+    #define SIGKILL 1
+    #endif
+    namespace app { int n; }
+    __global__ void k(int* out, int n) { *out = n + SIGKILL; }
+    int main() {}")
+  folder <- cuda_export(kernel, withr::local_tempdir(), int_cuda(1), 33L, .n = 1)
+  expect_identical(readBin(file.path(folder, "expected", "out.bin"), 0L), 42L)
+  build_export(folder)
+  expect_equal(run_export(folder)$status, 0)
+})
+
 test_that("an export replaces an earlier one, and nothing else", {
   scale <- cuda_kernel(scale_source)
   x <- to_device(1:4, "float")

@@ -279,4 +279,55 @@ test_that("a default gives way to the standard header's macro", {
     __global__ void k(int* out) { *out = 42 + PATH_MAX - 4096 + BUFSIZ - 8192; }")
 })
 
+test_that("a condition sees the constants of the system's headers, from where they are included", {
+  expect_beside_host("
+    #ifdef SIGKILL
+    #error
+    #endif
+    #include <signal.h>
+    #if 0
+    #include <fcntl.h>
+    #endif
+    #include <no/such/header.h>
+    #include <unistd.h>
+    #ifndef SIGKILL
+    #define SIGKILL 1
+    #endif
+    #ifndef O_RDWR
+    #define O_RDWR 1
+    #endif
+    #if _POSIX_VERSION >= 200112L
+    typedef long word;
+    #else
+    typedef int word;
+    #endif
+    static_assert(__LINE__ == 22);
+  ", "24 + SIGKILL + O_RDWR + sizeof(word)")
+  expect_answer("
+    #include <limits.h>
+    #ifndef PIPE_BUF
+    #define PIPE_BUF 512
+    #endif
+    __global__ void k(int* out) { *out = 42 + PIPE_BUF - 4096; }")
+})
+
+test_that("a program keeps its own stand-in for a system's macro that names host code", {
+  expect_beside_host("
+    #include <byteswap.h>
+    #ifndef bswap_16
+    #define bswap_16(x) ((x) >> 8 | ((x) & 255) << 8)
+    #endif
+  ", "bswap_16(42 << 8)")
+})
+
+test_that("__COUNTER__ gives no number that misses the uses in host code", {
+  source <- "
+    int first() { return __COUNTER__; }
+    __global__ void k(int* out) { *out = __COUNTER__; }
+    int main() {}"
+  for (target in both_targets()) {
+    expect_cur_error(compile_for(target, source), "compile", "__COUNTER__")
+  }
+})
+
 check_no_leaks()

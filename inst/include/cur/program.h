@@ -9,6 +9,7 @@
 #include <limits>
 #include <type_traits>
 #include <cur/extremes.h>
+#include <cur/host-types.h>
 #ifndef CUR_OWN_STDINT
 #include <cstdint>
 #endif
@@ -72,13 +73,5 @@ typedef struct CUevent_st* cudaEvent_t;
 #define CUDART_VERSION CUDA_VERSION
 #endif
 
-// For the declarations that host functions leave: see R/compile-headings.R.
-namespace cur {
-struct host_result;
-template <int Function, bool IsText>
-struct host_type {};
-template <int Function>
-struct host_type<Function, true> {
-  __device__ host_type(const char* = nullptr);
-};
-}  // namespace cur
+// NVRTC has none, and the CPU device's would not count the uses in host code.
+#undef __COUNTER__
